@@ -1,0 +1,1 @@
+"""Ways to handle a message with several robots. Each file is a plugin."""
