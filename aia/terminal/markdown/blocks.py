@@ -1,0 +1,233 @@
+"""The structure of a document, one line at a time: lists and quotes around one open block."""
+
+from __future__ import annotations
+
+import re
+from copy import copy
+from typing import TYPE_CHECKING, NamedTuple
+
+from .paragraph import Paragraph
+from .styled import BOLD, CYAN, DIM, EMPTY, MAGENTA, UNDERLINE, Styled, styled
+
+if TYPE_CHECKING:
+    from .code import Code
+    from .table import Table
+
+_ITEM = re.compile(r"( *)([-*+•]|\d{1,9}[.)])(?: {1,4}(?! )| |$)(?:\[([ xX])\] +)?")
+_FENCE = re.compile(r"( *)(`{3,}+(?!.*`)|~{3,}+(?!.*~))(.*)")
+_HEADING = re.compile(r"(#{1,6}) +(?=\S)")
+_HEADING_STYLES = (BOLD | UNDERLINE | MAGENTA, BOLD | MAGENTA, BOLD | CYAN, BOLD, BOLD, BOLD)
+_BULLETS = "•◦▪"
+_QUOTE_BAR = styled("│ ", DIM)
+
+
+class Container(NamedTuple):
+    """A quote or a list item."""
+
+    marker: Styled  # drawn before its first row
+    margin: Styled  # and before the others
+    indent: int = 0  # that keeps a line inside the item; 0 for a quote
+
+
+class Document:
+    """Turns lines into `rows`. Blocks replace their state and never change it in place, so copies are cheap."""
+
+    def __init__(self, width: int, color: bool) -> None:
+        self.rows: list[Styled] = []
+        self._width = width
+        self._color = color
+        self._containers: tuple[Container, ...] = ()
+        self._marked = 0  # how many of the containers have had their marker drawn
+        self._paragraph: Paragraph | None = None
+        self._heading = False
+        self._table: Table | None = None
+        self._code: Code | None = None
+        self._gap = False  # a blank line is drawn only once something follows it
+        self._started = False
+
+    def fork(self) -> Document:
+        twin = copy(self)
+        twin.rows = []
+        twin._paragraph, twin._table, twin._code = copy(self._paragraph), copy(self._table), copy(self._code)
+        return twin
+
+    def needs_whole(self, start: str) -> bool:
+        """Whether the line that starts so is code or a table row, which cannot be drawn in parts."""
+        if self._code or self._table:
+            return True
+        _, rest = self._match(start)
+        return self._is_verbatim(rest) or rest.lstrip(" >").startswith(("|", "```", "~~~"))
+
+    def extend(self, text: str) -> None:
+        """Take more of a long line."""
+        if self._paragraph:
+            self._draw(self._paragraph.extend(text))
+        elif text:
+            self._paragraph = Paragraph("", self._room())
+            self.extend(text)
+
+    def add(self, line: str) -> None:
+        depth, rest = self._match(line)
+        if depth < len(self._containers):
+            self.close()
+            self._containers = self._containers[:depth]
+            self._marked = min(self._marked, depth)
+        if self._code:
+            if self._code.ends_at(rest):
+                self.close()
+            else:
+                self.rows += self._code.add(rest)
+        elif not rest.strip():
+            self.close()
+            self._gap = self._started
+        elif self._table and "|" in rest:
+            self._draw(self._table.add(rest))
+        elif not (self._paragraph and self._reinterpret(self._paragraph, rest.strip())):
+            self._begin(rest)
+
+    def close(self, *, unfinished: bool = False) -> None:
+        """End the open block."""
+        if self._code:
+            self.rows += self._code.close(unfinished=unfinished)
+        elif self._table:
+            self._draw(self._table.close())
+        elif self._paragraph:
+            self._draw(self._paragraph.close(unfinished=unfinished))
+        self._paragraph = self._table = self._code = None
+        self._heading = False
+
+    def _match(self, line: str) -> tuple[int, str]:
+        """How many of the open containers the line stays in, and its text inside them."""
+        for depth, container in enumerate(self._containers):
+            if not self._code:
+                line = _untab(line)
+            text = line.lstrip(" ")
+            indent = len(line) - len(text)
+            if not container.indent:
+                if not text.startswith(">"):
+                    return depth, line
+                line = text[1:].removeprefix(" ")
+            # Models often leave code in a list unindented, so only its fence ends it.
+            elif indent >= container.indent or not text or self._code:
+                line = line[min(indent, container.indent) :]
+            else:
+                return depth, line
+        return len(self._containers), line
+
+    def _reinterpret(self, paragraph: Paragraph, text: str) -> bool:
+        """Act on a line that makes a heading or a table's header of the one above."""
+        if text[0] not in "|:-=" or self._heading or not paragraph.last_line:
+            return False
+        if "|" in text and "|" in paragraph.last_line:
+            from .table import Table, alignments
+
+            if aligned := alignments(text):
+                header = paragraph.take_last_line()
+                self.close()
+                self._table = Table(header, aligned, self._room())
+                return True
+        elif len(text) > 2 and text[0] in "=-" and not text.strip(text[0]) and paragraph.is_title():
+            paragraph.style = _HEADING_STYLES[text[0] == "-"]
+            self.close()
+            return True
+        return False
+
+    def _is_verbatim(self, line: str) -> bool:
+        if self._paragraph or not line.startswith(("    ", "\t")):
+            return False
+        return not (_FENCE.match(line) or (self._containers and _ITEM.match(_untab(line))))
+
+    def _begin(self, line: str) -> None:
+        if self._table or self._heading:
+            self.close()
+        if self._gap:
+            self._draw_margin()
+        self._gap, self._started = False, True
+        if self._is_verbatim(line):
+            self.rows.append(styled(line))
+            return
+        line = self._open_containers(_untab(line))
+        text = line.strip()
+        if not text:
+            self._draw_margin()
+        elif fence := _FENCE.match(line):
+            self._open_code(fence)
+        elif _is_rule(text):
+            self.close()
+            self._draw([styled("─" * self._room(), DIM)])
+        elif heading := _HEADING.match(text):
+            self.close()
+            title = line.lstrip()[heading.end() :]
+            if (bare := text[heading.end() :].rstrip("#")).endswith(" "):
+                title = bare
+            self._paragraph = Paragraph(title, self._room(), _HEADING_STYLES[len(heading[1]) - 1])
+            self._heading = True
+        elif self._paragraph:
+            self._draw(self._paragraph.add(line.lstrip() if self._containers else line))
+        else:
+            self._paragraph = Paragraph(line.lstrip(), self._room())
+        if self._paragraph:
+            self._draw(self._paragraph.settle())
+
+    def _open_containers(self, line: str) -> str:
+        # Past half of the screen, further markers stay as text.
+        while self._room() > max(self._width // 2, 12):
+            text = line.lstrip(" ")
+            if text.startswith(">") and not text.startswith((">=", ">>> ")):
+                container, line = Container(_QUOTE_BAR, _QUOTE_BAR), text[1:].removeprefix(" ")
+            elif (item := _ITEM.match(line)) and not _is_rule(text):
+                container = self._item(item)
+                line = " " * (len(item[2]) - 1) + line[item.end() :]
+            else:
+                break
+            self.close()
+            self._containers += (container,)
+        return line
+
+    def _item(self, item: re.Match[str]) -> Container:
+        indent, marker, ticked = item.groups()
+        box = "" if ticked is None else "☐ " if ticked == " " else "☑ "
+        if marker[0].isdigit():
+            label = f"{marker} {box}"
+        else:
+            level = sum(bool(container.indent) for container in self._containers)
+            label = box or f"{_BULLETS[level % len(_BULLETS)]} "
+        # Two spaces are enough to nest, even under `1.`, where CommonMark asks for three.
+        return Container(styled(label, CYAN), styled(" " * len(label)), len(indent) + 2)
+
+    def _open_code(self, fence: re.Match[str]) -> None:
+        from .code import Code
+
+        self.close()
+        if self._marked < len(self._containers):
+            self._draw_margin()
+        self._code = Code(fence[2], fence[3].strip(), len(fence[1]), self._width, self._color)
+        self.rows.append(self._code.open())
+
+    def _room(self) -> int:
+        return max(self._width - sum(len(container.margin.text) for container in self._containers), 2)
+
+    def _draw(self, rows: list[Styled]) -> None:
+        self.rows += [self._margin() + row for row in rows] if self._containers else rows
+
+    def _draw_margin(self) -> None:
+        margin = self._margin()
+        self.rows.append(margin.cut(0, len(margin.text.rstrip())))
+
+    def _margin(self) -> Styled:
+        margin = EMPTY
+        for depth, container in enumerate(self._containers):
+            margin += container.margin if depth < self._marked else container.marker
+        self._marked = len(self._containers)
+        return margin
+
+
+def _is_rule(text: str) -> bool:
+    return text[0] in "-*_" and not text.strip(f"{text[0]} ") and text.count(text[0]) > 2
+
+
+def _untab(line: str) -> str:
+    if "\t" not in line:
+        return line
+    text = line.lstrip(" \t")
+    return line[: len(line) - len(text)].expandtabs(4) + text

@@ -1,0 +1,153 @@
+"""Fenced code. Its lines are coloured and otherwise untouched, so that what is copied is exact."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from .styled import BLUE, BOLD, CYAN, DIM, GREEN, ITALIC, MAGENTA, PLAIN, RED, YELLOW, Styled, cells, styled
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+_BATCH = 16  # lines lexed at a time
+_LONGEST_LINE = 500  # past this a line is data or minified, and some lexers take quadratic time
+_LONGEST_CONTEXT = 4000
+# Lexers see a block comment only once it is closed, so every batch is lexed with these after it.
+_CLOSERS = "*/ -->\n"
+
+_THEME = {
+    "Comment": DIM | ITALIC,
+    "Comment.Preproc": MAGENTA,
+    "Comment.PreprocFile": GREEN,
+    "Generic.Deleted": RED,
+    "Generic.Error": RED,
+    "Generic.Heading": BOLD,
+    "Generic.Inserted": GREEN,
+    "Generic.Prompt": DIM,
+    "Generic.Subheading": CYAN,
+    "Keyword": MAGENTA,
+    "Keyword.Constant": YELLOW,
+    "Keyword.Type": CYAN,
+    "Literal.Number": YELLOW,
+    "Literal.String": GREEN,
+    "Literal.String.Escape": YELLOW,
+    "Literal.String.Interpol": YELLOW,
+    "Name.Attribute": CYAN,
+    "Name.Builtin": CYAN,
+    "Name.Class": BLUE | BOLD,
+    "Name.Decorator": YELLOW,
+    "Name.Exception": CYAN,
+    "Name.Function": BLUE,
+    "Name.Tag": BLUE,
+    "Name.Variable": CYAN,
+    "Operator.Word": MAGENTA,
+}
+
+
+class Code:
+    def __init__(self, fence: str, info: str, indent: int, width: int, color: bool) -> None:
+        self._fence = fence
+        self._info = info
+        self._indent = indent
+        self._width = width
+        self._language = info.lower().replace(":", " ").replace(",", " ").strip("{.}").partition(" ")[0]
+        self._color = color
+        self._inner_fences = 0
+        self._held: tuple[str, ...] = ()
+        self._context = ""  # lines already shown, which the lexer needs to find its state again
+        self._shown = 0
+
+    def open(self) -> Styled:
+        label = f"── {self._info} " if self._info else ""
+        return styled(label + "─" * (self._width - cells(label)), DIM)
+
+    def ends_at(self, line: str) -> bool:
+        if self._fence not in line:
+            return False
+        marks = line.strip()
+        if not marks.startswith(self._fence) or line.index(self._fence) > self._indent + 3:
+            return False
+        # Asked for a README, models put fences inside a fence of the same length.
+        if marks.strip(self._fence[0]):
+            self._inner_fences += self._language in ("markdown", "md")
+            return False
+        if self._inner_fences:
+            self._inner_fences -= 1
+            return False
+        return True
+
+    def add(self, line: str) -> list[Styled]:
+        if self._indent:
+            margin = line[: self._indent]
+            line = line[len(margin) - len(margin.lstrip(" ")) :]
+        if len(line) > _LONGEST_LINE:
+            return [*self._release(), styled(line)]
+        self._held += (line,)
+        return self._release() if len(self._held) == _BATCH else []
+
+    def close(self, *, unfinished: bool = False) -> list[Styled]:
+        return self._release() + ([] if unfinished else [styled("─" * self._width, DIM)])
+
+    def _release(self) -> list[Styled]:
+        lines, self._held = self._held, ()
+        lexer = _lexer(self._language) if lines and self._color and self._language else None
+        if lexer is None:
+            return [styled(line) for line in lines]
+        source = self._context + "\n".join(lines) + "\n"
+        styles = _highlight(lexer, source)
+        rows, start = [], len(self._context)
+        for line in lines:
+            rows.append(Styled(line, styles[start : start + len(line)]))
+            start += len(line) + 1
+        self._shown += len(lines)
+        # Going far back is exact but slow, so only the first screens of a block get it.
+        self._context = source[_restart(source, styles, reach=3000 if self._shown < 150 else 300) :]
+        return rows
+
+
+def _highlight(lexer: Lexer, source: str) -> str:
+    tokens = list(lexer.get_tokens_unprocessed(source + _CLOSERS))
+    if not "".join([text for _, _, text in tokens]).startswith(source):
+        return chr(PLAIN) * len(source)  # a few lexers drop or rewrite text
+    return "".join([_mark(kind) * len(text) for _, kind, text in tokens])
+
+
+def _restart(source: str, styles: str, reach: int) -> int:
+    """Where lexing can start afresh: at a line outside strings and comments, if possible an unindented one."""
+    fallback = None
+    newline = len(source)
+    while len(source) - newline < (_LONGEST_CONTEXT if fallback is None else reach):
+        newline = source.rfind("\n", 0, newline)
+        if newline < 0:
+            return 0
+        if styles[newline] == chr(PLAIN):
+            if source[newline + 1 : newline + 2].isalpha():
+                return newline + 1
+            fallback = fallback or newline + 1
+    return fallback or len(source)
+
+
+@cache
+def _mark(kind: tuple[str, ...]) -> str:
+    """The style of a kind of token, or of its nearest ancestor that has one."""
+    names = (".".join(kind[:length]) for length in range(len(kind), 0, -1))
+    return chr(next((_THEME[name] for name in names if name in _THEME), PLAIN))
+
+
+@lru_cache(maxsize=64)
+def _lexer(language: str) -> Lexer | None:
+    from pygments.lexers import get_lexer_by_name
+
+    name = _languages().get(language)
+    return get_lexer_by_name(name, startinline=True) if name else None
+
+
+@cache
+def _languages() -> dict[str, str]:
+    """Pygments' names and file extensions. Asking it for an unknown name would scan every installed package."""
+    from pygments.lexers import get_all_lexers
+
+    known = [(names, files) for _, names, files, _ in get_all_lexers(plugins=False) if names]
+    extensions = {file.removeprefix("*."): names[0] for names, files in known for file in files}
+    return extensions | {"jsonc": "json"} | {name: name for names, _ in known for name in names}
