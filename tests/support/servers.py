@@ -1,0 +1,84 @@
+"""Real model servers on loopback, for the tests in tests/real."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+import urllib.request
+
+LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    """A program that serves HTTP on `port`. It is ready once `health` answers."""
+
+    def __init__(self, command, port, log, env, health="/"):
+        self.url, self.log = f"http://127.0.0.1:{port}", log
+        with log.open("w") as output:
+            self.process = subprocess.Popen(
+                command, env=env, cwd=log.parent, stdout=output, stderr=output, start_new_session=True
+            )
+        deadline = time.monotonic() + 150
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                LOOPBACK.open(self.url + health, timeout=5).close()
+                return
+            except OSError:
+                time.sleep(0.2)
+        self.stop()
+        raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()[-3000:]}")
+
+    def stop(self):
+        """End it and its children at once, as a crash would."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exc_info):
+        self.stop()
+
+
+class Ollama(Server):
+    model = "smol"
+
+    def __init__(self, program, home, store):
+        self.program, self.home, port = program, home, free_port()
+        self.variables = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "OLLAMA_HOST": f"127.0.0.1:{port}",
+            "OLLAMA_MODELS": str(store),
+            "OLLAMA_NO_CLOUD": "1",
+            "OLLAMA_NOPRUNE": "1",
+        }
+        super().__init__([program, "serve"], port, home / "ollama.log", self.variables)
+
+    @property
+    def env(self):
+        """Variables with which `ollama/smol`, `openai/smol` and `anthropic/smol` all reach this server."""
+        return {
+            "OLLAMA_API_BASE": self.url,
+            "OPENAI_BASE_URL": f"{self.url}/v1",
+            "OPENAI_API_KEY": "ignored-by-ollama",
+            "ANTHROPIC_BASE_URL": self.url,
+            "ANTHROPIC_API_KEY": "ignored-by-ollama",
+        }
+
+    def create(self, name, modelfile):
+        (self.home / "Modelfile").write_text(modelfile)
+        command = [self.program, "create", name, "-f", self.home / "Modelfile"]
+        subprocess.run(command, env=self.variables, check=True, capture_output=True)
+
+    def answered(self):
+        """How many chat requests its log shows."""
+        return self.log.read_text().count('"/v1/chat/completions"')
