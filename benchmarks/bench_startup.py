@@ -1,0 +1,42 @@
+"""How soon AIA answers, takes input and shows help, beside `llm`."""
+
+from functools import partial
+
+from . import CLAUDE, GPT, PROMPT, Bench, Program
+
+ANSWER = "Scattering"
+QUESTION = "why is the sky blue?"
+MODELS = {"OpenAI": GPT, "Claude": CLAUDE}
+LLM_PROMPT = "\n> "
+TYPING_TIME = 0.5  # before the first message; a quick typist's, so that loading in the background gains little
+
+
+def one_shot(program: Program, model: str) -> partial:
+    return partial(program.run, "-m", model, QUESTION, expect=ANSWER)
+
+
+def bench_one_shot(bench: Bench) -> None:
+    server = bench.serve(ANSWER)
+    aia, llm = bench.aia(server), bench.llm(server)
+    for vendor, model in MODELS.items():
+        ours, theirs = bench.medians(one_shot(aia, model), one_shot(llm, model))
+        bench.ratio(f"One-shot answer, {vendor}", ours.wall, theirs.wall, of="llm", goal=0.33)
+        bench.ratio(f"One-shot memory, {vendor}", ours.memory, theirs.memory, of="llm", goal=0.75, unit="MB")
+
+
+def bench_chat(bench: Bench) -> None:
+    server = bench.serve(ANSWER)
+    aia, llm = bench.aia(server), bench.llm(server)
+
+    def chat(program: Program, command: str, prompt: str, model: str) -> tuple[float, float]:
+        with program.terminal(command, "-m", model) as terminal:
+            ready = terminal.expect(prompt)
+            terminal.idle(TYPING_TIME)
+            return ready, terminal.ask(QUESTION, until=ANSWER)
+
+    for vendor, model in MODELS.items():
+        ours, theirs = bench.medians(
+            partial(chat, aia, "--chat", PROMPT, model), partial(chat, llm, "chat", LLM_PROMPT, model)
+        )
+        bench.ratio(f"Chat ready, {vendor}", ours[0], theirs[0], of="llm", goal=0.33)
+        bench.ratio(f"First answer after Enter, {vendor}", ours[1], theirs[1], of="llm", goal=1)

@@ -1,0 +1,1 @@
+"""What the benchmarks stand on. They import it from `benchmarks`."""
