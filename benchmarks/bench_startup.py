@@ -2,23 +2,25 @@
 
 from functools import partial
 
-from . import CLAUDE, GPT, PROMPT, Bench, Program
+from . import CLAUDE, GPT, PROMPT, Bench, Cost, Program
 
 ANSWER = "Scattering"
 QUESTION = "why is the sky blue?"
 MODELS = {"OpenAI": GPT, "Claude": CLAUDE}
 LLM_PROMPT = "\n> "
-TYPING_TIME = 0.5  # before the first message; a quick typist's, so that loading in the background gains little
+TYPING_TIME = (
+    0.5  # before the first message; a quick typist's, so that loading in the background gains little
+)
 
 
-def one_shot(program: Program, model: str) -> partial:
+def one_shot(program: Program, model: str) -> partial[Cost]:
     return partial(program.run, "-m", model, QUESTION, expect=ANSWER)
 
 
 def bench_one_shot(bench: Bench) -> None:
     server = bench.serve(ANSWER)
-    aia, llm = bench.aia(server), bench.llm(server)
     for vendor, model in MODELS.items():
+        aia, llm = bench.aia(server), bench.llm(server, claude=model == CLAUDE)
         ours, theirs = bench.medians(one_shot(aia, model), one_shot(llm, model))
         bench.ratio(f"One-shot answer, {vendor}", ours.wall, theirs.wall, of="llm", goal=0.33)
         bench.ratio(f"One-shot memory, {vendor}", ours.memory, theirs.memory, of="llm", goal=0.75, unit="MB")
@@ -26,7 +28,6 @@ def bench_one_shot(bench: Bench) -> None:
 
 def bench_chat(bench: Bench) -> None:
     server = bench.serve(ANSWER)
-    aia, llm = bench.aia(server), bench.llm(server)
 
     def chat(program: Program, command: str, prompt: str, model: str) -> tuple[float, float]:
         with program.terminal(command, "-m", model) as terminal:
@@ -35,6 +36,7 @@ def bench_chat(bench: Bench) -> None:
             return ready, terminal.ask(QUESTION, until=ANSWER)
 
     for vendor, model in MODELS.items():
+        aia, llm = bench.aia(server), bench.llm(server, claude=model == CLAUDE)
         ours, theirs = bench.medians(
             partial(chat, aia, "--chat", PROMPT, model), partial(chat, llm, "chat", LLM_PROMPT, model)
         )

@@ -16,7 +16,7 @@ from .report import Row, Unit, amount, verdict
 
 # Names that every contender knows. The stand-in answers for them.
 GPT = "gpt-4o-mini"
-CLAUDE = "claude-haiku-4-5-20251001"
+CLAUDE = "claude-sonnet-5"
 
 Figure = TypeVar("Figure", bound=float | tuple[float, ...])
 
@@ -36,18 +36,20 @@ class Bench(ExitStack):
 
     def serve(self, reply: str | Reply | Callable[[Received], str | Reply] = "OK") -> StandIn:
         """A model server on loopback, which answers every request so."""
-        server: StandIn = self.enter_context(StandIn(default=reply))
-        return server
+        return self.enter_context(StandIn(default=reply))  # type: ignore[no-untyped-call]
 
     def aia(self, server: StandIn | None = None, **env: str) -> Program:
         """AIA in a new home, with its OpenAI and Anthropic traffic sent to the server."""
         return Program(peers.aia(), self.folder(), (server or self.serve()).env | env)
 
-    def llm(self, server: StandIn | None = None, **env: str) -> Program:
-        """`llm` with its Anthropic plugin, likewise. Its own files go under `llm/` in its home."""
+    def llm(self, server: StandIn | None = None, *, claude: bool = False) -> Program:
+        """`llm`, likewise. Its own files go under `llm/` in its home.
+
+        Its Anthropic plugin slows every start, so it is loaded only when asked for.
+        """
         home = self.folder()
-        env = (server or self.serve()).env | {"LLM_USER_PATH": str(home / "llm")} | env
-        return Program(peers.llm(), home, env)
+        env = {"LLM_USER_PATH": str(home / "llm"), "LLM_LOAD_PLUGINS": "llm-anthropic" if claude else ""}
+        return Program(peers.llm(), home, (server or self.serve()).env | env)
 
     def aichat(self, server: StandIn) -> Program:
         """`aichat`, with the server as its one model."""
@@ -57,7 +59,9 @@ class Bench(ExitStack):
         program.write("config.yaml", json.dumps({"model": f"openai:{GPT}", "clients": [client]}))
         return program
 
-    def medians(self, *contenders: Callable[[], Figure], rounds: int = 7, warm_up: bool = True) -> list[Figure]:
+    def medians(
+        self, *contenders: Callable[[], Figure], rounds: int = 7, warm_up: bool = True
+    ) -> list[Figure]:
         """Call each in turn, round after round, so that a busy moment hits all alike.
 
         Each returns a number, a `Cost` or a tuple of numbers. The warm-up round compiles bytecode and fills caches, and

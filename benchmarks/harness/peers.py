@@ -40,7 +40,9 @@ def aichat() -> Path:
         if not shutil.which("micromamba"):
             raise Skip("needs aichat on PATH, or micromamba to install it")
         channel = ["--override-channels", "--channel", "conda-forge"]
-        _install("aichat", ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *channel, "aichat"])
+        _install(
+            "aichat", ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *channel, "aichat"]
+        )
     return prefix / "bin/aichat"
 
 

@@ -40,7 +40,9 @@ class Program:
         path.write_text(text, encoding="utf-8")
         return path
 
-    def run(self, *args: str | Path, expect: str = "", stdin: str | None = None, timeout: float = 120) -> Cost:
+    def run(
+        self, *args: str | Path, expect: str = "", stdin: str | None = None, timeout: float = 120
+    ) -> Cost:
         """Run to the end on pipes. It must succeed and print `expect`, or its time would mean nothing."""
         with subprocess.Popen(
             self._metered(args),
@@ -59,7 +61,9 @@ class Program:
                 raise
         if process.returncode or expect not in self.output:
             shown = self.output[-1000:] + errors[-2000:]
-            raise RuntimeError(f"{self.command.name} exited with {process.returncode}, not {expect!r}:\n{shown}")
+            raise RuntimeError(
+                f"{self.command.name} exited with {process.returncode}, not {expect!r}:\n{shown}"
+            )
         return self._cost()
 
     def run_on_terminal(self, *args: str | Path, expect: str = "") -> Cost:
