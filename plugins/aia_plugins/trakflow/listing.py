@@ -1,0 +1,69 @@
+"""Tasks as text, worded the same for the chat, the command line and a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from .board import Board
+from .task import Dependency, Task
+
+
+def heading(task: Task) -> str:
+    return f"[{task.id}] {hanging(task.title)}"
+
+
+def entry(task: Task) -> str:
+    return f"{heading(task)} ({task.status})"
+
+
+def detailed_entry(task: Task) -> str:
+    facts = ["plan" if task.plan else task.status, f"P{task.priority}", task.assignee]
+    return f"{heading(task)} ({hanging(', '.join(filter(None, facts)))})"
+
+
+def ready_list(tasks: Sequence[Task]) -> str:
+    if not tasks:
+        return "No ready tasks."
+    return "\n".join([f"Ready tasks ({len(tasks)}):", *(f"  - {entry(task)}" for task in tasks)])
+
+
+def summary(counts: Mapping[str, int]) -> str:
+    return "\n".join(f"{status}: {number}" for status, number in counts.items())
+
+
+def arrow(edge: Dependency) -> str:
+    return f"{edge.source_id} -> {edge.target_id} ({edge.type})"
+
+
+def details(task: Task, labels: Sequence[str], edges: Sequence[Dependency]) -> str:
+    facts = {
+        "Status": task.status,
+        "Priority": f"P{task.priority}",
+        "Type": "plan" if task.plan else f"{task.type}, short-lived" if task.ephemeral else task.type,
+        "Assignee": task.assignee,
+        "Parent": task.parent_id,
+        "Run of": task.source_plan_id,
+        "Labels": ", ".join(labels),
+        "Created": task.created_at and f"{task.created_at!s:.19} UTC",
+        "Updated": task.updated_at and f"{task.updated_at!s:.19} UTC",
+        "Closed": task.closed_at and f"{task.closed_at!s:.19} UTC",
+        "Dependencies": "\n".join(map(arrow, edges)),
+        "Description": task.description,
+        "Notes": task.notes,
+    }
+    lines = (f"{name + ':':14}{hanging(value, ' ' * 14)}" for name, value in facts.items() if value)
+    return "\n".join([heading(task), *lines])
+
+
+def tree(board: Board, task: Task, indent: str = "") -> Iterator[str]:
+    """The lines for all that is under a task."""
+    children = board.children(task.id)
+    for child in children:
+        branch, below = ("└── ", "    ") if child is children[-1] else ("├── ", "│   ")
+        yield indent + branch + hanging(detailed_entry(child), indent + below)
+        yield from tree(board, child, indent + below)
+
+
+def hanging(text: str, indent: str = "      ") -> str:
+    """Indent the later lines of a text, so that none can pass for another entry."""
+    return text.replace("\n", "\n" + indent)
