@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .table import Table
 
 _ITEM = re.compile(r"( *)([-*+•]|\d{1,9}[.)])(?: {1,4}(?! )| |$)(?:\[([ xX])\] +)?")
+_QUOTE = re.compile(r">(?![=\d]|>> )")  # not >=3, >50% or Python's prompt
 _FENCE = re.compile(r"( *)(`{3,}+(?!.*`)|~{3,}+(?!.*~))(.*)")
 _HEADING = re.compile(r"(#{1,6}) +(?=\S)")
 _HEADING_STYLES = (BOLD | UNDERLINE | MAGENTA, BOLD | MAGENTA, BOLD | CYAN, BOLD, BOLD, BOLD)
@@ -42,6 +43,7 @@ class Document:
         self._heading = False
         self._table: Table | None = None
         self._code: Code | None = None
+        self._verbatim = False  # the last line was indented code
         self._gap = False  # a blank line is drawn only once something follows it
         self._started = False
 
@@ -135,7 +137,8 @@ class Document:
     def _is_verbatim(self, line: str) -> bool:
         if self._paragraph or not line.startswith(("    ", "\t")):
             return False
-        return not (_FENCE.match(line) or (self._containers and _ITEM.match(_untab(line))))
+        # An indented bullet is a list, unless it is in the middle of indented code.
+        return not (_FENCE.match(line) or (not self._verbatim and _ITEM.match(_untab(line))))
 
     def _begin(self, line: str) -> None:
         if self._table or self._heading:
@@ -143,7 +146,8 @@ class Document:
         if self._gap:
             self._draw_margin()
         self._gap, self._started = False, True
-        if self._is_verbatim(line):
+        self._verbatim = self._is_verbatim(line)
+        if self._verbatim:
             self.rows.append(styled(line))
             return
         line = self._open_containers(_untab(line))
@@ -173,7 +177,7 @@ class Document:
         # Past half of the screen, further markers stay as text.
         while self._room() > max(self._width // 2, 12):
             text = line.lstrip(" ")
-            if text.startswith(">") and not text.startswith((">=", ">>> ")):
+            if _QUOTE.match(text):
                 container, line = Container(_QUOTE_BAR, _QUOTE_BAR), text[1:].removeprefix(" ")
             elif (item := _ITEM.match(line)) and not _is_rule(text):
                 container = self._item(item)

@@ -4,6 +4,7 @@ from . import inline
 from .styled import EMPTY, PLAIN, Styled, wrap
 
 _LONGEST_HEADER = 4000
+_MOST_LINES = 12  # that may wait for a span to close
 
 
 def window(width: int) -> int:
@@ -26,6 +27,8 @@ class Paragraph:
 
     def add(self, line: str) -> list[Styled]:
         rows = self.extend("\n")
+        if self._source.count("\n") >= _MOST_LINES:
+            self._source = self._source[self._release(self._source, rows) :]
         self._start(line)
         return rows
 
@@ -39,10 +42,7 @@ class Paragraph:
         source, start, size = self._source + text, 0, window(self._width)
         rows: list[Styled] = []
         while len(source) - start > size:
-            end = start + inline.safe_cut(source[start : start + size])
-            *full, self._row = self._wrap(source[start:end])
-            rows += full
-            start = end
+            start += self._release(source[start : start + size], rows)
         self._source = source[start:]
         return rows
 
@@ -58,6 +58,13 @@ class Paragraph:
     def _start(self, line: str) -> None:
         self._source += line
         self.last_line = line
+
+    def _release(self, source: str, rows: list[Styled]) -> int:
+        """Add most of the source to the rows, and return how much."""
+        cut = inline.safe_cut(source)
+        *full, self._row = self._wrap(source[:cut])
+        rows += full
+        return cut
 
     def _wrap(self, source: str, unfinished: bool = False) -> list[Styled]:
         source = source.replace("\t", "    ").replace("  \n", "\n")

@@ -11,6 +11,8 @@ RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = (number << 5 for number in range(1, 7)
 FLAGS = 31
 
 _RUNS = re.compile(r"([^\0])\1*", re.DOTALL)
+# Latin letters, dashes, curly quotes, and our own bullets and rules: measured without loading Unicode's tables.
+_NARROW = frozenset(map(chr, [*range(0x250), *range(0x2010, 0x2028)])).union("─│┼◦▪☐☑→")
 
 
 class Styled:
@@ -55,9 +57,13 @@ def _ansi(mark: str) -> str:
     return f"\x1b[{';'.join(map(str, codes))}m"
 
 
+def _is_narrow(text: str) -> bool:
+    return text.isascii() or _NARROW.issuperset(text)
+
+
 def cells(text: str) -> int:
     """How many terminal columns the text takes."""
-    if text.isascii():
+    if _is_narrow(text):
         return len(text)
     from rich.cells import cell_len
 
@@ -67,9 +73,7 @@ def cells(text: str) -> int:
 def _fit(text: str, start: int, width: int) -> int:
     """Where a row that begins at `start` is full. It takes whole glyphs, and at least one."""
     ahead = text[start : start + width + 1]
-    if ahead.isascii():
-        return start + min(width, len(ahead))
-    if cells(ahead[:width]) == width and ahead[width:].isascii():
+    if _is_narrow(ahead) or (cells(ahead[:width]) == width and _is_narrow(ahead[width:])):
         return start + min(width, len(ahead))
     from rich.cells import split_graphemes
 
