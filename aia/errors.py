@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import sysconfig
 import traceback
+from asyncio import CancelledError
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -35,10 +35,14 @@ class Incomplete(AiaError):
 
 def describe(error: BaseException) -> str:
     """One line for any exception. An unexpected one gets its type, file and line."""
+    import sysconfig
+
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, AiaError):
         return str(error)
+    if isinstance(error, CancelledError | KeyboardInterrupt):
+        return "Cancelled."
     if isinstance(error, SyntaxError):
         return f"SyntaxError: {error.msg} ({error.filename}, line {error.lineno})"
     summary = f"{type(error).__name__}: {error}".removesuffix(": ")

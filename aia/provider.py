@@ -32,6 +32,8 @@ class Request(NamedTuple):
     sampling: Mapping[str, Any] = {}
     """Only what the user set of temperature, top_p, max_tokens and the two penalties."""
     robot: str = ""
+    continues: bool = False
+    """Whether a later request will probably start with these messages, so that caching them pays."""
 
 
 class Usage(NamedTuple):
@@ -68,15 +70,20 @@ class Provider(NamedTuple):
 
     name: str
     stream: Callable[[Session, Request], AsyncIterator[Chunk]]
-    """Makes one attempt. Raises `ProviderError` if it fails, or ends without its closing event."""
+    """Makes one attempt. Raises `ProviderError` if it fails, or ends without its closing event.
+
+    It yields '' as a sign of life when the server sends something that makes no other chunk.
+    """
     help: str = ""
     accepts: Callable[[Session, Model], bool] | None = None
     """Which models it takes. By default, those written `NAME/...`."""
+    declines: Callable[[Session, Request], bool] | None = None
+    """Passes one request on to the next provider that accepts its model."""
     prepare: Callable[[Session, Model], Awaitable[None]] | None = None
     """Checks the key and loads what is needed. Runs before each request, so it must be cheap to repeat."""
     warm_up: Callable[[Session, Model], Awaitable[None]] | None = None
     """Runs in the background once a chat takes input, so that the first answer comes sooner."""
-    takes_schema: Callable[[Session, Model], bool] | None = None
+    takes_schema: Callable[[Session, Request], bool] | None = None
     """Whether it enforces `Request.schema`. Where not, the schema goes into the prompt."""
     default_model: Callable[[Session], str | None] | None = None
     """A model to use when the user named none and no key is set."""

@@ -1,0 +1,1 @@
+"""The terminal: the input line, answers as they stream, live lines and questions."""

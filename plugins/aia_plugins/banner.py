@@ -1,0 +1,65 @@
+"""The banner that opens a chat, and /robot."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import textwrap
+from itertools import zip_longest
+
+from aia import VERSION, BannerWanted, ChatOpened, Directive, Listener, Session, hookimpl
+
+_MASCOT = r"""
+      o   o
+     __\_/__
+    | ^   ^ |
+    |  \_/  |
+   .-'-----'-.
+ o=|{name:^9}|=o
+   '--.---.--'
+     _|   |_
+"""
+_MASCOT_WIDTH = 19
+_ORDER = ("Models", "DB", "Libs", "Tools", "MCP")
+
+
+def _mascot(session: Session) -> list[str]:
+    return _MASCOT.format(name=session.crew[0].name[:9]).strip("\n").split("\n")
+
+
+def _libraries() -> str:
+    loaded = [
+        (name, getattr(sys.modules.get(name), "__version__", "")) for name in ("pluggy", "prompt_toolkit")
+    ]
+    python = ".".join(map(str, sys.version_info[:3]))
+    return ", ".join([f"Python {python}", *(f"{name} v{version}" for name, version in loaded if version)])
+
+
+async def draw(session: Session, _: ChatOpened) -> None:
+    crew = session.crew
+    facts = {
+        "Models": ", ".join(member.model for member in crew if member.position is not None),
+        "Libs": _libraries(),
+    }
+    await session.emit(BannerWanted(facts.__setitem__))
+    facts["Crew"] = " ".join(f"@{member.name.lower()}" for member in crew)
+    width = max(30, shutil.get_terminal_size().columns - _MASCOT_WIDTH - 1)
+    lines = [f"AIA v{VERSION} is Online", ""]
+    for label in sorted(facts, key=lambda label: (*_ORDER, label).index(label)):
+        lines += textwrap.wrap(
+            f"{label}: {facts[label]}", width, subsequent_indent="  ", break_on_hyphens=False
+        )
+    rows = zip_longest(_mascot(session), lines, fillvalue="")
+    session.show("\n".join(f"{art:{_MASCOT_WIDTH}}{line}".rstrip() for art, line in rows) + "\n")
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(ChatOpened, draw)]
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive("robot", "Draw the mascot", lambda session, _: session.show("\n".join(_mascot(session))))
+    ]

@@ -1,0 +1,105 @@
+"""Seeing and changing settings: /config, /temperature, /top_p and --dump."""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aia import Action, AiaError, Directive, Session, Setting, columns, hookimpl
+
+_OFF = ("none", "null", "nil", "~")
+
+
+def _listed(session: Session) -> list[Setting]:
+    return sorted((s for s in session.settings.declared.values() if not s.for_this_run), key=lambda s: s.key)
+
+
+def _public_value(session: Session, setting: Setting) -> Any:
+    value = session.settings[setting.key]
+    value = setting.without_secrets(value) if setting.without_secrets and value else value
+    return json.loads(session.secrets.redact(json.dumps(value, default=str)))
+
+
+def _shown(session: Session, setting: Setting) -> str:
+    value = _public_value(session, setting)
+    return (
+        value
+        if isinstance(value, str)
+        else "(not set)"
+        if value is None
+        else json.dumps(value, ensure_ascii=False)
+    )
+
+
+def show_or_set(session: Session, args: str) -> None:
+    if not args:
+        return session.show(columns([(f"{s.key}:", _shown(session, s)) for s in _listed(session)]))
+    key, _, value = args.replace("=", " ", "=" in args.split()[0]).partition(" ")
+    _setting(key.removesuffix(":"), session, value)
+
+
+def _setting(key: str, session: Session, value: str) -> None:
+    setting, value = session.settings.find(key), value.strip().removeprefix("= ").strip()
+    if not value:
+        source = session.settings.source(setting.key)
+        return session.show(f"{setting.key}: {_shown(session, setting)}\n  {setting.help} (from: {source})")
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+        session.settings.set(setting.key, value[1:-1])
+    elif value.lower() in _OFF:
+        # A limit cannot be without a value, so it goes back to its default.
+        session.settings.set(setting.key, setting.default if setting.kind in (int, float) else None)
+    else:
+        session.settings.set(setting.key, value)
+    session.show(f"{setting.key}: {_shown(session, setting)}")
+
+
+def dump(session: Session, file: str) -> str | None:
+    import yaml
+
+    tree: dict[str, Any] = {}
+    for setting in _listed(session):
+        section, _, name = setting.key.rpartition(".")
+        (tree.setdefault(section, {}) if section else tree)[name] = _public_value(session, setting)
+    text = yaml.safe_dump(tree, allow_unicode=True, sort_keys=False)
+    if file == "-":
+        return text
+    path = Path(file).expanduser()
+    if path.exists() and session.settings.file.exists() and path.samefile(session.settings.file):
+        raise AiaError(
+            f"{file} is the config file in use, and a dump would drop its secrets. Name another file."
+        )
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise AiaError(f"Cannot write {file}: {error.strerror}.") from None
+    session.show(f"Settings written to {file}.")
+    return None
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive(
+            "config",
+            "Show all settings, show one, or change one",
+            show_or_set,
+            ("cfg",),
+            "[KEY [VALUE]]",
+            lambda session: [setting.key for setting in _listed(session)],
+        ),
+        Directive(
+            "temperature",
+            "Show or set the temperature",
+            partial(_setting, "llm.temperature"),
+            ("temp",),
+            "[N]",
+        ),
+        Directive("top_p", "Show or set top_p", partial(_setting, "llm.top_p"), ("topp",), "[N]"),
+    ]
+
+
+@hookimpl
+def aia_options() -> list[Action]:
+    return [Action(("--dump",), "Write the settings in force to FILE (or -), without secrets", dump, "FILE")]

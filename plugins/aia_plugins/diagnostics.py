@@ -1,0 +1,104 @@
+"""--verbose and --log-to: what is sent where, and how it goes."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+from aia import (
+    AiaError,
+    Listener,
+    RequestEnded,
+    RequestStarted,
+    Session,
+    Setting,
+    ToolEnded,
+    TurnEnded,
+    hookimpl,
+    printable,
+)
+
+
+def _wanted(session: Session) -> bool:
+    return any(session.settings[key] for key in ("flags.verbose", "flags.debug", "logger.file"))
+
+
+def _record(session: Session, line: str) -> None:
+    if session.settings["flags.verbose"] or session.settings["flags.debug"]:
+        session.notice(line)
+    if path := session.settings["logger.file"]:
+        entry = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} [{os.getpid()}] {' '.join(line.split())}"
+        try:
+            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
+                log.write(printable(session.secrets.redact(entry)).encode(errors="replace") + b"\n")
+        except OSError as error:
+            raise AiaError(f"Cannot write the log {path}: {error.strerror}.") from None
+
+
+def request_started(session: Session, event: RequestStarted) -> None:
+    if _wanted(session):
+        request = event.request
+        size = sum(len(message.text) for message in request.messages) + len(request.system)
+        details = [f"{len(request.messages)} messages", f"{size:,} characters", f"{len(request.tools)} tools"]
+        details += [f"{name} {value}" for name, value in request.sampling.items()]
+        _record(
+            session,
+            f"{request.robot} asks {request.model.name} through {event.provider}: {', '.join(details)}",
+        )
+
+
+def request_ended(session: Session, event: RequestEnded) -> None:
+    if _wanted(session):
+        tokens = (
+            f"{event.usage.input} tokens in, {event.usage.output} out" if event.usage else "no usage reported"
+        )
+        _record(session, f"{event.robot}'s request took {event.seconds:.2f}s: {event.error or tokens}")
+
+
+def tool_ended(session: Session, event: ToolEnded) -> None:
+    if _wanted(session):
+        outcome = "failed" if event.failed else f"{len(event.result):,} characters"
+        _record(
+            session, f"{event.use.robot}'s call of {event.use.tool.name} took {event.seconds:.2f}s: {outcome}"
+        )
+
+
+def turn_ended(session: Session, event: TurnEnded) -> None:
+    if _wanted(session):
+        turn = event.turn
+        _record(
+            session, f"The {turn.mode or 'normal'} turn took {turn.seconds:.2f}s: {turn.error or 'answered'}"
+        )
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [
+        Setting(
+            "flags.verbose",
+            bool,
+            False,
+            "Show each request and tool call",
+            ("-v", "--verbose"),
+            "--no-verbose",
+        ),
+        Setting(
+            "logger.file",
+            Path,
+            None,
+            "Add those lines to FILE, with no message text",
+            ("--log-to",),
+            metavar="FILE",
+        ),
+    ]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [
+        Listener(RequestStarted, request_started),
+        Listener(RequestEnded, request_ended),
+        Listener(ToolEnded, tool_ended),
+        Listener(TurnEnded, turn_ended),
+    ]

@@ -1,0 +1,52 @@
+"""/help, from the registry."""
+
+from __future__ import annotations
+
+from aia import AiaError, Directive, Session, columns, did_you_mean, hookimpl
+
+_WIDEST_USAGE = 28
+
+
+def _aliases(directive: Directive) -> str:
+    return f" ({', '.join('/' + alias for alias in directive.aliases)})" if directive.aliases else ""
+
+
+def _usage(directive: Directive) -> str:
+    return f"/{directive.name} {directive.usage}".strip()
+
+
+def _row(directive: Directive) -> tuple[str, str]:
+    usage = _usage(directive)
+    return usage if len(usage) <= _WIDEST_USAGE else f"/{directive.name} …", directive.help + _aliases(
+        directive
+    )
+
+
+def show_help(session: Session, args: str) -> None:
+    directives, modes = session.registry.directives, session.registry.modes
+    if name := args.removeprefix("/").lower():
+        if name not in directives:
+            raise AiaError(f"There is no directive /{name}.{did_you_mean(name, directives)}")
+        return session.show(
+            f"{_usage(directives[name])}{_aliases(directives[name])}\n  {directives[name].help}"
+        )
+    listed = sorted((each for name, each in directives.items() if name == each.name.lower()), key=_usage)
+    for heading, arms in (("Directives:", False), ("\nModes, for the next message:", True)):
+        if rows := [_row(each) for each in listed if (each.name in modes) == arms]:
+            session.show(f"{heading}\n{columns(rows, '  ')}")
+    session.show(
+        "\nTab completes, Alt+Enter adds a line, and Ctrl+C stops an answer. /help NAME shows one directive."
+    )
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive(
+            "help",
+            "List every directive and its aliases",
+            show_help,
+            usage="[NAME]",
+            complete=lambda session: sorted(session.registry.directives),
+        )
+    ]

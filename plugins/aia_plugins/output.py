@@ -1,0 +1,136 @@
+"""--output: the answer of a one-shot run, or the record of a chat, in a file."""
+
+from __future__ import annotations
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from aia import (
+    AiaError,
+    Guard,
+    Listener,
+    Refused,
+    Session,
+    SessionClosing,
+    SessionStarted,
+    Setting,
+    TurnEnded,
+    hookimpl,
+)
+
+
+class _Record:
+    def __init__(self) -> None:
+        self.begun: set[Path] = set()
+        """Files that this session has written, which are added to from then on."""
+        self.held: dict[Path, list[str]] = {}
+        """A one-shot run's answers, which wait for it to succeed."""
+
+
+def _record(session: Session) -> _Record:
+    return session.state("output", _Record)
+
+
+def _identity(file: Path | int) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        status = os.stat(file)
+        return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+def refuse_as_input(session: Session, path: Path | int) -> None:
+    output = session.settings["output.file"]
+    if output and _identity(output) and _identity(output) == _identity(path):
+        raise Refused(f"{output} cannot be both an input and the output file.")
+
+
+def check(session: Session, _: SessionStarted) -> None:
+    if path := session.settings["output.file"]:
+        refuse_as_input(session, 0)
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            cause = "it is a folder" if path.is_dir() else "its folder is missing, or it is not writable"
+            raise AiaError(f"Cannot write the output file {path}: {cause}.")
+
+
+def note_turn(session: Session, event: TurnEnded) -> None:
+    path, turn = session.settings["output.file"], event.turn
+    if not path or not turn.text:
+        return
+    if session.interactive or session.settings["script"] or session.settings["flags.chat"]:
+        answers = (f"{answer.label}\n{answer.text}".strip() for answer in turn.answers if answer.text)
+        _write(
+            session,
+            path,
+            session.secrets.redact(f"You: {turn.prompt.rstrip()}\n\nAI: " + "\n\n".join(answers)) + "\n\n",
+        )
+    else:
+        _record(session).held.setdefault(path, []).append(turn.text.removesuffix("\n") + "\n")
+
+
+def write_held(session: Session, _: SessionClosing) -> None:
+    failed = session.failed or bool(session.last_turn and session.last_turn.error)
+    for path, answers in _record(session).held.items():
+        if failed and path.exists():
+            session.notice(f"The run failed, so {path} is left as it was.")
+        else:
+            try:
+                _write(session, path, "\n".join(answers))
+            except AiaError as error:
+                session.report(error)
+
+
+def _write(session: Session, path: Path, text: str) -> None:
+    begun, data = _record(session).begun, text.encode(errors="replace")
+    try:
+        if session.settings["output.append"] or path in begun or not path.is_file():
+            with path.open("ab") as file:
+                file.write(data)
+        else:
+            _replace(path.resolve(), data)
+    except OSError as error:
+        raise AiaError(f"Cannot write the output file {path}: {error.strerror}.") from None
+    begun.add(path)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """A full disk must not cost what the file held."""
+    draft = path.with_name(f".aia-{os.getpid()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+        draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [
+        Setting(
+            "output.file",
+            Path,
+            None,
+            "Also write the answer, or the chat, to FILE",
+            ("-o", "--output"),
+            "--no-output",
+            "FILE",
+        ),
+        Setting("output.append", bool, False, "Add to the output file", ("-a", "--append"), "--no-append"),
+    ]
+
+
+@hookimpl
+def aia_guards() -> list[Guard]:
+    return [Guard(before_read=refuse_as_input)]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [
+        Listener(SessionStarted, check),
+        Listener(TurnEnded, note_turn),
+        Listener(SessionClosing, write_held),
+    ]

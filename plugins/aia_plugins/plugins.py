@@ -1,0 +1,100 @@
+"""/plugins and --list-plugins."""
+
+from __future__ import annotations
+
+from aia import (
+    Action,
+    AiaError,
+    Directive,
+    Guard,
+    Listener,
+    Mode,
+    PluginStatus,
+    Provider,
+    Service,
+    Session,
+    Setting,
+    TemplateHelper,
+    ToolSource,
+    columns,
+    did_you_mean,
+    hookimpl,
+)
+
+
+def _addition(item: object) -> str:
+    match item:
+        case Directive():
+            return f"/{item.name}"
+        case Mode():
+            return f"mode {item.name}"
+        case Provider():
+            return f"provider {item.name}"
+        case ToolSource():
+            return f"tools {item.name}"
+        case TemplateHelper():
+            return f"helper {item.name}"
+        case Setting() | Action() if item.flags:
+            return item.flags[-1]
+        case Service():
+            return f"service {item.protocol.__name__}"
+        case Guard() | Listener():
+            return type(item).__name__.lower()
+    return "settings"
+
+
+def _row(status: PluginStatus) -> tuple[str, str, str]:
+    source, plugin = status.source, status.plugin
+    adds = [*map(_addition, plugin.adds), *["robot names"] * plugin.names_robots] if plugin else []
+    notes = [", ".join(dict.fromkeys(adds))] if plugin else [] if status.error else ["disabled"]
+    if source.origin != "built-in":
+        notes.append(f"from {source.path or source.entry}")
+    if status.error:
+        notes.append(f"ERROR: {status.error}")
+    return source.name, source.origin, "; ".join(filter(None, notes))
+
+
+def listing(session: Session, _: str = "") -> str:
+    directory = session.settings["paths.plugins_dir"]
+    return (
+        f"{columns([_row(status) for status in _built_ins_first(session)])}\nPlugins directory: {directory}"
+    )
+
+
+def _built_ins_first(session: Session) -> list[PluginStatus]:
+    """The user's own come last, where the eye is."""
+    return sorted(session.host.plugins, key=lambda status: status.source.origin != "built-in")
+
+
+def _names(session: Session) -> list[str]:
+    return [status.source.name for status in session.host.plugins]
+
+
+def plugins(session: Session, args: str) -> None:
+    if not args:
+        return session.show(listing(session))
+    command, *names = args.split()
+    if command != "reload":
+        raise AiaError("Usage: /plugins [reload [NAME...]]")
+    for name in names:
+        if name not in _names(session):
+            raise AiaError(f"There is no plugin '{name}'.{did_you_mean(name, _names(session))}")
+    session.host.sync(reload=names or _names(session))
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive(
+            "plugins",
+            "List the plugins, or reload some or all",
+            plugins,
+            usage="[reload [NAME...]]",
+            complete=lambda session: ["reload", *_names(session)],
+        )
+    ]
+
+
+@hookimpl
+def aia_options() -> list[Action]:
+    return [Action(("--list-plugins",), "List each plugin with its source and what it adds", listing)]

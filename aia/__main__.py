@@ -1,0 +1,3 @@
+from aia.cli import main
+
+main()

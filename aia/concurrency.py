@@ -1,0 +1,82 @@
+"""Running things at once, such that a cancel stops all of them."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Generic, NamedTuple, TypeVar, cast
+
+from aia.errors import Refused
+
+T = TypeVar("T")
+
+
+class Outcome(NamedTuple, Generic[T]):
+    """How one part of the work went: its `value`, or its `error`."""
+
+    value: T | None
+    error: Exception | None
+    seconds: float
+
+
+async def resolve(result: Awaitable[T] | T) -> T:
+    """The result of a call that may or may not have been to a coroutine function."""
+    return cast(T, await result if isinstance(result, Awaitable) else result)
+
+
+async def parallel(parts: Iterable[Awaitable[T]]) -> list[T]:
+    """Each part's result, in order. If one fails, the rest are cancelled and its error is raised."""
+    tasks = [asyncio.ensure_future(part) for part in parts]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            if not task.cancelling():
+                task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def timed(work: Awaitable[T]) -> tuple[T, float]:
+    """The result, and the seconds that it took."""
+    started = time.perf_counter()
+    return await work, time.perf_counter() - started
+
+
+async def attempt(work: Awaitable[T]) -> Outcome[T]:
+    """The result or the error. A guard's refusal is still raised, since it holds for all the work."""
+    started = time.perf_counter()
+    try:
+        return Outcome(await work, None, time.perf_counter() - started)
+    except Refused:
+        raise
+    except Exception as error:
+        return Outcome(None, error, time.perf_counter() - started)
+
+
+async def settle(parts: Iterable[Awaitable[T]]) -> list[Outcome[T]]:
+    """Each part's result or error, in order. A failure leaves the others running."""
+    return await parallel(attempt(part) for part in parts)
+
+
+async def in_thread(function: Callable[..., T], *args: object) -> T:
+    """Runs blocking code off the loop. Unlike `asyncio.to_thread`, it never holds up the exit."""
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[T] = loop.create_future()
+
+    def deliver(setter: Callable[..., None], value: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed meanwhile
+            loop.call_soon_threadsafe(lambda: None if future.done() else setter(value))
+
+    def work() -> None:
+        try:
+            deliver(future.set_result, function(*args))
+        except (SystemExit, StopIteration) as error:  # a future cannot carry these
+            deliver(future.set_exception, RuntimeError(repr(error)))
+        except BaseException as error:
+            deliver(future.set_exception, error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await future

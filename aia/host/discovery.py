@@ -1,0 +1,136 @@
+"""Which plugins there are, and what their source is now."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import site
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+_BUILT_IN_PACKAGE = "aia_plugins"
+
+
+class Source(NamedTuple):
+    """Two of these are equal only if loading them would give the same plugin."""
+
+    name: str
+    origin: Literal["directory", "installed", "built-in"]
+    entry: str
+    """An installed plugin's `module` or `module:attribute`."""
+    package: str
+    """The module that is imported anew, with all below it, at a reload."""
+    path: str
+    """Its file or folder."""
+    files: dict[str, bytes]
+    """The source by path, if it can be edited in place."""
+    release: str = ""
+    """Changes when an installer replaces it."""
+
+
+class Finder:
+    def __init__(self) -> None:
+        self._path_times: list[float | None] = []
+        self._installed: list[Source] = []
+
+    def sources(self, directory: Path | None) -> list[Source]:
+        """Strongest first: the directory, installed plugins, built-ins."""
+        if self._path_times != [_modified(folder) for folder in sys.path]:
+            if self._path_times:
+                _notice_new_packages()
+            self._path_times = [_modified(folder) for folder in sys.path]
+            self._installed = _installed()
+        installed = [s._replace(files=_read(s.path)) if _editable(s.path) else s for s in self._installed]
+        return [*_drop_ins(directory), *installed]
+
+
+def _modified(path: str) -> float | None:
+    try:
+        return os.stat(path).st_mtime if path else None
+    except OSError:
+        return None
+
+
+def _notice_new_packages() -> None:
+    for folder in site.getsitepackages():
+        site.addsitedir(folder)  # an editable install is a new .pth file
+    importlib.invalidate_caches()
+
+
+def _listing(folder: str | Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def _drop_ins(directory: Path | None) -> Iterator[Source]:
+    for entry in _listing(directory) if directory else ():
+        path = f"{directory}/{entry}"
+        is_plugin = entry.endswith(".py") or os.path.isfile(f"{path}/__init__.py")
+        if is_plugin and not entry.startswith((".", "_", "#")) and (files := _read(path)):
+            yield Source(entry.removesuffix(".py"), "directory", "", "", path, files)
+
+
+def _read(path: str) -> dict[str, bytes]:
+    if path.endswith(".py"):
+        with suppress(OSError), open(path, "rb", buffering=0) as file:  # an editor may be replacing it
+            return {path: file.read()}
+        return {}
+    files: dict[str, bytes] = {}
+    for entry in _listing(path):
+        if not entry.startswith((".", "#")) and entry != "__pycache__":
+            files |= _read(f"{path}/{entry}")
+    return files
+
+
+def _editable(path: str) -> bool:
+    return bool(path) and "/site-packages/" not in path and "/dist-packages/" not in path
+
+
+def _installed() -> list[Source]:
+    entries = list({(name, entry): release for name, entry, release in entry_points()}.items())
+    sharing = Counter(_top(entry) for (_, entry), _ in entries)
+    sources = []
+    for (name, entry), release in entries:
+        built_in = _top(entry) == _BUILT_IN_PACKAGE
+        package = entry.partition(":")[0] if built_in or sharing[_top(entry)] > 1 else _top(entry)
+        origin: Literal["built-in", "installed"] = "built-in" if built_in else "installed"
+        sources.append(Source(name, origin, entry, package, _locate(package), {}, release))
+    return sorted(sources, key=lambda source: (source.origin == "built-in", source.name))
+
+
+def _top(entry: str) -> str:
+    return entry.partition(":")[0].partition(".")[0]
+
+
+def _locate(module: str) -> str:
+    try:
+        spec = importlib.util.find_spec(module)
+    except (Exception, SystemExit):  # loading it will name the error
+        return ""
+    return (spec.origin or "").removesuffix("/__init__.py") if spec else ""
+
+
+def entry_points() -> Iterator[tuple[str, str, str]]:
+    """Each name, target and release in the group `aia`.
+
+    importlib.metadata gives the same, but importing it and parsing every package's metadata would
+    be a fifth of AIA's start-up.
+    """
+    for folder in filter(None, sys.path):
+        for entry in _listing(folder):
+            if entry.endswith((".dist-info", ".egg-info")):
+                path = f"{folder}/{entry}/entry_points.txt"
+                with suppress(OSError), open(path, "rb", buffering=0) as file:
+                    section = (b"\n" + file.read()).partition(b"\n[aia]")[2].partition(b"\n[")[0]
+                    release = f"{entry} {os.fstat(file.fileno()).st_mtime}"
+                    for line in section.decode().splitlines():
+                        name, sign, target = line.partition("=")
+                        if sign and not name.lstrip().startswith(("#", ";")):
+                            yield name.strip(), "".join(target.split()), release

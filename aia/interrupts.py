@@ -1,0 +1,62 @@
+"""What signals stop: Ctrl+C the work in hand, and a hang-up or a kill the whole run."""
+
+from __future__ import annotations
+
+import asyncio
+import signal
+from collections.abc import Awaitable
+from typing import Any
+
+
+class Interrupts:
+    def __init__(self) -> None:
+        self.ended_by = 0
+        """The signal that ended the run, if one did."""
+        self._loop = asyncio.get_running_loop()
+        self._main = asyncio.current_task()
+        self._work: asyncio.Task[bool] | None = None
+        self._unanswered = False
+        self.between_work_ends_run = True
+        # The loop's own handlers would never run while a plugin blocks it.
+        signal.signal(signal.SIGINT, self._on_signal)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                self._loop.add_signal_handler(number, self.end, number)
+
+    async def run(self, work: Awaitable[Any]) -> bool:
+        """Whether the work got to its end. Ctrl+C stops only this."""
+
+        async def guarded() -> bool:
+            try:
+                await work
+            except KeyboardInterrupt:  # it would stop the loop if it left the task
+                return False
+            return True
+
+        self._work = asyncio.create_task(guarded())
+        try:
+            return await self._work
+        except asyncio.CancelledError:
+            if self.ended_by:
+                raise
+            return False
+        finally:
+            self._work = None
+
+    def end(self, number: int) -> None:
+        if self._main and not self.ended_by:
+            self.ended_by = number
+            self._main.cancel()
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        if self._unanswered:  # a second press, and the loop has not come round since the first
+            raise KeyboardInterrupt
+        self._unanswered = True
+        self._loop.call_soon_threadsafe(self._interrupt, self._work)
+
+    def _interrupt(self, work: asyncio.Task[bool] | None) -> None:
+        self._unanswered = False
+        if work:
+            work.cancel()
+        elif self.between_work_ends_run:
+            self.end(signal.SIGINT)

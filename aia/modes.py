@@ -1,0 +1,121 @@
+"""Who handles a message: an armed mode, a mode that claims it, or the crew."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from aia.concurrency import resolve
+from aia.errors import AiaError, Refused, describe, did_you_mean
+from aia.events import TurnEnded, TurnStarted
+from aia.extensions import Directive, Mode
+
+if TYPE_CHECKING:
+    from aia.session import Session
+    from aia.turn import Turn
+
+
+class Armed(NamedTuple):
+    """The mode for the next message. It is kept by name, so that a reload takes effect."""
+
+    name: str
+    args: str
+
+
+def arming_directive(mode: Mode) -> Directive:
+    async def arm(session: Session, args: str) -> None:
+        line = await resolve(mode.arm(session, args)) if mode.arm else None
+        session.armed = Armed(mode.name, args)
+        session.show(line or f"{_title(mode)} mode enabled for next prompt.")
+
+    return Directive(mode.name, mode.help, arm, mode.aliases, mode.usage)
+
+
+def named_mode(session: Session, words: str) -> tuple[Mode, str]:
+    """The mode and its arguments in a text such as `vote 5`."""
+    name, _, args = words.strip().removeprefix("/").partition(" ")
+    listed = [mode for mode in session.registry.modes.values() if mode.listed]
+    for mode in listed:
+        if name.lower() in (mode.name, *mode.aliases):
+            return mode, args.strip()
+    names = sorted(mode.name for mode in listed)
+    raise AiaError(f"Unknown mode '{name}'.{did_you_mean(name, names) or ' The modes: ' + ', '.join(names)}")
+
+
+async def take_turn(turn: Turn, asked: tuple[Mode, str] | None) -> None:
+    """Gets the message answered. A failure is reported and noted on the turn; only a cancel is raised."""
+    session, started, first_request = turn.session, time.perf_counter(), len(turn.session.ledger)
+    try:
+        await session.emit(TurnStarted(turn), stoppable=True)
+        await _answer(turn, asked)
+        if all(answer.error for answer in turn.answers):
+            turn.error = turn.answers[-1].error
+    except (asyncio.CancelledError, KeyboardInterrupt) as error:
+        turn.cancelled, turn.error = True, describe(error)
+        raise
+    except (Exception, SystemExit) as error:
+        turn.error = session.report(error)
+    finally:
+        turn.seconds = time.perf_counter() - started
+        turn.requests = session.ledger[first_request:]
+        session.transcript += turn.messages
+        session.last_turn = turn
+        await session.emit(TurnEnded(turn))
+
+
+async def _answer(turn: Turn, asked: tuple[Mode, str] | None) -> None:
+    tried = set()
+    async for mode, args in _candidates(turn, asked):
+        if mode.name not in tried:
+            tried.add(mode.name)
+            if await _run(turn, mode, args):
+                return
+    seated = [robot for robot in turn.crew if robot.member.position is not None]
+    await (turn.answer_all(seated) if len(seated) > 1 else turn.answer(turn.chief))
+
+
+async def _candidates(turn: Turn, asked: tuple[Mode, str] | None) -> AsyncIterator[tuple[Mode, str]]:
+    if asked:
+        yield asked
+    session = turn.session
+    ranked = [(mode.priority, mode, None) for mode in session.registry.modes.values() if mode.claims]
+    standing = [(0, *named_mode(session, words))] if (words := session.settings["mode"]) else []
+    for _, mode, args in sorted([*standing, *ranked], key=lambda entry: -entry[0]):
+        if args is not None or await _claims(turn, mode):
+            yield mode, args or ""
+
+
+async def _claims(turn: Turn, mode: Mode) -> bool:
+    try:
+        return bool(mode.claims and await resolve(mode.claims(turn)))
+    except Refused:
+        raise
+    except Exception as error:
+        turn.session.warn_once(f"{_title(mode)} could not judge the message: {describe(error)}")
+        return False
+
+
+async def _run(turn: Turn, mode: Mode, args: str) -> bool:
+    """Whether the mode answered."""
+    turn.args, turn.mode = args, mode.name
+    try:
+        await mode.run(turn)
+    except Refused:
+        raise
+    except (Exception, SystemExit) as error:
+        # What the user has seen stays, and a tool that has run must not run again.
+        if turn.messages:
+            turn.error = turn.session.report(error, f"{_title(mode)} failed: ")
+            return True
+        turn.answers.clear()
+        reason = describe(error).rstrip(".")
+        turn.session.warn(f"{_title(mode)} failed: {reason}. Falling back to normal mode.", error)
+    if not turn.answers:
+        turn.args = turn.mode = ""
+    return bool(turn.answers)
+
+
+def _title(mode: Mode) -> str:
+    return mode.title or mode.name.capitalize()

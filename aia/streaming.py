@@ -1,0 +1,42 @@
+"""Answers for a program, as they are written."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from aia.screen import AnswerStream
+
+
+class QueuedAnswers(AnswerStream):
+    """Takes one answer after another, and puts blank lines between them."""
+
+    def __init__(self) -> None:
+        self._queue: asyncio.Queue[str | None] = asyncio.Queue()
+        self._gap = self._label = ""
+        self._begun = False
+
+    def open(self, label: str) -> QueuedAnswers:
+        self.pause()
+        self._label = f"{label}\n" if label else ""
+        return self
+
+    def write(self, text: str) -> None:
+        self._queue.put_nowait(self._gap + self._label + text)
+        self._gap = self._label = ""
+        self._begun = True
+
+    def pause(self) -> None:
+        self._gap = "\n\n" if self._begun else ""
+
+    async def during(self, work: Callable[[], Awaitable[object]]) -> AsyncIterator[str]:
+        """The text that the work writes. Closing the iterator cancels the work."""
+        task = asyncio.ensure_future(work())
+        task.add_done_callback(lambda _: self._queue.put_nowait(None))
+        try:
+            while (text := await self._queue.get()) is not None:
+                yield text
+            task.result()
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)

@@ -1,0 +1,199 @@
+"""The screen of the `aia` command: answers on standard output, and all else on standard error."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, TextIO
+
+from aia.screen import Activity, AnswerStream, Screen, Style
+from aia.terminal.answers import ConsoleAnswer, PipedAnswer, PlainAnswer, RenderedAnswer
+from aia.terminal.live import LiveRows, activity_rows, styled, terminal_size
+from aia.text import printable
+
+if TYPE_CHECKING:
+    from aia.terminal.keyboard import Keyboard
+
+_FRAME_SECONDS = 0.05
+
+
+class Console(Screen):
+    def __init__(self, out: TextIO, err: TextIO) -> None:
+        self.out, self.err = out, err
+        self.chatting = False
+        """Whether answers get their `AI:` and turns their rules."""
+        self.output_error: OSError | None = None
+        self.on_output_error: Callable[[], object] = lambda: None
+        self.out_is_terminal = out.isatty()
+        self.terminal = err if err.isatty() else out if self.out_is_terminal else None
+        self.can_ask = self.terminal is not None and _in_foreground()
+        self._live = LiveRows(self.terminal) if self.terminal and os.environ.get("TERM") != "dumb" else None
+        self._activities: list[Activity] = []
+        self._answer: ConsoleAnswer | None = None
+        self._answers_in_turn = 0
+        self._piping = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._question = asyncio.Lock()
+        self._held: list[tuple[TextIO, str]] | None = None
+
+    @cached_property
+    def keyboard(self) -> Keyboard:
+        from aia.terminal.keyboard import Keyboard
+
+        assert self.terminal
+        return Keyboard(self.terminal, on_key=lambda: self.refresh(now=True))
+
+    # What a session calls
+
+    def say(self, text: str, style: Style = "plain") -> None:
+        self._aside(printable(text), style)
+
+    def write(self, text: str) -> None:
+        text = text if text.endswith("\n") else text + "\n"
+        self._print(self.out, printable(text) if self.out_is_terminal else text)
+
+    def answer(self, label: str = "") -> AnswerStream:
+        kind = (RenderedAnswer if self.markdown else PlainAnswer) if self.out_is_terminal else PipedAnswer
+        self._answer = kind(self, label)
+        return self._answer
+
+    def rule(self, character: str = "─") -> None:
+        if self.chatting and self.terminal:
+            self._answers_in_turn = 0
+            self._aside(character * terminal_size(self.terminal)[0], "notice")
+
+    async def ask(self, question: str) -> str | None:
+        if not self.can_ask:
+            return None
+        async with self._question:
+            context, _, last_line = printable(question).rpartition("\n")
+            if context:
+                self.say(context)
+            try:
+                with self.released():
+                    return await self.keyboard.ask(last_line)
+            except EOFError:
+                return None
+            except KeyboardInterrupt:
+                signal.raise_signal(signal.SIGINT)  # the key stops all the work, not this question alone
+                await asyncio.Event().wait()
+        return None
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        self.frame()
+        self._draw([])
+        self._held = []
+        try:
+            with self.keyboard.released() if "keyboard" in vars(self) else super().released():
+                yield
+        finally:
+            held, self._held = self._held, None
+            for stream, text in held:
+                self._print(stream, text)
+            self.refresh()
+
+    # What an answer calls
+
+    def begin_answer(self, label: str) -> str:
+        """The text to go before the answer's own."""
+        first = self._answers_in_turn == 0
+        self._answers_in_turn += 1
+        self._piping = not self.out_is_terminal
+        if self.chatting and first:
+            self._aside("\nAI:", "bold")
+        elif not first and (label or self.out_is_terminal):
+            self._print(self.out, "\n")
+        return f"{label}\n" if label else ""
+
+    def end_answer(self) -> None:
+        answer, self._answer, self._piping = self._answer, None, False
+        if answer:
+            self._print(self.out, answer.take(last=True))
+
+    # Drawing
+
+    def refresh(self, *, now: bool = False) -> None:
+        if now:
+            self.frame()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_FRAME_SECONDS, self._tick)
+
+    def frame(self) -> None:
+        self._print(self.out, self._answer.take(last=False) if self._answer else "")
+
+    def clear(self) -> None:
+        """Takes the live rows away, as the work is over."""
+        self._activities = [activity for activity in self._activities if activity.ended is None]
+        self._draw([])
+
+    def _tick(self) -> None:
+        self._timer = None
+        self.frame()
+
+    def _track(self, activity: Activity) -> None:
+        if self._live:
+            if all(earlier.ended for earlier in self._activities):
+                self._activities.clear()
+            self._activities.append(activity)
+            self.refresh()
+
+    def _aside(self, text: str, style: str) -> None:
+        if self._answer:
+            self.frame()
+        self._print(self.err, (styled(text, style) if self.terminal is self.err else text) + "\n")
+
+    def _print(self, stream: TextIO, text: str) -> None:
+        if self._held is not None:
+            self._held.append((stream, text))
+        elif "keyboard" in vars(self) and self.keyboard.is_prompting:
+            if text:
+                self.keyboard.above_prompt(lambda: self._emit(stream, text))
+        elif self._live and (stream is self.terminal or (stream is self.out and self.out_is_terminal)):
+            self._draw(self._rows(), above=text)
+        else:
+            if text:
+                self._draw([])  # the pipe may lead back to this terminal
+                self._emit(stream, text)
+            self._draw(self._rows())
+
+    def _emit(self, stream: TextIO, text: str) -> None:
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError as error:
+            if stream is self.out and not self.output_error:
+                self.output_error = error
+                self.on_output_error()
+
+    def _draw(self, rows: list[str], above: str = "") -> None:
+        if self._live:
+            try:
+                self._live.draw(rows, above)
+            except OSError:  # the terminal is gone, and its hang-up signal ends the run
+                self._live = None
+
+    def _rows(self) -> list[str]:
+        if not self._live or not self.terminal:
+            return []
+        width, height = terminal_size(self.terminal)
+        rows = self._answer.preview(max(1, height // 2)) if self._answer else []
+        if any(activity.ended is None for activity in self._activities):
+            self.refresh()
+            if not self._piping:
+                rows += activity_rows(self._activities, width, max(1, height - len(rows) - 2))
+        if "keyboard" in vars(self) and (typed := self.keyboard.typed_ahead):
+            rows.append(styled("> ", "notice") + printable(typed)[-(width - 4) :])
+        return rows
+
+
+def _in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False

@@ -1,0 +1,55 @@
+"""The last entries typed, in a file that several chats can share.
+
+A line of the file is an entry as typed. One that has several lines or a paste is a JSON object,
+so that recalled data is still data.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from aia.messages import Line
+
+ENTRIES = 50
+_MARK = '{"text": '
+
+
+def load(path: Path) -> list[Line]:
+    try:
+        return [_parse(row) for row in _rows(path.read_bytes())[-ENTRIES:]]
+    except FileNotFoundError:
+        return []
+
+
+def append(path: Path, line: Line) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if path.is_file():
+            os.fchmod(file.fileno(), 0o600)
+            rows, row = _rows(file.read()), _format(line)
+            kept = [*rows, row][-ENTRIES:] if rows[-1:] != [row] else rows
+            file.seek(0)
+            file.write("".join(f"{row}\n" for row in kept).encode(errors="replace"))
+            file.truncate()
+
+
+def _rows(data: bytes) -> list[str]:
+    return [row.decode("utf-8-sig", errors="replace") for row in data.splitlines() if row.strip()]
+
+
+def _format(line: Line) -> str:
+    plain = line.text.isprintable() and not line.pasted and not line.text.startswith(_MARK)
+    return line.text if plain else json.dumps({"text": line.text, "pasted": line.pasted})
+
+
+def _parse(row: str) -> Line:
+    if row.startswith(_MARK):
+        with suppress(ValueError, KeyError, TypeError):
+            entry = json.loads(row)
+            return Line(str(entry["text"]), pasted=tuple((int(a), int(b)) for a, b in entry["pasted"]))
+    return Line(row)

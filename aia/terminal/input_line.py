@@ -1,0 +1,122 @@
+"""The chat's input line."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.history import History
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+
+from aia.lines import is_exit
+from aia.messages import Line
+from aia.terminal import history
+from aia.terminal.completion import ChatCompleter
+from aia.terminal.keyboard import Keyboard
+from aia.terminal.pastes import Pastes
+
+if TYPE_CHECKING:
+    from aia.session import Session
+
+_PROMPT = [("bold", "Follow up (cntl-D or 'exit' to end) #=>\n")]
+
+
+class _Recent(History):
+    """prompt_toolkit's view of the entries, which are kept elsewhere."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: list[str] = []
+
+    def replace(self, entries: list[str]) -> None:
+        self._entries, self._loaded = entries, False
+
+    def load_history_strings(self) -> list[str]:
+        return self._entries[::-1]
+
+    def store_string(self, string: str) -> None: ...
+
+
+class InputLine:
+    def __init__(self, session: Session, keyboard: Keyboard) -> None:
+        self._session = session
+        self._keyboard = keyboard
+        self._entries: list[Line] = []
+        self._recent = _Recent()
+        self._pastes = Pastes()
+        self._used: list[str] = []
+        self._recalled: dict[str, list[str]] = {}
+        self._prompt = keyboard.new_prompt(
+            multiline=True,
+            history=self._recent,
+            key_bindings=self._bindings(),
+            completer=ChatCompleter(session),
+            complete_while_typing=False,
+            enable_suspend=True,
+        )
+        self._prompt.default_buffer.on_text_changed += self._note_recall
+        if path := session.settings["output.history_file"]:
+            try:
+                self._entries = history.load(path)
+            except OSError as error:
+                session.warn_once(f"Cannot read the history file {path}: {error.strerror}.")
+
+    async def read(self) -> Line | None:
+        """The next entry, or `None` if the user ends the chat."""
+        self._pastes, self._used = Pastes(), []
+        self._recalled = dict(map(self._pastes.add_recalled, self._entries))
+        self._recent.replace(list(self._recalled))
+        try:
+            line = self._pastes.line(await self._keyboard.read(self._prompt, _PROMPT), self._used)
+        except (EOFError, KeyboardInterrupt):
+            return None
+        if not line.text.strip() or is_exit(line.text):
+            return None
+        self._remember(line)
+        return line
+
+    def _note_recall(self, buffer: Buffer) -> None:
+        if buffer.text in self._recalled or not buffer.text:
+            self._used = list(self._recalled.get(buffer.text, ()))
+
+    def _remember(self, line: Line) -> None:
+        session = self._session
+        self._entries = [*(entry for entry in self._entries if entry != line), line][-history.ENTRIES :]
+        path = session.settings["output.history_file"]
+        # An entry with a key in it is left out whole, since a redacted one would be of no use.
+        if path and session.settings["flags.save"] and session.secrets.redact(line.text) == line.text:
+            try:
+                history.append(path, line)
+            except OSError as error:
+                session.warn_once(f"Cannot write the history file {path}: {error.strerror}.")
+
+    def _bindings(self) -> KeyBindings:
+        keys = KeyBindings()
+
+        @keys.add("enter")
+        def send(event: KeyPressEvent) -> None:
+            buffer = event.current_buffer
+            if buffer.complete_state and buffer.complete_state.current_completion:
+                buffer.complete_state = None
+            else:
+                buffer.validate_and_handle()
+
+        @keys.add("escape", "enter")
+        def add_line(event: KeyPressEvent) -> None:
+            event.current_buffer.insert_text("\n")
+
+        @keys.add("c-c")
+        def clear_or_end(event: KeyPressEvent) -> None:
+            if event.current_buffer.text:
+                event.current_buffer.text = ""
+            else:
+                event.app.exit(exception=EOFError)
+
+        @keys.add(Keys.BracketedPaste)
+        def paste(event: KeyPressEvent) -> None:
+            shown = self._pastes.add(event.data)
+            event.current_buffer.insert_text(shown)
+            self._used.append(shown)
+
+        return keys

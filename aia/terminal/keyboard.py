@@ -1,0 +1,118 @@
+"""The keyboard: for prompts, and while work runs, when keys are kept for the next prompt."""
+
+from __future__ import annotations
+
+import os
+import sys
+import termios
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TextIO
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.input import create_input
+from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
+from prompt_toolkit.key_binding import KeyPress
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.output import create_output
+from prompt_toolkit.output.vt100 import Vt100_Output
+
+
+class Keyboard:
+    def __init__(self, terminal: TextIO, on_key: Callable[[], None]) -> None:
+        source = sys.stdin if sys.stdin and sys.stdin.isatty() else open("/dev/tty", encoding="utf-8")  # noqa: SIM115
+        self._input = create_input(source)
+        self._output = create_output(terminal)
+        if isinstance(self._output, Vt100_Output):
+            self._output.enable_cpr = False  # each prompt would wait for the terminal's reply
+        self._on_key = on_key
+        self._kept: list[KeyPress] = []
+        self._listening: ExitStack | None = None
+        self._active: PromptSession[str] | None = None
+
+    def new_prompt(self, **options: Any) -> PromptSession[str]:
+        return PromptSession(input=self._input, output=self._output, **options)
+
+    async def read(self, prompt: PromptSession[str], message: Any) -> str:
+        """Runs the prompt, starting with the keys that were typed ahead."""
+        with self.released():
+            store_typeahead(self._input, self._kept)
+            self._kept = []
+            return await self._run(prompt, message)
+
+    async def ask(self, question: str) -> str:
+        """Keys typed before the question was shown do not answer it."""
+        termios.tcflush(self._input.fileno(), termios.TCIFLUSH)
+        return await self._run(self.new_prompt(), question)
+
+    async def _run(self, prompt: PromptSession[str], message: Any) -> str:
+        self._active = prompt
+        try:
+            return await prompt.prompt_async(message, handle_sigint=False, set_exception_handler=False)
+        finally:
+            self._active = None
+            self._kept += get_typeahead(self._input)
+
+    @property
+    def is_prompting(self) -> bool:
+        return self._active is not None and self._active.app.is_running
+
+    def above_prompt(self, print_it: Callable[[], None]) -> None:
+        assert self._active and self._active.app.context
+        self._active.app.context.copy().run(run_in_terminal, print_it)
+
+    @property
+    def typed_ahead(self) -> str:
+        """The kept keys, as the line that they will make."""
+        text = ""
+        for press in self._kept[-500:] if self._listening else ():
+            if press.key == Keys.Backspace:
+                text = text[:-1]
+            elif press.key in (Keys.ControlM, Keys.ControlJ):
+                text += " ⏎ "
+            elif press.key == Keys.BracketedPaste or not isinstance(press.key, Keys):
+                text += press.data[-200:].replace("\r", " ").replace("\n", " ")
+        return text
+
+    def forget_typed(self) -> None:
+        self._kept = []
+
+    def listen(self) -> None:
+        """Keeps what is typed from now on, without the terminal's echo."""
+        descriptor = self._input.fileno()
+        before, mode = termios.tcgetattr(descriptor), termios.tcgetattr(descriptor)
+        mode[0] &= ~termios.ICRNL
+        mode[3] &= ~(termios.ECHO | termios.ICANON)  # ISIG stays, so Ctrl+C stops even blocking code
+        mode[6][termios.VMIN], mode[6][termios.VTIME] = 1, 0
+        self._listening = stack = ExitStack()
+        stack.callback(self._set_mode, before, pasting=False)
+        self._set_mode(mode, pasting=True)
+        stack.enter_context(self._input.attach(self._keep))
+
+    def stop_listening(self) -> None:
+        if self._listening:
+            self._listening.close()
+            self._listening = None
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        was_listening = self._listening is not None
+        self.stop_listening()
+        try:
+            yield
+        finally:
+            if was_listening:
+                with suppress(termios.error):
+                    self.listen()
+
+    def _set_mode(self, mode: list[Any], *, pasting: bool) -> None:
+        with suppress(termios.error, OSError):  # the terminal has been closed
+            termios.tcsetattr(self._input.fileno(), termios.TCSANOW, mode)
+            if os.environ.get("TERM") != "dumb":
+                self._output.enable_bracketed_paste() if pasting else self._output.disable_bracketed_paste()
+                self._output.flush()
+
+    def _keep(self) -> None:
+        self._kept += self._input.read_keys()
+        self._on_key()

@@ -1,0 +1,55 @@
+"""Knowing which parts of the input line were pasted, because those are data."""
+
+from __future__ import annotations
+
+import re
+
+from aia.messages import Line
+from aia.text import split_lines
+
+_SHOWN_LINES, _SHOWN_CHARACTERS = 10, 2000
+_STAND_IN = re.compile(r"\[paste \d+: [\d,]+ lines?\]")
+
+
+class Pastes:
+    """A long paste is edited as a short stand-in, so that the line never lags."""
+
+    def __init__(self) -> None:
+        self._long: dict[str, str] = {}
+
+    def add(self, pasted: str) -> str:
+        """What to put on the line."""
+        lines = split_lines(pasted)
+        text = "\n".join(lines)
+        if len(lines) <= _SHOWN_LINES and len(text) <= _SHOWN_CHARACTERS:
+            return text
+        count = len(lines) - (not lines[-1])
+        stand_in = f"[paste {len(self._long) + 1}: {count:,} line{'s' * (count != 1)}]"
+        self._long[stand_in] = text
+        return stand_in
+
+    def add_recalled(self, line: Line) -> tuple[str, list[str]]:
+        """An entry from the history as it goes on the line, and the pastes in that."""
+        text, used = line.text, []
+        for start, end in reversed(line.pasted):
+            used.append(self.add(text[start:end]))
+            text = text[:start] + used[-1] + text[end:]
+        return text, used
+
+    def line(self, edited: str, used: list[str]) -> Line:
+        """The entry with its pastes whole. `used` is what `add` gave while it was being edited."""
+        shown = [piece for piece in dict.fromkeys(used) if piece.strip()]
+        if any(piece not in self._long and piece not in edited for piece in shown):
+            # A paste was edited, and there is no telling what is left of it.
+            text = _STAND_IN.sub(lambda found: self._long.get(found[0], found[0]), edited)
+            return Line(text, pasted=((0, len(text)),))
+        pieces = sorted({*shown, *self._long}, key=len, reverse=True)
+        text, spans = "", []
+        for number, part in enumerate(
+            re.split(f"({'|'.join(map(re.escape, pieces))})", edited) if pieces else [edited]
+        ):
+            if number % 2:
+                part = self._long.get(part, part)
+                spans.append((len(text), len(text) + len(part)))
+            text += part
+        return Line(text, pasted=tuple(spans))

@@ -1,0 +1,246 @@
+"""A chat for tests, with a scripted model in place of every real one.
+
+Put `pytest_plugins = ["aia.testing"]` in `conftest.py`, or import the `chat` fixture from here:
+
+    def test_count(chat):
+        chat.model.reply("Hello!")
+        assert "Hello!" in chat.type("hi")
+        assert chat.requests[0].messages[-1].text == "hi"
+"""
+
+from __future__ import annotations
+
+import asyncio
+import io
+import json
+import os
+import socket
+import textwrap
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pytest
+
+from aia.concurrency import resolve
+from aia.host.discovery import Source
+from aia.host.loading import Plugin
+from aia.host.registry import Registry
+from aia.messages import Line, ToolCall
+from aia.paths import config_dir
+from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
+from aia.session import Session
+from aia.terminal.console import Console
+
+T = TypeVar("T")
+
+__all__ = ["HANG", "Chat", "ScriptedModel", "call", "chat", "scratch_home"]
+
+HANG = object()
+"""A reply, or a part of one, that never comes. `chat.type` presses Ctrl+C once the model gets there."""
+
+
+def call(tool: str, /, **arguments: Any) -> ToolCall:
+    """A reply that calls a tool."""
+    return ToolCall("", tool, json.dumps(arguments))
+
+
+class ScriptedModel:
+    """Gives its replies in order, and then `default`.
+
+    A reply is text; a dict, sent as JSON; a `call(...)`; an exception to raise; `HANG`; a list of
+    those and of chunks, sent one by one; or a function, maybe async, from the `Request` to any of them.
+    """
+
+    def __init__(self) -> None:
+        self.default: Any = "OK"
+        self.requests: list[Request] = []
+        self.hanging = asyncio.Event()
+        self._replies: deque[Any] = deque()
+
+    def reply(self, *replies: Any) -> None:
+        """Adds replies, one for each request to come."""
+        self._replies.extend(replies)
+
+    async def stream(self, session: Session, request: Request) -> AsyncIterator[Chunk]:
+        self.requests.append(request)
+        reply = self._replies.popleft() if self._replies else self.default
+        reply = await resolve(reply(request)) if callable(reply) else reply
+        parts = reply if isinstance(reply, list) else [reply]
+        for number, part in enumerate(parts):
+            await asyncio.sleep(0)
+            if part is HANG:
+                self.hanging.set()
+                await asyncio.Event().wait()
+            if isinstance(part, BaseException):
+                raise part
+            if isinstance(part, ToolCall) and not part.id:
+                part = part._replace(id=f"call_{len(self.requests)}_{number}")
+            yield part if isinstance(part, str | ToolCall | Usage | Reasoning | Finish) else json.dumps(part)
+        if not any(isinstance(part, Usage) for part in parts):
+            yield Usage(input=10, output=5)
+
+
+class _Recorder(io.StringIO):
+    def __init__(self, both: list[str]) -> None:
+        super().__init__()
+        self._both = both
+
+    def write(self, text: str) -> int:
+        self._both.append(text)
+        return super().write(text)
+
+
+class _TestConsole(Console):
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.answers: deque[str] = deque()
+        super().__init__(_Recorder(self.lines), _Recorder(self.lines))
+
+    async def ask(self, question: str) -> str | None:
+        if not self.answers:
+            return None
+        self.say(question + self.answers[0])
+        self.can_ask = len(self.answers) > 1
+        return self.answers.popleft()
+
+
+class _TestSession(Session):
+    scripted: Plugin
+    _scripted_registry: tuple[Registry, Registry] | None = None
+
+    @property
+    def registry(self) -> Registry:
+        real = super().registry
+        if not self._scripted_registry or self._scripted_registry[0] is not real:
+            others = [plugin for plugin in real.plugins if plugin.source.origin != "built-in"]
+            self._scripted_registry = real, Registry([*others, self.scripted, *real.plugins[len(others) :]])
+        return self._scripted_registry[1]
+
+
+class Chat:
+    """Types lines into a real session, and keeps what was shown and what was sent."""
+
+    def __init__(self) -> None:
+        self.model = ScriptedModel()
+        self.requests = self.model.requests
+        self._runner = asyncio.Runner()
+        self._console = _TestConsole()
+        self._session: Session | None = None
+
+    @property
+    def session(self) -> Session:
+        """The session, started with the defaults if `start` was not called."""
+        return self._session or self.start()
+
+    @property
+    def screen(self) -> str:
+        """Everything shown so far."""
+        return "".join(self._console.lines)
+
+    @property
+    def stdout(self) -> str:
+        """The part of the screen that a pipe would get."""
+        assert isinstance(self._console.out, io.StringIO)
+        return self._console.out.getvalue()
+
+    def start(self, model: str | None = "test-model", /, **settings: Any) -> Session:
+        """Ends any session, and starts a new one. Give a setting as `section__key`, or by its short key."""
+        self.end()
+        given = {key.replace("__", "."): value for key, value in settings.items()}
+        session = self._session = _TestSession(model, settings=given, screen=self._console)
+        provider = Provider("scripted", self.model.stream, accepts=_any_model, takes_schema=lambda *_: True)
+        session.scripted = Plugin(Source("scripted", "built-in", "", "", "", {}), (provider,), [])
+        session.interactive = True
+        self.run(session.start())
+        return session
+
+    def type(self, *lines: str | Line) -> str:
+        """Enters each line, and returns what they put on the screen."""
+        start, session = len(self._console.lines), self.session
+        for line in lines:
+            self.run(self._until_done_or_hanging(session.reporting(session.enter(line))))
+        return "".join(self._console.lines[start:])
+
+    def paste(self, text: str) -> str:
+        """Pastes the text and presses Enter."""
+        return self.type(Line(text, pasted=((0, len(text)),)))
+
+    def answer(self, *answers: str) -> None:
+        """What the user will type at the next questions. Past those, nobody is there to ask."""
+        self._console.answers.extend(answers)
+        self._console.can_ask = True
+
+    def drop_in(self, name: str, source: str) -> Path:
+        """Saves a plugin in the plugins directory. It is loaded by the next line."""
+        path = config_dir() / "plugins" / f"{name}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(source), encoding="utf-8")
+        return path
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Runs a coroutine on the session's loop."""
+        return self._runner.run(work)
+
+    def end(self) -> None:
+        """Closes the session, as `exit` does."""
+        session, self._session = self._session, None
+        if session:
+            self.run(session.close())
+
+    def close(self) -> None:
+        self.end()
+        self._runner.close()
+
+    async def _until_done_or_hanging(self, work: Coroutine[Any, Any, None]) -> None:
+        self.model.hanging.clear()
+        task, hanging = asyncio.create_task(work), asyncio.create_task(self.model.hanging.wait())
+        await asyncio.wait([task, hanging], return_when=asyncio.FIRST_COMPLETED)
+        hanging.cancel()
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task
+
+
+def _any_model(session: Session, model: Model) -> bool:
+    return True
+
+
+@pytest.fixture
+def scratch_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """An empty home and working directory, no keys or settings in the environment, and no network."""
+    home, work = tmp_path / "home", tmp_path / "work"
+    home.mkdir()
+    work.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("AIA_", "XDG_", "TF_")) or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(work)
+    monkeypatch.setattr(socket, "getaddrinfo", _loopback_only(socket.getaddrinfo, lambda host, *_: host))
+    monkeypatch.setattr(
+        socket.socket,
+        "connect",
+        _loopback_only(socket.socket.connect, lambda _, to: to[0] if isinstance(to, tuple) else None),
+    )
+    return home
+
+
+def _loopback_only(function: Callable[..., T], host_in: Callable[..., Any]) -> Callable[..., T]:
+    def checked(*args: Any, **options: Any) -> T:
+        host = os.fsdecode(host_in(*args) or "localhost")
+        if host not in ("localhost", "::1") and not host.startswith("127."):
+            raise OSError(f"aia.testing blocks the connection to {host}")
+        return function(*args, **options)
+
+    return checked
+
+
+@pytest.fixture
+def chat(scratch_home: Path) -> Iterator[Chat]:
+    """A `Chat` in a scratch home. Your own providers are asked first; the scripted model takes the rest."""
+    chat = Chat()
+    yield chat
+    chat.close()

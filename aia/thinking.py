@@ -1,0 +1,43 @@
+"""Separates a leading `<think>` block from the answer, wherever the chunks are cut."""
+
+from __future__ import annotations
+
+_OPEN, _CLOSE = "<think>", "</think>"
+
+
+class ThinkSplitter:
+    """Only a block that opens the reply counts, so an answer about the tag keeps it."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._state = "start"
+
+    def feed(self, text: str) -> tuple[str, str]:
+        """The reasoning and the answer text that this chunk settles."""
+        if self._state == "answer":
+            return "", text
+        text, self._held, reasoning = self._held + text, "", ""
+        if self._state == "start":
+            if _OPEN.startswith(text.lstrip()) and not text.endswith(_OPEN):
+                self._held = text
+                return "", ""
+            if not text.lstrip().startswith(_OPEN):
+                self._state = "answer"
+                return "", text
+            text, self._state = text.lstrip().removeprefix(_OPEN), "thinking"
+        if self._state == "thinking":
+            reasoning, closed, text = text.partition(_CLOSE)
+            if not closed:
+                tag = reasoning.rfind("<", -len(_CLOSE))
+                if tag >= 0 and _CLOSE.startswith(reasoning[tag:]):
+                    reasoning, self._held = reasoning[:tag], reasoning[tag:]
+                return reasoning, ""
+            self._state = "gap"
+        text = text.lstrip()
+        if text:
+            self._state = "answer"
+        return reasoning, text
+
+    def close(self) -> tuple[str, str]:
+        held, self._held = self._held, ""
+        return (held, "") if self._state == "thinking" else ("", held)

@@ -1,0 +1,182 @@
+"""One message and its answers: what a mode works with."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from aia import concurrency
+from aia.crew import Member
+from aia.errors import describe
+from aia.messages import Attachment, Message, Transcript
+from aia.robot import Robot, Schema, spoken
+from aia.screen import AnswerStream
+
+if TYPE_CHECKING:
+    from aia.events import RequestEnded
+    from aia.session import Session
+
+
+class Answer:
+    """What one robot said in the open. With an `error`, the text is what came before it, if any."""
+
+    def __init__(self, robot: Robot, label: str = "") -> None:
+        self.robot = robot.name
+        self.model = robot.model
+        self.label = label
+        self.messages: list[Message] = []
+        self.error = ""
+        self.seconds = 0.0
+
+    @property
+    def text(self) -> str:
+        return spoken(self.messages)
+
+
+class Turn:
+    """A message being handled. Its robots see the conversation so far."""
+
+    parallel = staticmethod(concurrency.parallel)
+    settle = staticmethod(concurrency.settle)
+    timed = staticmethod(concurrency.timed)
+
+    def __init__(
+        self, session: Session, prompt: str, attachments: tuple[Attachment, ...], written: str
+    ) -> None:
+        self.session = session
+        self.prompt = prompt
+        """The message as it joins the conversation."""
+        self.attachments = attachments
+        self.written = written
+        """The user's own words in it, with no files, pastes or expansions."""
+        self.args = ""
+        """What followed the mode's directive."""
+        self.crew = tuple(Robot(session, member, attachments) for member in session.crew)
+        """A robot for each of the `models`, and then the recruits."""
+        self.chief = self.crew[0]
+        self.answers: list[Answer] = []
+        self.mode = ""
+        """The mode that answered, if one did."""
+        self.error = ""
+        """Why the message did not get its answer. It stays empty if only some of a crew failed."""
+        self.cancelled = False
+        self.seconds = 0.0
+        self.quiet = False
+        """Set it to keep answers off the screen."""
+        self.schema: Schema | None = None
+        """Set it to make every answer JSON that fits."""
+        self.requests: list[RequestEnded] = []
+        """Once it has ended: its part of the ledger."""
+        self.open_answer: Callable[[str], AnswerStream] = session.screen.answer
+        self._floor = asyncio.Lock()
+
+    @property
+    def text(self) -> str:
+        """The outcome as one text: a mode's last answer, or a crew's answers under their labels."""
+        answers = [answer for answer in self.answers if answer.text]
+        if len(answers) == 1 or (answers and not answers[-1].label.endswith(":")):
+            return answers[-1].text
+        return "\n\n".join(f"{answer.label}\n{answer.text}".lstrip("\n") for answer in answers)
+
+    @property
+    def messages(self) -> Transcript:
+        """What the turn adds to the transcript: nothing, unless something came of it."""
+        said = [message for answer in self.answers for message in answer.messages]
+        return (Message("user", self.prompt, self.attachments), *said) if said else ()
+
+    def show(self, text: str) -> None:
+        """Tells the user how the work goes."""
+        self.session.show(text)
+
+    def new_robot(self, name: str, instructions: str = "", *, model: str | None = None) -> Robot:
+        """A helper for this turn, on the chief's model unless told otherwise. It has the session's tools."""
+        role = self.chief.member.role if model is None else ""
+        return Robot(
+            self.session, Member(name, model or self.chief.model, role, instructions), self.attachments
+        )
+
+    async def answer(self, robot: Robot, text: str | None = None, *, label: str = "") -> str:
+        """Asks in the open: the reply streams, and joins the conversation under the robot's name.
+
+        With no text, the robot gets the user's message and this turn's earlier answers.
+        """
+        answer, transcript = Answer(robot, label), self._transcript(robot, text)
+        self.answers.append(answer)
+        if self._floor.locked() or self.schema is not None:
+            try:
+                await self._fill(answer, robot, transcript, None)
+            finally:
+                async with self._floor:
+                    self._display(answer)
+        else:
+            async with self._floor:
+                stream = self._open(label)
+                try:
+                    await self._fill(answer, robot, transcript, stream)
+                finally:
+                    stream.close()
+        return answer.text
+
+    async def answer_all(self, robots: Iterable[Robot], text: str | None = None) -> list[Answer]:
+        """Asks the robots at once, and shows each answer under its name, model and time.
+
+        A failure is named and stops nobody else: look at each answer's `error`.
+        """
+        asked = [(robot, Answer(robot), self._transcript(robot, text)) for robot in robots]
+        answers = [answer for _, answer, _ in asked]
+        self.answers += answers
+        unshown, finished = list(answers), []
+
+        async def ask(robot: Robot, answer: Answer, transcript: Transcript) -> None:
+            failure = None
+            try:
+                await self._fill(answer, robot, transcript, None)
+            except Exception as error:
+                failure = error
+            finally:
+                answer.label = f"{robot.label} ({answer.seconds:.1f}s):"
+                finished.append(answer)
+                while unshown and unshown[0] in finished:  # in the crew's order, as soon as that allows
+                    self._display(unshown.pop(0))
+            if failure:
+                self.session.report(failure, f"{robot.name} [{robot.model}] failed: ")
+
+        await self.parallel(ask(*each) for each in asked)
+        return answers
+
+    def reply(self, text: str, *, robot: Robot | None = None, label: str = "") -> None:
+        """Answers with text that the mode put together, in the chief's name unless told otherwise."""
+        robot = robot or self.chief
+        answer = Answer(robot, label)
+        answer.messages.append(robot.message(text))
+        self.answers.append(answer)
+        self._display(answer)
+
+    def _transcript(self, robot: Robot, text: str | None) -> Transcript:
+        if text is not None:
+            return (*robot.history, Message("user", text, robot.attachments))
+        return (*robot.history, *(self.messages or [Message("user", self.prompt, robot.attachments)]))
+
+    async def _fill(
+        self, answer: Answer, robot: Robot, transcript: Transcript, stream: AnswerStream | None
+    ) -> None:
+        started = time.perf_counter()
+        try:
+            await robot.respond(transcript, answer.messages, stream, self.schema)
+        except BaseException as error:
+            answer.error = self.session.secrets.redact(describe(error))
+            raise
+        finally:
+            answer.seconds = time.perf_counter() - started
+
+    def _open(self, label: str) -> AnswerStream:
+        self.session.screen.markdown = self.session.settings["output.markdown"] and self.schema is None
+        return AnswerStream() if self.quiet else self.open_answer(label)
+
+    def _display(self, answer: Answer) -> None:
+        if answer.text:
+            stream = self._open(answer.label)
+            stream.write(answer.text)
+            stream.close()
