@@ -25,6 +25,7 @@ from aia.events import (
 from aia.extensions import Directive, Guard, Listener, Mode, Service, TemplateHelper
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
+from aia.inputs import as_material
 from aia.messages import Attachment, Checkpoint, Line, Material, Message, ToolCall, Transcript
 from aia.options import Action, Setting
 from aia.paths import cache_dir, config_dir, data_dir
@@ -32,7 +33,17 @@ from aia.plans import Plan, Step
 from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
 from aia.robot import Robot
 from aia.screen import Activity, AnswerStream, Screen
-from aia.services import Catalogue, Endpoint, Endpoints, Expander, Library, ModelInfo, Prompts, ToolFilter
+from aia.services import (
+    Catalogue,
+    Directives,
+    Endpoint,
+    Endpoints,
+    Expander,
+    Library,
+    ModelInfo,
+    Prompts,
+    ToolFilter,
+)
 from aia.session import Session
 from aia.text import columns, decode, printable, shorten
 from aia.tools import Tool, ToolSource, ToolUse, read_only
@@ -54,6 +65,7 @@ __all__ = [
     "Checkpoint",
     "Chunk",
     "Directive",
+    "Directives",
     "Document",
     "Endpoint",
     "Endpoints",
@@ -108,6 +120,7 @@ __all__ = [
     "TurnEnded",
     "TurnStarted",
     "Usage",
+    "as_material",
     "attempt",
     "cache_dir",
     "columns",

@@ -123,6 +123,7 @@ class Inputs:
 
 
 def as_material(data: bytes, name: str) -> Material:
+    """An attachment if the bytes are an image or a PDF, and otherwise their text."""
     webp = data[:4] == b"RIFF" and data[8:12] == b"WEBP"
     kinds = (kind for signature, kind in _SIGNATURES.items() if data.startswith(signature))
     media_type = "image/webp" if webp else next(kinds, None)

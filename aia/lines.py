@@ -28,7 +28,7 @@ def find_directive(session: Session, text: str) -> tuple[Directive, str] | None:
     name = first[1:].lower()
     if not first.startswith("/") or not name:
         return None
-    directives = session.registry.directives
+    directives = session.directives
     if name in directives:
         return directives[name], "".join(rest).strip()
     if not name.replace("-", "_").isidentifier() or os.path.exists(first):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 if TYPE_CHECKING:
     from aia.crew import Member
     from aia.documents import Document
+    from aia.extensions import Directive
     from aia.messages import Line, Material
     from aia.provider import Model, Usage
     from aia.session import Session
@@ -80,11 +81,20 @@ class Library(Protocol):
 class Expander(Protocol):
     """Comments, shell and ERB, in what the user wrote as a prompt."""
 
+    async def parameters(self, session: Session, documents: Sequence[Document]) -> dict[str, Any]:
+        """The values from the command line, and from asking for those that the documents require."""
+
     async def expand_line(self, session: Session, line: Line) -> str: ...
 
     async def expand_document(
         self, session: Session, document: Document, parameters: Mapping[str, Any]
     ) -> str: ...
+
+
+class Directives(Protocol):
+    """Directives that come and go while the session runs. Those from the hook keep their names."""
+
+    def directives(self, session: Session) -> Iterable[Directive]: ...
 
 
 class Prompts(Protocol):

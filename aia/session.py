@@ -27,6 +27,7 @@ from aia.modes import Armed, named_mode, take_turn
 from aia.robot import Robot, Schema
 from aia.screen import AnswerStream, Screen, Style
 from aia.secrets import Secrets
+from aia.services import Directives
 from aia.streaming import QueuedAnswers
 from aia.turn import Turn
 
@@ -161,6 +162,12 @@ class Session:
         if turn.messages:
             self.attachments = ()
         return turn
+
+    @property
+    def directives(self) -> Mapping[str, Directive]:
+        """Every directive, by name and by alias."""
+        passing = (each for source in self.services(Directives) for each in source.directives(self))
+        return {**{each.name.lower(): each for each in passing}, **self.registry.directives}
 
     def directive(self, text: str) -> tuple[Directive, str] | None:
         """The directive that a line starts with, and its arguments. Raises for an unknown one."""

@@ -19,7 +19,7 @@ class ChatCompleter(Completer):
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         before, word = document.text_before_cursor, document.get_word_before_cursor(WORD=True)
-        directives = self._session.registry.directives
+        directives = self._session.directives
         directive = directives.get(before.split()[0][1:].lower()) if before.startswith("/") else None
         if before == word and word.startswith("/") and os.sep not in word[1:]:
             yield from _matching(word, ((f"/{name}", d.help) for name, d in sorted(directives.items())))

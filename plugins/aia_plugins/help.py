@@ -23,7 +23,7 @@ def _row(directive: Directive) -> tuple[str, str]:
 
 
 def show_help(session: Session, args: str) -> None:
-    directives, modes = session.registry.directives, session.registry.modes
+    directives, modes = session.directives, session.registry.modes
     if name := args.removeprefix("/").lower():
         if name not in directives:
             raise AiaError(f"There is no directive /{name}.{did_you_mean(name, directives)}")
@@ -47,6 +47,6 @@ def aia_directives() -> list[Directive]:
             "List every directive and its aliases",
             show_help,
             usage="[NAME]",
-            complete=lambda session: sorted(session.registry.directives),
+            complete=lambda session: sorted(session.directives),
         )
     ]
