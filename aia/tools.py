@@ -32,6 +32,10 @@ class Tool(NamedTuple):
     timeout: float | None = None
     chief_only: bool = False
 
+    @property
+    def needs_approval(self) -> bool:
+        return not self.read_only if self.requires_approval is None else self.requires_approval
+
 
 class ToolUse(NamedTuple):
     """One call, with its arguments parsed."""

@@ -1,0 +1,153 @@
+"""Tools from the Python files that `--tools` names. A file that changes is loaded again."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from aia import (
+    AiaError,
+    Listener,
+    Session,
+    SessionStarted,
+    Setting,
+    Tool,
+    ToolSource,
+    describe,
+    did_you_mean,
+    hookimpl,
+    in_thread,
+)
+
+Found = Tool | Callable[..., Any]
+
+
+class _Files:
+    """The source that each file last had, and the tools of its last good version."""
+
+    def __init__(self) -> None:
+        self.sources: dict[Path, str] = {}
+        self.tools: dict[Path, list[Found]] = {}
+        self.loading = asyncio.Lock()
+        self.modules: set[str] = set()
+
+    async def refresh(self, session: Session, path: Path) -> None:
+        source = session.inputs.text(path)
+        if source == self.sources.get(path):
+            return
+        name = f"_aia_tools_{id(self)}_{abs(hash(path))}.{path.stem}"
+        self.modules.add(name)
+        try:
+            tools = await in_thread(_load, name, path, source)
+        except Exception as error:
+            self.sources[path] = source
+            kept = " Its last good version stays." if path in self.tools else ""
+            raise AiaError(
+                f"Cannot load the tools in {path}: {describe(error).rstrip('.')}.{kept}"
+            ) from error
+        if path in self.tools:
+            session.notice(f"Tools reloaded: {path.stem}")
+        if not tools:
+            session.warn(f"{path} has no tools. A tool is a public function with a docstring.")
+        self.sources[path], self.tools[path] = source, tools
+
+    def close(self) -> None:
+        for name in self.modules:
+            sys.modules.pop(name, None)
+
+
+def _load(name: str, path: Path, source: str) -> list[Found]:
+    module = sys.modules[name] = ModuleType(name)  # dataclasses and pydantic look a class's module up
+    module.__file__, module.__package__ = str(path), ""
+    sys.path.append(str(path.parent))  # last, so that its neighbours can be imported and shadow nothing
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except SystemExit as error:
+        raise AiaError(f"it exits as it loads, with {error.code!r}") from None
+    finally:
+        sys.path.remove(str(path.parent))
+    if "__all__" in vars(module):
+        return [getattr(module, each) for each in module.__all__]
+    return [value for key, value in vars(module).items() if key[0] != "_" and _is_tool(value, name)]
+
+
+def _is_tool(value: object, module: str) -> bool:
+    function = getattr(value, "__wrapped__", value)  # under a decorator such as functools.cache
+    if isinstance(function, FunctionType):
+        return function.__module__ == module and bool(function.__doc__)
+    return isinstance(value, Tool)
+
+
+def _files(session: Session, word: str) -> list[Path]:
+    sources = [source.name for source in session.registry.all(ToolSource)]
+    if word in sources:  # its own plugin switches it on
+        return []
+    path = Path(os.path.abspath(os.path.expanduser(word)))
+    if os.path.isdir(path):
+        if files := sorted(file for file in path.glob("*.py") if file.name[0] not in "_."):
+            return files
+        raise AiaError(f"There are no Python files in {word} (tools.paths).")
+    if not os.path.exists(path):
+        raise AiaError(
+            f"There is no file or folder named '{word}' (tools.paths).{did_you_mean(word, sources)}"
+        )
+    if path.suffix == ".rb":
+        raise AiaError(f"{word} is Ruby. Write its tools as Python functions, or serve them over MCP.")
+    return [path]
+
+
+async def _tools(session: Session, *, strict: bool = False) -> list[Found]:
+    """Unless `strict`, trouble with one path is a warning, and leaves the others alone."""
+    files = session.state("python_tools", _Files)
+    paths: list[Path] = []
+
+    def trouble(error: AiaError) -> None:
+        if strict:
+            raise error
+        session.warn_once(str(error), error)
+
+    for word in session.settings["tools.paths"]:
+        try:
+            paths += _files(session, str(word))
+        except AiaError as error:
+            trouble(error)
+    async with files.loading:
+        for path in paths:
+            try:
+                await files.refresh(session, path)
+            except AiaError as error:
+                trouble(error)
+    return [tool for path in dict.fromkeys(paths) for tool in files.tools.get(path, ())]
+
+
+async def _load_at_start(session: Session, _: SessionStarted) -> None:
+    await _tools(session, strict=True)
+
+
+@hookimpl
+def aia_tool_sources() -> list[ToolSource]:
+    return [ToolSource("python", _tools)]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(SessionStarted, _load_at_start)]
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [
+        Setting(
+            "tools.paths",
+            list,
+            [],
+            "Python files or folders of tools, and the built-in sets task_board and crew",
+            ("--tools",),
+            metavar="FILES",
+        )
+    ]
