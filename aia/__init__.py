@@ -1,5 +1,6 @@
 """AIA's whole public API. Plugins and programs import only this and `aia.testing`."""
 
+from aia.chat_completions import ChatCompletions, http_error
 from aia.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, timed
 from aia.crew import Member
 from aia.documents import Document, parse_yaml
@@ -61,6 +62,7 @@ __all__ = [
     "Attachment",
     "BannerWanted",
     "Catalogue",
+    "ChatCompletions",
     "ChatOpened",
     "Checkpoint",
     "Chunk",
@@ -130,6 +132,7 @@ __all__ = [
     "describe",
     "did_you_mean",
     "hookimpl",
+    "http_error",
     "in_thread",
     "parallel",
     "parse_yaml",

@@ -1,0 +1,58 @@
+"""Searching the catalogue."""
+
+from __future__ import annotations
+
+from aia import Session, columns, did_you_mean
+
+from . import names, prices, table
+
+
+def search(session: Session, terms: str) -> str:
+    """Models whose line holds every term, and none of those written -term."""
+    words = terms.lower().replace(",", " ").split()
+    rows = [row for row in sorted(map(_row, table.chat_models())) if _matches(row, words)]
+    aliases = dict.fromkeys([*session.settings["model_aliases"], *names.ALIASES, *names.BY_KEY])
+    meant = [(alias, names.route(session, alias).name) for alias in aliases]
+    shown = ", ".join(f"{alias} = {name}" for alias, name in meant if _matches((alias, name), words))
+    footer = f"\nAliases: {shown}" if shown else ""
+    if not rows:
+        return (
+            f"No model in the catalogue matches '{terms}'. An unlisted one works as PROVIDER/MODEL.{footer}"
+        )
+    heading = ("MODEL", "CONTEXT", "INPUT", "OUTPUT", "NOTES")
+    count = f"{len(rows)} model{'s' * (len(rows) != 1)}"
+    return f"{columns([heading, *rows])}\n\n{count}. Prices are in dollars for a million tokens.{footer}"
+
+
+def suggest(session: Session, name: str) -> str:
+    if "/" in name:
+        return ""
+    known = [*session.settings["model_aliases"], *names.ALIASES, *names.BY_KEY]
+    for model, entry in table.chat_models():
+        vendor, _, id = model.partition("/")
+        if vendor in names.FAMILIES and not table.is_retired(entry):
+            known.append(id)
+    near = "" if ":" in name else did_you_mean(name.lower(), known)
+    return f"{near} To name its provider, write it as in ollama/{name}."
+
+
+def _matches(cells: tuple[str, ...], words: list[str]) -> bool:
+    text = f"{cells[0]} {cells[-1]}".lower()
+    return all(word[1:] not in text if word.startswith("-") else word in text for word in words)
+
+
+def _row(model: tuple[str, table.Row]) -> tuple[str, ...]:
+    name, entry = model
+    price = prices.rates(entry)
+    dollars = [f"{price[key] * 1e6:.4g}" if key in price else "N/A" for key in (prices.INPUT, prices.OUTPUT)]
+    abilities = {
+        "function_calling": "tools",
+        "vision": "images",
+        "pdf_input": "pdf",
+        "reasoning": "reasoning",
+    }
+    notes = [word for flag, word in abilities.items() if entry.get(f"supports_{flag}")]
+    if date := entry.get("deprecation_date"):
+        notes.append("retired" if table.is_retired(entry) else f"retires {date}")
+    context = entry.get("max_input_tokens")
+    return name, f"{int(context):,}" if context else "N/A", *dollars, ", ".join(notes)

@@ -1,0 +1,58 @@
+"""The services that speak a protocol of the direct provider. A test holds the addresses against litellm's."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Vendor(NamedTuple):
+    url: str
+    """The default address; '' where the user must give one."""
+    key_variables: tuple[str, ...] = ()
+    """Read after NAME_API_KEY."""
+    url_variables: tuple[str, ...] = ()
+    """Read after NAME_API_BASE."""
+    protocol: str = "openai"
+    needs_key: bool = True
+
+
+VENDORS = {
+    "openai": Vendor("https://api.openai.com/v1", url_variables=("OPENAI_BASE_URL",)),
+    "anthropic": Vendor(
+        "https://api.anthropic.com", url_variables=("ANTHROPIC_BASE_URL",), protocol="anthropic"
+    ),
+    "gemini": Vendor(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GOOGLE_API_KEY",),
+        ("GOOGLE_GEMINI_BASE_URL",),
+    ),
+    "openrouter": Vendor("https://openrouter.ai/api/v1"),
+    "deepseek": Vendor("https://api.deepseek.com/v1"),
+    "mistral": Vendor("https://api.mistral.ai/v1"),
+    "xai": Vendor("https://api.x.ai/v1"),
+    "groq": Vendor("https://api.groq.com/openai/v1", url_variables=("GROQ_BASE_URL",)),
+    "cerebras": Vendor("https://api.cerebras.ai/v1", url_variables=("CEREBRAS_BASE_URL",)),
+    "dashscope": Vendor("https://dashscope.aliyuncs.com/compatible-mode/v1"),
+    "deepinfra": Vendor("https://api.deepinfra.com/v1/openai"),
+    "fireworks_ai": Vendor(
+        "https://api.fireworks.ai/inference/v1", ("FIREWORKS_API_KEY",), ("FIREWORKS_API_BASE",)
+    ),
+    "moonshot": Vendor("https://api.moonshot.ai/v1"),
+    "nebius": Vendor("https://api.studio.nebius.ai/v1"),
+    "nvidia_nim": Vendor("https://integrate.api.nvidia.com/v1"),
+    "sambanova": Vendor("https://api.sambanova.ai/v1"),
+    "together_ai": Vendor(
+        "https://api.together.ai/v1", ("TOGETHER_API_KEY", "TOGETHERAI_API_KEY"), ("TOGETHER_BASE_URL",)
+    ),
+    "vercel_ai_gateway": Vendor("https://ai-gateway.vercel.sh/v1", ("AI_GATEWAY_API_KEY",)),
+    "zai": Vendor("https://api.z.ai/api/paas/v4"),
+    "ollama": Vendor("http://localhost:11434/v1", url_variables=("OLLAMA_HOST",), needs_key=False),
+    "lms": Vendor(
+        "http://localhost:1234/v1", ("LM_STUDIO_API_KEY",), ("LM_STUDIO_API_BASE",), needs_key=False
+    ),
+    "hosted_vllm": Vendor("", needs_key=False),
+    "litellm_proxy": Vendor("", needs_key=False),
+}
+
+OTHER_NAMES = {"lm_studio": "lms", "ollama_chat": "ollama"}
+"""litellm's spellings. Left to litellm, the first would go to OpenAI when it has no address."""
