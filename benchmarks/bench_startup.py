@@ -7,6 +7,7 @@ from . import CLAUDE, GPT, PROMPT, Bench, Cost, Program
 ANSWER = "Scattering"
 QUESTION = "why is the sky blue?"
 MODELS = {"OpenAI": GPT, "Claude": CLAUDE}
+COMPATIBLE = ("gemini", "openrouter", "groq", "deepseek", "mistral", "xai")
 LLM_PROMPT = "\n> "
 TYPING_TIME = (
     0.5  # before the first message; a quick typist's, so that loading in the background gains little
@@ -42,3 +43,28 @@ def bench_chat(bench: Bench) -> None:
         )
         bench.ratio(f"Chat ready, {vendor}", ours[0], theirs[0], of="llm", goal=0.33)
         bench.ratio(f"First answer after Enter, {vendor}", ours[1], theirs[1], of="llm", goal=1)
+
+
+def bench_compatible_services(bench: Bench) -> None:
+    server = bench.serve(ANSWER)
+    env = {f"{vendor.upper()}_API_BASE": f"{server.url}/v1" for vendor in COMPATIBLE}
+    env |= {f"{vendor.upper()}_API_KEY": server.env["OPENAI_API_KEY"] for vendor in COMPATIBLE}
+    aia = bench.aia(server, **env)
+    models = [GPT, *(f"{vendor}/some-model" for vendor in COMPATIBLE)]
+    openai, *others = bench.medians(*(one_shot(aia, model) for model in models))
+    for vendor, cost in zip(COMPATIBLE, others, strict=True):
+        # "As fast", with room for the noise between two runs of one command.
+        bench.ratio(f"One-shot answer, {vendor}", cost.wall, openai.wall, of="OpenAI", goal=1.1)
+
+
+def bench_help(bench: Bench) -> None:
+    aia, llm = bench.aia(), bench.llm()
+    shell = bench.aia(_AIA_COMPLETE="bash_complete", COMP_WORDS="aia --cha", COMP_CWORD="1")
+    work = {
+        "--help": partial(aia.run, "--help", expect="--chat"),
+        "--version": partial(aia.run, "--version", expect="AIA v"),
+        "Shell completion": partial(shell.run, expect="--chat"),
+    }
+    theirs, *ours = bench.medians(partial(llm.run, "--help", expect="Usage"), *work.values())
+    for name, cost in zip(work, ours, strict=True):
+        bench.ratio(name, cost.wall, theirs.wall, of="llm --help", goal=0.2)

@@ -155,7 +155,8 @@ def test_code_in_an_unknown_language_is_plain():
 
 
 @pytest.mark.parametrize(
-    ("language", "opening", "closing", "style"), [("python", 'x = """', '"""', "32"), ("js", "/*", "*/", "2;3")]
+    ("language", "opening", "closing", "style"),
+    [("python", 'x = """', '"""', "32"), ("js", "/*", "*/", "2;3")],
 )
 def test_a_long_string_or_comment_keeps_its_colour(language, opening, closing, style):
     source = [f"```{language}", *["a = 1"] * 200, opening, *["return 1"] * 50, closing, "return 2", "```"]

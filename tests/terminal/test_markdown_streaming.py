@@ -14,7 +14,18 @@ STYLE = re.compile(r"\x1b\[[\d;]+m")
 WORD = re.compile(r"[а-я]")  # the generated words are Cyrillic, and so are told from markup and labels
 STARTS = ["", "", "", "# ", "- ", "  - ", "1. ", "> ", "> - ", "    ", "\t", "- [x] ", "| ", "   "]
 LINES = ["", "", "```", "```python", "~~~", "   ```js", "---", "===", "|a|b|\n|-|:-:|", "|-|", "-", ">", "/*"]
-MARKS = [*"   *_`|[]()<>\\~\t#!", "**", "~~", "](", "<br>", "https://a.io/", "日本", "👩\u200d👧", "e\u0301", '"""']
+MARKS = [
+    *"   *_`|[]()<>\\~\t#!",
+    "**",
+    "~~",
+    "](",
+    "<br>",
+    "https://a.io/",
+    "日本",
+    "👩\u200d👧",
+    "e\u0301",
+    '"""',
+]
 
 
 def document(rng):
@@ -23,9 +34,13 @@ def document(rng):
             return rng.choice(LINES)
         length = rng.choice([1, 3, 8, 8, 20, 20, 60, 700])
         words = ("".join(rng.choices("абвгдежзик", k=rng.randint(1, 7))) for _ in range(length))
-        return rng.choice(STARTS) + "".join(word + rng.choice([" ", *rng.choices(MARKS, k=2)]) for word in words)
+        return rng.choice(STARTS) + "".join(
+            word + rng.choice([" ", *rng.choices(MARKS, k=2)]) for word in words
+        )
 
-    return "\n".join(part for _ in range(rng.randint(1, 14)) for part in [line()] * rng.choice([1] * 30 + [22]))
+    return "\n".join(
+        part for _ in range(rng.randint(1, 14)) for part in [line()] * rng.choice([1] * 30 + [22])
+    )
 
 
 def whole(text, width):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
 
 _BATCH = 16  # lines lexed at a time
 _LONGEST_LINE = 500  # past this a line is data or minified, and some lexers take quadratic time
-_LONGEST_CONTEXT = 4000
 # Lexers see a block comment only once it is closed, so every batch is lexed with these after it.
 _CLOSERS = "*/ -->\n"
 
@@ -102,7 +102,7 @@ class Code:
             start += len(line) + 1
         self._shown += len(lines)
         # Going far back is exact but slow, so only the first screens of a block get it.
-        self._context = source[_restart(source, styles, reach=3000 if self._shown < 150 else 300) :]
+        self._context = _context(source, styles, reach=3000 if self._shown < 150 else 300)
         return rows
 
 
@@ -113,19 +113,16 @@ def _highlight(lexer: Lexer, source: str) -> str:
     return "".join([_mark(kind) * len(text) for _, kind, text in tokens])
 
 
-def _restart(source: str, styles: str, reach: int) -> int:
-    """Where lexing can start afresh: at a line outside strings and comments, if possible an unindented one."""
-    fallback = None
-    newline = len(source)
-    while len(source) - newline < (_LONGEST_CONTEXT if fallback is None else reach):
-        newline = source.rfind("\n", 0, newline)
-        if newline < 0:
-            return 0
-        if styles[newline] == chr(PLAIN):
-            if source[newline + 1 : newline + 2].isalpha():
-                return newline + 1
-            fallback = fallback or newline + 1
-    return fallback or len(source)
+def _context(source: str, styles: str, reach: int) -> str:
+    """The lines that a lexer must read again to reach the state in which the source ends."""
+    starts = [0]  # of the lines that begin outside any string or comment
+    starts += [end.end() for end in re.finditer("\n", source) if styles[end.start()] == chr(PLAIN)]
+    near = [start for start in starts if len(source) - start < reach]
+    top_level = [start for start in near if not start or source[start : start + 1].isalpha()]
+    if top_level:
+        return source[top_level[-1] :]
+    # Inside a long string or comment, its first lines will do.
+    return source[starts[-1] : source.rfind("\n", 0, starts[-1] + 2 * _LONGEST_LINE) + 1]
 
 
 @cache
