@@ -1,0 +1,83 @@
+"""Conversations with a real model: embedded, and on Ollama by each way that there is to reach it."""
+
+import json
+import re
+
+import pytest
+
+CITY = {"type": "object", "properties": {"city": {"type": "string", "maxLength": 20}}, "required": ["city"]}
+WAYS = {
+    "local": ("", "litellm"),
+    "ollama": ("ollama/smol", "litellm"),
+    "direct-openai": ("openai/smol", "litellm"),
+    "direct-anthropic": ("anthropic/smol", "litellm"),
+    "litellm-ollama": ("ollama/smol", "direct"),
+    "litellm-anthropic": ("anthropic/smol", "direct"),
+}
+
+
+@pytest.fixture(params=WAYS)
+def ask(request, aia, model_folder):
+    model, disabled = WAYS[request.param]
+    env = {"AIA_PLUGINS__DISABLED": disabled} | (request.getfixturevalue("ollama").env if model else {})
+
+    def run(*arguments, **options):
+        return aia("-m", model or f"local/{model_folder}", "-t", "0", *arguments, env=env, **options)
+
+    return run
+
+
+def test_a_conversation_carries_on(ask):
+    lines = "What is the capital of France?\nWhich river flows through that city?\n"
+    result = ask("--json", "--script", "-", input=lines)
+    assert result.returncode == 0, result.stderr
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert "Paris" in first["answer"]
+    assert re.search("Seine|Paris|France", second["answer"])
+    assert 0 < first["usage"]["input"] < second["usage"]["input"]
+
+
+def test_the_token_limit_is_reported(ask):
+    result = ask("--max-tokens", "5", "Tell me a long story about a robot.")
+    assert result.returncode == 1 and result.stdout.strip()
+    assert "reached its token limit" in result.stderr
+
+
+@pytest.mark.parametrize("ask", ["local", "ollama"], indirect=True)
+def test_a_schema_is_enforced(ask, tmp_path):
+    (schema := tmp_path / "city.json").write_text(json.dumps(CITY | {"additionalProperties": False}))
+    result = ask("--schema", schema, "What is the capital of France?")
+    assert result.returncode == 0, result.stderr
+    assert list(json.loads(result.stdout)) == ["city"]
+
+
+@pytest.mark.parametrize("ask", ["local", "ollama"], indirect=True)
+def test_a_conversation_past_the_context_is_refused_and_not_cut(ask):
+    result = ask("Sum this up.", input="hello " * 9000)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "/compact" in result.stderr
+
+
+@pytest.mark.parametrize("ask", ["ollama"], indirect=True)
+def test_a_long_message_that_fits_is_answered(ask):
+    result = ask(
+        "--max-tokens", "1", "Which city is named?", input="Paris is wonderful, everybody agrees. " * 120
+    )
+    assert result.stdout.strip() and "/compact" not in result.stderr
+
+
+def test_with_no_key_a_chat_downloads_and_starts_the_embedded_model(terminal):
+    chat = terminal("--chat", "-t", "0", env={"HF_HOME": "hub"})
+    chat.until("█", timeout=600)
+    screen = chat.until("Entering interactive chat mode", timeout=800)
+    assert "For a stronger one" in screen
+    promised, fetched = re.findall(r"\((?:a )?(\d+) MB", screen)
+    assert promised == fetched
+    assert "Paris" in chat.enter("What is the capital of France?")
+    chat.send("Write a very long story.\r")
+    chat.until(lambda text: text.count("AI:") == 2)
+    chat.send("\x03")
+    chat.ready()
+    assert "Rome" in chat.enter("Never mind. What is the capital of Italy?")
+    chat.send("\x04")
+    assert chat.finish() == 0
