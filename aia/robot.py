@@ -136,7 +136,7 @@ class Robot:
             self.member.position is not None and bool(session.interactive or self.history)
         )
         system = await self.system_prompt()
-        request = Request(model, transcript[-1:], system, tools, schema, self.sampling, self.name, continues)
+        request = Request(model, transcript, system, tools, schema, self.sampling, self.name, continues)
         provider = await prepared_provider(session, request)
         if schema is not None and not (provider.takes_schema and provider.takes_schema(session, request)):
             transcript = (*transcript, Message("user", structured.instructions(schema)))

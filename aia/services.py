@@ -51,8 +51,6 @@ class Endpoint(NamedTuple):
 
     url: str
     key: str
-    custom: bool = False
-    """Whether the user set the address."""
 
 
 class Endpoints(Protocol):
@@ -60,6 +58,9 @@ class Endpoints(Protocol):
 
     def protocol(self, session: Session, model: Model) -> str | None:
         """The wire protocol that the model's vendor speaks, if it is a known one."""
+
+    def is_custom(self, session: Session, model: Model) -> bool:
+        """Whether the server is one of the user's choosing, and not the vendor's own."""
 
     def vendors(self, session: Session) -> list[str]:
         """Those for which a key is set."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,12 +37,12 @@ def _shown(session: Session, setting: Setting) -> str:
 def show_or_set(session: Session, args: str) -> None:
     if not args:
         return session.show(columns([(f"{s.key}:", _shown(session, s)) for s in _listed(session)]))
-    key, _, value = args.replace("=", " ", "=" in args.split()[0]).partition(" ")
-    _setting(key.removesuffix(":"), session, value)
+    key, *value = re.split(r"\s*[=:]\s*|\s+", args, maxsplit=1)
+    _setting(key, session, "".join(value))
 
 
 def _setting(key: str, session: Session, value: str) -> None:
-    setting, value = session.settings.find(key), value.strip().removeprefix("= ").strip()
+    setting = session.settings.find(key)
     if not value:
         source = session.settings.source(setting.key)
         return session.show(f"{setting.key}: {_shown(session, setting)}\n  {setting.help} (from: {source})")

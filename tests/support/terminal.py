@@ -39,7 +39,7 @@ class Terminal:
         while data:
             data = data[os.write(self.child.child_fd, data[:1000]) :]
 
-    def until(self, condition, timeout=60):
+    def until(self, condition, timeout=40):
         """Reads until the screen holds the text, or the function of the screen is true. Returns the screen."""
         holds = condition if callable(condition) else lambda text: condition in text
         deadline = time.monotonic() + timeout
