@@ -6,11 +6,13 @@ import asyncio
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from aia.arguments import read_opening, read_standard_input
 from aia.concurrency import resolve
-from aia.errors import AiaError
+from aia.errors import AiaError, describe
 from aia.interrupts import Interrupts
 from aia.lines import is_exit
 from aia.messages import Line
@@ -25,6 +27,7 @@ async def run(
 ) -> int:
     """The exit status."""
     interrupts = Interrupts()
+    asyncio.get_running_loop().set_exception_handler(partial(_warn_of_stray_failure, session))
     console.on_output_error = lambda: interrupts.end(signal.SIGPIPE)
     try:
         await session.reporting(
@@ -41,6 +44,14 @@ async def run(
     if interrupts.ended_by and not console.output_error:
         return 128 + interrupts.ended_by
     return int(session.failed)
+
+
+def _warn_of_stray_failure(session: Session, loop: object, context: dict[str, Any]) -> None:
+    """A callback failed, with nobody to raise to. The loop's other complaints are for developers."""
+    if "handle" in context and (error := context.get("exception")):
+        session.warn_once(describe(error), error)
+    elif session.settings["flags.debug"]:
+        session.warn(context["message"], context.get("exception"))
 
 
 async def _act(session: Session, actions: Sequence[tuple[Action, str]]) -> None:

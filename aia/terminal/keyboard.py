@@ -59,8 +59,7 @@ class Keyboard:
         return self._active is not None and self._active.app.is_running
 
     def above_prompt(self, print_it: Callable[[], None]) -> None:
-        assert self._active and self._active.app.context
-        self._active.app.context.copy().run(run_in_terminal, print_it)
+        run_in_terminal(print_it)
 
     @property
     def typed_ahead(self) -> str:
