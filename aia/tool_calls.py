@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from aia.concurrency import parallel, resolve
@@ -13,7 +13,7 @@ from aia.errors import AiaError, describe, did_you_mean
 from aia.events import ToolEnded, ToolStarted
 from aia.extensions import Guard
 from aia.messages import Message, ToolCall
-from aia.tools import Tool, ToolUse
+from aia.tools import Tool, ToolUse, accepted_name, free_name
 
 if TYPE_CHECKING:
     from aia.session import Session
@@ -21,68 +21,81 @@ if TYPE_CHECKING:
 
 async def run_calls(session: Session, asking: Message, tools: Sequence[Tool], said: list[Message]) -> None:
     """Appends the reply and a result for each of its calls to `said`, even when cancelled."""
-    calls = _with_unique_ids(asking.tool_calls, len(session.ledger))
-    results: dict[str, tuple[str, bool]] = {}
+    calls = _with_unique_ids(asking.tool_calls, (*session.transcript, *said))
+    results = {call.id: ("Cancelled by the user before it ran.", True) for call in calls}
 
     async def run(call: ToolCall) -> None:
-        results[call.id] = await _result(session, asking.robot, call, tools)
+        try:
+            use = await _permitted(session, asking.robot, call, tools)
+        except (Exception, SystemExit) as error:
+            session.warn(describe(error), error)
+            results[call.id] = _sendable(session, f"Error: {describe(error)}"), True
+        else:
+            results[call.id] = "Cancelled by the user while it ran. It may have had an effect.", True
+            results[call.id] = await _result(session, use)
 
     try:
         await parallel(map(run, calls))
     finally:
         said.append(asking._replace(tool_calls=tuple(map(_replayable, calls))))
         for call in calls:
-            text, failed = results.get(call.id, ("Cancelled by the user; it may or may not have run.", True))
+            text, failed = results[call.id]
             result = Message("tool", text, robot=asking.robot, seat=asking.seat, model=asking.model)
             said.append(result._replace(call_id=call.id, error="The call failed." if failed else ""))
 
 
-def _with_unique_ids(calls: Sequence[ToolCall], request_number: int) -> list[ToolCall]:
-    unique: dict[str, ToolCall] = {}
-    for number, call in enumerate(calls):
-        call_id = call.id if call.id and call.id not in unique else f"call_{request_number}_{number}"
-        unique[call_id] = call._replace(id=call_id)
-    return list(unique.values())
+def _with_unique_ids(calls: Sequence[ToolCall], earlier: Iterable[Message]) -> list[ToolCall]:
+    """Some servers give no ids, or the same ones in every reply, and others refuse such a history."""
+    taken = {message.call_id for message in earlier}
+    unique = []
+    for call in calls:
+        unique.append(call._replace(id=free_name(call.id or f"call_{len(taken)}", taken)))
+        taken.add(unique[-1].id)
+    return unique
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
     try:
         arguments = json.loads(call.arguments.strip() or "{}")
-    except ValueError as error:
-        raise AiaError(f"The arguments are not valid JSON: {error}.") from None
+        # Python reads NaN and half a surrogate pair, which no server would take back.
+        json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise AiaError(f"The arguments for {call.name} are not valid JSON: {error}.") from None
     if not isinstance(arguments, dict | None):
-        raise AiaError("The arguments must be a JSON object.")
+        raise AiaError(f"The arguments for {call.name} must be a JSON object.")
     return arguments or {}
 
 
 def _replayable(call: ToolCall) -> ToolCall:
-    """Servers refuse a history that holds broken arguments, even their own model's."""
+    """Servers refuse a history that holds a broken name or arguments, even their own model's."""
     try:
-        return call._replace(arguments=json.dumps(_arguments(call), ensure_ascii=False))
+        arguments = json.dumps(_arguments(call), ensure_ascii=False)
     except AiaError:
-        return call._replace(arguments="{}")
+        arguments = "{}"
+    return call._replace(name=accepted_name(call.name), arguments=arguments)
 
 
-async def _result(session: Session, robot: str, call: ToolCall, tools: Sequence[Tool]) -> tuple[str, bool]:
+async def _permitted(session: Session, robot: str, call: ToolCall, tools: Sequence[Tool]) -> ToolUse:
     named = {tool.name: tool for tool in tools}
-    try:
-        if call.name not in named:
-            raise AiaError(f"There is no tool named '{call.name}'.{did_you_mean(call.name, named)}")
-        use = ToolUse(session, robot, named[call.name], _arguments(call))
-        for guard in session.registry.all(Guard):
-            if guard.before_tool:
-                await resolve(guard.before_tool(session, use))
-    except Exception as error:
-        return f"Error: {describe(error)}", True
+    if call.name not in named:
+        raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, named)}")
+    use = ToolUse(session, robot, named[call.name], _arguments(call))
+    for guard in session.registry.all(Guard):
+        if guard.before_tool:
+            await resolve(guard.before_tool(session, use))
+    return use
+
+
+async def _result(session: Session, use: ToolUse) -> tuple[str, bool]:
     await session.emit(ToolStarted(use))
     started, failed = time.perf_counter(), False
     try:
         text = await _run(session, use)
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError from error
         text, failed = f"Error: {describe(error)}", True
-    limit = session.settings["limits.tool_result_chars"]
-    if len(text) > limit:
-        text = f"{text[:limit]}\n[Cut: {len(text) - limit} more characters (limits.tool_result_chars).]"
+    text = _sendable(session, text)
     await session.emit(ToolEnded(use, text, failed, time.perf_counter() - started))
     return text, failed
 
@@ -90,9 +103,20 @@ async def _result(session: Session, robot: str, call: ToolCall, tools: Sequence[
 async def _run(session: Session, use: ToolUse) -> str:
     seconds = use.tool.timeout or session.settings["limits.tool_seconds"]
     try:
-        async with asyncio.timeout(seconds):
-            result = await use.tool.run(use)
+        async with asyncio.timeout(seconds) as clock:
+            result = await resolve(use.tool.run(use))
     except TimeoutError:
-        raise AiaError(f"{use.tool.name} gave no result within {seconds:g} s.") from None
+        if not clock.expired():
+            raise
+        limit = "its timeout" if use.tool.timeout else "limits.tool_seconds"
+        raise AiaError(f"{use.tool.name} gave no result within {seconds:g} s ({limit}).") from None
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
-    return text if text.strip() else "(no output)"
+    return text if result is not None and text.strip() else "(no output)"
+
+
+def _sendable(session: Session, text: str) -> str:
+    """Without keys, which a tool can come across in a file, and within the limit."""
+    text, limit = session.secrets.redact(text), session.settings["limits.tool_result_chars"]
+    if len(text) > limit:
+        text = f"{text[:limit]}\n[Cut: {len(text) - limit:,} more characters (limits.tool_result_chars).]"
+    return text.encode(errors="replace").decode()  # a file's name may hold bytes that are not text

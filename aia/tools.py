@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from aia.concurrency import resolve
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from aia.session import Session
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_MATCHED_CHARS = 4000  # at each end of a long text, where its question is
 
 
 class Tool(NamedTuple):
@@ -53,6 +56,8 @@ class ToolSource(NamedTuple):
     name: str
     tools: Tools | Callable[[Session], Awaitable[Tools] | Tools]
     """Tools, typed functions with docstrings, or a function that gives them before each answer."""
+    waits: bool = False
+    """Set it if that function may wait, as for a server. The banner then leaves it out."""
 
 
 def read_only(function: Function) -> Function:
@@ -61,40 +66,55 @@ def read_only(function: Function) -> Function:
     return function
 
 
+def keywords(text: str) -> frozenset[str]:
+    """The stems of the words, for matching a message with tools: `listFiles` gives `list` and `fil`."""
+    if len(text) > 2 * _MATCHED_CHARS:
+        text = f"{text[:_MATCHED_CHARS]} {text[-_MATCHED_CHARS:]}"
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return frozenset(re.sub(r"(?<=...)(ing|ies|ied|es|ed|e|y|(?<!s)s)$", "", word) for word in set(words))
+
+
 async def gather(session: Session) -> tuple[Tool, ...]:
     """Every allowed tool, each under a name that is unique and that providers accept."""
-    found: list[Tool] = []
-    for source in session.registry.all(ToolSource):
-        try:
-            given = await resolve(source.tools(session)) if callable(source.tools) else source.tools
-            tools = [_as_tool(tool) for tool in given]
-        except Exception as error:
-            session.warn_once(f"The tools of {source.name} are left out: {describe(error)}")
-        else:
-            found += [tool._replace(source=tool.source or source.name) for tool in tools]
-    filters = session.services(ToolFilter)
     named: dict[str, Tool] = {}
-    for tool in found:
-        if all(each.allows(session, tool) for each in filters):
-            name = _free_name(tool, named)
-            named[name] = tool._replace(name=name)
-    return tuple(named.values())
+    for source in session.registry.all(ToolSource):
+        for tool in await _tools_of(session, source):
+            name, origin = accepted_name(tool.name), tool.source or source.name
+            if name in named:
+                name = free_name(accepted_name(f"{origin}_{tool.name}"), named)
+            named[name] = tool._replace(name=name, source=origin)
+    filters = session.services(ToolFilter)
+    return tuple(tool for tool in named.values() if all(each.allows(session, tool) for each in filters))
 
 
-def _as_tool(tool: Tool | Callable[..., Any]) -> Tool:
-    from aia.function_tools import function_tool
+async def _tools_of(session: Session, source: ToolSource) -> list[Tool]:
+    try:
+        given = list(await resolve(source.tools(session)) if callable(source.tools) else source.tools)
+    except (Exception, SystemExit) as error:
+        session.warn_once(f"The tools of {source.name} are left out: {describe(error)}", error)
+        return []
+    tools = []
+    for each in given:
+        if isinstance(each, Tool):
+            tools.append(each)
+            continue
+        from aia.function_tools import function_tool
 
-    return tool if isinstance(tool, Tool) else function_tool(tool)
+        try:
+            tools.append(await function_tool(each))
+        except Exception as error:
+            name = getattr(each, "__name__", repr(each))
+            session.warn_once(f"The tool {name} ({source.name}) is left out: {describe(error)}", error)
+    return tools
 
 
-def _free_name(tool: Tool, taken: Mapping[str, Tool]) -> str:
-    def accepted(name: str) -> str:
-        name = "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in name)
-        return (name if name[:1].isalpha() else f"tool_{name}")[:64]
+def accepted_name(name: str) -> str:
+    """The nearest name that every provider takes."""
+    name = re.sub(r"[^a-zA-Z0-9_-]", "_", name)
+    return (name if name[:1].isalpha() else f"tool_{name}")[:64]
 
-    name = accepted(tool.name)
-    if name in taken:
-        name = accepted(f"{tool.source}_{tool.name}")
+
+def free_name(name: str, taken: Container[str]) -> str:
     stem, number = name[:58], 1
     while name in taken:
         number += 1

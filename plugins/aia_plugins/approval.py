@@ -20,7 +20,7 @@ async def approve(session: Session, use: ToolUse) -> None:
     if policy == "approve" or not tool.needs_approval:
         return
     if policy == "deny":
-        raise _declined(session, tool, "tools.approval is deny")
+        raise _declined(tool, "it needs approval, and tools.approval is deny")
     approvals = session.state("approval", _Approvals)
     # The check is inside the lock, so that an `a` also covers the calls that wait behind it.
     async with approvals.one_at_a_time:
@@ -30,14 +30,13 @@ async def approve(session: Session, use: ToolUse) -> None:
         if answer == "a":
             approvals.always.add((tool.source, tool.name))
     if answer is None:
-        raise _declined(session, tool, "nobody is there to ask. --tool-approval approve runs it unasked")
+        raise _declined(tool, "nobody is there to approve it. --tool-approval approve runs it unasked")
     if answer == "n":
-        raise Refused(f"The user declined this call to {tool.name}, so it did not run.")
+        raise _declined(tool, "the user said no")
 
 
-def _declined(session: Session, tool: Tool, reason: str) -> Refused:
-    session.warn(f"Declined {tool.name} ({tool.source}): {reason}.")
-    return Refused(f"{tool.name} needs the user's approval and did not get it, so it did not run.")
+def _declined(tool: Tool, reason: str) -> Refused:
+    return Refused(f"Declined {tool.name} ({tool.source}): {reason}.")
 
 
 def _question(use: ToolUse) -> str:
