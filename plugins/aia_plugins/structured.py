@@ -1,0 +1,160 @@
+"""`--schema` and `--extract`: answers in a shape that a script can use."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from aia import (
+    AiaError,
+    Listener,
+    Session,
+    SessionStarted,
+    Setting,
+    StepEnded,
+    StepStarted,
+    Turn,
+    TurnEnded,
+    TurnStarted,
+    hookimpl,
+    parse_yaml,
+    shorten,
+)
+
+
+class _State:
+    def __init__(self) -> None:
+        self.schemas: dict[Path, dict[str, Any]] = {}
+        """Each file is read once, since it may be a pipe."""
+        self.groundwork = False
+        """Whether a pipeline is short of its last step, which alone gives the result."""
+        self.shaped: Turn | None = None
+
+
+def _state(session: Session) -> _State:
+    return session.state("structured", _State)
+
+
+def first_code_block(text: str) -> str | None:
+    """What the first closed fence holds, less the fence's own indentation."""
+    opening = re.search(
+        r"^([ \t]*+(?:(?:[-*+]|\d++[.)]) ++)?)(`{3,}+(?![^`\n]*+`)|~{3,}+).*\n", text, re.MULTILINE
+    )
+    if not opening:
+        return None
+    indent, fence = len(opening[1]), opening[2]
+    closer = re.compile(rf"^[ \t]{{0,{indent + 3}}}{fence}{fence[0]}*+[ \t\r]*+$", re.MULTILINE)
+    closing = closer.search(text, opening.end())
+    return closing and re.sub(rf"(?m)^[ \t]{{0,{indent}}}", "", text[opening.end() : closing.start()])
+
+
+def _validator(schema: dict[str, Any]) -> Any:
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    # With no registry given, a `$ref` to an address would be fetched.
+    return validator_for(schema)(schema, registry=Registry())
+
+
+def _read_schema(session: Session, path: Path) -> dict[str, Any]:
+    from jsonschema import SchemaError
+
+    text = session.inputs.text(path)
+    try:
+        schema = parse_yaml(text, str(path)) if path.suffix.lower() in (".yml", ".yaml") else json.loads(text)
+        if not isinstance(schema, dict):
+            raise SchemaError("it is not an object")
+        _validator(schema).check_schema(schema)
+    except json.JSONDecodeError as error:
+        raise AiaError(f"{path}, line {error.lineno}: broken JSON: {error.msg}.") from None
+    except SchemaError as error:
+        raise AiaError(
+            f"{path} is no JSON Schema: at {error.json_path}, {shorten(error.message, 200)}."
+        ) from None
+    return schema
+
+
+def _schema(session: Session) -> dict[str, Any] | None:
+    path, schemas = session.settings["output.schema"], _state(session).schemas
+    if path and path not in schemas:
+        schemas[path] = _read_schema(session, path)
+    return schemas.get(path)
+
+
+def check(session: Session, event: SessionStarted) -> None:
+    if _schema(session) is not None and session.settings["output.extract"]:
+        raise AiaError("Use --schema or --extract, not both: --schema already prints bare JSON.")
+
+
+def follow_pipeline(session: Session, event: StepStarted | StepEnded) -> None:
+    if event.plan.kind == "pipeline":
+        _state(session).groundwork = isinstance(event, StepStarted) and event.step is not event.plan.steps[-1]
+
+
+def _results(turn: Turn) -> list[str]:
+    """A mode's last answer, or the answer of each robot that was asked side by side."""
+    answers = [answer for answer in turn.answers if answer.text]
+    side_by_side = answers and answers[-1].label.endswith(":")
+    return [answer.text for answer in (answers if side_by_side else answers[-1:]) if not answer.error]
+
+
+def _as_json(turn: Turn, text: str) -> str | None:
+    """Robots are held to the schema, but text that a mode put together is not."""
+    try:
+        return text if _validator(dict(turn.schema or {})).is_valid(json.loads(text)) else None
+    except ValueError:
+        return None
+
+
+def _shaped(turn: Turn) -> list[str | None]:
+    return [
+        first_code_block(text) if turn.schema is None else _as_json(turn, text) for text in _results(turn)
+    ]
+
+
+def shape(session: Session, event: TurnStarted) -> None:
+    turn, state, schema = event.turn, _state(session), _schema(session)
+    if schema is None and not session.settings["output.extract"]:
+        return
+    turn.quiet = True
+    if state.groundwork:
+        turn.shape = lambda text: ""
+    else:
+        turn.schema, state.shaped = schema, turn
+        turn.shape = lambda text: "\n".join(part.removesuffix("\n") for part in _shaped(turn) if part)
+
+
+def deliver(session: Session, event: TurnEnded) -> None:
+    turn = event.turn
+    if turn is not _state(session).shaped:
+        return
+    if turn.text and not session.settings.get("output.json"):
+        session.screen.write(turn.text)
+    if not turn.error and None in (shaped := _shaped(turn)):
+        session.notice(_results(turn)[shaped.index(None)])
+        lack = "has no code block to extract" if turn.schema is None else "does not fit the schema"
+        session.report(AiaError(f"The answer above {lack}."))
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    schema = "Answer in JSON that fits the JSON Schema in FILE"
+    return [
+        Setting("output.schema", Path, None, schema, ("--schema",), "--no-schema", "FILE"),
+        Setting(
+            "output.extract", bool, False, "Print only the first code block", ("--extract",), "--no-extract"
+        ),
+    ]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [
+        Listener(SessionStarted, check),
+        Listener(StepStarted, follow_pipeline),
+        Listener(StepEnded, follow_pipeline),
+        Listener(TurnStarted, shape),
+        Listener(TurnEnded, deliver),
+    ]

@@ -1,0 +1,86 @@
+"""Comments, shell and ERB in prompt files and typed lines, and `/include`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from aia import Directive, Document, Expander, Line, Service, Session, Setting, TemplateHelper, hookimpl
+
+_MARKS = ("$", "<%", "<!--")
+
+
+class Expansion:
+    async def expand_line(self, session: Session, line: Line) -> str:
+        if not any(mark in line.text for mark in _MARKS):
+            return line.text
+        from .sources import expand_line
+
+        return await expand_line(session, line)
+
+    async def expand_document(
+        self, session: Session, document: Document, parameters: Mapping[str, Any]
+    ) -> str:
+        from .sources import expand_document
+
+        return await expand_document(session, document, parameters)
+
+    async def parameters(self, session: Session, documents: Sequence[Document]) -> dict[str, Any]:
+        from .parameters import gather, refuse_unknown
+
+        refuse_unknown(session, documents)
+        return await gather(session, documents, {})
+
+
+async def include(session: Session, folder: Path, name: str = "") -> str:
+    from .sources import include
+
+    return await include(session, folder, str(name))
+
+
+async def include_typed(session: Session, args: str) -> str:
+    text = await include(session, Path(), args)
+    if not text:
+        session.notice(f"{args} has no text to send.")
+    return text
+
+
+def fence(session: Session, folder: Path, text: object, language: str = "") -> str:
+    import re
+
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", str(text)))])
+    body = str(text).removesuffix("\n")
+    return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service(Expander, Expansion())]
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [Directive("include", "Add a file, rendered like a prompt", include_typed, usage="FILE")]
+
+
+@hookimpl
+def aia_template_helpers() -> list[TemplateHelper]:
+    return [
+        TemplateHelper("include", "A file, rendered like a prompt", include),
+        TemplateHelper("fence", "A text as a code block, with an optional language", fence),
+    ]
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    shell = "Expand $(command) and $VAR; with --shell, a typed command runs without a question"
+    parameters = "Give a prompt's parameter its value"
+    steps = "Work that one prompt's ERB may do, which bounds its loops and its growth"
+    return [
+        Setting("flags.shell", bool, True, shell, ("--shell",), "--no-shell"),
+        Setting("flags.erb", bool, True, "Evaluate <%= ERB %> tags", ("--erb",), "--no-erb"),
+        Setting("parameters", dict, {}, parameters, ("--param",), metavar="NAME=VALUE", for_this_run=True),
+        Setting("limits.include_depth", int, 20, "Levels of files that include each other", minimum=1),
+        Setting("limits.template_steps", int, 500_000, steps, minimum=1),
+    ]

@@ -1,0 +1,79 @@
+"""Runs a prompt's tags in the real Ruby. Text and values travel as JSON, and only tags become code."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from aia import AiaError, Session, parallel
+
+from .scanner import Piece
+from .template import Output, Template
+
+
+async def render(
+    session: Session, pieces: Sequence[Piece], template: Template, env: Mapping[str, str]
+) -> Output:
+    statements = [_statement(piece, index) for index, piece in enumerate(pieces)]
+    template.budget.weigh(template.variables)
+    job = {
+        "code": "\n".join(statements),
+        "texts": [template.variables.get(piece.slot, piece.source) for piece in pieces],
+        "variables": template.variables,
+        "helpers": list(template.helpers),
+        "limit": session.inputs.limit,
+    }
+    result = json.loads(await _run(session, json.dumps(job, default=str), template, env) or "{}")
+    if "parts" in result:
+        return [pieces[part] if isinstance(part, int) else part for part in result["parts"]]
+    origins = [
+        piece._replace(line=piece.line + offset)
+        for piece, statement in zip(pieces, statements, strict=True)
+        for offset in range(statement.count("\n") + 1)
+    ]
+    if result.get("line"):
+        template.tag = next((piece for piece in reversed(origins[: result["line"]]) if piece.code), None)
+    raise AiaError(f"Ruby failed: {result.get('error', 'it exited before the end of the prompt')}")
+
+
+def _statement(piece: Piece, index: int) -> str:
+    match piece.kind:
+        case "statement":
+            return piece.code
+        case "output":
+            return f"_out << ({piece.code}\n).to_s"
+        case "directive":
+            return f"_out << {index}; begin"
+        case "line_end":
+            return f"end; _out << {index}"
+    return f"_out << _texts[{index}]"
+
+
+async def _run(session: Session, job: str, template: Template, env: Mapping[str, str]) -> str:
+    link: asyncio.Future[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = asyncio.Future()
+
+    async def answer_helper_calls() -> str:
+        reader, writer = await link
+        with closing(writer):
+            while line := await reader.readline():
+                name, *arguments = json.loads(line)
+                writer.write(
+                    json.dumps(await template.helpers[name](*arguments), default=str).encode() + b"\n"
+                )
+        return ""
+
+    with tempfile.TemporaryDirectory() as folder:
+        socket = f"{folder}/helpers"
+        server = await asyncio.start_unix_server(
+            lambda *ends: link.set_result(ends), socket, limit=session.inputs.limit
+        )
+        with closing(server):
+            command = ["ruby", "-E", "UTF-8", str(Path(__file__).with_name("template.rb")), socket]
+            output, _ = await parallel(
+                [session.inputs.command(command, input=job, env=env), answer_helper_calls()]
+            )
+    return output

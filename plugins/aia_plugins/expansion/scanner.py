@@ -1,0 +1,227 @@
+"""Cuts a prompt into text and the things to expand, in one pass and in linear time.
+
+Nothing that an expansion produces comes back here, which is why data can never become code.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+Kind = Literal["text", "command", "variable", "output", "statement", "directive", "line_end", "unclosed"]
+
+
+class Piece(NamedTuple):
+    kind: Kind
+    source: str
+    """As written, which is what gets sent if the piece is not expanded."""
+    line: int = 0
+    code: str = ""
+    """A command, the name of a variable or directive, or a tag's code."""
+    slot: str = ""
+    """The template variable that holds the value of a command or variable."""
+    inner: tuple[Piece, ...] = ()
+    """The commands and variables in a tag's strings. The tag's code refers to their slots."""
+
+
+_MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
+_VARIABLE = r"\$(?:[A-Z][A-Z0-9_]*+\b|\{[A-Z][A-Z0-9_]*+\})"
+_START = re.compile(
+    rf"""^(?:{_MARGIN}(?P<fence>`{{3,}}+(?![^`\n]*+`)|~{{3,}}+)
+            | [ ]{{0,3}}/(?P<directive>[A-Za-z]\w*+)(?!\S))
+    | (?=[`<$\\])(?: (?P<ticks>`+) | (?P<comment><!--) | (?P<tag><%)
+                   | (?P<escape>\\\$) | (?P<command>\$\() | (?P<variable>{_VARIABLE}))""",
+    re.MULTILINE | re.VERBOSE,
+)
+_IN_TAG = re.compile(rf"""\\.|["'#]|\$\(|{_VARIABLE}""", re.DOTALL)
+_IN_COMMAND = re.compile(r"""\\.|\$\(|["'()]""", re.DOTALL)
+_PARAGRAPH_END = rf"\n(?:[ \t]*+\n|{_MARGIN}(?:```|~~~))"
+_LONG_RUN = 8  # Longer runs of backticks all match each other, so that there are few closers to look for.
+_HIDDEN = "\ufffc"
+
+
+class Scanner:
+    """`pasted` ranges are data: they start nothing, and a command or tag that touches one stays text."""
+
+    def __init__(
+        self,
+        text: str,
+        *,
+        shell: bool = True,
+        erb: bool = True,
+        is_directive: Callable[[str, int], bool] = lambda name, line: False,
+        pasted: Sequence[tuple[int, int]] = (),
+        first_line: int = 1,
+    ) -> None:
+        self.text = text
+        self.visible = _hide(text, pasted)
+        self.shell, self.erb, self.is_directive = shell, erb, is_directive
+        self._line, self._counted = first_line, 0
+        self._found: dict[str, int] = {}
+        self._command_left_open = False
+
+    def __iter__(self) -> Iterator[Piece]:
+        return self._scan(0, len(self.text))
+
+    def _scan(self, done: int, end: int) -> Iterator[Piece]:
+        position = done
+        while match := _START.search(self.visible, position, end):
+            start, position, pieces = self._read(match, done, end)
+            if pieces is None:
+                continue
+            if start > done:
+                yield Piece("text", self.text[done:start])
+            yield from pieces
+            done = position
+        if done < end:
+            yield Piece("text", self.text[done:end])
+
+    def _read(self, match: re.Match[str], done: int, end: int) -> tuple[int, int, Sequence[Piece] | None]:
+        """Where the thing at `match` starts and ends, and its pieces; None if it is plain text."""
+        start, after = match.span()
+        match match.lastgroup:
+            case "fence":
+                mark = match["fence"]
+                closer = re.compile(rf"^[ \t>]*+{mark[0]}{{{len(mark)},}}+[ \t]*+\r?$", re.MULTILINE)
+                closed = closer.search(self.visible, after, end)
+                return start, closed.end() if closed else end, None
+            case "ticks":
+                return start, self._code_span_end(after - start, after, end), None
+            case "comment" if (close := self._next("-->", after)) < end:
+                return *self._with_its_line(start, close + 3, done, end), ()
+            case "directive" if self.is_directive(match["directive"], line := self._line_at(start)):
+                stop = min(self._next("\n", after), end)
+                head = Piece("directive", self.text[start:after], line, match["directive"])
+                tail = Piece("line_end", self.text[stop : stop + 1], line)
+                return start, min(stop + 1, end), [head, *self._scan(after, stop), tail]
+            case "tag" if self.erb:
+                return self._tag(start, done, end)
+            case "escape" if self.shell:
+                return start, after, [Piece("text", "$")]
+            case "command" | "variable" if self.shell:
+                piece = self._dollar(start, after, end)
+                stop = start + len(piece.source)
+                return start, stop, None if self._touches_paste(start, stop) else [piece]
+        return start, after, None
+
+    def _dollar(self, start: int, after: int, end: int) -> Piece:
+        line, slot = self._line_at(start), f"_value_at_{start}"
+        if self.text[start + 1] != "(":
+            source = self.text[start:after]
+            return Piece("variable", source, line, source.strip("${}"), slot)
+        stop = self._command_end(after, end)
+        if stop is None:
+            return Piece("unclosed", "$(", line)
+        source = self.text[start:stop]
+        arithmetic = source.startswith("$((") and source.endswith("))")
+        return Piece("command", source, line, f"echo {source}" if arithmetic else source[2:-1], slot)
+
+    def _command_end(self, position: int, end: int) -> int | None:
+        # After one unclosed command there is no telling where the next begins or ends.
+        if self._command_left_open:
+            return None
+        opened = ["("]
+        while match := _IN_COMMAND.search(self.visible, position, end):
+            token, position, quoted = match[0], match.end(), opened[-1] == '"'
+            if token == "'" and not quoted:
+                position = self._next("'", position) + 1
+            elif token == ('"' if quoted else ")"):
+                opened.pop()
+                if not opened:
+                    return position
+            elif token == "$(" or (token in ("(", '"') and not quoted):
+                opened.append(token)
+        self._command_left_open = True
+        return None
+
+    def _tag(self, start: int, done: int, end: int) -> tuple[int, int, Sequence[Piece] | None]:
+        text, line = self.text, self._line_at(start)
+        mark = self.visible[start + 2 : start + 3]
+        if mark == "%":
+            return start, start + 3, [Piece("text", "<%")]
+        close = self._next("%>", start + 2)
+        if close >= end:
+            return start, start + 2, [Piece("unclosed", "<%", line)]
+        first, stop = start + 2 + (mark in "=-#"), close + 2
+        if self._touches_paste(start, stop):
+            return start, stop, None
+        if mark == "-":
+            start = self._with_its_indent(start, done)
+        if text[close - 1] == "-":
+            close -= 1
+            stop += self.visible.startswith("\n", stop, end)
+        if mark == "#":
+            return start, stop, ()
+        code, inner = self._lift_values(first, close) if self.shell else (text[first:close], ())
+        kind: Kind = "output" if mark == "=" else "statement"
+        return start, stop, [Piece(kind, text[start:stop], line, code, inner=inner)]
+
+    def _lift_values(self, done: int, end: int) -> tuple[str, tuple[Piece, ...]]:
+        """Turns each `$(…)` and `$VAR` in a tag's strings into an interpolation of its slot."""
+        code: list[str] = []
+        inner: list[Piece] = []
+        position, quote = done, ""
+        while match := _IN_TAG.search(self.visible, position, end):
+            token, position = match[0], match.end()
+            if token in ("'", '"'):
+                quote = "" if token == quote else quote or token
+            elif not quote:
+                position = self._next("\n", position) if token == "#" else position
+            elif token == "\\$":
+                code.append(self.text[done : match.start()] + "$")
+                done = position
+            elif token[0] == "$" and (piece := self._dollar(match.start(), position, end)).slot:
+                value = f"#{{{piece.slot}}}"
+                # Single quotes interpolate nothing, but strings side by side are joined.
+                code += self.text[done : match.start()], value if quote == '"' else f"' \"{value}\" '"
+                inner.append(piece)
+                done = position = match.start() + len(piece.source)
+        return "".join(code) + self.text[done:end], tuple(inner)
+
+    def _code_span_end(self, ticks: int, after: int, end: int) -> int:
+        run = f"{ticks}" if ticks < _LONG_RUN else f"{_LONG_RUN},"
+        close = self._next(f"(?<!`)`{{{run}}}(?!`)", after)
+        if ticks >= 3:  # A fence that was opened in the middle of a line.
+            return min(close + ticks, end)
+        return close + ticks if close < min(end, self._next(_PARAGRAPH_END, after)) else after
+
+    def _with_its_indent(self, start: int, done: int) -> int:
+        margin = start
+        while margin > done and self.visible[margin - 1] in " \t":
+            margin -= 1
+        return margin if self._starts_line(margin) else start
+
+    def _with_its_line(self, start: int, stop: int, done: int, end: int) -> tuple[int, int]:
+        margin = self._with_its_indent(start, done)
+        alone = self._starts_line(margin) and self.visible.startswith("\n", stop, end)
+        return (margin, stop + 1) if alone else (start, stop)
+
+    def _starts_line(self, position: int) -> bool:
+        return position == 0 or self.visible[position - 1] == "\n"
+
+    def _touches_paste(self, start: int, stop: int) -> bool:
+        return self.visible is not self.text and self.visible[start:stop] != self.text[start:stop]
+
+    def _next(self, pattern: str, position: int) -> int:
+        """Where `pattern` next occurs, or the text's length. No stretch is searched twice."""
+        if self._found.get(pattern, -1) < position:
+            match = re.compile(pattern).search(self.visible, position)
+            self._found[pattern] = match.start() if match else len(self.text)
+        return self._found[pattern]
+
+    def _line_at(self, position: int) -> int:
+        self._line += self.text.count("\n", self._counted, position)
+        self._counted = position
+        return self._line
+
+
+def _hide(text: str, ranges: Sequence[tuple[int, int]]) -> str:
+    if not ranges:
+        return text
+    parts, done = [], 0
+    for start, stop in sorted(ranges):
+        start, stop = min(max(start, done), len(text)), min(max(stop, done), len(text))
+        parts += [text[done:start], _HIDDEN * (stop - start)]
+        done = max(start, stop)
+    return "".join(parts) + text[done:]

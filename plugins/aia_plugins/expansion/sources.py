@@ -1,0 +1,189 @@
+"""Where a prompt comes from decides what it may run: a typed line, a prompt file, or someone else's file."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aia import AiaError, Document, Line, Session, Setting, TemplateHelper
+
+from . import parameters
+from .budget import Budget
+from .rendering import Rendering
+from .scanner import Piece, Scanner
+
+
+class _Context(NamedTuple):
+    """What an included file takes over from those that include it."""
+
+    files: tuple[Path, ...]
+    budget: Budget
+    variables: dict[str, Any]
+    shell: bool
+    erb: bool
+
+
+_context: ContextVar[_Context] = ContextVar("expansion")
+
+
+def _current(session: Session) -> _Context:
+    settings = session.settings
+    budget = Budget(settings["limits.template_steps"])
+    return _context.get(
+        _Context((), budget, settings["parameters"], settings["flags.shell"], settings["flags.erb"])
+    )
+
+
+async def expand_line(session: Session, line: Line) -> str:
+    context = _current(session)
+    rendering = Rendering(session, None, context.variables, context.budget)
+    rendering.scan(Scanner(line.text, shell=context.shell, erb=context.erb, pasted=line.pasted))
+    for command in rendering.commands:
+        if await _may_run_typed(session, line, command):
+            await rendering.run(command)
+    return await _finish(rendering, context)
+
+
+async def _may_run_typed(session: Session, line: Line, command: Piece) -> bool:
+    approved: set[str] = session.state("expansion", set)
+    # `shell: true` in a config file is only the default written out, so it is no consent.
+    if line.origin == "script" or approved or session.settings.source("flags.shell") == "command line":
+        return True
+    question = f"Run {command.source} ? (a: always in this chat, n: send it as text)"
+    answer = await session.choose(question, "yna", "n") if line.origin == "typed" else None
+    if answer == "a":
+        approved.add("commands")
+    elif answer is None:
+        session.notice(f"{command.source} is sent as text. --shell lets it run.")
+    return answer in ("y", "a")
+
+
+async def expand_document(
+    session: Session, document: Document, given: Mapping[str, Any], *, trusted: bool = True
+) -> str:
+    outer = _current(session)
+    _check_nesting(session, outer.files, document.path)
+    values = await parameters.gather(session, [document], given)
+    context = _Context(
+        (*outer.files, document.path),
+        outer.budget,
+        parameters.variables(document, values),
+        outer.shell and _allows(session, document, "shell"),
+        outer.erb and _allows(session, document, "erb"),
+    )
+    rendering = Rendering(session, document.path, context.variables, context.budget, trusted=trusted)
+    rendering.scan(
+        Scanner(
+            document.body,
+            shell=context.shell,
+            erb=context.erb,
+            is_directive=lambda name, line: _is_directive(session, document, name, line),
+            first_line=document.first_line,
+        )
+    )
+    if context.erb:
+        _point_out_fenced_parameters(session, document, rendering.pieces)
+    if (actions := _actions(session, rendering)) and not await rendering.permitted(actions):
+        rendering.disarm()
+    rendering.check()
+    for command in rendering.commands:
+        await rendering.run(command)
+    return (await _finish(rendering, context)).strip("\n")
+
+
+async def include(session: Session, folder: Path, name: str) -> str:
+    if not name:
+        raise AiaError("Usage: /include FILE")
+    path = folder / os.path.expanduser(name)
+    if not os.path.exists(path) and re.fullmatch(r"""'[^']+'|"[^"\\]+"|(?:\\.|[^\s'"\\])+""", name):
+        path = folder / os.path.expanduser(shlex.split(name)[0])
+    document = session.inputs.document(path)
+    return await expand_document(
+        session, document, _current(session).variables, trusted=_in_library(session, path)
+    )
+
+
+async def _finish(rendering: Rendering, context: _Context) -> str:
+    token, attachments = _context.set(context), rendering.session.attachments
+    try:
+        return await rendering.text()
+    except BaseException:
+        rendering.session.attachments = attachments  # Or they would go with some later message.
+        raise
+    finally:
+        _context.reset(token)
+
+
+def _in_library(session: Session, path: Path) -> bool:
+    library: Path | None = session.settings.get("prompts.dir")
+    if library is None:
+        return False
+    # A link that the user put in the library counts as part of it, wherever it leads.
+    linked = ".." not in path.parts and path.absolute().is_relative_to(library.absolute())
+    return linked or path.resolve().is_relative_to(library.resolve())
+
+
+def _check_nesting(session: Session, files: tuple[Path, ...], path: Path) -> None:
+    real = [os.path.realpath(file) for file in files]
+    if (own := os.path.realpath(path)) in real:
+        cycle = " -> ".join(file.name for file in (*files[real.index(own) :], path))
+        raise AiaError(f"Include cycle: {cycle}.")
+    if len(files) > (depth := session.settings["limits.include_depth"]):
+        raise AiaError(
+            f"Includes nest more than {depth} levels deep. The setting limits.include_depth raises this."
+        )
+
+
+def _allows(session: Session, document: Document, key: str) -> bool:
+    """Front matter can turn shell or ERB off for its own file, unless the user turned it on."""
+    if document.meta.get(key) is None or session.settings.source(f"flags.{key}") in ("command line", "chat"):
+        return True
+    try:
+        return bool(Setting(key, bool, True, "").convert(document.meta[key]))
+    except ValueError as error:
+        raise AiaError(f"{document.path}: bad value for `{key}`: {error}.") from None
+
+
+def _is_directive(session: Session, document: Document, name: str, line: int) -> bool:
+    known = session.registry.directives
+    if name.lower() in known:
+        return True
+    import difflib
+
+    # A prompt may well list `/users` or end in `/no_think`, so only a near miss is worth a word.
+    for near in difflib.get_close_matches(name.lower()[:40], known, n=1, cutoff=0.8):
+        session.warn_once(f"{document.path}, line {line}: /{name} is sent as text. Did you mean /{near}?")
+    return False
+
+
+def _actions(session: Session, rendering: Rendering) -> list[str]:
+    """Each command, helper call and directive, as written."""
+    if rendering.trusted:
+        return []
+    helpers = {helper.name for helper in session.registry.all(TemplateHelper)}
+    actions = [command.source for command in rendering.commands]
+    for index, piece in enumerate(pieces := rendering.pieces):
+        if piece.kind == "directive":
+            end = next(n for n in range(index, len(pieces)) if pieces[n].kind == "line_end")
+            actions.append("".join(part.source for part in pieces[index:end]).strip())
+        elif piece.kind in ("output", "statement") and helpers & set(re.findall(r"[^\W\d]\w*", piece.code)):
+            actions.append(piece.source.strip())
+    return actions
+
+
+def _point_out_fenced_parameters(session: Session, document: Document, pieces: list[Piece]) -> None:
+    names = parameters.declared(document)
+    for piece in pieces if names else ():
+        for tag in re.finditer(
+            r"^<%=\s*+(\w++)\s*+-?%>$", piece.source if piece.kind == "text" else "", re.M
+        ):
+            if tag[1] in names:
+                hint = f"For its value in a code block, write <%= fence {tag[1]} %>."
+                session.warn_once(
+                    f"{document.path}: {tag[0]} is in a code block, so it stays as written. {hint}"
+                )

@@ -1,0 +1,140 @@
+"""Runs a prompt's statements and writes out its text."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from .blocks import Block, Branch, Unsupported
+from .budget import Budget, OverBudget
+from .scanner import Piece
+from .values import Missing, to_text, truthy
+
+if TYPE_CHECKING:
+    from .sandbox import Sandbox
+
+Output = list[str | Piece]
+"""Text, in which a `directive` piece and a `line_end` piece enclose each directive's arguments."""
+
+_ASSIGNMENT = re.compile(r"(?:set\s+)?([^\W\dA-Z]\w*)\s*(\|\||[-+*])?=(?![=~])(.+)", re.DOTALL)
+_STEPS_BETWEEN_PAUSES = 5000
+
+
+class Template:
+    """`variables` holds the parameters, and the value in each slot of the pieces."""
+
+    def __init__(
+        self,
+        variables: dict[str, Any],
+        helpers: dict[str, Callable[..., Awaitable[Any]]],
+        getenv: Callable[[str], str | None],
+        budget: Budget,
+        *,
+        strict: bool = False,
+    ) -> None:
+        self.variables, self.helpers, self.getenv, self.budget = dict(variables), helpers, getenv, budget
+        self.strict = strict
+        """Whether even a condition needs its names to have values."""
+        self.tag: Piece | None = None
+        """The tag being evaluated, for an error to point at."""
+        self._paused_at = budget.left
+
+    @cached_property
+    def _sandbox(self) -> Sandbox:
+        from .sandbox import Sandbox
+
+        return Sandbox(self.variables, self.helpers, self.getenv, self.budget)
+
+    async def render(self, body: Sequence[Piece | Block]) -> Output:
+        output: Output = []
+        await self._write(body, output)
+        return output
+
+    async def _write(self, body: Sequence[Piece | Block], output: Output) -> None:
+        for node in body:
+            self.budget.spend()
+            if isinstance(node, Block):
+                await self._block(node, output)
+            elif node.kind == "statement":
+                await self._statement(node)
+            else:
+                output.append(await self._text(node))
+
+    async def _text(self, piece: Piece) -> str:
+        if piece.kind == "output":
+            value = await self._evaluate(piece, piece.code)
+        else:
+            value = self.variables.get(piece.slot, piece.source)
+        self.budget.weigh(value)
+        return to_text(value)
+
+    async def _statement(self, tag: Piece) -> None:
+        code = tag.code.strip()
+        if not (assignment := _ASSIGNMENT.fullmatch(code)):
+            if any(line.strip() and not line.lstrip().startswith("#") for line in code.splitlines()):
+                _required(await self._evaluate(tag, code))
+            return
+        name, operator, code = assignment.groups()
+        old = self.variables.get(name)
+        if operator and re.search(r"\s(if|unless)\s", code):
+            raise Unsupported(f"`{operator}=` cannot take a condition here", tag)
+        value = await self._evaluate(tag, f"{name} {operator} ({code}\n)" if operator else code, old)
+        self.variables[name] = _required(value)
+
+    async def _block(self, block: Block, output: Output) -> None:
+        first = block.branches[0]
+        if block.kind == "directive":
+            output.append(first.tag)
+            await self._write(first.body, output)
+            output.append(Piece("line_end", ""))
+        elif block.kind == "loop":
+            await self._loop(first, block.names, output)
+        else:
+            for branch in block.branches:
+                test = await self._evaluate(branch.tag, branch.code) if branch.code else True
+                if truthy(_required(test) if self.strict else test):
+                    return await self._write(branch.body, output)
+        return None
+
+    async def _loop(self, loop: Branch, names: tuple[str, ...], output: Output) -> None:
+        items = _required(await self._evaluate(loop.tag, loop.code))
+        if not isinstance(items, list | tuple | dict):
+            raise Unsupported("a loop needs a list", loop.tag)
+        outer = {name: self.variables[name] for name in names if name in self.variables}
+        try:
+            for item in items:
+                self.budget.spend()
+                parts = item if len(names) > 1 and isinstance(item, list | tuple) else [item]
+                self.variables.update(
+                    {name: parts[i] if i < len(parts) else None for i, name in enumerate(names)}
+                )
+                await self._write(loop.body, output)
+                if self._paused_at - self.budget.left > _STEPS_BETWEEN_PAUSES:
+                    self._paused_at = self.budget.left
+                    await asyncio.sleep(0)  # Lets Ctrl+C in.
+        except OverBudget:
+            self.tag = loop.tag
+            raise
+        finally:
+            for name in names:
+                self.variables.pop(name, None)
+            self.variables.update(outer)
+
+    async def _evaluate(self, tag: Piece, code: str, unless_skipped: Any = None) -> Any:
+        self.tag = tag
+        name = code.strip()
+        # Most tags are a bare parameter, which needs no Jinja to be loaded.
+        return (
+            self.variables[name]
+            if name in self.variables
+            else await self._sandbox.evaluate(code, unless_skipped)
+        )
+
+
+def _required(value: Any) -> Any:
+    if isinstance(value, Missing):
+        raise value.error()
+    return value

@@ -1,0 +1,77 @@
+"""Finding prompts. Running one looks at its own file only, however large the library is."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from aia import AiaError, Document, Session, columns, did_you_mean, shorten
+
+
+def folder(session: Session) -> Path:
+    path: Path | None = session.settings["prompts.dir"]
+    return path or Path.home() / ".prompts"
+
+
+def find(session: Session, name: str) -> Path | None:
+    """The file of a prompt id, or of a prompt that was started as a command."""
+    path = folder(session) / f"{name}.md"
+    if not (os.path.isabs(name) or ".." in Path(name).parts) and os.path.isfile(path):
+        return path
+    return Path(name) if _is_command(name) else None
+
+
+def load(session: Session, name: str, named_by: Document | None = None) -> Document:
+    if path := find(session, name):
+        return session.inputs.document(path)
+    where = f"{named_by.path}: " if named_by else ""
+    hint = did_you_mean(name, ids(session)) or f" There is no {shorten(name)}.md in {folder(session)}."
+    raise AiaError(f"{where}Unknown prompt '{shorten(name)}'.{hint}")
+
+
+def _is_command(name: str) -> bool:
+    # The system passes a command by its path. A bare `aia README.md` is data, whatever it starts with.
+    if "/" not in name or not os.path.isfile(name) or not os.access(name, os.R_OK | os.X_OK):
+        return False
+    with open(name, "rb") as file:
+        shebang = file.readline(1024)
+    return shebang.startswith(b"#!") and b"aia" in map(os.path.basename, shebang[2:].split())
+
+
+def ids(session: Session) -> list[str]:
+    root = folder(session)
+    not_prompts = {root / (session.settings.get("prompts.roles_prefix") or "roles"), root / "skills"}
+    found, visited = [], set()
+    for directory, folders, files in os.walk(root, followlinks=True):
+        here = Path(directory)
+        if here in not_prompts or (real := here.resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        prefix = "" if here == root else f"{here.relative_to(root)}/"
+        found += [prefix + name[:-3] for name in files if name.endswith(".md") and not name.startswith(".")]
+    return sorted(found)
+
+
+def listing(session: Session, terms: str) -> str:
+    rows = [(name, _summary(session, name)) for name in ids(session)]
+    rows = [row for row in rows if all(term in " ".join(row).lower() for term in terms.lower().split())]
+    if not rows:
+        session.notice(
+            f"No prompts {'match' if terms else 'are'} in {folder(session)}. A prompt is a file ID.md."
+        )
+    return columns(list(rows))
+
+
+def _summary(session: Session, name: str) -> str:
+    try:
+        document = session.inputs.document(folder(session) / f"{name}.md")
+    except AiaError as error:
+        return f"({error})"
+    parameters = document.meta.get("parameters")
+    takes = (
+        f" ({', '.join(map(str, parameters))})" if parameters and isinstance(parameters, dict | list) else ""
+    )
+    text = document.meta.get("description") or document.meta.get("title")
+    return shorten(text if isinstance(text, str) else document.body.lstrip().partition("\n")[0], 70) + takes
