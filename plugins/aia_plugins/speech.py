@@ -1,0 +1,102 @@
+"""Reading aloud: /say and --speak."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+import shlex
+import signal
+import sys
+from contextlib import suppress
+
+from aia import AiaError, Directive, Listener, Session, Setting, TurnEnded, hookimpl, shorten
+
+
+def _command_line(text: str) -> str:
+    if not shlex.split(text):
+        raise ValueError("expected a command")
+    return text
+
+
+async def speak(session: Session, text: str) -> None:
+    """The text goes to the command's standard input, where it is neither an option nor shell code."""
+    line, voice = session.settings["audio.speak_command"], session.settings["audio.voice"]
+    program, *options = shlex.split(line or _system_command())
+    # Both `say` and `espeak-ng` take what stands in double brackets for an instruction.
+    words = re.sub(r"\[(?=\[)", "[ ", session.secrets.redact(text))
+    try:
+        process = await asyncio.create_subprocess_exec(
+            os.path.expanduser(program),
+            *options,
+            *(("-v", voice) if voice else ()),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.DEVNULL,
+            stderr=asyncio.subprocess.PIPE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise AiaError(
+            f"Cannot run the speak command {program}: {error.strerror}. Install it, or set --speak-command."
+        ) from None
+    try:
+        with session.screen.activity("Speaking") as activity:
+            activity.show("Ctrl+C stops")
+            _, errors = await process.communicate(words.encode(errors="replace") + b"\n")
+    except BaseException:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        await process.wait()
+        raise
+    if process.returncode:
+        cause = shorten(errors.decode(errors="replace"), 200) or f"status {process.returncode}"
+        raise AiaError(f"The speak command {program} failed: {cause}")
+
+
+def _system_command() -> str:
+    return "say" if sys.platform == "darwin" else "espeak-ng"
+
+
+def _for_the_ear(markdown: str) -> str:
+    """Without code blocks, addresses of links, and marks that a voice would spell out."""
+    text = re.sub(r"(?ms)^ *(`{3,}+|~{3,}+).*?(?:^ *\1[^\n]*|\Z)", "Code block.", markdown)
+    text = re.sub(r"\[([^][\n]+)\]\([^()\s]+\)", r"\1", text)
+    return re.sub(r"(?m)^ *+(?:#++|[>*-]) +|`|(?<!\S)\*{1,3}(?=\w)|(?<=\S)\*{1,3}(?!\w)", "", text)
+
+
+async def say(session: Session, text: str) -> None:
+    if not text:
+        raise AiaError("/say needs the text to speak.")
+    await speak(session, text)
+
+
+async def speak_answer(session: Session, event: TurnEnded) -> None:
+    if session.settings["flags.speak"] and event.turn.text and not event.turn.cancelled:
+        await speak(session, _for_the_ear(event.turn.text))
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [
+        Setting("flags.speak", bool, False, "Read every answer aloud", ("--speak",), "--no-speak"),
+        Setting("audio.voice", str, None, "The speak command's voice", ("--voice",), metavar="NAME"),
+        Setting(
+            "audio.speak_command",
+            str,
+            None,
+            "A command that speaks its standard input; by default say on macOS, and espeak-ng elsewhere",
+            ("--speak-command",),
+            metavar="COMMAND",
+            parse=_command_line,
+        ),
+    ]
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [Directive("say", "Speak the text aloud", say, usage="TEXT")]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(TurnEnded, speak_answer)]
