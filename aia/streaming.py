@@ -1,11 +1,21 @@
-"""Answers for a program, as they are written."""
+"""What a program gets in place of a terminal: answers as they are written, and a log."""
 
 from __future__ import annotations
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from aia.screen import AnswerStream
+from aia.screen import AnswerStream, Screen, Style
+from aia.text import printable
+
+
+class LoggingScreen(Screen):
+    """Sends all but answers to the logger `aia`, which by Python's default prints warnings and errors."""
+
+    def say(self, text: str, style: Style = "plain") -> None:
+        level = {"warning": logging.WARNING, "error": logging.ERROR}.get(style, logging.INFO)
+        logging.getLogger("aia").log(level, "%s", printable(text))
 
 
 class QueuedAnswers(AnswerStream):

@@ -1,11 +1,11 @@
 """A chat for tests, with a scripted model in place of every real one.
 
-Put `pytest_plugins = ["aia.testing"]` in `conftest.py`, or import the `chat` fixture from here:
+pytest_plugins = ["aia.testing"]  # in the test's file, or in conftest.py
 
-    def test_count(chat):
-        chat.model.reply("Hello!")
-        assert "Hello!" in chat.type("hi")
-        assert chat.requests[0].messages[-1].text == "hi"
+def test_greeting(chat):
+    chat.model.reply("Hello!")
+    assert "Hello!" in chat.type("hi")
+    assert chat.requests[0].messages[-1].text == "hi"
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from typing import Any, TypeVar
 import pytest
 
 from aia.concurrency import resolve
-from aia.host.discovery import Source
+from aia.host.discovery import Source, entry_points
 from aia.host.loading import Plugin
 from aia.host.registry import Registry
 from aia.messages import Line, ToolCall
@@ -63,6 +63,10 @@ class ScriptedModel:
     def reply(self, *replies: Any) -> None:
         """Adds replies, one for each request to come."""
         self._replies.extend(replies)
+
+    def call(self, tool: str, /, **arguments: Any) -> None:
+        """Adds a reply that calls a tool."""
+        self.reply(call(tool, **arguments))
 
     async def stream(self, session: Session, request: Request) -> AsyncIterator[Chunk]:
         self.requests.append(request)
@@ -175,10 +179,27 @@ class Chat:
 
     def drop_in(self, name: str, source: str) -> Path:
         """Saves a plugin in the plugins directory. It is loaded by the next line."""
-        path = config_dir() / "plugins" / f"{name}.py"
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path = _plugins_dir() / f"{name}.py"
+        path.unlink(missing_ok=True)  # never write through a link that `plug_in` made
         path.write_text(textwrap.dedent(source), encoding="utf-8")
         return path
+
+    def plug_in(self, path: str | Path) -> None:
+        """Loads the plugin in this file or package folder, installed or not. Fails if it does not load.
+
+        `aia_NAME` goes by the name NAME, and takes the place of an installed plugin of that name.
+        """
+        __tracebackhide__ = True
+        path = Path(path).resolve(strict=True)
+        link = _plugins_dir() / path.name.removeprefix("aia_")
+        if link.stem.replace("_", "-") in (name for name, *_ in entry_points()):
+            link = link.with_stem(link.stem.replace("_", "-"))
+        link.symlink_to(path)
+        if self._session:
+            self._session.host.sync()
+        found = [status for status in self.session.host.plugins if status.source.path == str(link)]
+        if not found or found[0].error:
+            pytest.fail(found[0].error if found else f"{path} is not a .py file or a package.")
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Runs a coroutine on the session's loop."""
@@ -202,6 +223,12 @@ class Chat:
         task.cancel()
         with suppress(asyncio.CancelledError):
             await task
+
+
+def _plugins_dir() -> Path:
+    directory = config_dir() / "plugins"
+    directory.mkdir(parents=True, exist_ok=True)
+    return directory
 
 
 def _any_model(session: Session, model: Model) -> bool:

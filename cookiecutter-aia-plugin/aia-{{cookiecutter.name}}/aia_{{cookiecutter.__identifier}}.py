@@ -1,0 +1,4 @@
+{% import cookiecutter.kind ~ ".jinja" as kind with context -%}
+"""{{ kind.summary() }}."""
+
+{{ kind.plugin() }}
