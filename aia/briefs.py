@@ -1,0 +1,28 @@
+"""Writing for a model: quoting a text in a prompt, and saying what data to send back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+Shape = str | list["Shape"] | Mapping[str, "Shape"]
+
+
+def tagged(tag: str, text: str, **attributes: object) -> str:
+    """The text, unchanged, between tags that tell a model what it is and where it ends."""
+    values = {name: " ".join(str(value).replace('"', "'").split()) for name, value in attributes.items()}
+    opening = " ".join([tag, *(f'{name}="{value}"' for name, value in values.items())])
+    return f"<{opening}>\n{text}\n</{tag}>"
+
+
+def schema_of(shape: Shape) -> dict[str, Any]:
+    """A JSON schema from a sketch in which each text describes a string: `{"steps": [{"title": "..."}]}`.
+
+    Every field is required and no other is allowed, which is the form that all providers can enforce.
+    """
+    if isinstance(shape, str):
+        return {"type": "string", "description": shape}
+    if isinstance(shape, list):
+        return {"type": "array", "items": schema_of(shape[0])}
+    fields = {name: schema_of(part) for name, part in shape.items()}
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
