@@ -32,6 +32,7 @@ class Database:
 
     def query(self, sql, *values):
         with closing(sqlite3.connect(self.path, isolation_level=None, timeout=30)) as db:
+            db.execute("PRAGMA synchronous = OFF")
             db.row_factory = sqlite3.Row
             return [dict(row) for row in db.execute(sql, values)]
 
@@ -58,19 +59,15 @@ class Database:
 
 
 @pytest.fixture
-def database(tmp_path, monkeypatch):
-    """A database that is not there yet, and an empty directory to work in."""
-    path = tmp_path / "tracker" / "tf.db"
-    monkeypatch.setenv("TF_DATABASE__PATH", str(path))
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
-    return Database(path)
+def database(scratch_home):
+    """The default database, which is not there yet."""
+    return Database(scratch_home / ".config/trak_flow/tf.db")
 
 
 @pytest.fixture
 def ruby_board(database):
     """A board with every kind of row. Ready, in order: tf-0b09, tf-f4ee, tf-e91c, tf-0a01, tf-01d0."""
-    database.path.parent.mkdir()
+    database.path.parent.mkdir(parents=True)
     with closing(sqlite3.connect(database.path)) as db:
         db.executescript(TABLES)
     tasks = {

@@ -1,12 +1,13 @@
 import json
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-AIA_TF = str(Path(sys.executable).with_name("aia-tf"))
+from support.command import BIN
+
+AIA_TF = str(BIN / "aia-tf")
 
 ODD_TITLES = [
     'Robert\'); DROP TABLE tasks;-- "quoted" %s ? :id \\',
@@ -19,16 +20,12 @@ ODD_TITLES = [
 ]
 
 
-def test_the_installed_command_makes_the_default_database_and_the_project_folder(
-    database, tmp_path, monkeypatch
-):
-    monkeypatch.delenv("TF_DATABASE__PATH")
-    monkeypatch.setenv("HOME", str(tmp_path))
+def test_the_installed_command_makes_the_database_and_the_project_folder(database, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C")
     created = subprocess.check_output([AIA_TF, "create", "Café 日本"], encoding="utf-8")
     assert re.fullmatch(r"Task created: \[tf-[0-9a-f]{8}\] Café 日本\n", created)
     assert json.loads(subprocess.check_output([AIA_TF, "--json", "ready"]))[0]["title"] == "Café 日本"
-    assert (tmp_path / ".config/trak_flow/tf.db").stat().st_mode & 0o777 == 0o600
+    assert database.path.stat().st_mode & 0o777 == 0o600
     assert Path(".trak_flow").is_dir()
 
 

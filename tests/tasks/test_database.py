@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from aia import AiaError
@@ -44,6 +44,13 @@ def test_a_database_in_wal_mode_works_and_stays_so(ruby_board, tf):
     ruby_board.query("PRAGMA journal_mode = WAL")
     assert tf.json("create", "New")["id"] in tf.ids("ready")
     assert ruby_board.query("PRAGMA journal_mode") == [{"journal_mode": "wal"}]
+
+
+def test_the_variable_names_another_database(database, tf, monkeypatch):
+    monkeypatch.setenv("TF_DATABASE__PATH", "~/mes tâches?/a#b.db")
+    assert [tf.json("create", "New")["id"]] == tf.ids("list")
+    assert (Path.home() / "mes tâches?/a#b.db").exists()
+    assert not database.path.exists()
 
 
 def test_a_project_folder_above_is_used(tf, monkeypatch):
@@ -94,9 +101,6 @@ changes = st.one_of(
 )
 
 
-@settings(
-    derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
 @given(st.lists(changes, min_size=15, max_size=30))
 def test_readiness_and_the_cache_follow_the_format_after_any_changes(history):
     with closing(sqlite3.connect(":memory:")) as db:

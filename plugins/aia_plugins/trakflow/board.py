@@ -131,10 +131,10 @@ class Board:
         self._db.execute(f"UPDATE tasks SET {columns} WHERE id = ?", (*changes.values(), task_id))
         return old._replace(**changes)
 
-    def mark(self, task_id: str, status: str, reason: str = "") -> Task:
-        """Close, block or reopen a task, noting the reason as `tf` does."""
+    def mark(self, task_id: str, status: str, reason: str = "", **changes: Any) -> Task:
+        """Set a task's status, noting the reason as `tf` does."""
         label = "Reopened" if status == "open" else status.capitalize()
-        return self.update(task_id, status=status, note=reason and f"[{label}] {reason}")
+        return self.update(task_id, status=status, note=reason and f"[{label}] {reason}", **changes)
 
     def claim(self, who: str, task_id: str | None = None) -> Task:
         """Start a ready task: the one named, or else the most urgent that is not meant for someone else."""

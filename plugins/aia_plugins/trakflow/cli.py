@@ -99,7 +99,7 @@ def summary(board: Board) -> Result:
 def show(board: Board, task_id: str) -> Result:
     """Show all about one task."""
     task, labels, edges = board.get(task_id), board.labels(task_id), board.dependencies(task_id)
-    return {**_plain(task), "labels": labels, "dependencies": edges}, listing.details(task, labels, edges)
+    return {**_plain(task), "labels": labels, "dependencies": edges}, listing.details(board, task)
 
 
 @main.command()
@@ -268,7 +268,7 @@ def show_plan(board: Board, task_id: str) -> Result:
 
 
 def _one(verb: str, task: Task) -> Result:
-    return task, f"Task {verb}: {listing.heading(task)}"
+    return task, listing.news(verb, task)
 
 
 def _several(tasks: list[Task], if_none: str) -> Result:

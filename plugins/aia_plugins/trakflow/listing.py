@@ -21,6 +21,10 @@ def detailed_entry(task: Task) -> str:
     return f"{heading(task)} ({hanging(', '.join(filter(None, facts)))})"
 
 
+def news(verb: str, task: Task) -> str:
+    return f"Task {verb}: {heading(task)}"
+
+
 def ready_list(tasks: Sequence[Task]) -> str:
     if not tasks:
         return "No ready tasks."
@@ -35,7 +39,7 @@ def arrow(edge: Dependency) -> str:
     return f"{edge.source_id} -> {edge.target_id} ({edge.type})"
 
 
-def details(task: Task, labels: Sequence[str], edges: Sequence[Dependency]) -> str:
+def details(board: Board, task: Task) -> str:
     facts = {
         "Status": task.status,
         "Priority": f"P{task.priority}",
@@ -43,11 +47,11 @@ def details(task: Task, labels: Sequence[str], edges: Sequence[Dependency]) -> s
         "Assignee": task.assignee,
         "Parent": task.parent_id,
         "Run of": task.source_plan_id,
-        "Labels": ", ".join(labels),
+        "Labels": ", ".join(board.labels(task.id)),
         "Created": task.created_at and f"{task.created_at!s:.19} UTC",
         "Updated": task.updated_at and f"{task.updated_at!s:.19} UTC",
         "Closed": task.closed_at and f"{task.closed_at!s:.19} UTC",
-        "Dependencies": "\n".join(map(arrow, edges)),
+        "Dependencies": "\n".join(map(arrow, board.dependencies(task.id))),
         "Description": task.description,
         "Notes": task.notes,
     }

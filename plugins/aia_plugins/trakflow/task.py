@@ -14,6 +14,9 @@ PRIORITIES = (0, 1, 2, 3, 4)
 DEPENDENCY_TYPES = ("blocks", "parent-child", "related", "discovered-from")
 BLOCKING = ("blocks", "parent-child")
 
+TITLE_WIDTH = 120
+"""For a title that is cut from a longer text."""
+
 _CHOICES = {"status": STATUSES, "type": TYPES, "priority": PRIORITIES}
 
 
@@ -59,9 +62,3 @@ def check(fields: Mapping[str, object]) -> None:
 def storable(text: str) -> str:
     """The text with a question mark for each NUL and lone surrogate."""
     return text.encode(errors="replace").decode().replace("\0", "?")
-
-
-def title_from(text: str, width: int = 120) -> str:
-    """A title for a text of any length: the start of its first line."""
-    line = text.strip().partition("\n")[0].rstrip()
-    return line if len(line) <= width else line[: width - 3] + "..."

@@ -54,7 +54,9 @@ def open_board(*, write: bool = False, abandoned: Callable[[], bool] = lambda: F
             db.executescript("PRAGMA mmap_size = 268435456; PRAGMA temp_store = MEMORY")
             while not _begin(db, path, write):
                 if abandoned() or time.monotonic() > deadline:
-                    raise AiaError(f"Another program keeps the task database {path} locked. Try again later.")
+                    raise locked()
+            if abandoned():  # The lock came free just after the cancel.
+                raise locked()
             board = Board(db)
             yield board
             board.refresh_cache()
@@ -78,6 +80,10 @@ async def in_background(work: Callable[[Board], T], *, write: bool = False) -> T
         return await asyncio.to_thread(run)
     finally:
         cancelled.set()
+
+
+def locked() -> AiaError:
+    return AiaError(f"Another program keeps the task database {database_path()} locked. Try again later.")
 
 
 def _begin(db: sqlite3.Connection, path: Path, write: bool) -> bool:
