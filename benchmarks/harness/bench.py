@@ -64,8 +64,8 @@ class Bench(ExitStack):
     ) -> list[Figure]:
         """Call each in turn, round after round, so that a busy moment hits all alike.
 
-        Each returns a number, a `Cost` or a tuple of numbers. The warm-up round compiles bytecode and fills caches, and
-        does not count.
+        Each returns a number, a `Cost` or a tuple of numbers. The warm-up round compiles bytecode and
+        fills caches, and does not count.
         """
         count = (self._rounds or rounds) + warm_up
         turns = [[contender() for contender in contenders] for _ in range(count)]

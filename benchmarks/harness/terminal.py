@@ -77,7 +77,7 @@ class Terminal:
         self.idle(0.1)
         self.send("\r")
 
-    def expect(self, text: str, timeout: float = 120) -> float:
+    def expect(self, text: str, timeout: float = 60) -> float:
         """Wait for text after the last that was expected, and return the stopwatch's seconds."""
         wanted, start = text.encode(), self._seen
         deadline = time.monotonic() + timeout

@@ -31,7 +31,7 @@ class Container(NamedTuple):
 
 
 class Document:
-    """Turns lines into `rows`. Blocks replace their state and never change it in place, so copies are cheap."""
+    """Turns lines into `rows`. No block changes a value in place, so shallow copies are enough."""
 
     def __init__(self, width: int, color: bool) -> None:
         self.rows: list[Styled] = []

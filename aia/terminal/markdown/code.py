@@ -142,7 +142,7 @@ def _lexer(language: str) -> Lexer | None:
 
 @cache
 def _languages() -> dict[str, str]:
-    """Pygments' names and file extensions. Asking it for an unknown name would scan every installed package."""
+    """Pygments' names and file extensions. Asked for an unknown name, it scans every package."""
     from pygments.lexers import get_all_lexers
 
     known = [(names, files) for _, names, files, _ in get_all_lexers(plugins=False) if names]

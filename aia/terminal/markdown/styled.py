@@ -11,7 +11,7 @@ RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = (number << 5 for number in range(1, 7)
 FLAGS = 31
 
 _RUNS = re.compile(r"([^\0])\1*", re.DOTALL)
-# Latin letters, dashes, curly quotes, and our own bullets and rules: measured without loading Unicode's tables.
+# Latin letters, dashes, curly quotes, and our own bullets and rules: measured without Unicode's tables.
 _NARROW = frozenset(map(chr, [*range(0x250), *range(0x2010, 0x2028)])).union("─│┼◦▪☐☑→")
 
 
