@@ -56,14 +56,14 @@ class Board:
     # Reading
 
     def get(self, task_id: str) -> Task:
-        if found := self._select("t.id = ?", task_id):
-            return found[0]
+        if found := self._first("t.id = ?", task_id):
+            return found
         raise AiaError(f"No task has the id {task_id!r}. `aia-tf list` shows the ids.")
 
-    def ready(self) -> list[Task]:
+    def ready(self) -> Iterator[Task]:
         return self._select(_READY)
 
-    def find(self, *labels: str, **equal: object) -> list[Task]:
+    def find(self, *labels: str, **equal: object) -> Iterator[Task]:
         """The listed tasks that have all these labels and column values."""
         tests = [_LISTED, *(f"t.{column} = ?" for column in equal)]
         tests += ["t.id IN (SELECT task_id FROM labels WHERE name = ?)"] * len(labels)
@@ -73,19 +73,18 @@ class Board:
         rows = self._db.execute(f"SELECT status, count(*) FROM tasks t WHERE {_LISTED} GROUP BY +status")
         return dict.fromkeys(STATUSES, 0) | dict(rows)
 
-    def plans(self) -> list[Task]:
+    def plans(self) -> Iterator[Task]:
         """Plans and their runs, the newest first."""
         where = "(t.plan = 1 OR t.source_plan_id > '') AND t.status != 'tombstone'"
         return self._select(where, order="t.created_at DESC")
 
     def plan_titled(self, title: str) -> Task | None:
-        return next(iter(self._select("t.plan = 1 AND t.title = ?", title, limit=1)), None)
+        return self._first("t.plan = 1 AND t.title = ?", title)
 
     def children(self, task_id: str) -> list[Task]:
         """In the order that they were added."""
-        return self._select(
-            "t.parent_id = ? AND t.status != 'tombstone'", task_id, order="length(t.id), t.id"
-        )
+        where = "t.parent_id = ? AND t.status != 'tombstone'"
+        return list(self._select(where, task_id, order="length(t.id), t.id"))
 
     def dependencies(self, task_id: str) -> list[Dependency]:
         query = "SELECT source_id, target_id, type FROM dependencies WHERE source_id = ? OR target_id = ?"
@@ -104,7 +103,7 @@ class Board:
             fields["ephemeral"] = bool(self.get(parent_id).ephemeral)
         if fields.get("plan") and fields.get("ephemeral"):
             raise AiaError("A plan cannot be part of a short-lived task.")
-        task_id = next(new for new in self._ids(parent_id) if not self._select("t.id = ?", new))
+        task_id = next(new for new in self._ids(parent_id) if not self._first("t.id = ?", new))
         now = _now()
         task = Task(task_id, title, parent_id=parent_id, created_at=now, updated_at=now, **fields)
         self._insert("tasks", **task._asdict())
@@ -140,12 +139,12 @@ class Board:
         """Start a ready task: the one named, or else the most urgent that is not meant for someone else."""
         if task_id is None:
             free = "coalesce(t.assignee, '') COLLATE NOCASE IN ('', ?)"
-            found = self._select(f"{free} AND {_READY}", who, limit=1)
+            found = self._first(f"{free} AND {_READY}", who)
         else:
-            found = self._select(f"t.id = ? AND {_READY}", task_id)
+            found = self._first(f"t.id = ? AND {_READY}", task_id)
         if not found:
             raise AiaError("No task is ready to claim." if task_id is None else self._why_not_ready(task_id))
-        return self.update(found[0].id, status="in_progress", assignee=who)
+        return self.update(found.id, status="in_progress", assignee=who)
 
     # Changing dependencies and labels
 
@@ -189,9 +188,13 @@ class Board:
             self._db.execute("DELETE FROM blocked_tasks WHERE task_id = ?", (task_id,))
             self._db.execute(f"{fill} AND t.id = ?", (task_id,))
 
-    def _select(self, where: str, *values: object, order: str = _URGENT_FIRST, limit: int = -1) -> list[Task]:
-        query = f"SELECT {', '.join(Task._fields)} FROM tasks t WHERE {where} ORDER BY {order} LIMIT {limit}"
-        return list(map(Task._make, self._db.execute(query, values)))
+    def _select(self, where: str, *values: object, order: str = _URGENT_FIRST) -> Iterator[Task]:
+        """Row by row, so that a long list is never all in memory as tasks."""
+        query = f"SELECT {', '.join(Task._fields)} FROM tasks t WHERE {where} ORDER BY {order}"
+        return map(Task._make, self._db.execute(query, values))
+
+    def _first(self, where: str, *values: object) -> Task | None:
+        return next(self._select(where, *values, order=f"{_URGENT_FIRST} LIMIT 1"), None)
 
     def _insert(self, table: str, **row: object) -> None:
         slots = ", ".join(f":{column}" for column in row)

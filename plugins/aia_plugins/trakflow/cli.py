@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable
-from functools import wraps
+from functools import partial
 from typing import Any
 
 import click
 
-from aia import AiaError, printable
+from aia import printable
 
 from . import listing
 from .board import Board
+from .output import Result, json_option, plain, reads, writes
 from .task import DEPENDENCY_TYPES, STATUSES, TYPES, Dependency, Task
-from .tracker import mark_project, open_board, project
+from .tracker import project
 
-Result = tuple[Any, str]
-"""What a command found or did: as data for `--json`, and as text."""
-
-json_option = click.option("-j", "--json", "as_json", is_flag=True, help="Print JSON.")
 task_id_argument = click.argument("task_id", metavar="ID")
 status_option = click.option("-s", "--status", type=click.Choice(STATUSES))
 priority_option = click.option("-p", "--priority", type=click.IntRange(0, 4), help="0 is the most urgent.")
@@ -29,34 +24,6 @@ description_option = click.option("-d", "--description")
 labels_option = click.option("-l", "--label", "labels", multiple=True, help="May be given several times.")
 reason_option = click.option("-r", "--reason", default="", help="Goes into the task's notes.")
 edge_option = click.option("-t", "--type", type=click.Choice(DEPENDENCY_TYPES), default="blocks")
-
-
-def on_board(*, write: bool) -> Callable[[Callable[..., Result]], Callable[..., None]]:
-    """Run a command in one transaction, and print its result once that is safely over."""
-
-    def decorate(command: Callable[..., Result]) -> Callable[..., None]:
-        @json_option
-        @wraps(command)
-        def run(as_json: bool, **options: Any) -> None:
-            given = {name: value for name, value in options.items() if value is not None}
-            try:
-                with open_board(write=write) as board:
-                    data, text = command(board, **given)
-            except AiaError as error:
-                raise click.ClickException(printable(str(error))) from error
-            if write:
-                mark_project()
-            if as_json or click.get_current_context().find_root().params["as_json"]:
-                click.echo(json.dumps(_plain(data)))
-            else:
-                click.echo(printable(text))
-
-        return run
-
-    return decorate
-
-
-reads, writes = on_board(write=False), on_board(write=True)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -74,23 +41,21 @@ def main(as_json: bool) -> None:
 @labels_option
 def list_tasks(board: Board, labels: tuple[str, ...], **equal: object) -> Result:
     """List the tasks that match every filter."""
-    return _several(board.find(*labels, **equal), "No tasks.")
+    return board.find(*labels, **equal), listing.entries
 
 
 @main.command()
 @reads
 def ready(board: Board) -> Result:
     """List the open tasks that nothing blocks."""
-    tasks = board.ready()
-    return tasks, listing.ready_list(tasks)
+    return board.ready(), listing.ready_list
 
 
 @main.command()
 @reads
 def summary(board: Board) -> Result:
     """Count the tasks by status."""
-    counts = board.counts()
-    return counts, listing.summary(counts)
+    return board.counts(), listing.summary
 
 
 @main.command()
@@ -99,7 +64,7 @@ def summary(board: Board) -> Result:
 def show(board: Board, task_id: str) -> Result:
     """Show all about one task."""
     task, labels, edges = board.get(task_id), board.labels(task_id), board.dependencies(task_id)
-    return {**_plain(task), "labels": labels, "dependencies": edges}, listing.details(board, task)
+    return {**plain(task), "labels": labels, "dependencies": edges}, listing.details(board, task)
 
 
 @main.command()
@@ -251,7 +216,7 @@ def plan() -> None:
 @reads
 def list_plans(board: Board) -> Result:
     """List plans and their runs, the newest first."""
-    return _several(board.plans(), "No plans.")
+    return board.plans(), partial(listing.entries, if_none="No plans.")
 
 
 @plan.command("show")
@@ -261,32 +226,14 @@ def show_plan(board: Board, task_id: str) -> Result:
     """Show a plan, or any task, with its steps as a tree."""
 
     def nested(task: Task) -> dict[str, Any]:
-        return {**_plain(task), "steps": [nested(child) for child in board.children(task.id)]}
+        return {**plain(task), "steps": [nested(child) for child in board.children(task.id)]}
 
     root = board.get(task_id)
-    return nested(root), "\n".join([listing.detailed_entry(root), *listing.tree(board, root)])
+    return nested(root), "\n".join([listing.entry(root), *listing.tree(board, root)])
 
 
 def _one(verb: str, task: Task) -> Result:
     return task, listing.news(verb, task)
-
-
-def _several(tasks: list[Task], if_none: str) -> Result:
-    return tasks, "\n".join(map(listing.detailed_entry, tasks)) or if_none
-
-
-def _plain(data: Any) -> Any:
-    """Rows as JSON objects; left alone, they would become arrays."""
-    match data:
-        case Task():
-            return data._asdict() | {"plan": bool(data.plan), "ephemeral": bool(data.ephemeral)}
-        case Dependency():
-            return data._asdict()
-        case list():
-            return [_plain(item) for item in data]
-        case dict():
-            return {key: _plain(value) for key, value in data.items()}
-    return data
 
 
 def _warn_of_export(group: str) -> None:

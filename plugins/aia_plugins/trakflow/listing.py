@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from .board import Board
 from .task import Dependency, Task
@@ -13,22 +13,21 @@ def heading(task: Task) -> str:
 
 
 def entry(task: Task) -> str:
-    return f"{heading(task)} ({task.status})"
-
-
-def detailed_entry(task: Task) -> str:
     facts = ["plan" if task.plan else task.status, f"P{task.priority}", task.assignee]
     return f"{heading(task)} ({hanging(', '.join(filter(None, facts)))})"
+
+
+def entries(tasks: Iterable[Task], if_none: str = "No tasks.") -> str:
+    return "\n".join(map(entry, tasks)) or if_none
 
 
 def news(verb: str, task: Task) -> str:
     return f"Task {verb}: {heading(task)}"
 
 
-def ready_list(tasks: Sequence[Task]) -> str:
-    if not tasks:
-        return "No ready tasks."
-    return "\n".join([f"Ready tasks ({len(tasks)}):", *(f"  - {entry(task)}" for task in tasks)])
+def ready_list(tasks: Iterable[Task]) -> str:
+    lines = [f"  - {heading(task)} ({task.status})" for task in tasks]
+    return "\n".join([f"Ready tasks ({len(lines)}):", *lines]) if lines else "No ready tasks."
 
 
 def summary(counts: Mapping[str, int]) -> str:
@@ -64,7 +63,7 @@ def tree(board: Board, task: Task, indent: str = "") -> Iterator[str]:
     children = board.children(task.id)
     for child in children:
         branch, below = ("└── ", "    ") if child is children[-1] else ("├── ", "│   ")
-        yield indent + branch + hanging(detailed_entry(child), indent + below)
+        yield indent + branch + hanging(entry(child), indent + below)
         yield from tree(board, child, indent + below)
 
 

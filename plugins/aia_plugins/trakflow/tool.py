@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import jsonschema
@@ -75,8 +75,10 @@ def _act(board: Board, robot: str, given: dict[str, Any]) -> str:
             )
         case {"action": "ready"}:
             tasks = board.ready()
-            more = [f"...and {len(tasks) - MOST_LISTED} more."] if len(tasks) > MOST_LISTED else []
-            return "\n".join([*map(listing.detailed_entry, tasks[:MOST_LISTED]), *more]) or "No ready tasks."
+            lines = [listing.entry(task) for task in islice(tasks, MOST_LISTED)]
+            if more := sum(1 for _ in tasks):
+                lines.append(f"...and {more} more.")
+            return "\n".join(lines) or "No ready tasks."
         case {"action": "claim"}:
             return "Task claimed: " + listing.details(board, board.claim(robot, given.get("task_id")))
         case {"action": "complete" | "block" as action, "task_id": task_id}:
