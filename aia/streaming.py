@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine
+from typing import Any
 
 from aia.screen import AnswerStream, Screen, Style
 from aia.text import printable
@@ -21,7 +22,9 @@ class LoggingScreen(Screen):
 class QueuedAnswers(AnswerStream):
     """Takes one answer after another, and puts blank lines between them."""
 
-    def __init__(self) -> None:
+    def __init__(self, running: set[asyncio.Task[Any]] | None = None) -> None:
+        """The work is in `running` until it ends, so that its owner can stop what a reader left behind."""
+        self._running = set() if running is None else running
         self._queue: asyncio.Queue[str | None] = asyncio.Queue()
         self._gap = self._label = ""
         self._begun = False
@@ -39,14 +42,23 @@ class QueuedAnswers(AnswerStream):
     def pause(self) -> None:
         self._gap = "\n\n" if self._begun else ""
 
-    async def during(self, work: Callable[[], Awaitable[object]]) -> AsyncIterator[str]:
+    async def during(self, work: Callable[[], Coroutine[Any, Any, object]]) -> AsyncIterator[str]:
         """The text that the work writes. Closing the iterator cancels the work."""
-        task = asyncio.ensure_future(work())
+        task = asyncio.create_task(work())
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
         task.add_done_callback(lambda _: self._queue.put_nowait(None))
         try:
             while (text := await self._queue.get()) is not None:
                 yield text
             task.result()
         finally:
+            await stop([task])
+
+
+async def stop(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """Cancels the tasks, and waits until they have cleaned up."""
+    for task in tasks:
+        if not task.cancelling():
             task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
+    await asyncio.gather(*tasks, return_exceptions=True)
