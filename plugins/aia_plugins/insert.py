@@ -28,7 +28,7 @@ def matches(folder: Path, arguments: tuple[object, ...]) -> list[tuple[str, bool
         return os.path.lexists(folder / os.path.expanduser(name))
 
     found: dict[str, bool] = {}
-    for text in map(str, arguments):
+    for text in filter(None, map(str, arguments)):
         try:
             words = [text] if exists(text) else shlex.split(text)
         except ValueError:

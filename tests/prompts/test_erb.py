@@ -28,7 +28,7 @@ RUBY = {
     "<% user.each do |key, value| %><%= key %>=<%= value %>;<% end %>": 'id=7;tags=["x"];',
     "<% sum = 0 %><% (1..4).each do |n| %><% sum += n %><% end %><%= sum %>": "10",
     "<% 2.times do %>x<% end %><% for n in 1...3 %><%= n %><% end %>": "xx12",
-    "<% a = 1 %><% a = 2 if off %><% off ||= 3 %><% # a note %><%= a %><%= off %>": "13",
+    "<% a = 1 %><% a = 2 if off %><% off ||= 3 %><%= a %><%= off %>": "13",
     "<%= zero > 0 ? 'some' : zero == 0 ? 'none' : 'less' %><%= '!' unless off %><%= '?' if off %>": "none!",
     '<%= "#{name.strip} has #{items.size}\\t\\"\\u00e9\\"" %> <%= \'\\n\\\'#{x}\' %>': (
         'Ada has 2\t"é" \\n\'#{x}'
@@ -60,12 +60,13 @@ JINJA = {
     "<%= '**%s** %d' | format('a', 2) %> <%= text | indent(2) | replace('x', 'y') %>": (
         '**a** 2 He said "y"\n  and left'
     ),
+    "<% # a note %>a": "a",
     "<%= fence 'a\n```', 'md' %>": "````md\na\n```\n````",
 }
 
 
 @pytest.fixture(autouse=True)
-def environment(monkeypatch):
+def environment(scratch_home, monkeypatch):
     monkeypatch.setenv("CITY", "Oslo")
     monkeypatch.delenv("UNSET", raising=False)
 
@@ -79,7 +80,7 @@ def test_the_forms_of_ruby_and_jinja(render):
 def test_ruby_itself_agrees(scratch_home):
     program = """
         parameters, templates = JSON.parse($stdin.read)
-        puts JSON.generate(templates.map { |text| ERB.new(text, trim_mode: "-").result_with_hash(parameters) })
+        puts templates.map { |text| ERB.new(text, trim_mode: "-").result_with_hash(parameters) }.to_json
     """
     command = ["ruby", "-EUTF-8", "-rerb", "-rjson", "-rdate", "-e", program]
     output = subprocess.check_output(command, input=json.dumps([PARAMETERS, list(RUBY)]).encode())
@@ -109,7 +110,7 @@ def test_the_date(render):
         ("<%= name.__class__ %>", "no method `__class__`"),
         ("<%= name | attr('__class__') %>", "No filter named 'attr'"),
         ("<%= '{0.__class__}'.format(name) %>", "no method `format`"),
-        ("<%= [ENV] | map(attribute='get') | first | string | length / 0 %>", "by zero"),
+        ("<%= [name] | map(attribute='upper') | first | length %>", "has no len"),
     ],
 )
 def test_other_code_is_an_error_that_gives_the_line_and_the_flag(chat, render, template, reason):
@@ -129,7 +130,8 @@ class TestRealRuby:
     def test_gets_parameters_helpers_values_and_directives(self, render, prompt):
         prompt("part", "$(echo once >> count; echo é)")
         text = (
-            "<%= include 'part.md' %> <%= items.map { |i| i.upcase }.join %> <%= insert('part.md').length %>\n"
+            "<%= include 'part.md' %> <%= items.map { |i| i.upcase }.join %> "
+            "<%= insert('part.md').length %>\n"
             "<% puts 'noise' # and a comment -%>\n"
             "/insert <%= 'trap'.reverse %>.md\n"
             "<%= '$(echo \"#{1}'\\\"\")' %> `<%= 1 %>` #{2} <%= File.readlines('count').size %>"

@@ -9,7 +9,7 @@ from aia import Line
 
 
 @pytest.fixture(autouse=True)
-def environment(monkeypatch):
+def environment(scratch_home, monkeypatch):
     monkeypatch.setenv("CITY", "Oslo")
     monkeypatch.setenv("lower", "x")
     monkeypatch.setenv("MY_API_KEY", "hunter2-hunter2")

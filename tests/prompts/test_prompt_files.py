@@ -1,6 +1,7 @@
 """Ids, front matter, parameters, pipelines, and the examples in the manual."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -246,3 +247,14 @@ def test_the_example_roles_and_skills(chat, role, skill):
     chat.type("hello")
     for path in (f"roles/{role}.md", f"skills/{skill}/SKILL.md"):
         assert (EXAMPLES / path).read_text().rpartition("---\n")[2].strip() in chat.requests[0].system
+
+
+def test_the_examples_on_the_manuals_page(chat, render):
+    page = (ROOT / "docs/prompts.md").read_text(encoding="utf-8")
+    explain, topics, command = re.findall(r"^```markdown\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    chat.drop_in("head", re.search(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)[1])
+    chat.answer("CRDTs")
+    assert render(explain) == "Explain CRDTs to a programmer."
+    assert re.fullmatch(r"Be neutral\. It is \w+day\.\n1\. Speed\n2\. Safety", render(topics))
+    assert render(command).startswith("Say in one sentence")
+    assert render("one\n<%= head 'main.md', 1 %>") == "one\none"

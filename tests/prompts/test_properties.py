@@ -89,7 +89,7 @@ def test_data_arrives_unchanged_and_runs_nothing(
     chat.type(Line(f"<%= 1 %> {data} <%= 2 %>", pasted=((9, 9 + len(data)),)))
     assert [text.endswith(data) for text in sent()] == [True] * 6 + [False]
     assert sent()[-1] == f"1 {data} 2"
-    assert {message.text for message in chat.requests[-1].messages if message.role == "assistant"} == {data}
+    assert chat.requests[-1].messages[-2].text == data  # The model's own words.
     assert not os.path.exists("ran")
 
 
@@ -193,23 +193,21 @@ METHODS += " fetch include? gsub ljust nil? keys k reverse uniq min lines chars"
 FILTERS = (
     "default join map list sort first format indent center truncate int select dictsort unique items random"
 )
-EXPRESSIONS = st.recursive(
-    st.sampled_from(ATOMS),
-    lambda inner: st.one_of(
-        st.builds("({} {} {})".format, inner, st.sampled_from(OPERATORS), inner),
-        st.builds("{}.{}({})".format, inner, st.sampled_from(METHODS.split()), st.just("") | inner),
-        st.builds("({} | {}({}))".format, inner, st.sampled_from(FILTERS.split()), st.just("") | inner),
-        st.builds(
-            str.format, st.sampled_from(["{}[{}]", "[{}, {}]", "{{{} => {}}}", "!{}[{}:]"]), inner, inner
-        ),
-    ),
-    max_leaves=5,
-)
+SHAPES = ["{}[{}]", "[{}, {}]", "{{{} => {}}}", "!{}[{}:]", *(f"({{}} {sign} {{}})" for sign in OPERATORS)]
+SHAPES += [f"{{}}.{name}{arguments}" for name in METHODS.split() for arguments in ("", "({})")]
+SHAPES += [f"({{}} | {name}{arguments})" for name in FILTERS.split() for arguments in ("", "({})")]
+
+
+@st.composite
+def expressions(draw, depth=3):
+    if not draw(st.integers(0, depth)):
+        return draw(st.sampled_from(ATOMS))
+    return draw(st.sampled_from(SHAPES)).format(draw(expressions(depth - 1)), draw(expressions(depth - 1)))
 
 
 @fuzz(400)
 @given(
-    EXPRESSIONS,
+    expressions(),
     st.sampled_from(["<%= {} %>", "<% if {} %>y<% end %>", "<% {}.each do |a, b| %><%= a %><% end %>"]),
 )
 def test_any_expression_has_a_value_or_a_clear_error(expand, expression, tag):

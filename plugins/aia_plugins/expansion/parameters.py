@@ -28,7 +28,7 @@ def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
         code = [
             tag
             for each in documents
-            for tag in re.findall(r"<%(?:(?!%>).)*|^ */include", each.body, re.S | re.M)
+            for tag in re.findall(r"<%.*?(?:%>|\Z)|^ */include", each.body, re.S | re.M)
         ]
         words = set(re.findall(r"\w+", " ".join(code)))
         near = did_you_mean(name, known)

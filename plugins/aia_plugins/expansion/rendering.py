@@ -211,7 +211,7 @@ class Rendering:
     # Directives
 
     async def _directive(self, piece: Piece, args: str) -> str:
-        directive = self.session.registry.directives[piece.code.lower()]
+        directive = self.session.directives[piece.code.lower()]
         with self._at(piece):
             self.budget.spend(STEPS_PER_CALL)
             # The helper of the same name does the same work, but with paths relative to this file.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -27,16 +27,23 @@ async def render(
         "helpers": list(template.helpers),
         "limit": session.inputs.limit,
     }
-    result = json.loads(await _run(session, json.dumps(job, default=str), template, env) or "{}")
-    if "parts" in result:
-        return [pieces[part] if isinstance(part, int) else part for part in result["parts"]]
     origins = [
         piece._replace(line=piece.line + offset)
         for piece, statement in zip(pieces, statements, strict=True)
         for offset in range(statement.count("\n") + 1)
     ]
-    if result.get("line"):
-        template.tag = next((piece for piece in reversed(origins[: result["line"]]) if piece.code), None)
+
+    def point_at(line: int) -> None:
+        template.tag = next((piece for piece in reversed(origins[:line]) if piece.code), None)
+
+    async def helper(line: int, name: str, *arguments: object) -> object:
+        point_at(line)
+        return await template.helpers[name](*arguments)
+
+    result = json.loads(await _run(session, json.dumps(job, default=str), helper, env) or "{}")
+    if "parts" in result:
+        return [pieces[part] if isinstance(part, int) else part for part in result["parts"]]
+    point_at(result.get("line", 0))
     raise AiaError(f"Ruby failed: {result.get('error', 'it exited before the end of the prompt')}")
 
 
@@ -53,17 +60,16 @@ def _statement(piece: Piece, index: int) -> str:
     return f"_out << _texts[{index}]"
 
 
-async def _run(session: Session, job: str, template: Template, env: Mapping[str, str]) -> str:
+async def _run(
+    session: Session, job: str, helper: Callable[..., Awaitable[object]], env: Mapping[str, str]
+) -> str:
     link: asyncio.Future[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = asyncio.Future()
 
     async def answer_helper_calls() -> str:
         reader, writer = await link
         with closing(writer):
             while line := await reader.readline():
-                name, *arguments = json.loads(line)
-                writer.write(
-                    json.dumps(await template.helpers[name](*arguments), default=str).encode() + b"\n"
-                )
+                writer.write(json.dumps(await helper(*json.loads(line)), default=str).encode() + b"\n")
         return ""
 
     with tempfile.TemporaryDirectory() as folder:

@@ -129,7 +129,13 @@ class Sandbox:
         budget: Budget,
     ) -> None:
         self.variables, self.helpers, self.budget = variables, helpers, budget
-        self.constants = {"ENV": Environment(getenv), "Time": datetime, "Date": date}
+        self.constants = {
+            "ENV": Environment(getenv),
+            "Time": datetime,
+            "Date": date,
+            "nil": None,
+            "none": None,
+        }
         self.jinja = _Filters(budget)
         self.parsed: dict[str, nodes.Expr] = {}
 

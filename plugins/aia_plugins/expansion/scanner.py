@@ -38,6 +38,7 @@ _IN_TAG = re.compile(rf"""\\.|["'#]|\$\(|{_VARIABLE}""", re.DOTALL)
 _IN_COMMAND = re.compile(r"""\\.|\$\(|["'()]""", re.DOTALL)
 _PARAGRAPH_END = rf"\n(?:[ \t]*+\n|{_MARGIN}(?:```|~~~))"
 _LONG_RUN = 8  # Longer runs of backticks all match each other, so that there are few closers to look for.
+_VALUES_IN_A_TAG = 1000
 _HIDDEN = "\ufffc"
 
 
@@ -162,7 +163,7 @@ class Scanner:
         code: list[str] = []
         inner: list[Piece] = []
         position, quote = done, ""
-        while match := _IN_TAG.search(self.visible, position, end):
+        while len(inner) < _VALUES_IN_A_TAG and (match := _IN_TAG.search(self.visible, position, end)):
             token, position = match[0], match.end()
             if token in ("'", '"'):
                 quote = "" if token == quote else quote or token

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ from . import parameters
 from .budget import Budget
 from .rendering import Rendering
 from .scanner import Piece, Scanner
+
+_NEAR_MISS_CHECKS = 100
 
 
 class _Context(NamedTuple):
@@ -82,7 +84,7 @@ async def expand_document(
             document.body,
             shell=context.shell,
             erb=context.erb,
-            is_directive=lambda name, line: _is_directive(session, document, name, line),
+            is_directive=_directive_test(session, document),
             first_line=document.first_line,
         )
     )
@@ -149,16 +151,25 @@ def _allows(session: Session, document: Document, key: str) -> bool:
         raise AiaError(f"{document.path}: bad value for `{key}`: {error}.") from None
 
 
-def _is_directive(session: Session, document: Document, name: str, line: int) -> bool:
-    known = session.registry.directives
-    if name.lower() in known:
-        return True
-    import difflib
+def _directive_test(session: Session, document: Document) -> Callable[[str, int], bool]:
+    known = session.directives
+    judged: set[str] = set()
 
-    # A prompt may well list `/users` or end in `/no_think`, so only a near miss is worth a word.
-    for near in difflib.get_close_matches(name.lower()[:40], known, n=1, cutoff=0.8):
-        session.warn_once(f"{document.path}, line {line}: /{name} is sent as text. Did you mean /{near}?")
-    return False
+    def is_directive(name: str, line: int) -> bool:
+        if name.lower() in known:
+            return True
+        # A prompt may well list `/users` or end in `/no_think`, so only a near miss is worth a word.
+        if name not in judged and len(judged) < _NEAR_MISS_CHECKS:
+            from difflib import get_close_matches
+
+            judged.add(name)
+            for near in get_close_matches(name.lower()[:40], known, n=1, cutoff=0.8):
+                session.warn_once(
+                    f"{document.path}, line {line}: /{name} is sent as text. Did you mean /{near}?"
+                )
+        return False
+
+    return is_directive
 
 
 def _actions(session: Session, rendering: Rendering) -> list[str]:

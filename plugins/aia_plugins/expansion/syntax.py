@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 )
 _IN_STRING = re.compile(r"(\\u[0-9a-fA-F]{4}|\\.|#\{[^{}]*\})", re.DOTALL)
 _ESCAPES = dict(zip("ntrseabfv\n", [*"\n\t\r \x1b\a\b\f\v", ""], strict=True))
-_SPELT_AS = {"||": "or", "&&": "and", "nil": "none"}
+_SPELT_AS = {"||": "or", "&&": "and"}
 _OPERATORS = {**operators, "=>": "colon"}
 _KEYWORDS = ("and", "or", "not", "if", "unless", "else", "in", "is")
 
@@ -59,12 +59,19 @@ class RubyParser(Parser):
             return nodes.CondExpr(node, chosen, self.parse_condexpr())
         return node
 
+    def parse_pow(self) -> nodes.Expr:
+        """Groups from the right, where Jinja groups from the left."""
+        base = self.parse_unary()
+        return nodes.Pow(base, self.parse_pow()) if self.stream.skip_if("pow") else base
+
     def parse_unary(self, with_filter: bool = True) -> nodes.Expr:
         if self.stream.skip_if("!"):
             return nodes.Not(self.parse_unary(with_filter))
         return super().parse_unary(with_filter)
 
     def parse_primary(self, with_namespace: bool = False) -> nodes.Expr:
+        if self.stream.skip_if("name:none"):  # Not reserved in Ruby, so a parameter may have the name.
+            return nodes.Name("none", "load")
         parts: list[Any] = []
         while self.stream.current.type == "string":
             parts += next(self.stream).value
@@ -74,8 +81,7 @@ class RubyParser(Parser):
         """Adds `a&.b`, and calls without parentheses, as in `include 'notes.md'`."""
         node = super().parse_postfix(node)
         token = self.stream.current
-        if self.stream.skip_if("&."):
-            self.stream.push(self.stream.current)
+        if token.type == "&.":
             self.stream.current = Token(1, "dot", ".")
             is_nil = nodes.Getattr(node, "nil?", "load")
             return nodes.CondExpr(is_nil, nodes.Const(None), self.parse_postfix(node))

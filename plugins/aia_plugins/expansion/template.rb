@@ -32,7 +32,7 @@ lambda do
   link = UNIXSocket.new(ARGV.shift)
   job["helpers"].each do |name|
     define_singleton_method(name) do |*arguments|
-      link.puts JSON.generate([name, *arguments])
+      link.puts JSON.generate([caller.join("\n")[/^prompt:(\d+)/, 1].to_i, name, *arguments])
       JSON.parse(link.gets || exit(1), allow_nan: true)
     end
   end

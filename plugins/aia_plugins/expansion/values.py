@@ -31,6 +31,9 @@ class Environment:
     def __init__(self, get: Callable[[str], str | None]) -> None:
         self.get = get
 
+    def __repr__(self) -> str:
+        return "ENV"
+
 
 def truthy(value: Any) -> bool:
     return not (value is None or value is False or isinstance(value, Missing))
