@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from aia import structured
+from aia.briefs import tagged
 from aia.concurrency import resolve
 from aia.errors import AiaError, Refused, describe, did_you_mean
 from aia.events import TurnEnded, TurnStarted
@@ -71,9 +74,27 @@ async def _answer(turn: Turn, asked: tuple[Mode, str] | None) -> None:
         if mode.name not in tried:
             tried.add(mode.name)
             if await _run(turn, mode, args):
-                return
-    seated = [robot for robot in turn.crew if robot.member.position is not None]
-    await (turn.answer_all(seated) if len(seated) > 1 else turn.answer(turn.chief))
+                return await _fit_to_schema(turn)
+    earlier = len(turn.answers)
+    await (turn.answer_all(turn.seated) if len(turn.seated) > 1 else turn.answer(turn.chief))
+    if all(answer.error for answer in turn.answers[earlier:]):
+        turn.error = turn.answers[-1].error
+
+
+async def _fit_to_schema(turn: Turn) -> None:
+    """Text that a mode put together is held to no schema, so the chief restates it as data."""
+    if turn.schema is None or turn.error:
+        return
+    try:
+        for answer in turn.outcome:
+            json.loads(answer.text)  # `checked` alone would accept JSON that has prose around it
+            structured.checked(answer.text, turn.schema)
+    except ValueError:
+        work = "\n\n".join(f"{answer.label}\n{answer.text}".strip() for answer in turn.outcome)
+        brief = (
+            f"{turn.prompt}\n\n{tagged('work_done', work)}\n\nGive the outcome of that work as the answer."
+        )
+        await turn.answer(turn.chief.but(tools=()), brief, final=True)
 
 
 async def _candidates(turn: Turn, asked: tuple[Mode, str] | None) -> AsyncIterator[tuple[Mode, str]]:
@@ -83,6 +104,8 @@ async def _candidates(turn: Turn, asked: tuple[Mode, str] | None) -> AsyncIterat
     ranked = [(mode.priority, mode, None) for mode in session.registry.modes.values() if mode.claims]
     standing = [(0, *named_mode(session, words))] if (words := session.settings["mode"]) else []
     for _, mode, args in sorted([*standing, *ranked], key=lambda entry: -entry[0]):
+        if args and mode.arm:
+            await resolve(mode.arm(session, args))  # bad arguments are an error, as they are when typed
         if args is not None or await _claims(turn, mode):
             yield mode, args or ""
 
@@ -99,22 +122,24 @@ async def _claims(turn: Turn, mode: Mode) -> bool:
 
 async def _run(turn: Turn, mode: Mode, args: str) -> bool:
     """Whether the mode answered."""
-    turn.args, turn.mode = args, mode.name
+    turn.args, turn.mode, earlier = args, mode.name, len(turn.answers)
     try:
         await mode.run(turn)
+        if turn.answers[earlier:]:
+            return True
     except Refused:
         raise
     except (Exception, SystemExit) as error:
-        # What the user has seen stays, and a tool that has run must not run again.
-        if turn.messages:
+        # An answer that has begun is not given twice, and a tool that it has run must not run again.
+        if any(answer.messages and not answer.heading for answer in turn.answers):
             turn.error = turn.session.report(error, f"{_title(mode)} failed: ")
             return True
-        turn.answers.clear()
+        # Sections are only parts of an answer. They stay, and whoever answers now goes on from them.
+        turn.answers[:] = [answer for answer in turn.answers if answer.messages]
         reason = describe(error).rstrip(".")
         turn.session.warn(f"{_title(mode)} failed: {reason}. Falling back to normal mode.", error)
-    if not turn.answers:
-        turn.args = turn.mode = ""
-    return bool(turn.answers)
+    turn.args = turn.mode = ""
+    return False
 
 
 def _title(mode: Mode) -> str:

@@ -93,4 +93,4 @@ def _is_model(session: Session, word: str, after: str) -> bool:
         return True
     # An alias such as `fast` is also a word, so it counts only where no sentence runs on from it.
     ends = not after[:1].islower() or after.startswith(_SKILL)
-    return word.islower() and ends and route(session, word).name != word
+    return word.islower() and ends and route(session, word).id != word

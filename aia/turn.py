@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from aia import concurrency
 from aia.crew import Member
@@ -18,14 +18,21 @@ if TYPE_CHECKING:
     from aia.events import RequestEnded
     from aia.session import Session
 
+T = TypeVar("T")
+
 
 class Answer:
     """What one robot said in the open. With an `error`, the text is what came before it, if any."""
 
-    def __init__(self, robot: Robot, label: str = "") -> None:
+    def __init__(self, robot: Robot, label: str = "", heading: str = "", *, final: bool = False) -> None:
         self.robot = robot.name
         self.model = robot.model
-        self.label = label
+        self.label = heading or label
+        """A line of Markdown that is shown above it."""
+        self.heading = heading
+        """Set if it is one section of a longer answer. Unlike a label, it joins the conversation."""
+        self.final = final
+        """Whether it sums up the answers before it."""
         self.messages: list[Message] = []
         self.error = ""
         self.seconds = 0.0
@@ -33,6 +40,15 @@ class Answer:
     @property
     def text(self) -> str:
         return spoken(self.messages)
+
+    def _kept(self) -> list[Message]:
+        first = next((message for message in self.messages if spoken([message])), None)
+        return [
+            message._replace(text=f"{self.heading}\n{message.text}")
+            if self.heading and message is first
+            else message
+            for message in self.messages
+        ]
 
 
 class Turn:
@@ -53,7 +69,7 @@ class Turn:
         """The user's own words in it, with no files, pastes or expansions."""
         self.args = ""
         """What followed the mode's directive."""
-        self.crew = tuple(Robot(session, member, attachments) for member in session.crew)
+        self.crew = tuple(map(self.robot, session.crew))
         """A robot for each of the `models`, and then the recruits."""
         self.chief = self.crew[0]
         self.answers: list[Answer] = []
@@ -66,43 +82,74 @@ class Turn:
         self.quiet = False
         """Set it to keep answers off the screen."""
         self.schema: Schema | None = None
-        """Set it to make every answer JSON that fits."""
+        """Set it to make the outcome JSON that fits."""
+        self.narrow: Callable[[str], str] = str
+        """Set it to keep only a part of `text`."""
         self.requests: list[RequestEnded] = []
         """Once it has ended: its part of the ledger."""
         self.open_answer: Callable[[str], AnswerStream] = session.screen.answer
         self._floor = asyncio.Lock()
 
     @property
-    def text(self) -> str:
-        """The outcome as one text: a mode's last answer, or a crew's answers under their labels."""
+    def outcome(self) -> list[Answer]:
+        """The answers that have text, less those that a whole `final` answer sums up."""
         answers = [answer for answer in self.answers if answer.text]
-        if len(answers) == 1 or (answers and not answers[-1].label.endswith(":")):
-            return answers[-1].text
-        return "\n\n".join(f"{answer.label}\n{answer.text}".lstrip("\n") for answer in answers)
+        start = max((n for n, answer in enumerate(answers) if answer.final and not answer.error), default=0)
+        return answers[start:]
+
+    @property
+    def text(self) -> str:
+        """The outcome as one text. Several answers come under their labels."""
+        answers = self.outcome
+        if len(answers) == 1 and not answers[0].heading:
+            return self.narrow(answers[0].text)
+        return self.narrow("\n\n".join(f"{answer.label}\n{answer.text}".lstrip("\n") for answer in answers))
+
+    @property
+    def seated(self) -> tuple[Robot, ...]:
+        """The robots that answer an ordinary message: the crew without its recruits."""
+        return tuple(robot for robot in self.crew if robot.member.position is not None)
 
     @property
     def messages(self) -> Transcript:
         """What the turn adds to the transcript: nothing, unless something came of it."""
-        said = [message for answer in self.answers for message in answer.messages]
+        said = [message for answer in self.answers for message in answer._kept()]
         return (Message("user", self.prompt, self.attachments), *said) if said else ()
 
     def show(self, text: str) -> None:
         """Tells the user how the work goes."""
         self.session.show(text)
 
+    def at_most(self, limit: int, parts: list[T], noun: str) -> list[T]:
+        """The first `limit` of a planner's parts. The user is told if that leaves some out."""
+        if len(parts) > limit:
+            self.session.notice(f"The plan has {len(parts)} {noun}. Only the first {limit} are used.")
+        return parts[:limit]
+
+    def robot(self, member: Member) -> Robot:
+        """Puts any member to work on this turn, in the crew or not."""
+        return Robot(self.session, member, self.attachments)
+
     def new_robot(self, name: str, instructions: str = "", *, model: str | None = None) -> Robot:
         """A helper for this turn, on the chief's model unless told otherwise. It has the session's tools."""
         role = self.chief.member.role if model is None else ""
-        return Robot(
-            self.session, Member(name, model or self.chief.model, role, instructions), self.attachments
-        )
+        return self.robot(Member(name, model or self.chief.model, role, instructions))
 
-    async def answer(self, robot: Robot, text: str | None = None, *, label: str = "") -> str:
+    async def answer(
+        self,
+        robot: Robot,
+        text: str | None = None,
+        *,
+        label: str = "",
+        heading: str = "",
+        final: bool = False,
+    ) -> str:
         """Asks in the open: the reply streams, and joins the conversation under the robot's name.
 
         With no text, the robot gets the user's message and this turn's earlier answers.
+        `Answer` tells what `label`, `heading` and `final` mean.
         """
-        answer, transcript = Answer(robot, label), self._transcript(robot, text)
+        answer, transcript = Answer(robot, label, heading, final=final), self._transcript(robot, text)
         self.answers.append(answer)
         if self._floor.locked() or self.schema is not None:
             try:
@@ -112,7 +159,7 @@ class Turn:
                     self._display(answer)
         else:
             async with self._floor:
-                stream = self._open(label)
+                stream = self._open(answer.label)
                 try:
                     await self._fill(answer, robot, transcript, stream)
                 finally:
@@ -146,10 +193,18 @@ class Turn:
         await self.parallel(ask(*each) for each in asked)
         return answers
 
-    def reply(self, text: str, *, robot: Robot | None = None, label: str = "") -> None:
+    def reply(
+        self,
+        text: str,
+        *,
+        robot: Robot | None = None,
+        label: str = "",
+        heading: str = "",
+        final: bool = False,
+    ) -> None:
         """Answers with text that the mode put together, in the chief's name unless told otherwise."""
         robot = robot or self.chief
-        answer = Answer(robot, label)
+        answer = Answer(robot, label, heading, final=final)
         answer.messages.append(robot.message(text))
         self.answers.append(answer)
         self._display(answer)
@@ -164,7 +219,7 @@ class Turn:
     ) -> None:
         started = time.perf_counter()
         try:
-            await robot.respond(transcript, answer.messages, stream, self.schema)
+            await robot.respond(transcript, answer.messages, stream, None if answer.heading else self.schema)
         except BaseException as error:
             answer.error = self.session.secrets.redact(describe(error))
             raise

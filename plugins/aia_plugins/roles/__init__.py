@@ -1,0 +1,149 @@
+"""Roles and skills: Markdown files that become part of a robot's system prompt."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from aia import (
+    Action,
+    AiaError,
+    Directive,
+    Library,
+    Listener,
+    Member,
+    Service,
+    Session,
+    SessionStarted,
+    Setting,
+    TemplateHelper,
+    hookimpl,
+)
+
+
+class Files:
+    async def skill(self, session: Session, name: str) -> str:
+        from . import skills
+
+        return skills.text(session, name)
+
+    async def instructions(self, session: Session, member: Member) -> str:
+        parts = [
+            await _role(session, name) for name in (session.settings["prompts.role"], member.role) if name
+        ]
+        parts += [await self.skill(session, str(name)) for name in session.settings["prompts.skills"]]
+        return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+
+async def _role(session: Session, name: str) -> str:
+    from . import roles
+
+    return await roles.text(session, name)
+
+
+async def check(session: Session, _: SessionStarted) -> None:
+    """One robot's missing role must stop the run before another robot sends anything."""
+    for name in filter(
+        None, [session.settings["prompts.role"], *(m.get("role") for m in session.settings["models"])]
+    ):
+        from . import roles
+
+        roles.find(session, name)
+    for name in session.settings["prompts.skills"]:
+        await Files().skill(session, str(name))
+
+
+async def add_skill(session: Session, name: str) -> str:
+    if not name:
+        raise AiaError("Usage: /skill NAME. /skills lists them.")
+    return await Files().skill(session, name)
+
+
+async def skill_helper(session: Session, folder: Path, name: object = "") -> str:
+    return await Files().skill(session, str(name))
+
+
+def role_ids(session: Session) -> list[str]:
+    from . import roles
+
+    return list(roles.files(session))
+
+
+def skill_ids(session: Session) -> list[str]:
+    from . import skills
+
+    return list(skills.files(session))
+
+
+def list_roles(session: Session, _: str) -> str:
+    from . import roles
+
+    return roles.listing(session)
+
+
+def list_skills(session: Session, terms: str) -> str:
+    from . import skills
+
+    return skills.listing(session, terms)
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service(Library, Files())]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(SessionStarted, check)]
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive("skill", "Add a skill to the conversation", add_skill, usage="NAME", complete=skill_ids),
+        Directive(
+            "skills",
+            "List the skills that match every TERM and no -TERM",
+            lambda session, terms: session.show(list_skills(session, terms)),
+            usage="[TERMS]",
+        ),
+    ]
+
+
+@hookimpl
+def aia_template_helpers() -> list[TemplateHelper]:
+    return [TemplateHelper("skill", "A skill's text", skill_helper)]
+
+
+@hookimpl
+def aia_options() -> list[Setting | Action]:
+    return [
+        Setting(
+            "prompts.role",
+            str,
+            None,
+            "A role for every robot: its id, or a file's path",
+            ("-r", "--role"),
+            metavar="ID",
+            complete=role_ids,
+        ),
+        Setting("prompts.roles_prefix", str, "roles", "The folder of roles, within the prompts directory"),
+        Setting(
+            "prompts.skills",
+            list,
+            [],
+            "Skills for every robot, with commas between several",
+            ("-s", "--skills"),
+            metavar="IDS",
+            complete=skill_ids,
+        ),
+        Setting(
+            "skills.dir",
+            Path,
+            None,
+            "Where skills are, if not in `skills` within the prompts directory",
+            ("--skills-dir",),
+            metavar="DIR",
+        ),
+        Action(("--list-roles",), "List the roles", list_roles),
+        Action(("--list-skills",), "List the skills, or those that match TERMS", list_skills, "[TERMS]"),
+    ]

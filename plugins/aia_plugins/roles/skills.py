@@ -1,0 +1,48 @@
+"""A skill is `ID/SKILL.md` in the skills directory. Skills are passed around, so nothing in one is run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from aia import AiaError, Session, did_you_mean, shorten
+
+from .shelf import prompts_dir, table
+
+
+def folder(session: Session) -> Path:
+    return session.settings["skills.dir"] or prompts_dir(session) / "skills"
+
+
+def files(session: Session) -> dict[str, Path]:
+    return {path.parent.name: path for path in sorted(folder(session).glob("*/SKILL.md"))}
+
+
+def find(session: Session, name: str) -> Path:
+    """The skill with this id, or the only one whose id starts so."""
+    known = files(session)
+    starting = [id for id in known if name and id.casefold().startswith(name.casefold())]
+    matches = [name] if name in known else [id for id in starting if len(id) == len(name)] or starting
+    if len(matches) == 1:
+        return known[matches[0]]
+    if matches:
+        raise AiaError(f"Skill '{name}' could be {' or '.join(matches)}. Give more of its id.")
+    near = did_you_mean(name, known) or " --list-skills shows them all."
+    raise AiaError(f"Skill '{shorten(name)}' not found in {folder(session)}.{near}")
+
+
+def text(session: Session, name: str) -> str:
+    """Read once a session, since a system prompt is put together for every request."""
+    texts: dict[tuple[Path, str], str] = session.state("skills", dict)
+    key = folder(session), name
+    if key not in texts:
+        path = find(session, name)
+        if not (body := session.inputs.document(path).body.strip()):
+            raise AiaError(f"{path} has no text after its front matter.")
+        texts[key] = body
+    return texts[key]
+
+
+def listing(session: Session, terms: str) -> str:
+    if not (known := files(session)):
+        return f"No skills yet. A skill is a file such as {folder(session)}/review/SKILL.md."
+    return table(session, known, terms) or f"No skills match '{terms}'."
