@@ -83,7 +83,7 @@ class Turn:
         """Set it to keep answers off the screen."""
         self.schema: Schema | None = None
         """Set it to make the outcome JSON that fits."""
-        self.narrow: Callable[[str], str] = str
+        self.shape: Callable[[str], str] = str
         """Set it to keep only a part of `text`."""
         self.requests: list[RequestEnded] = []
         """Once it has ended: its part of the ledger."""
@@ -102,8 +102,8 @@ class Turn:
         """The outcome as one text. Several answers come under their labels."""
         answers = self.outcome
         if len(answers) == 1 and not answers[0].heading:
-            return self.narrow(answers[0].text)
-        return self.narrow("\n\n".join(f"{answer.label}\n{answer.text}".lstrip("\n") for answer in answers))
+            return self.shape(answers[0].text)
+        return self.shape("\n\n".join(f"{answer.label}\n{answer.text}".lstrip("\n") for answer in answers))
 
     @property
     def seated(self) -> tuple[Robot, ...]:
