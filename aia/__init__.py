@@ -1,10 +1,11 @@
 """AIA's whole public API. Plugins and programs import only this and `aia.testing`."""
 
+from aia.briefs import schema_of, tagged
 from aia.chat_completions import ChatCompletions, http_error
 from aia.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, timed
 from aia.crew import Member
 from aia.documents import Document, parse_yaml
-from aia.errors import AiaError, Incomplete, ProviderError, Refused, describe, did_you_mean
+from aia.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
 from aia.events import (
     BannerWanted,
     ChatOpened,
@@ -32,6 +33,7 @@ from aia.options import Action, Setting
 from aia.paths import cache_dir, config_dir, data_dir
 from aia.plans import Plan, Step
 from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
+from aia.recruiting import Recruit, guests
 from aia.robot import Robot
 from aia.screen import Activity, AnswerStream, Screen
 from aia.services import (
@@ -43,11 +45,12 @@ from aia.services import (
     Library,
     ModelInfo,
     Prompts,
+    Summarizer,
     ToolFilter,
 )
 from aia.session import Session
 from aia.text import columns, decode, printable, shorten
-from aia.tools import Tool, ToolSource, ToolUse, read_only
+from aia.tools import Tool, ToolSource, ToolUse, keywords, read_only
 from aia.turn import Answer, Turn
 from aia.version import API_VERSION, VERSION
 
@@ -94,6 +97,7 @@ __all__ = [
     "Provider",
     "ProviderError",
     "Reasoning",
+    "Recruit",
     "Refused",
     "Request",
     "RequestEnded",
@@ -109,7 +113,9 @@ __all__ = [
     "StepAdded",
     "StepEnded",
     "StepStarted",
+    "Summarizer",
     "TemplateHelper",
+    "TooLong",
     "Tool",
     "ToolCall",
     "ToolEnded",
@@ -131,15 +137,19 @@ __all__ = [
     "decode",
     "describe",
     "did_you_mean",
+    "guests",
     "hookimpl",
     "http_error",
     "in_thread",
+    "keywords",
     "parallel",
     "parse_yaml",
     "printable",
     "read_only",
     "resolve",
+    "schema_of",
     "settle",
     "shorten",
+    "tagged",
     "timed",
 ]

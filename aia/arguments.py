@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from aia.concurrency import in_thread
 from aia.errors import AiaError, did_you_mean
-from aia.inputs import as_material
+from aia.inputs import as_material, joined
 from aia.messages import Material
 from aia.services import Prompts
 from aia.session import Session
@@ -58,10 +58,8 @@ async def read_opening(session: Session, arguments: Sequence[str], *, piped: boo
             raise AiaError(f"There is no file named '{shorten(argument)}'.")
     written = "\n\n".join(filter(str.strip, words))
     from_pipe = as_material(await read_standard_input(session), "Standard input") if piped else Material()
-    parts = [Material(written), from_pipe, *files]
-    text = "\n\n".join(part.text for part in parts if part.text.strip())
-    attachments = tuple(attachment for part in parts for attachment in part.attachments)
-    return Opening(prompts if uses_prompt else None, prompt_id, written, Material(text, attachments))
+    material = joined([Material(written), from_pipe, *files])
+    return Opening(prompts if uses_prompt else None, prompt_id, written, material)
 
 
 def _is_message(argument: str) -> bool:

@@ -74,9 +74,10 @@ def build_command(session: Session, console: Console) -> click.Command:
         if actions and actions[-1][0].metavar.startswith("["):
             action, value = actions.pop()
             actions.append((action, " ".join([value, *arguments]).strip()))
+        sys.stdout = sys.stderr  # a plugin's or a tool's print must not land in a piped answer
         status = asyncio.run(run(session, console, actions, arguments))
         if console.output_error:  # or Python complains as it flushes the rest
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            os.dup2(os.open(os.devnull, os.O_WRONLY), console.out.fileno())
         sys.exit(status)
 
     options = [

@@ -44,14 +44,20 @@ def seated_members(session: Session) -> tuple[Member, ...]:
     taken = {recruit.name.lower() for recruit in session.recruits}
     for position, entry in enumerate(session.settings["models"]):
         model = route(session, entry["name"]).name
-        name = stem = robot_name(session, model, position)
-        number = 1
-        while name.lower() in taken:
-            number += 1
-            name = f"{stem}{number}"
-        taken.add(name.lower())
-        members.append(Member(name, model, entry.get("role", ""), position=position))
+        name = free_name(session, model, position, taken)
+        members.append(Member(name, model, entry.get("role", ""), entry.get("instructions", ""), position))
     return tuple(members)
+
+
+def free_name(session: Session, model: str, position: int, taken: set[str]) -> str:
+    """The plugins' name for the model, numbered if it is among `taken`, to which it is then added."""
+    name = stem = robot_name(session, model, position)
+    number = 1
+    while name.lower() in taken or name.lower() == "crew":
+        number += 1
+        name = f"{stem}{number}"
+    taken.add(name.lower())
+    return name
 
 
 def robot_name(session: Session, model: str, position: int) -> str:

@@ -25,6 +25,10 @@ class ProviderError(AiaError):
         self.retry_after = retry_after
 
 
+class TooLong(ProviderError):
+    """The request does not fit the model's context."""
+
+
 class Incomplete(AiaError):
     """An answer stopped early. `text` holds what came."""
 

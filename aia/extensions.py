@@ -53,6 +53,8 @@ class Listener(NamedTuple):
 
     event: type
     run: Callable[[Session, Any], Awaitable[None] | None]
+    first: bool = False
+    """Runs before the listeners that do not ask to."""
 
 
 class Guard(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,9 +78,17 @@ class Inputs:
         return Material(f"File: {name}\n{content.text}".rstrip("\n"), content.attachments)
 
     async def command(
-        self, command: str | Sequence[str], *, input: str = "", env: Mapping[str, str] | None = None
+        self,
+        command: str | Sequence[str],
+        *,
+        input: str = "",
+        env: Mapping[str, str] | None = None,
+        ok: Container[int] = (0,),
     ) -> str:
-        """The output of a shell line or an argument list. Nothing that it starts outlives a failure."""
+        """The output of a shell line or an argument list. Nothing that it starts outlives a failure.
+
+        An exit status that is not in `ok` is a failure.
+        """
         argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
         name = f"`{shorten(command if isinstance(command, str) else argv[0], 60)}`"
         seconds = self._session.settings["limits.command_seconds"]
@@ -109,7 +117,7 @@ class Inputs:
                     f"{name} did not end within {seconds:g} s (the setting limits.command_seconds)."
                 ) from None
             raise
-        if status:
+        if status not in ok:
             cause = shorten(errors[-2000:].decode(errors="replace"), 400)
             raise AiaError(f"{name} failed with status {status}{': ' + cause if cause else '.'}")
         return decode(output, f"The output of {name}")
@@ -120,6 +128,11 @@ class Inputs:
             data += chunk
             self.check_size(len(data), f"The output of {name}")
         return bytes(data)
+
+
+def joined(parts: Sequence[Material]) -> Material:
+    text = "\n\n".join(part.text for part in parts if part.text.strip())
+    return Material(text, tuple(attachment for part in parts for attachment in part.attachments))
 
 
 def as_material(data: bytes, name: str) -> Material:

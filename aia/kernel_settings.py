@@ -23,7 +23,9 @@ def _model_list(entries: list[Any]) -> list[dict[str, str]]:
         name, role = name.strip(), role.strip()
         if not name or (wants_role and not role):
             raise ValueError("expected MODEL or MODEL=ROLE, with commas between several")
-        models.append({"name": name, "role": role} if role else {"name": name})
+        instructions = str(entry.get("instructions") or "") if isinstance(entry, dict) else ""
+        parts = {"name": name, "role": role, "instructions": instructions}
+        models.append({key: value for key, value in parts.items() if value})
     return models
 
 

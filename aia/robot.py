@@ -146,7 +146,7 @@ class Robot:
             messages = view((*transcript, *said), self.member.seat, self.model, tools=bool(tools))
             reply = self._listen(activity, stream)
             try:
-                await complete(session, provider, request._replace(messages=messages), reply)
+                await complete(session, provider, request._replace(messages=messages, tools=tools), reply)
                 if reply.cut_short or not (reply.text.strip() or reply.tool_calls):
                     raise ProviderError(reply.cut_short or f"{self.model} returned an empty answer.")
                 if reply.tool_calls and not rounds_left:
@@ -165,6 +165,9 @@ class Robot:
             activity.show(f"running {', '.join(call.name for call in reply.tool_calls)}")
             asking = message._replace(tool_calls=tuple(reply.tool_calls), echo=reply.echo)
             await run_calls(session, asking, tools, said)
+            # A call can change the tools on offer, but a reasoning signature is bound to the old ones.
+            if not any(message.echo for message in said):
+                tools = await self._offered_tools(transcript) or tools
 
     def _listen(self, activity: Activity, stream: AnswerStream | None) -> Reply:
         thinking = self.session.settings["flags.thinking"]

@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from aia.crew import Member
     from aia.documents import Document
     from aia.extensions import Directive
-    from aia.messages import Line, Material
+    from aia.messages import Line, Material, Transcript
     from aia.provider import Model, Usage
+    from aia.robot import Robot
     from aia.session import Session
     from aia.tools import Tool
 
@@ -109,6 +110,13 @@ class Prompts(Protocol):
 
     async def run(self, session: Session, argument: str | None, material: Material) -> None:
         """Sends the prompt with the material, and then whatever follows it."""
+
+
+class Summarizer(Protocol):
+    """Shortens a conversation."""
+
+    async def summarize(self, robot: Robot, focus: str = "") -> Transcript:
+        """A transcript to stand in for the robot's history. No tool runs meanwhile."""
 
 
 class ToolFilter(Protocol):

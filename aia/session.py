@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import asynccontextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, overload
 
 from aia import tools
 from aia.concurrency import resolve
@@ -20,18 +19,20 @@ from aia.events import InputHandled, RequestEnded, SessionClosing, SessionStarte
 from aia.extensions import Directive, Listener, Mode, Service
 from aia.host.host import Host
 from aia.host.registry import Registry
-from aia.inputs import Inputs
+from aia.inputs import Inputs, joined
 from aia.lines import find_directive, handle_line
-from aia.messages import Attachment, Checkpoint, Line, Transcript
+from aia.messages import Attachment, Checkpoint, Line, Material, Transcript
 from aia.modes import Armed, named_mode, take_turn
 from aia.robot import Robot, Schema
 from aia.screen import AnswerStream, Screen, Style
 from aia.secrets import Secrets
 from aia.services import Directives
-from aia.streaming import QueuedAnswers
+from aia.streaming import LoggingScreen, QueuedAnswers, stop
+from aia.structured import checked
 from aia.turn import Turn
 
 T = TypeVar("T")
+Files = Iterable[str | Path]
 
 
 class Session:
@@ -45,7 +46,7 @@ class Session:
         config_file: Path | None = None,
         screen: Screen | None = None,
     ) -> None:
-        self.screen = screen or Screen()
+        self.screen = screen or LoggingScreen()
         self.secrets = Secrets()
         self.settings = Settings(config_file)
         self.inputs = Inputs(self)
@@ -60,10 +61,14 @@ class Session:
         self.last_turn: Turn | None = None
         self.interactive = False
         """Whether a person is typing at the input line."""
+        self.changes_made = 0
+        """How many calls of tools that are not read-only have begun."""
         self.failed = False
         """Whether any error was reported."""
         self._states: dict[str, Any] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._streams: set[asyncio.Task[Any]] = set()
+        self._started = False
         self._warned: set[str] = set()
         self._busy = asyncio.Lock()
         self._pinned: Registry | None = None
@@ -90,23 +95,25 @@ class Session:
         await self.close()
 
     async def start(self) -> None:
-        """Checks the settings, and tells the plugins."""
+        """Checks the settings, and tells the plugins. `ask` and `stream` do it if nobody has."""
+        if self._started:
+            return
         for warning in self.settings.check():
             self.warn(warning)
         if words := self.settings["mode"]:
             named_mode(self, words)
         await self.emit(SessionStarted(), stoppable=True)
+        self._started = True
 
     async def close(self) -> None:
         """Stops background work, and closes the plugins' state."""
+        await stop(self._streams)
         await self.emit(SessionClosing())
         while self._states:
             _, state = self._states.popitem()
             if close := getattr(state, "aclose", None) or getattr(state, "close", None):
                 await self._guarded(close)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await stop(self._tasks)
 
     # Talking
 
@@ -130,25 +137,48 @@ class Session:
         """
         return await self._take(Turn(self, prompt, self.attachments + attachments, written), mode)
 
-    async def ask(self, text: str, *, mode: str | None = None, schema: Schema | None = None) -> Any:
+    @overload
+    async def ask(self, text: str, *, files: Files = (), mode: str | None = None) -> str: ...
+    @overload
+    async def ask(self, text: str, *, files: Files = (), mode: str | None = None, schema: Schema) -> Any: ...
+    async def ask(
+        self, text: str, *, files: Files = (), mode: str | None = None, schema: Schema | None = None
+    ) -> Any:
         """For programs: the answer to a message, or with a schema its checked data. Raises if it fails.
 
         Nothing in the text is expanded or run. `last_turn` then has each robot's answer, and the usage.
         """
-        turn = await self._ask(text, mode, schema, self.screen.answer)
-        return turn.text if schema is None else json.loads(turn.answers[-1].text)
+        turn = await self._ask(text, files, mode, schema, self.screen.answer)
+        if schema is None:
+            return turn.text
+        try:  # a mode's own `reply` has not been checked
+            return checked([answer for answer in turn.answers if not answer.error][-1].text, schema)
+        except ValueError as error:
+            raise AiaError(f"The answer does not fit the schema: {error}") from None
 
-    def stream(self, text: str, *, mode: str | None = None) -> AsyncIterator[str]:
+    def stream(self, text: str, *, files: Files = (), mode: str | None = None) -> AsyncIterator[str]:
         """As `ask`, but gives the answer in pieces as it is written."""
-        answers = QueuedAnswers()
-        return answers.during(lambda: self._ask(text, mode, None, answers.open))
+        answers = QueuedAnswers(self._streams)
+        return answers.during(lambda: self._ask(text, files, mode, None, answers.open))
 
     async def _ask(
-        self, text: str, mode: str | None, schema: Schema | None, open_answer: Callable[[str], AnswerStream]
+        self,
+        text: str,
+        files: Files,
+        mode: str | None,
+        schema: Schema | None,
+        open_answer: Callable[[str], AnswerStream],
     ) -> Turn:
         async with self.working():
+            await self.start()
             await self.check_crew()
-            turn = Turn(self, text, self.attachments, text)
+            paths = [files] if isinstance(files, str | Path) else files
+            message = joined(
+                [Material(text), *(self.inputs.material(Path(path).expanduser()) for path in paths)]
+            )
+            if not message.text:
+                raise AiaError("There is nothing to send.")
+            turn = Turn(self, message.text, self.attachments + message.attachments, text)
             turn.schema, turn.open_answer = schema, open_answer
             await self._take(turn, mode)
         if turn.error:
@@ -182,8 +212,8 @@ class Session:
             try:
                 yield
             finally:
-                await self.emit(InputHandled())
                 self._pinned = None
+                await self.emit(InputHandled())
 
     # The crew
 
@@ -297,9 +327,9 @@ class Session:
 
     async def emit(self, event: object, *, stoppable: bool = False) -> None:
         """Tells the listeners. One that fails stops nothing, unless `stoppable` and it raises `AiaError`."""
-        for listener in self.registry.all(Listener):
-            if listener.event is type(event):
-                await self._guarded(listener.run, self, event, stoppable=stoppable)
+        listeners = [listener for listener in self.registry.all(Listener) if listener.event is type(event)]
+        for listener in sorted(listeners, key=lambda listener: not listener.first):
+            await self._guarded(listener.run, self, event, stoppable=stoppable)
 
     async def _guarded(
         self, function: Callable[..., Awaitable[None] | None], *args: object, stoppable: bool = False
