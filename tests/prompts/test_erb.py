@@ -46,6 +46,7 @@ RUBY = {
         'And_left "He said \\"x\\"\\nand left"'
     ),
     "<%= user.to_json %> <%= [3, 1, 3, nil].compact.uniq.sort.reverse %>": '{"id":7,"tags":["x"]} [3, 1]',
+    "<%= (off and zero || 1) %> <%= -1.abs %> <%= 2**3**2 %>": "false 1 512",
     "<%= ENV['CITY'] %> <%= ENV['UNSET'] || 'none' %> <%= ENV.fetch('UNSET', 'x') %>": "Oslo none x",
     "<%= Time.now.strftime('%Y %%L') == \"#{Date.today.year} %L\" %>": "true",
 }

@@ -11,6 +11,7 @@ from aia import Line
 @pytest.fixture(autouse=True)
 def environment(scratch_home, monkeypatch):
     monkeypatch.setenv("CITY", "Oslo")
+    monkeypatch.setenv("LATIN", os.fsdecode(b"caf\xe9"))
     monkeypatch.setenv("lower", "x")
     monkeypatch.setenv("MY_API_KEY", "hunter2-hunter2")
     monkeypatch.delenv("UNSET", raising=False)
@@ -69,6 +70,7 @@ def test_what_only_looks_like_code_is_left_alone(chat, render, sent, text):
         ),
         ("$(touch ran)\n$(echo 'oops)", "line 2: `$(` is never closed"),
         ("$(touch ran)\n\n<%= name", "line 3: `<%` is never closed"),
+        ("$LATIN", "line 1: $LATIN is not UTF-8"),
         ("$(printf 'caf\\351')", "is not UTF-8"),
     ],
 )

@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from aia import Directive, Document, Expander, Line, Service, Session, Setting, TemplateHelper, hookimpl
+from aia import (
+    Directive,
+    Document,
+    Expander,
+    Line,
+    Service,
+    Session,
+    Setting,
+    TemplateHelper,
+    decode,
+    hookimpl,
+)
 
 _MARKS = ("$", "<%", "<!--")
 
@@ -47,11 +60,17 @@ async def include_typed(session: Session, args: str) -> str:
 
 
 def fence(session: Session, folder: Path, text: object, language: str = "") -> str:
-    import re
-
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", str(text)))])
     body = str(text).removesuffix("\n")
     return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+def _as_text(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Raises for bytes on the command line that are not UTF-8."""
+    for name, value in parameters.items():
+        if isinstance(value, str):
+            decode(os.fsencode(value), f"The parameter {name}")
+    return parameters
 
 
 @hookimpl
@@ -80,7 +99,16 @@ def aia_options() -> list[Setting]:
     return [
         Setting("flags.shell", bool, True, shell, ("--shell",), "--no-shell"),
         Setting("flags.erb", bool, True, "Evaluate <%= ERB %> tags", ("--erb",), "--no-erb"),
-        Setting("parameters", dict, {}, parameters, ("--param",), metavar="NAME=VALUE", for_this_run=True),
+        Setting(
+            "parameters",
+            dict,
+            {},
+            parameters,
+            ("--param",),
+            parse=_as_text,
+            metavar="NAME=VALUE",
+            for_this_run=True,
+        ),
         Setting("limits.include_depth", int, 20, "Levels of files that include each other", minimum=1),
         Setting("limits.template_steps", int, 500_000, steps, minimum=1),
     ]

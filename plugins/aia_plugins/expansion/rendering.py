@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aia import AiaError, Refused, Session, TemplateHelper, describe, resolve, shorten
+from aia import AiaError, Refused, Session, TemplateHelper, decode, describe, resolve, shorten
 
 from .blocks import Block, Unsupported, nest
 from .budget import STEPS_PER_CALL, Budget
@@ -201,7 +201,7 @@ class Rendering:
         if piece.code in os.environ and _SECRET.search(piece.code):
             self.session.notice(f"{piece.source} looks like a secret, so its name is sent and not its value.")
             return piece.source
-        return os.environ.get(piece.code, piece.source)
+        return decode(os.fsencode(os.environ.get(piece.code, piece.source)), piece.source)
 
     def _getenv(self, name: str) -> str | None:
         if self.lenient and _SECRET.search(name):

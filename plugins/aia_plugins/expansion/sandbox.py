@@ -13,10 +13,10 @@ from datetime import date, datetime
 from functools import wraps
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateError, Undefined, nodes
+from jinja2 import StrictUndefined, Undefined, nodes
 from jinja2.sandbox import SandboxedEnvironment
 
-from aia import did_you_mean
+from aia import AiaError, did_you_mean
 
 from .blocks import Unsupported
 from .budget import Budget
@@ -75,7 +75,8 @@ class _Filters(SandboxedEnvironment):
         self.tests["divisibleby"] = lambda number, num: divmod(number, num)[1] == 0
         self.tests["even"] = lambda number: divmod(number, 2)[1] == 0
         self.tests["odd"] = lambda number: divmod(number, 2)[1] == 1
-        self.tests = {name: self._metered(test) for name, test in self.tests.items()}
+        tests: dict[str, Any] = self.tests
+        self.tests = {name: self._metered(test) for name, test in tests.items()}
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         try:
@@ -153,7 +154,9 @@ class Sandbox:
             return await self._maybe(node)
         except RecursionError:
             raise Unsupported("it nests too deeply") from None
-        except (TemplateError, TypeError, ValueError, ArithmeticError, LookupError, AttributeError) as error:
+        except AiaError:
+            raise
+        except Exception as error:  # Filters and operators raise all kinds for a wrong argument.
             raise Unsupported(str(error)) from None
 
     async def _value(self, node: nodes.Node) -> Any:

@@ -24,7 +24,6 @@ _TOKEN = re.compile(
 )
 _IN_STRING = re.compile(r"(\\u[0-9a-fA-F]{4}|\\.|#\{[^{}]*\})", re.DOTALL)
 _ESCAPES = dict(zip("ntrseabfv\n", [*"\n\t\r \x1b\a\b\f\v", ""], strict=True))
-_SPELT_AS = {"||": "or", "&&": "and"}
 _OPERATORS = {**operators, "=>": "colon"}
 _KEYWORDS = ("and", "or", "not", "if", "unless", "else", "in", "is")
 
@@ -59,6 +58,19 @@ class RubyParser(Parser):
             return nodes.CondExpr(node, chosen, self.parse_condexpr())
         return node
 
+    def parse_compare(self) -> nodes.Expr:
+        """Adds `||` and `&&`, which bind more tightly than `or`, `and` and `not`."""
+        node = self._parse_both()
+        while self.stream.skip_if("||"):
+            node = nodes.Or(node, self._parse_both())
+        return node
+
+    def _parse_both(self) -> nodes.Expr:
+        node = super().parse_compare()
+        while self.stream.skip_if("&&"):
+            node = nodes.And(node, super().parse_compare())
+        return node
+
     def parse_pow(self) -> nodes.Expr:
         """Groups from the right, where Jinja groups from the left."""
         base = self.parse_unary()
@@ -67,6 +79,9 @@ class RubyParser(Parser):
     def parse_unary(self, with_filter: bool = True) -> nodes.Expr:
         if self.stream.skip_if("!"):
             return nodes.Not(self.parse_unary(with_filter))
+        if self.stream.current.type == "sub" and self.stream.look().type in ("integer", "float"):
+            next(self.stream)  # The sign is part of the number, as in `-1.abs`.
+            self.stream.current = self.stream.current._replace(value=-self.stream.current.value)  # type: ignore[operator]
         return super().parse_unary(with_filter)
 
     def parse_primary(self, with_namespace: bool = False) -> nodes.Expr:
@@ -88,9 +103,9 @@ class RubyParser(Parser):
         starts_value = token.type in ("string", "integer", "float", "name") and token.value not in _KEYWORDS
         if not (starts_value and isinstance(node, nodes.Name | nodes.Getattr)):
             return node
-        arguments = [self.parse_or()]
+        arguments = [self.parse_compare()]
         while self.stream.skip_if("comma"):
-            arguments.append(self.parse_or())
+            arguments.append(self.parse_compare())
         return nodes.Call(node, arguments, [], None, None)
 
 
@@ -118,8 +133,8 @@ def _token(kind: str, text: str, environment: Environment) -> tuple[str, Any]:
             return "string", [nodes.Const(re.sub(r"\\([\\'])", r"\1", text))]
         case "double":
             return "string", [_part(part, environment) for part in _IN_STRING.split(text)]
-    if kind == "name" or text in _SPELT_AS:
-        return "name", _SPELT_AS.get(text, text)
+        case "name":
+            return kind, text
     return _OPERATORS.get(text, text), text
 
 
@@ -129,7 +144,7 @@ def _part(text: str, environment: Environment) -> nodes.Expr:
     if not text.startswith("\\"):
         return nodes.Const(text)
     if len(text) > 2:
-        return nodes.Const(chr(int(text[2:], 16)))
+        return nodes.Const(bytes.fromhex(text[2:]).decode("utf-16-be"))
     if text[1] in "01234567xucCM":
         raise Unsupported(f"there is no escape `{text}` here")
     return nodes.Const(_ESCAPES.get(text[1], text[1]))

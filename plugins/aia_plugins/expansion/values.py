@@ -258,6 +258,11 @@ def call_method(budget: Budget, receiver: Any, name: str, arguments: list[Any]) 
         result = method(budget, receiver, *arguments) if table is _GROWING else method(receiver, *arguments)
         budget.weigh(result)
         return result
-    if isinstance(receiver, dict) and not arguments:
+    # Jinja's `user.name`. A key that is absent may instead be a method that only Ruby has.
+    if (
+        isinstance(receiver, dict)
+        and not arguments
+        and (name in receiver or not (name in _BY_NAME or "?" in name))
+    ):
         return receiver.get(name, Missing(name, receiver))
     raise Unsupported(f"{kind_of(receiver)} has no method `{name}` here")
