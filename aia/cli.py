@@ -49,6 +49,7 @@ def main() -> None:
         sys.exit(1)
     command = build_command(session, console)
     gc.freeze()
+    gc.set_threshold(50_000)  # nor do the libraries that are still to load
     gc.enable()
     command.main(words, "aia", _COMPLETION_VARIABLE, windows_expand_args=False)
 
@@ -78,6 +79,7 @@ def build_command(session: Session, console: Console) -> click.Command:
         status = asyncio.run(run(session, console, actions, arguments))
         if console.output_error:  # or Python complains as it flushes the rest
             os.dup2(os.open(os.devnull, os.O_WRONLY), console.out.fileno())
+        gc.freeze()  # or the interpreter's exit walks every object
         sys.exit(status)
 
     options = [

@@ -5,7 +5,9 @@ from __future__ import annotations
 import shutil
 import sys
 import textwrap
+from importlib import import_module
 from itertools import zip_longest
+from pathlib import Path
 
 from aia import VERSION, BannerWanted, ChatOpened, Directive, Listener, Session, hookimpl
 
@@ -28,11 +30,12 @@ def _mascot(session: Session) -> list[str]:
 
 
 def _libraries() -> str:
-    loaded = [
-        (name, getattr(sys.modules.get(name), "__version__", "")) for name in ("pluggy", "prompt_toolkit")
-    ]
-    python = ".".join(map(str, sys.version_info[:3]))
-    return ", ".join([f"Python {python}", *(f"{name} v{version}" for name, version in loaded if version)])
+    found = [f"Python {sys.version.split()[0]}"]
+    for name in ("pluggy", "prompt_toolkit"):
+        # Their __version__ imports importlib.metadata, which would delay the input line.
+        folder = Path(import_module(name).__path__[0]).parent
+        found += [path.stem.replace("-", " v") for path in folder.glob(f"{name}-*.dist-info")]
+    return ", ".join(found)
 
 
 async def draw(session: Session, _: ChatOpened) -> None:
