@@ -1,11 +1,15 @@
 """A chat for tests, with a scripted model in place of every real one.
 
-pytest_plugins = ["aia.testing"]  # in the test's file, or in conftest.py
+Name it in the test's file, or in `conftest.py`:
 
-def test_greeting(chat):
-    chat.model.reply("Hello!")
-    assert "Hello!" in chat.type("hi")
-    assert chat.requests[0].messages[-1].text == "hi"
+    pytest_plugins = ["aia.testing"]
+
+    def test_greeting(chat):
+        chat.model.reply("Hello!")
+        assert "Hello!" in chat.type("hi")
+        assert chat.requests[0].messages[-1].text == "hi"
+
+The word PYTEST_DONT_REWRITE keeps pytest from warning when such a file also imports from here.
 """
 
 from __future__ import annotations

@@ -1,0 +1,111 @@
+"""What plugins cost: at start-up, from a save until they are live, and over many reloads."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from . import GPT, Bench, Program, Skip, Terminal
+
+DROP_INS = 50
+RELOADS, WARM_UP_RELOADS = 500, 50
+
+# The guide's example: a directive and a mode.
+PLUGIN = """
+from aia import Directive, Mode, Session, Turn, hookimpl
+
+AIA_API = 1
+
+
+async def count(session: Session, args: str) -> None:
+    session.show(f"{len(args.split())} words, by version VERSION.")
+
+
+async def rethink(turn: Turn) -> None:
+    drafters = [turn.new_robot("Bold"), turn.new_robot("Careful")]
+    drafts = await turn.parallel(robot.ask(turn.prompt) for robot in drafters)
+    turn.show("Choosing...")
+    await turn.answer(turn.chief, "Improve on the better draft:\\n\\n" + "\\n\\n".join(drafts))
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [Directive(name="count_NAME", help="Count words", run=count)]
+
+
+@hookimpl
+def aia_modes() -> list[Mode]:
+    return [Mode(name="rethink_NAME", help="Draft twice, then improve", run=rethink)]
+"""
+
+
+def save(aia: Program, name: str, version: int = 0, *, package: bool = False) -> None:
+    source = PLUGIN.replace("NAME", name).replace("VERSION", str(version))
+    aia.write(f".config/aia/plugins/{name}{'/__init__' if package else ''}.py", source)
+
+
+def reload(aia: Program, chat: Terminal, name: str, version: int, *, package: bool = False) -> float:
+    """Seconds from the save until the notice, with no key pressed."""
+    chat.mark()
+    save(aia, name, version, package=package)
+    return chat.expect(f"Plugin reloaded: {name}")
+
+
+def bench_drop_ins(bench: Bench) -> None:
+    server = bench.serve("Scattering")
+    bare, loaded = bench.aia(server), bench.aia(server)
+    for number in range(DROP_INS):
+        save(loaded, f"p{number}")
+    loaded.run("--list-plugins", expect=f"mode rethink_p{DROP_INS - 1}")
+    many, none = bench.medians(
+        *(partial(aia.run, "-m", GPT, "why is the sky blue?", expect="Scattering") for aia in (loaded, bare)),
+        rounds=15,
+    )
+    work = f"One-shot answer with {DROP_INS} drop-ins"
+    bench.ratio(work, many.wall, none.wall, of="none", goal=1.15)
+    bench.ratio(f"{work}, CPU", many.cpu, none.cpu, of="none", goal=1.15)
+
+
+def bench_save_to_live(bench: Bench) -> None:
+    aia, versions = bench.aia(), iter(range(1, 10_000))
+    save(aia, "edited")
+    with aia.chat("-m", GPT) as chat:
+
+        def edit() -> float:
+            seconds = reload(aia, chat, "edited", version := next(versions))
+            chat.ask("/count_edited", until=f"by version {version}.")
+            chat.idle(0.1)
+            return seconds
+
+        (seconds,) = bench.medians(edit, rounds=15)
+    bench.limit("A saved plugin is live", seconds, goal=0.15)
+
+
+def held_by(pid: int) -> tuple[float, int, int]:
+    """Resident memory in MB, threads and open files."""
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    threads, files = (len(os.listdir(f"/proc/{pid}/{kind}")) for kind in ("task", "fd"))
+    return pages * os.sysconf("SC_PAGE_SIZE") / (1 << 20), threads, files
+
+
+def bench_many_reloads(bench: Bench) -> None:
+    if not Path("/proc/self/statm").exists():
+        raise Skip("needs /proc")
+    aia = bench.aia(bench.serve("Scattering"))
+    save(aia, "file")
+    save(aia, "package", package=True)
+    with aia.chat("-m", GPT) as chat:
+
+        def after(versions: range) -> tuple[float, int, int]:
+            for version in versions:
+                name = "file" if version % 2 else "package"
+                reload(aia, chat, name, version, package=name == "package")
+            chat.ask(f"/count_{name}", until=f"by version {version}.")
+            chat.ask("why is the sky blue?", until="Scattering")
+            chat.idle(1)
+            return held_by(chat.process.pid)
+
+        before = after(range(1, 1 + WARM_UP_RELOADS))
+        now = after(range(1000, 1000 + RELOADS))
+    bench.ratio(f"Memory after {RELOADS} reloads", now[0], before[0], of="before", goal=1.02, unit="MB")
+    bench.ratio(f"Threads after {RELOADS} reloads", now[1], before[1], of="before", goal=1, unit="")
+    bench.ratio(f"Open files after {RELOADS} reloads", now[2], before[2], of="before", goal=1, unit="")
