@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from aia.messages import Message, Transcript
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-_INTERRUPTED = "(I was interrupted here.)"
+from aia.briefs import tagged
+from aia.messages import Message, Transcript
 
 
 def view(transcript: Transcript, seat: str, model: str, *, tools: bool) -> Transcript:
@@ -14,29 +16,35 @@ def view(transcript: Transcript, seat: str, model: str, *, tools: bool) -> Trans
     calls only for the model that made them, and only while it has tools: servers refuse each
     other's call ids and signatures, and calls to tools that the request does not define.
     """
+    messages = _with_unique_ids(_as_seen(transcript, seat, model if tools else None))
     seen: list[Message] = []
-    heard: list[str] = []  # the others' answers wait, so that this robot's follows the question
-
-    def hear_others() -> None:
-        if heard:
-            _append(seen, Message("user", "\n\n".join(heard)))
-            heard.clear()
-
-    for message in transcript:
-        if message.role == "user":
-            hear_others()
-            _append(seen, message)
-        elif message.seat != seat:
-            if message.role == "assistant" and message.text.strip():
-                heard.append(f'<answer from="{message.robot}">\n{message.text}\n</answer>')
-        elif message.role == "tool" or message.tool_calls:
-            _append(seen, message if tools and message.model == model else _as_prose(message))
-        elif message.text.strip():
-            _append(seen, message)
-    hear_others()
+    for role, group in groupby(messages, lambda message: message.role):
+        run = list(group)
+        if not seen and role != "user":
+            seen.append(Message("user", "(The conversation so far.)"))
+        elif role == "user" and seen and seen[-1].role == "tool":
+            seen.append(Message("assistant", "(I was interrupted here.)"))
+        seen += run if role == "tool" else [_joined(run)]
     if seen and seen[-1].role == "assistant":
         seen.append(Message("user", "Go on."))
     return tuple(seen)
+
+
+def _as_seen(transcript: Transcript, seat: str, calling_model: str | None) -> Iterator[Message]:
+    heard: list[Message] = []  # the others' answers wait, so that this robot's follows the question
+    for message in transcript:
+        if message.role == "user":
+            yield from heard
+            heard.clear()
+            yield message
+        elif message.seat != seat:
+            if message.role == "assistant" and message.text.strip():
+                heard.append(Message("user", tagged("answer", message.text, **{"from": message.robot})))
+        elif message.role == "tool" or message.tool_calls:
+            yield message if message.model == calling_model else _as_prose(message)
+        elif message.text.strip():
+            yield message
+    yield from heard
 
 
 def _as_prose(message: Message) -> Message:
@@ -46,14 +54,25 @@ def _as_prose(message: Message) -> Message:
     return Message("assistant", "\n".join([message.text, *calls]).strip())
 
 
-def _append(seen: list[Message], message: Message) -> None:
-    last = seen[-1].role if seen else None
-    if last is None and message.role != "user":
-        seen.append(Message("user", "(The conversation so far.)"))
-    elif last == "tool" and message.role == "user":
-        seen.append(Message("assistant", _INTERRUPTED))
-    elif last == message.role != "tool":
-        earlier = seen.pop()
-        text = "\n\n".join(filter(None, (earlier.text, message.text)))
-        message = message._replace(text=text, attachments=earlier.attachments + message.attachments)
-    seen.append(message)
+def _with_unique_ids(messages: Iterable[Message]) -> Iterator[Message]:
+    """Some servers number each reply's calls from the start, and then refuse an id that comes twice."""
+    used: set[str] = set()
+    renamed: dict[str, str] = {}
+    for message in messages:
+        if message.tool_calls:
+            renamed = {call.id: f"{call.id}_{len(used)}" for call in message.tool_calls if call.id in used}
+            calls = tuple(call._replace(id=renamed.get(call.id, call.id)) for call in message.tool_calls)
+            used.update(call.id for call in calls)
+            yield message._replace(tool_calls=calls)
+        elif message.call_id in renamed:
+            yield message._replace(call_id=renamed[message.call_id])
+        else:
+            yield message
+
+
+def _joined(run: list[Message]) -> Message:
+    if len(run) == 1:
+        return run[0]
+    text = "\n\n".join(message.text for message in run if message.text)
+    attachments = tuple(attachment for message in run for attachment in message.attachments)
+    return run[-1]._replace(text=text, attachments=attachments)

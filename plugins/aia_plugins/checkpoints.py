@@ -30,7 +30,7 @@ def restore(session: Session, name: str) -> None:
         raise AiaError(f"Checkpoint '{shorten(name)}' not found. {known}")
     kept = names.index(name) + 1 if name else len(names) - 1
     session.checkpoints = session.checkpoints[:kept]
-    name, session.transcript = session.checkpoints[-1]
+    (name, session.transcript), session.last_turn = session.checkpoints[-1], None
     session.show(f"Context restored to checkpoint '{name}' (position {len(session.transcript)}).")
     if names[kept:]:
         session.notice(f"Later checkpoints discarded: {', '.join(names[kept:])}.")

@@ -35,8 +35,9 @@ class _Meter:
         """Where the requests begin, in the ledger, whose figures are not shown yet."""
         self.sizes: dict[tuple[str, Model], int] = {}
         """Characters in each robot's latest request."""
-        self.guessed = 0.0
-        """Dollars for requests that stopped before their usage came."""
+        self.spent = 0.0
+        """Dollars for the ledger up to `priced`, with a guess for requests that stopped before any usage."""
+        self.priced = 0
         self.unmetered: set[Model] = set()
         """Models whose servers answer in full and report no usage."""
 
@@ -153,8 +154,9 @@ def keep_budget(session: Session, request: Request) -> None:
     _require_price(session, request.model)
     if request.model in meter.unmetered and _price(session, request.model, Usage(1, 1)):
         raise Refused(f"--max-cost cannot be kept: the server of {request.model.name} reports no usage.")
-    spent = meter.guessed + sum(_price(session, each.model, each.usage) or 0 for each in session.ledger)
-    if round(spent, 12) >= budget:
+    meter.spent += sum(_price(session, new.model, new.usage) or 0 for new in session.ledger[meter.priced :])
+    meter.priced = len(session.ledger)
+    if (spent := round(meter.spent, 12)) >= budget:
         remedy = "/config max_cost DOLLARS" if session.interactive else "A higher --max-cost"
         raise Refused(f"The budget is spent: ${spent:.6f} of ${budget:g} (--max-cost). {remedy} raises it.")
     size = len(request.system) + sum(len(message.text) for message in request.messages)
@@ -168,7 +170,7 @@ def note_missing_usage(session: Session, event: RequestEnded) -> None:
     if not event.error:
         meter.unmetered.add(event.model)
     elif size := meter.sizes.get((event.robot, event.model)):
-        meter.guessed += _price(session, event.model, Usage(size // _CHARACTERS_A_TOKEN)) or 0
+        meter.spent += _price(session, event.model, Usage(size // _CHARACTERS_A_TOKEN)) or 0
 
 
 @hookimpl

@@ -1,0 +1,125 @@
+"""/model: other models for the same conversation."""
+
+from __future__ import annotations
+
+from aia import (
+    AiaError,
+    Catalogue,
+    Directive,
+    Member,
+    Robot,
+    Session,
+    Setting,
+    Summarizer,
+    Transcript,
+    describe,
+    hookimpl,
+    parallel,
+)
+
+
+def _seated(session: Session) -> list[Member]:
+    return [member for member in session.crew if member.position is not None]
+
+
+def _listed(members: list[Member]) -> str:
+    return ", ".join(f"{member.model}={member.role}" if member.role else member.model for member in members)
+
+
+async def model(session: Session, names: str) -> None:
+    if names:
+        await _switch(session, names)
+    members = _seated(session)
+    session.show(f"Model{'s' * (len(members) > 1)}: {_listed(members)}")
+
+
+async def _switch(session: Session, names: str) -> None:
+    """All or nothing: after a failure or a cancel, everything is as it was."""
+    settings, recruits = session.settings, session.recruits
+    entries, source = settings["models"], settings.source("models")
+    old_crew, old_chief = (_seated(session), session.robot()) if entries or session.transcript else ([], None)
+    settings.set("models", names)
+    try:
+        if not settings["models"]:
+            raise AiaError("/model takes models' names, with commas between several.")
+        if _seated(session) == old_crew:
+            return
+        session.recruits = ()
+        await session.check_crew()
+        if old_chief and session.transcript:
+            session.transcript = await _carried_over(session, old_chief)
+    except BaseException:
+        session.recruits = recruits
+        settings.set("models", entries) if source == "chat" else settings.unset("models")
+        raise
+    if recruits:
+        session.notice(f"Dropped from the crew: {', '.join(recruit.name for recruit in recruits)}.")
+    _note_likely_slips(session)
+
+
+async def _carried_over(session: Session, old_chief: Robot) -> Transcript:
+    way = session.settings["model_switch_history"] or "summarize"
+    if way == "clean":
+        session.notice("The conversation starts afresh (model_switch_history: clean).")
+        return ()
+    session.show(f"Switching to {_listed(_seated(session))} (conversation: {way})...")
+    if way == "replay":
+        return await _replayed(session)
+    if way == "keep" or len(session.transcript) == 1:  # one message alone is a summary already
+        return session.transcript
+    try:
+        if summarizer := session.service(Summarizer):
+            return await summarizer.summarize(old_chief)
+        raise AiaError("No plugin writes summaries.")
+    except Exception as error:
+        session.warn(
+            f"The summary failed: {describe(error)} The conversation is carried over word for word.", error
+        )
+        return session.transcript
+
+
+async def _replayed(session: Session) -> Transcript:
+    old = session.transcript
+    new: Transcript = ()
+    for position, message in enumerate(old):
+        if message.role != "user":
+            continue
+        answered = position + 1 < len(old) and old[position + 1].role != "user"
+        robots = [
+            session.robot(member).but(tools=(), history=new, attachments=message.attachments)
+            for member in (_seated(session) if answered else ())  # a summary is no question
+        ]
+        try:
+            replies = await parallel(robot.ask(message.text) for robot in robots)
+        except AiaError as error:
+            raise AiaError(f"The replay failed, so nothing is changed: {error}") from error
+        new += (message, *map(Robot.message, robots, replies))
+    return new
+
+
+def _note_likely_slips(session: Session) -> None:
+    """Only a request can tell whether a vendor has a model, but the catalogue can tell what is near."""
+    if catalogue := session.service(Catalogue):
+        for member in _seated(session):
+            routed = catalogue.route(session, member.model)
+            unlisted = routed.vendor and "/" not in routed.name and not catalogue.info(session, routed)
+            if unlisted and (near := catalogue.suggest(session, routed.name)):
+                session.notice(f"The catalogue does not list {routed.name}.{near}")
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [Directive("model", "Show the models, or switch to others", model, usage="[NAME[,NAME…]]")]
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [
+        Setting(
+            "model_switch_history",
+            str,
+            "summarize",
+            "What a new model gets of the conversation: summarize, replay, keep (word for word) or clean",
+            choices=("summarize", "replay", "keep", "clean"),
+        )
+    ]

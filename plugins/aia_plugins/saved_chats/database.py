@@ -1,0 +1,141 @@
+"""The file of saved chats: opening it, finding a chat in it, and erasing one."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from aia import AiaError, Session, data_dir, did_you_mean, shorten
+
+FORMAT = 1
+PATIENCE_SECONDS = 10
+
+
+def path() -> Path:
+    return data_dir() / "chats.db"
+
+
+def directory() -> str:
+    """The current one, as the database notes it."""
+    try:
+        return os.getcwdb().decode(errors="backslashreplace")
+    except OSError:
+        return ""
+
+
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
+    """Turns trouble with the file into a sentence."""
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        cause = getattr(error, "strerror", None) or error
+        damaged = type(error) is sqlite3.DatabaseError
+        raise AiaError(f"{failure} {path()}: {cause}.{' Move it away to start anew.' * damaged}") from error
+
+
+def connect() -> sqlite3.Connection:
+    """Makes the file if there is none. One of a newer format is refused before anything is written."""
+    file = path()
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with _alone_in(file.parent):
+        if not file.exists():
+            file.touch(0o600)  # SQLite gives its other files the same mode
+        db = sqlite3.connect(file, timeout=PATIENCE_SECONDS, isolation_level=None)
+        try:
+            _prepare(db)
+        except BaseException:
+            db.close()
+            raise
+    if file.stat().st_mode & 0o077:
+        file.chmod(0o600)
+    return db
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """SQLite does not wait its turn to change the journal mode, so processes that start together must."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _prepare(db: sqlite3.Connection) -> None:
+    # With a write-ahead log, NORMAL outlives a killed process and spares each turn a wait for the disk.
+    db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+    if not check_format(db):
+        schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+        db.execute("PRAGMA journal_mode = WAL")
+        db.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
+
+
+def check_format(db: sqlite3.Connection) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT:
+        raise AiaError(
+            f"{path()} is from a newer version of AIA (format {version}; this one knows {FORMAT}). "
+            "It is left as it is: upgrade AIA to save and continue chats."
+        )
+    return version
+
+
+@contextmanager
+def reading() -> Iterator[sqlite3.Connection]:
+    """Where nothing was ever saved, this reads an empty database and makes no file."""
+    with explained("Cannot read the saved chats in"):
+        exists = path().exists()
+        with closing(connect() if exists else sqlite3.connect(":memory:", isolation_level=None)) as db:
+            if not exists:
+                _prepare(db)
+            yield db
+
+
+def ids(db: sqlite3.Connection) -> list[str]:
+    return [chat_id for (chat_id,) in db.execute("SELECT id FROM chats ORDER BY updated DESC")]
+
+
+def find(db: sqlite3.Connection, start: str) -> str:
+    """The one id that starts so."""
+    start = start.strip().lower()
+    known = ids(db)
+    matches = [chat_id for chat_id in known if start and chat_id.startswith(start)]
+    if len(matches) > 1:
+        raise AiaError(f"{len(matches)} saved chats have an id that starts with '{start}'. Give more of it.")
+    if not matches:
+        hint = did_you_mean(start, known[:200]) or " --list-sessions shows them all."
+        raise AiaError(f"There is no saved chat '{shorten(start)}'.{hint}")
+    return matches[0]
+
+
+def latest_here(db: sqlite3.Connection) -> str:
+    query = "SELECT id FROM chats WHERE directory = ? ORDER BY updated DESC LIMIT 1"
+    if row := db.execute(query, (directory(),)).fetchone():
+        return str(row[0])
+    raise AiaError(
+        "There is no saved chat in this directory. --list-sessions shows all, and --resume ID opens one."
+    )
+
+
+def delete(session: Session, chat_id: str) -> None:
+    with reading() as db, explained("Cannot finish erasing the chat from"):
+        if (whole := find(db, chat_id)) != chat_id.strip().lower():
+            raise AiaError(f"Deleting needs the whole id. Did you mean {whole}?")
+        db.execute("PRAGMA secure_delete = ON")
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("DELETE FROM chats WHERE id = ?", (whole,))
+            db.execute("INSERT INTO search (search) VALUES ('optimize')")  # until then it keeps the words
+        db.execute("VACUUM")  # pages keep stale copies of rows that have moved
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise AiaError(
+                f"Chat {whole} is deleted, but its text stays in the files until the other programs "
+                f"that are reading {path()} have closed it."
+            )
+    session.show(f"Deleted chat {whole}.")

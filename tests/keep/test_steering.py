@@ -1,0 +1,217 @@
+import sys
+
+import pyperclip
+import pytest
+
+from aia import Attachment, Finish, ProviderError, TooLong, Usage
+from aia.testing import HANG, call
+from support.standin import Reply
+
+CUT = Finish("It reached its token limit.")
+PLUGIN = '''
+from aia import Mode, ToolSource, hookimpl, read_only
+
+@read_only
+def look() -> str:
+    """Looks."""
+    return "seen"
+
+async def twice(turn):
+    await turn.answer(turn.chief, await turn.chief.ask(turn.args + turn.prompt))
+
+@hookimpl
+def aia_tool_sources():
+    return [ToolSource("eyes", [look])]
+
+@hookimpl
+def aia_modes():
+    return [Mode("twice", "Asks twice", twice)]
+'''
+
+
+def texts(messages):
+    return [message.text for message in messages]
+
+
+def test_undo_takes_back_a_whole_turn_with_its_tool_calls(chat):
+    chat.drop_in("eyes", PLUGIN)
+    chat.model.reply("first", call("look"), "second")
+    chat.type("one", "two")
+    assert chat.type("/undo") == "Undone: two\n"
+    assert texts(chat.session.transcript) == ["one", "first"]
+    assert "nothing to undo" in chat.type("/undo", "/undo")
+
+
+def test_undo_after_a_failure_takes_no_earlier_turn_unasked(chat):
+    chat.model.reply("first", ProviderError("Down."))
+    assert "got no answer" in chat.type("one", "two", "/undo")
+    assert chat.type("/undo") == "Undone: one\n"
+
+
+def test_retry_replaces_the_answer(chat):
+    chat.model.reply("first", "poor", "better")
+    assert chat.type("one", "two", "/retry").endswith("better\n")
+    assert chat.requests[2].messages == chat.requests[1].messages
+    assert texts(chat.session.transcript) == ["one", "first", "two", "better"]
+
+
+@pytest.mark.parametrize("failure", [ProviderError("Down."), HANG])
+def test_retry_asks_a_failed_message_again_and_a_failed_retry_keeps_the_old_answer(chat, failure):
+    chat.model.reply("first", failure, "second", failure)
+    chat.type("one", "two", "/retry", "/retry")
+    assert len(chat.requests) == 4
+    assert texts(chat.session.transcript) == ["one", "first", "two", "second"]
+
+
+def test_retry_does_not_bring_back_a_message_from_before_a_restore(chat):
+    chat.type("one", "/cp", "two", "/restore 1", "/retry")
+    assert texts(chat.requests[-1].messages) == ["one"]
+    assert "no message to retry" in chat.type("/clear", "/retry")
+
+
+def test_retry_runs_no_command_again_and_sends_attachments_once(chat):
+    picture = Attachment("a.png", "image/png", b"\x89PNG")
+    chat.session.attachments = (picture,)
+    chat.model.reply(ProviderError("Down."))
+    chat.answer("y")
+    chat.type("count $(echo x >> runs; wc -l < runs)", "/retry", "next")
+    assert chat.requests[1].messages == chat.requests[0].messages
+    assert [message.attachments for message in chat.requests[2].messages] == [(picture,), (), ()]
+
+
+def test_retry_keeps_the_mode_unless_another_is_armed(chat):
+    chat.drop_in("eyes", PLUGIN)
+    chat.type("/twice a:", "one", "/retry", "/twice b:", "/retry")
+    assert [request.messages[-1].text for request in chat.requests[::2]] == ["a:one", "a:one", "b:one"]
+    assert len(chat.session.transcript) == 2
+
+
+def test_retry_goes_to_the_robot_that_was_addressed_even_after_a_resume(chat):
+    chat.start("a,b")
+    second = chat.session.crew[1].name
+    chat.type(f"@{second} one", "/retry")
+    chat.start(None, **{"continue": True})
+    chat.type("/retry", "/retry")
+    assert [request.robot for request in chat.requests] == [second] * 4
+    assert len({request.messages for request in chat.requests}) == 1
+
+
+@pytest.mark.parametrize("ending", [CUT, HANG, ProviderError("Dropped.")])
+def test_continue_finishes_an_answer_and_copy_gets_all_of_it(chat, ending, monkeypatch):
+    copied = []
+    monkeypatch.setattr(pyperclip, "copy", copied.append)
+    chat.model.reply(["Once upon", ending], " a time.")
+    chat.type("a story", "/continue", "/copy")
+    assert texts(chat.requests[1].messages)[:2] == ["a story", "Once upon"]
+    assert copied == ["Once upon a time."]
+    assert "nothing to continue" in chat.type("/continue")
+    assert len(chat.requests) == 2
+
+
+def test_continue_asks_only_the_robot_that_was_cut_short_and_leaves_a_mode_armed(chat):
+    chat.drop_in("eyes", PLUGIN)
+    chat.start("a,b")
+    chat.model.reply("whole", ["half", CUT], ProviderError("Down."))
+    chat.type("one", "/twice", "/continue", "/continue")
+    assert [request.model.name for request in chat.requests] == ["a", "b", "b", "b"]
+    assert chat.session.armed.name == "twice"
+
+
+def test_copy_names_each_robot_and_explains_a_missing_clipboard(chat, monkeypatch):
+    copied = []
+    monkeypatch.setattr(pyperclip, "copy", copied.append)
+    first, second = chat.start("a,b").crew
+    assert "no answer to copy" in chat.type("/copy")
+    chat.model.reply("A", "B")
+    chat.type("one", "/copy")
+    assert copied == [f"**{first.name}**:\nA\n\n**{second.name}**:\nB"]
+    monkeypatch.setattr(pyperclip, "copy", pyperclip.init_no_clipboard()[0])
+    assert "no clipboard here" in chat.type("/copy")
+
+
+def test_compact_costs_one_request_without_tools_and_can_be_undone(chat):
+    chat.drop_in("eyes", PLUGIN)
+    chat.model.reply("first", "second", "THE GIST")
+    chat.type("one", "/cp", "two")
+    assert "Compacted 4 messages" in chat.type("/compact the numbers")
+    assert chat.requests[2].tools == () and "the numbers" in chat.requests[2].messages[-1].text
+    chat.type("three")
+    [sent] = texts(chat.requests[3].messages)
+    assert "THE GIST" in sent and sent.endswith("three") and "first" not in sent
+    chat.type("/undo", "/undo")
+    assert texts(chat.session.transcript) == ["one", "first", "two", "second"]
+
+
+@pytest.mark.parametrize("failure", [ProviderError("Down."), HANG, ["half a summ", CUT]])
+def test_a_failed_compact_changes_nothing(chat, failure):
+    chat.model.reply("first", failure)
+    chat.type("one", "/compact")
+    assert texts(chat.session.transcript) == ["one", "first"]
+
+
+def test_a_conversation_that_has_outgrown_the_context_is_summarised_in_parts(chat):
+    def small_model(request):
+        text = "".join(texts(request.messages))
+        facts = " ".join(word for word in text.split() if word.startswith("fact"))
+        return TooLong("Too long.") if len(text) > 5000 else facts or "none"
+
+    chat.type(*(f"fact{number} " + "filler " * 300 for number in range(10)))
+    chat.model.default = small_model
+    assert "summarised in parts" in chat.type("/compact")
+    assert chat.type("which?").split() == [f"fact{number}" for number in range(10)]
+
+
+def test_a_model_with_no_room_at_all_ends_the_compact(chat):
+    chat.type("word " * 5000)
+    chat.model.default = TooLong("Too long.")
+    assert "no room" in chat.type("/compact")
+    assert len(chat.requests) < 10 and len(chat.session.transcript) == 2
+
+
+def test_a_nearly_full_context_is_announced(chat):
+    chat.start("gpt-4o-mini")
+    chat.model.reply(["OK", Usage(100_000, 5)], ["OK", Usage(115_195, 5)])
+    assert chat.type("one") == "OK\n"
+    assert "fills 90% of gpt-4o-mini's context. /compact" in chat.type("two")
+
+
+def test_an_overflow_offers_compact_which_rescues_the_chat(server, aia):
+    refusal = Reply(status=400, error="This model's maximum context length is 128000 tokens.")
+    server.script("first", refusal, refusal, "half", "THE GIST", "second")
+    result = aia("--script", "-", input="one\ntwo\n/compact\n/retry\n")
+    assert "/compact" in result.stderr.splitlines()[0]
+    assert result.stdout == "first\nsecond\n"
+    assert "THE GIST" in server.requests[-1].prompt and server.requests[-1].prompt.endswith("two")
+
+
+def editor(tmp_path, code):
+    script = tmp_path / "my editor.py"
+    script.write_text(f"import sys, pathlib\nfile = pathlib.Path(sys.argv[-1])\n{code}")
+    return f"{sys.executable} '{script}' --wait"
+
+
+def test_edit_sends_what_the_editor_saved(chat, tmp_path, monkeypatch):
+    monkeypatch.setenv("VISUAL", editor(tmp_path, "file.write_text(file.read_text() + '/clear\\n', 'utf-16')"))
+    chat.type("/edit first line")
+    assert texts(chat.requests[0].messages) == ["first line\n/clear"]
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"), [("true", "is empty"), ("false", "status 1"), ("no-such-editor", "not found")]
+)
+def test_edit_sends_nothing_if_the_editor_gives_nothing(chat, monkeypatch, command, shown):
+    monkeypatch.setenv("VISUAL", command)
+    assert shown in chat.type("/edit")
+    assert chat.requests == []
+
+
+def test_the_editor_gets_the_terminal_even_after_piped_input(server, terminal, tmp_path):
+    visual = editor(tmp_path, "file.write_text(input('Write here: '))")
+    chat = terminal(shell="echo piped text | aia --chat", env={"VISUAL": visual})
+    chat.ready()
+    chat.send("/edit\r")
+    chat.until("Write here:")
+    chat.send("from the editor\r")
+    chat.ready()
+    chat.enter("and on")
+    assert [request.prompt.strip() for request in server.requests] == ["piped text", "from the editor", "and on"]
