@@ -13,7 +13,7 @@ from aia.errors import AiaError, describe, did_you_mean
 from aia.events import ToolEnded, ToolStarted
 from aia.extensions import Guard
 from aia.messages import Message, ToolCall
-from aia.tools import Tool, ToolUse, accepted_name, free_name
+from aia.tools import Tool, ToolUse, accepted_name, numbered
 
 if TYPE_CHECKING:
     from aia.session import Session
@@ -49,7 +49,7 @@ def _with_unique_ids(calls: Sequence[ToolCall], earlier: Iterable[Message]) -> l
     taken = {message.call_id for message in earlier}
     unique = []
     for call in calls:
-        unique.append(call._replace(id=free_name(call.id or f"call_{len(taken)}", taken)))
+        unique.append(call._replace(id=numbered(call.id or f"call_{len(taken)}", taken)))
         taken.add(unique[-1].id)
     return unique
 
@@ -87,6 +87,7 @@ async def _permitted(session: Session, robot: str, call: ToolCall, tools: Sequen
 
 
 async def _result(session: Session, use: ToolUse) -> tuple[str, bool]:
+    session.changes_made += not use.tool.read_only
     await session.emit(ToolStarted(use))
     started, failed = time.perf_counter(), False
     try:

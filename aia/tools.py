@@ -81,7 +81,7 @@ async def gather(session: Session) -> tuple[Tool, ...]:
         for tool in await _tools_of(session, source):
             name, origin = accepted_name(tool.name), tool.source or source.name
             if name in named:
-                name = free_name(accepted_name(f"{origin}_{tool.name}"), named)
+                name = numbered(accepted_name(f"{origin}_{tool.name}"), named)
             named[name] = tool._replace(name=name, source=origin)
     filters = session.services(ToolFilter)
     return tuple(tool for tool in named.values() if all(each.allows(session, tool) for each in filters))
@@ -114,7 +114,8 @@ def accepted_name(name: str) -> str:
     return (name if name[:1].isalpha() else f"tool_{name}")[:64]
 
 
-def free_name(name: str, taken: Container[str]) -> str:
+def numbered(name: str, taken: Container[str]) -> str:
+    """The name, with a number if it is taken."""
     stem, number = name[:58], 1
     while name in taken:
         number += 1

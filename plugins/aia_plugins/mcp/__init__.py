@@ -1,0 +1,165 @@
+"""MCP servers: their tools, resources and prompts.
+
+Nothing else of this package loads until a server is defined or asked about. Only `connection`
+imports the `mcp` library, and it does so in a thread.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from aia import (
+    Action,
+    BannerWanted,
+    Directive,
+    Directives,
+    Listener,
+    Service,
+    Session,
+    SessionStarted,
+    Setting,
+    Tool,
+    ToolSource,
+    TurnStarted,
+    hookimpl,
+)
+
+if TYPE_CHECKING:
+    from .servers import Servers
+
+
+def _servers(session: Session) -> Servers:
+    from .servers import Servers
+
+    return session.state("mcp", lambda: Servers(session))
+
+
+def _in_use(session: Session) -> bool:
+    return bool(session.settings["mcp_servers"] or session.settings["mcp_files"])
+
+
+async def _start(session: Session, _: SessionStarted) -> None:
+    if _in_use(session):
+        _servers(session).follow_settings(strict=True)
+        if not session.interactive:  # a script's first line may be one of their prompts
+            await _servers(session).ready()
+
+
+def _revive(session: Session, _: TurnStarted) -> None:
+    if _in_use(session):
+        _servers(session).revive()
+
+
+def _banner(session: Session, event: BannerWanted) -> None:
+    event.add("MCP", _servers(session).summary() if _in_use(session) else "(none configured)")
+
+
+async def _tools(session: Session) -> list[Tool]:
+    servers = await _servers(session).ready() if _in_use(session) else []
+    return [tool for server in servers for tool in server.tools]
+
+
+async def _mcp(session: Session, args: str) -> None:
+    from .status import mcp
+
+    await mcp(session, _servers(session), args)
+
+
+async def _list(session: Session, _: str) -> str:
+    from .status import report
+
+    _servers(session).follow_settings(strict=True)
+    await _servers(session).ready()
+    return report(session, _servers(session))
+
+
+async def _resource(session: Session, args: str) -> str | None:
+    from .resources import resource
+
+    return await resource(session, await _servers(session).ready(), args)
+
+
+def _without_secrets(entries: list[Any]) -> Any:
+    from .secrets import without_secrets
+
+    return without_secrets(entries)
+
+
+class _Prompts:
+    def directives(self, session: Session) -> Iterable[Directive]:
+        if not _in_use(session):
+            return ()
+        from .prompts import directives
+
+        return directives(session, _servers(session).connected)
+
+
+@hookimpl
+def aia_tool_sources() -> list[ToolSource]:
+    return [ToolSource("mcp", _tools, waits=True)]
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service(Directives, _Prompts())]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(SessionStarted, _start), Listener(TurnStarted, _revive), Listener(BannerWanted, _banner)]
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive(
+            "mcp",
+            "Show each MCP server with its tools or its error, or restart servers",
+            _mcp,
+            usage="[restart [NAME]]",
+            complete=lambda session: ["restart", *_servers(session).named],
+        ),
+        Directive(
+            "resource",
+            "List the MCP servers' resources, or add one to the conversation",
+            _resource,
+            ("resources",),
+            "[[SERVER] URI]",
+            lambda session: [uri for server in _servers(session).connected for uri in server.uris],
+        ),
+    ]
+
+
+@hookimpl
+def aia_options() -> list[Setting | Action]:
+    return [
+        Setting(
+            "mcp_servers",
+            list,
+            [],
+            "MCP servers, each with a name and a command or a url",
+            without_secrets=_without_secrets,
+        ),
+        Setting(
+            "mcp_files",
+            list,
+            [],
+            "Add the MCP servers of a Claude Desktop file, or of a file with one server",
+            ("--mcp",),
+            metavar="FILE",
+        ),
+        Setting("mcp_use", list, [], "Start only these MCP servers", ("--mcp-use",), metavar="NAMES"),
+        Setting("mcp_skip", list, [], "Leave out these MCP servers", ("--mcp-skip",), metavar="NAMES"),
+        Setting("flags.no_mcp", bool, False, "Start no MCP server", ("--no-mcp",)),
+        Setting(
+            "concurrency.mcp_timeout",
+            float,
+            30.0,
+            "Seconds that an MCP server gets to connect, unless it sets its own timeout",
+            minimum=0.01,
+        ),
+        Action(
+            ("--mcp-list",), "Connect to the MCP servers, and list each with its tools or its error", _list
+        ),
+    ]

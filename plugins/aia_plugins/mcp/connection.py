@@ -1,0 +1,154 @@
+"""The talk with one server, through the `mcp` library."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from http.client import responses
+from typing import Any
+
+import httpx2
+from mcp import Client, ConnectionClosedError, MCPError, SessionNotFoundError, types
+from mcp.client.subscriptions import SubscriptionLost
+from pydantic import ValidationError
+
+from aia import VERSION, AiaError, describe, parallel
+
+from .definitions import Definition
+from .process import Process
+from .transports import over_http, over_stdio
+
+_CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
+_MOST_PAGES = 1000
+
+
+class Connection:
+    client: Client
+
+    def __init__(self, definition: Definition, process: Process | None, limit: int) -> None:
+        self.changed = asyncio.Event()
+        """Set when the server says that its tools or prompts have changed."""
+        self.fresh_until = math.inf
+        """For a server that gives a list a lifetime instead of saying when it changes."""
+        self._process = process
+        self._transport = over_stdio(process) if process else over_http(definition, limit, self._note_status)
+        self._status = 200
+        self._notified = True
+
+    @asynccontextmanager
+    async def opened(self, *, handshake_only: bool) -> AsyncIterator[None]:
+        self.client = Client(
+            self._transport,
+            mode="legacy" if handshake_only else "auto",
+            client_info=types.Implementation(name="aia", version=VERSION),
+            message_handler=self._hear,
+            cache=None,
+            validate_tool_results=False,  # the tool has run by then, and an error invites a repeat
+        )
+        async with self.client:
+            if self.client.session.discover_result is None:  # before 2026, notices come unasked
+                yield
+                return
+            subscribed = asyncio.Event()
+            listening = asyncio.create_task(self._listen(subscribed))
+            try:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(subscribed.wait(), 1)
+                yield
+            finally:
+                listening.cancel()
+
+    async def tools(self) -> list[types.Tool]:
+        self.fresh_until = math.inf
+        if self.client.server_capabilities.tools is None:
+            return []
+        tools: list[types.Tool] = await self._pages(self.client.list_tools, "tools")
+        # Those that run only as tasks need a part of the protocol that this client does not declare.
+        return [tool for tool in tools if not tool.execution or tool.execution.task_support != "required"]
+
+    async def prompts(self) -> list[types.Prompt]:
+        offered = self.client.server_capabilities.prompts
+        return await self._pages(self.client.list_prompts, "prompts") if offered else []
+
+    async def resources(self) -> list[types.Resource | types.ResourceTemplate]:
+        if self.client.server_capabilities.resources is None:
+            return []
+        fixed, templates = await parallel(
+            [
+                self._pages(self.client.list_resources, "resources"),
+                self._pages(self.client.list_resource_templates, "resource_templates"),
+            ]
+        )
+        return [*fixed, *templates]
+
+    def explain(self, error: BaseException) -> str:
+        """The end of a sentence about the server."""
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if self._process and self._process.ended.is_set():
+            return self._process.why_it_ended()
+        if isinstance(cause := error.__cause__ or error, httpx2.RequestError):
+            return f"it cannot be reached: {str(cause) or type(cause).__name__}."
+        if self._status > 400:
+            hints = {
+                401: " Check its bearer_token or headers.",
+                404: " Check its url.",
+                405: " Check its url and type.",
+            }
+            hint = hints.get(401 if self._status == 403 else self._status, "")
+            return f"it answered HTTP {self._status} {responses.get(self._status, '')}.{hint}"
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            return f"its answer is not valid MCP: {'.'.join(map(str, first['loc']))}: {first['msg']}."
+        return str(error) if isinstance(error, MCPError) else describe(error)
+
+    @staticmethod
+    def was_forgotten(error: BaseException) -> bool:
+        """Whether the server no longer knows this session, and so has not run the request."""
+        return isinstance(error, SessionNotFoundError)
+
+    @staticmethod
+    def was_closed(error: BaseException) -> bool:
+        return isinstance(error, ConnectionClosedError)
+
+    async def _pages(self, fetch: Callable[..., Awaitable[Any]], field: str) -> list[Any]:
+        items: list[Any] = []
+        cursor = None
+        for _ in range(_MOST_PAGES):
+            try:
+                page = await fetch(cursor=cursor)
+            except MCPError as error:
+                if error.code == types.METHOD_NOT_FOUND:  # many servers declare more than they have
+                    return items
+                raise
+            if not self._notified and field in ("tools", "prompts"):
+                self.fresh_until = min(self.fresh_until, time.monotonic() + max(1, page.ttl_ms / 1000))
+            if page.next_cursor is not None and page.next_cursor == cursor:  # it has just repeated a page
+                return items
+            items += getattr(page, field)
+            if (cursor := page.next_cursor) is None:  # an empty text is a cursor like any other
+                return items
+        raise AiaError(f"its list of {field} has more than {_MOST_PAGES} pages.")
+
+    async def _listen(self, subscribed: asyncio.Event) -> None:
+        """If the subscription is refused or lost, the lists are fetched whenever they expire."""
+        offers, self._notified = self.client.server_capabilities, False
+        if any(offer and offer.list_changed for offer in (offers.tools, offers.prompts)):
+            with suppress(MCPError, SubscriptionLost):
+                async with self.client.listen(tools_list_changed=True, prompts_list_changed=True) as notices:
+                    self._notified = True
+                    subscribed.set()
+                    async for _ in notices:
+                        self.changed.set()
+        self._notified, self.fresh_until = False, 0
+        subscribed.set()
+
+    async def _hear(self, message: object) -> None:
+        if isinstance(message, _CHANGES):
+            self.changed.set()
+
+    def _note_status(self, status: int) -> None:
+        self._status = status

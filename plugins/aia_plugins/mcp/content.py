@@ -1,0 +1,60 @@
+"""What a server sends, as text and attachments."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Iterable
+from itertools import chain, repeat
+from typing import TYPE_CHECKING, Any
+
+from aia import AiaError, Attachment, Material, Session, decode
+
+if TYPE_CHECKING:
+    from mcp import types
+
+_ATTACHABLE = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
+
+
+def result_text(result: types.CallToolResult) -> str:
+    """Providers take only text as a tool's result, so an image or a sound is named and left out."""
+    texts = [_material(block, attach=False).text for block in result.content]
+    if result.structured_content is not None and not any(block.type == "text" for block in result.content):
+        texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return "\n".join(texts)
+
+
+def for_message(session: Session, blocks: Iterable[Any], name: str, labels: Iterable[str] = ()) -> str:
+    """The text of a resource or a prompt. Its images and PDFs join the message as attachments."""
+    parts = [_material(block, attach=True) for block in blocks]
+    text = "\n\n".join(
+        label + part.text for part, label in zip(parts, chain(labels, repeat("")), strict=False)
+    )
+    attachments = tuple(each for part in parts for each in part.attachments)
+    if not text.strip():
+        raise AiaError(f"{name} is empty.")
+    session.inputs.check_size(len(text.encode()) + sum(len(each.data) for each in attachments), name)
+    session.attachments += attachments
+    return text
+
+
+def _material(block: Any, *, attach: bool) -> Material:
+    """For a block of content, or the contents of a resource."""
+    block = getattr(block, "resource", block)
+    if (text := getattr(block, "text", None)) is not None:
+        return Material(text)
+    if getattr(block, "type", "") == "resource_link":
+        return Material(f"[Resource {block.name}: {block.uri}]")
+    kind, name = block.mime_type or "binary data", str(getattr(block, "uri", "") or block.type)
+    try:
+        data = base64.b64decode(block.blob if hasattr(block, "blob") else block.data)
+    except ValueError:
+        return Material(f"[{name}: {kind} that is not valid base64, left out]")
+    if attach and kind in _ATTACHABLE:
+        return Material(f"[{name}: {kind}, attached]", (Attachment(name, kind, data),))
+    if not kind.startswith(("image/", "audio/", "video/", "application/pdf")):
+        try:
+            return Material(decode(data, name))
+        except AiaError:
+            pass
+    return Material(f"[{name}: {kind} of {len(data):,} bytes, left out]")

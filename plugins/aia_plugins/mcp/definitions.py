@@ -1,0 +1,162 @@
+"""One server's entry in a file, checked and in one shape whichever program it was written for."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from aia import AiaError, Setting, did_you_mean
+
+_URL_KEYS = ("url", "serverUrl", "httpUrl")
+_KEYS = (
+    *("name", "command", "args", "env", "cwd", *_URL_KEYS, "headers", "bearer_token", "type", "transport"),
+    *("timeout", "prefix", "only", "except", "requires_approval", "group", "disabled", "enabled"),
+)
+# Other programs' keys, which are no mistake in a file that is shared with them.
+_IGNORED = ("description", "autoApprove", "alwaysAllow", "trust", "topics", "version", "gallery", "source")
+_VARIABLE = re.compile(r"\$\{(?:env:|(input:))?([A-Za-z_][\w-]*)(?::-([^}]*))?\}")
+
+
+class Definition(NamedTuple):
+    name: str
+    problem: str = ""
+    """Why it cannot be started."""
+    disabled: bool = False
+    command: tuple[str, ...] = ()
+    env: Mapping[str, str] = {}
+    cwd: str | None = None
+    url: str = ""
+    headers: Mapping[str, str] = {}
+    sse: bool = False
+    """Whether the address speaks the older HTTP+SSE transport."""
+    timeout: float | None = None
+    prefix: str = ""
+    only: tuple[str, ...] | None = None
+    excepted: tuple[str, ...] = ()
+    requires_approval: bool | tuple[str, ...] | None = None
+    group: str = ""
+
+
+def is_server(entry: object) -> bool:
+    return isinstance(entry, dict) and any(
+        isinstance(entry.get(key), str | list) for key in ("command", *_URL_KEYS)
+    )
+
+
+def define(name: str, entry: object, warn: Callable[[str], None]) -> Definition:
+    """A bad entry gets a `problem`, so that it fails alone."""
+    if not isinstance(entry, dict):
+        return Definition(name, "expected keys such as command and args, or url.")
+    entry = {str(key).removeprefix(":"): value for key, value in entry.items() if value is not None}
+    for key in entry:
+        if key not in (*_KEYS, *_IGNORED) and not key.startswith(("_", "$", "//")):
+            warn(f"MCP server {name}: unknown key '{key}'.{did_you_mean(key, _KEYS)}")
+    try:
+        if _typed(entry, "disabled", bool) or _typed(entry, "enabled", bool) is False:
+            return Definition(name, disabled=True)
+        return _with_options(_reached(name, entry), entry)
+    except AiaError as error:
+        return Definition(name, str(error))
+
+
+def _typed(entry: Mapping[str, Any], key: str, kind: type) -> Any:
+    """The value, read as a setting of that kind would be."""
+    try:
+        return Setting(key, kind, None, "").convert(entry.get(key))
+    except ValueError as error:
+        raise AiaError(f"bad {key}: {error}.") from None
+
+
+def _reached(name: str, entry: Mapping[str, Any]) -> Definition:
+    url = next((_typed(entry, key, str).strip() for key in _URL_KEYS if entry.get(key)), "")
+    if bool(url) == bool(entry.get("command")):
+        raise AiaError("it needs either a command or a url, and not both.")
+    return _over_http(name, entry, url) if url else _over_stdio(name, entry)
+
+
+def _over_stdio(name: str, entry: Mapping[str, Any]) -> Definition:
+    env = {key: _expanded(value) for key, value in _typed(entry, "env", dict).items() if value is not None}
+    command = entry["command"]
+    if isinstance(command, str) and _names_one_program(_expanded(command.strip())):
+        command = [command.strip()]
+    words = [*_words(command, "command"), *_words(entry.get("args", []), "args")]
+    cwd = _expanded(_typed(entry, "cwd", str) or "") or None
+    return Definition(name, command=tuple(_expanded(word, env) for word in words), env=env, cwd=cwd)
+
+
+def _names_one_program(command: str) -> bool:
+    """A path may hold spaces, but people also write a whole command line here."""
+    first, _, rest = command.partition(" ")
+    return not rest or os.path.isfile(command) or not (shutil.which(first) or first[0] in "'\"")
+
+
+def _words(given: object, key: str) -> list[Any]:
+    try:
+        words = shlex.split(given) if isinstance(given, str) else given
+    except ValueError as error:
+        raise AiaError(f"bad {key}: {error}.") from None
+    if not isinstance(words, list) or any(isinstance(word, list | dict | None) for word in words):
+        raise AiaError(f"bad {key}: expected a list of texts.")
+    return words
+
+
+def _over_http(name: str, entry: Mapping[str, Any], url: str) -> Definition:
+    url = _expanded(url)
+    try:
+        address = urlsplit(url)
+        if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
+            raise ValueError
+    except ValueError:
+        raise AiaError("bad url: expected an address that starts with http:// or https://.") from None
+    headers = {key: _expanded(value).strip() for key, value in _typed(entry, "headers", dict).items()}
+    if token := _expanded(_typed(entry, "bearer_token", str) or "").strip():
+        headers = {key: value for key, value in headers.items() if key.lower() != "authorization"}
+        headers["Authorization"] = f"Bearer {token.removeprefix('Bearer ')}"
+    for key, value in headers.items():
+        if not (key + value).isascii() or not (key + value).isprintable():
+            raise AiaError(f"the header {key} holds a line break or a character outside ASCII.")
+    kind = entry.get("type") or entry.get("transport") or address.path.rstrip("/").rpartition("/")[2]
+    return Definition(name, url=url, headers=headers, sse=str(kind).lower() == "sse")
+
+
+def _expanded(value: object, left_to_server: Mapping[str, str] = {}) -> str:
+    """With `${NAME}`, `${NAME:-default}` and a leading `~` filled in."""
+
+    def variable(match: re.Match[str]) -> str:
+        asks, name, default = match.groups()
+        if asks:
+            raise AiaError(f"{match[0]} is an editor's prompt. Name a variable instead, as in ${{TOKEN}}.")
+        if name in left_to_server:  # a server may read its own variables into its arguments
+            return match[0]
+        if (found := os.environ.get(name) or default) is None and name not in os.environ:
+            raise AiaError(f"it needs the variable {name}, which is not set.")
+        return found or ""
+
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return _VARIABLE.sub(variable, os.path.expanduser(text) if text.partition("/")[0] == "~" else text)
+
+
+def _with_options(definition: Definition, entry: Mapping[str, Any]) -> Definition:
+    def names(key: str) -> tuple[str, ...]:
+        return tuple(map(str, _typed(entry, key, list)))
+
+    timeout = _typed(entry, "timeout", float)
+    if timeout is not None and timeout <= 0:
+        raise AiaError("bad timeout: expected more than 0.")
+    prefix = definition.name if entry.get("prefix") is True else str(entry.get("prefix") or "")
+    asks_for_some = isinstance(entry.get("requires_approval"), list)
+    return definition._replace(
+        timeout=timeout / 1000 if timeout and timeout >= 1000 else timeout,
+        prefix=prefix + "_" if prefix[-1:].isalnum() else prefix,
+        only=names("only") if "only" in entry else None,
+        excepted=names("except"),
+        requires_approval=names("requires_approval")
+        if asks_for_some
+        else _typed(entry, "requires_approval", bool),
+        group=_typed(entry, "group", str) or definition.name,
+    )

@@ -1,0 +1,122 @@
+"""The session's servers, kept in step with the settings."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+from aia import AiaError, Session, did_you_mean, parallel
+
+from .definitions import Definition, define
+from .files import entries
+from .secrets import secrets_of
+from .server import Server
+
+_SETTINGS = ("flags.no_mcp", "mcp_servers", "mcp_files", "mcp_use", "mcp_skip")
+_CLOSING_SECONDS = 4.0
+
+
+class Servers:
+    def __init__(self, session: Session) -> None:
+        self.named: dict[str, Server] = {}
+        self._session = session
+        self._followed: list[object] = []
+        self._leaving: set[asyncio.Task[None]] = set()
+
+    @property
+    def connected(self) -> list[Server]:
+        return [server for server in self.named.values() if server.state == "connected"]
+
+    def summary(self) -> str:
+        """For the banner."""
+        states: dict[str, list[str]] = {}
+        for server in self.named.values():
+            states.setdefault(server.state, []).append(server.name)
+        listed = [f"{', '.join(names)} ({state})" for state, names in states.items()]
+        return "; ".join(listed) or "(none configured)"
+
+    def follow_settings(self, *, strict: bool = False, reread: bool = False) -> None:
+        """Starts and stops servers. Unless `strict`, a bad file is a warning and changes nothing."""
+        settings = [self._session.settings[key] for key in _SETTINGS]
+        if settings == self._followed and not reread:
+            return None
+        self._followed = settings
+        try:
+            definitions = self._definitions()
+        except AiaError as error:
+            if strict:
+                raise
+            return self._session.warn(str(error), error)
+        before, self.named = self.named, {}
+        for definition in definitions:
+            if (server := before.get(definition.name)) and server.definition == definition:
+                self.named[definition.name] = before.pop(definition.name)
+            else:
+                server = self.named[definition.name] = Server(self._session, definition)
+                if not definition.disabled:
+                    server.start()
+        for server in before.values():
+            self._stop(server)
+
+    def revive(self) -> None:
+        for server in self.named.values():
+            if server.state == "failed" and server.died:
+                server.start()
+
+    async def ready(self) -> list[Server]:
+        """Those that are connected, once the others have had their time. Ctrl+C gives up on those."""
+        self.follow_settings()
+        if awaited := [s for s in self.named.values() if s.state == "connecting" and s.awaited]:
+            await self._wait_for(awaited)
+        await parallel(server.refresh() for server in self.connected)
+        return self.connected
+
+    async def aclose(self) -> None:
+        for server in self.named.values():
+            self._stop(server)
+        with suppress(
+            TimeoutError
+        ):  # at the time-out they are cancelled again, which cuts their goodbyes short
+            await asyncio.wait_for(asyncio.gather(*self._leaving, return_exceptions=True), _CLOSING_SECONDS)
+
+    async def _wait_for(self, awaited: list[Server]) -> None:
+        with self._session.screen.activity("MCP") as activity:
+            try:
+                while awaited := [server for server in awaited if server.state == "connecting"]:
+                    activity.show(f"waiting for {', '.join(server.name for server in awaited)}")
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(0.2):
+                            await awaited[0].settled.wait()
+            except asyncio.CancelledError:
+                for server in awaited:
+                    server.awaited = False
+                raise
+
+    def _stop(self, server: Server) -> None:
+        if (task := server.stop()) and not task.done():
+            self._leaving.add(task)
+            task.add_done_callback(self._leaving.discard)
+
+    def _definitions(self) -> list[Definition]:
+        session, settings = self._session, self._session.settings
+        found = entries(session)
+        use, skip = (self._chosen(key, list(found)) for key in ("mcp_use", "mcp_skip"))
+        definitions = []
+        for name, entry in found.items():
+            definition = define(name, entry, session.warn_once)
+            for secret in secrets_of(definition):
+                session.secrets.add(secret)
+            left_out = settings["flags.no_mcp"] or name.lower() in skip or (use and name.lower() not in use)
+            definitions.append(Definition(name, disabled=True) if left_out else definition)
+        return definitions
+
+    def _chosen(self, key: str, defined: list[str]) -> list[str]:
+        settings = self._session.settings
+        names = [str(name).lower() for name in settings[key]]
+        for name in names:
+            if name not in map(str.lower, defined):
+                problem = f"{key}: there is no MCP server '{name}'.{did_you_mean(name, defined)}"
+                if settings.source(key) == "command line":
+                    raise AiaError(problem)
+                self._session.warn_once(problem)
+        return names

@@ -1,0 +1,108 @@
+"""The library's streams, over a process or over HTTP."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import anyio
+import httpx2
+from mcp import types
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+
+from aia import in_thread
+
+from .definitions import Definition
+from .process import Process
+
+# Some older servers ignore the request that opens the newer protocol, and the library would wait 10 s.
+_PROBE_SECONDS = 2.0
+
+
+@asynccontextmanager
+async def over_stdio(process: Process) -> AsyncIterator[Any]:
+    deliver, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    outgoing, collect = anyio.create_memory_object_stream[SessionMessage](1000)
+
+    async def read() -> None:
+        with deliver, suppress(anyio.BrokenResourceError):
+            while (line := await process.lines.get()) is not None:
+                if message := _parsed(line):
+                    await deliver.send(SessionMessage(message))
+
+    async def write() -> None:
+        with collect:
+            async for each in collect:
+                message = each.message
+                process.write(message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+                if isinstance(message, types.JSONRPCRequest) and message.method == "server/discover":
+                    refusal = _error(message.id, "no answer").model_dump_json().encode()
+                    asyncio.get_running_loop().call_later(_PROBE_SECONDS, process.lines.put_nowait, refusal)
+
+    async with anyio.create_task_group() as pumps:
+        pumps.start_soon(read)
+        pumps.start_soon(write)
+        with incoming, outgoing:
+            yield incoming, outgoing
+        pumps.cancel_scope.cancel()
+
+
+def _parsed(line: bytes) -> types.JSONRPCMessage | None:
+    """An answer that cannot be read becomes an error, so that its request does not wait for the time-out."""
+    text = line.decode(errors="replace")
+    with suppress(ValueError):
+        return types.jsonrpc_message_adapter.validate_json(text, by_name=False)
+    with suppress(ValueError, KeyError, RecursionError):
+        data = json.loads(text)
+        if "result" in data or "error" in data:
+            return _error(data["id"], "The server's answer is not valid MCP.")
+    return None
+
+
+def _error(request: types.RequestId, message: str) -> types.JSONRPCError:
+    return types.JSONRPCError(
+        jsonrpc="2.0", id=request, error=types.ErrorData(code=types.PARSE_ERROR, message=message)
+    )
+
+
+@asynccontextmanager
+async def over_http(
+    definition: Definition, limit: int, on_status: Callable[[int], None]
+) -> AsyncIterator[Any]:
+    """`on_status` hears how each message was received, which the library's errors leave out."""
+
+    async def note(response: httpx2.Response) -> None:
+        if response.request.method == "POST" or definition.sse:
+            on_status(response.status_code)
+
+    async def hurry_goodbye(request: httpx2.Request) -> None:
+        if request.method == "DELETE":
+            request.extensions["timeout"] = httpx2.Timeout(1).as_dict()
+
+    def new_client() -> httpx2.AsyncClient:
+        host = urlsplit(definition.url).hostname or ""
+        return httpx2.AsyncClient(
+            headers=dict(definition.headers),
+            timeout=None,  # each request has its own
+            trust_env=not (host in ("localhost", "::1") or host.startswith("127.")),
+            event_hooks={"request": [hurry_goodbye], "response": [note]},
+        )
+
+    client = await in_thread(new_client)  # it reads the trusted certificates
+    if definition.sse:
+        async with sse_client(
+            definition.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=limit
+        ) as streams:
+            yield streams
+    else:
+        transport = streamable_http_client(
+            definition.url, http_client=client, max_sse_event_size=limit, keep_open_on_network_error=True
+        )
+        async with client, transport as streams:
+            yield streams
