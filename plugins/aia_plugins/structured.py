@@ -50,23 +50,16 @@ def first_code_block(text: str) -> str | None:
     return closing and re.sub(rf"(?m)^[ \t]{{0,{indent}}}", "", text[opening.end() : closing.start()])
 
 
-def _validator(schema: dict[str, Any]) -> Any:
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-
-    # With no registry given, a `$ref` to an address would be fetched.
-    return validator_for(schema)(schema, registry=Registry())
-
-
 def _read_schema(session: Session, path: Path) -> dict[str, Any]:
     from jsonschema import SchemaError
+    from jsonschema.validators import validator_for
 
     text = session.inputs.text(path)
     try:
         schema = parse_yaml(text, str(path)) if path.suffix.lower() in (".yml", ".yaml") else json.loads(text)
         if not isinstance(schema, dict):
             raise SchemaError("it is not an object")
-        _validator(schema).check_schema(schema)
+        validator_for(schema).check_schema(schema)
     except json.JSONDecodeError as error:
         raise AiaError(f"{path}, line {error.lineno}: broken JSON: {error.msg}.") from None
     except SchemaError as error:
@@ -93,25 +86,12 @@ def follow_pipeline(session: Session, event: StepStarted | StepEnded) -> None:
         _state(session).groundwork = isinstance(event, StepStarted) and event.step is not event.plan.steps[-1]
 
 
-def _results(turn: Turn) -> list[str]:
-    """A mode's last answer, or the answer of each robot that was asked side by side."""
-    answers = [answer for answer in turn.answers if answer.text]
-    side_by_side = answers and answers[-1].label.endswith(":")
-    return [answer.text for answer in (answers if side_by_side else answers[-1:]) if not answer.error]
-
-
-def _as_json(turn: Turn, text: str) -> str | None:
-    """Robots are held to the schema, but text that a mode put together is not."""
-    try:
-        return text if _validator(dict(turn.schema or {})).is_valid(json.loads(text)) else None
-    except ValueError:
-        return None
-
-
-def _shaped(turn: Turn) -> list[str | None]:
-    return [
-        first_code_block(text) if turn.schema is None else _as_json(turn, text) for text in _results(turn)
-    ]
+def _results(turn: Turn) -> list[tuple[str, str | None]]:
+    """Each whole answer, with its result. The kernel has held it to the schema, if there is one."""
+    answers = [answer.text for answer in turn.outcome if not answer.error]
+    if turn.schema is not None:
+        return [] if turn.error else [(text, text) for text in answers]
+    return [(text, first_code_block(text)) for text in answers]
 
 
 def shape(session: Session, event: TurnStarted) -> None:
@@ -123,7 +103,7 @@ def shape(session: Session, event: TurnStarted) -> None:
         turn.shape = lambda text: ""
     else:
         turn.schema, state.shaped = schema, turn
-        turn.shape = lambda text: "\n".join(part.removesuffix("\n") for part in _shaped(turn) if part)
+        turn.shape = lambda text: "\n".join(part.removesuffix("\n") for _, part in _results(turn) if part)
 
 
 def deliver(session: Session, event: TurnEnded) -> None:
@@ -132,10 +112,10 @@ def deliver(session: Session, event: TurnEnded) -> None:
         return
     if turn.text and not session.settings.get("output.json"):
         session.screen.write(turn.text)
-    if not turn.error and None in (shaped := _shaped(turn)):
-        session.notice(_results(turn)[shaped.index(None)])
-        lack = "has no code block to extract" if turn.schema is None else "does not fit the schema"
-        session.report(AiaError(f"The answer above {lack}."))
+    for answer, result in _results(turn):
+        if result is None:
+            session.notice(answer)
+            session.report(AiaError("The answer above has no code block to extract."))
 
 
 @hookimpl
