@@ -12,7 +12,9 @@ from support.servers import Ollama
 
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 INSTALLED = Path(sys.prefix) / "real"
-CHAT_TEMPLATE = """{{- range .Messages }}<|im_start|>{{ .Role }}
+CHAT_TEMPLATE = """{{- if not .System }}<|im_start|>system
+You are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
@@ -60,7 +62,8 @@ def start_ollama(ollama_program, model_folder, tmp_path_factory):
         return Ollama(ollama_program, tmp_path_factory.mktemp("ollama"), store)
 
     with start() as server:
-        settings = ['stop "<|im_end|>"', "temperature 0", "num_predict 200", "num_ctx 4096"]
+        # Several threads would spin while they wait for each other on a busy machine.
+        settings = ['stop "<|im_end|>"', "temperature 0", "num_predict 200", "num_ctx 4096", "num_thread 1"]
         lines = [f"FROM {model_folder}", f'TEMPLATE """{CHAT_TEMPLATE}"""']
         server.create(server.model, "\n".join(lines + [f"PARAMETER {setting}" for setting in settings]))
     return start

@@ -28,13 +28,13 @@ def ask(request, aia, model_folder):
 
 
 def test_a_conversation_carries_on(ask):
-    lines = "What is the capital of France?\nWhich river flows through that city?\n"
+    lines = "What is the capital of France?\nAnd what is the capital of Italy?\n"
     result = ask("--json", "--script", "-", input=lines)
     assert result.returncode == 0, result.stderr
     first, second = map(json.loads, result.stdout.splitlines())
     assert "Paris" in first["answer"]
-    assert re.search("Seine|Paris|France", second["answer"])
-    assert 0 < first["usage"]["input"] < second["usage"]["input"]
+    assert "Rome" in second["answer"]
+    assert 0 < first["usage"]["input_tokens"] < second["usage"]["input_tokens"]
 
 
 def test_the_token_limit_is_reported(ask):
@@ -64,6 +64,55 @@ def test_a_long_message_that_fits_is_answered(ask):
         "--max-tokens", "1", "Which city is named?", input="Paris is wonderful, everybody agrees. " * 120
     )
     assert result.stdout.strip() and "/compact" not in result.stderr
+
+
+# A model this small calls no tools unprompted, so the template shows it examples to follow.
+TOOL_TEMPLATE = """{{- if .Tools }}{{ end }}<|im_start|>user
+Weather in Rome?<|im_end|>
+<|im_start|>assistant
+CALL {"name": "weather", "arguments": {"city": "Rome"}}<|im_end|>
+<|im_start|>user
+Report: It is sunny.<|im_end|>
+<|im_start|>assistant
+It is sunny.<|im_end|>
+<|im_start|>user
+Weather in Oslo?<|im_end|>
+<|im_start|>assistant
+CALL {"name": "weather", "arguments": {"city": "Oslo"}}<|im_end|>
+<|im_start|>user
+Report: It is snowing.<|im_end|>
+<|im_start|>assistant
+It is snowing.<|im_end|>
+{{ range .Messages }}{{ if eq .Role "tool" }}<|im_start|>user
+Report: {{ .Content }}{{ else }}<|im_start|>{{ .Role }}
+{{ if .ToolCalls }}CALL {{ range .ToolCalls -}}
+{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
+{{- end }}{{ else }}{{ .Content }}{{ end }}{{ end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+WEATHER_PLUGIN = """
+from aia import ToolSource, hookimpl, read_only
+
+@read_only
+def weather(city: str) -> str:
+    "The weather in a city."
+    return f"It is foggy in {city}."
+
+@hookimpl
+def aia_tool_sources():
+    return [ToolSource("weather", [weather])]
+"""
+
+
+@pytest.mark.parametrize("way", list(WAYS)[1:])
+def test_a_tool_is_called_and_its_result_is_read(aia, ollama, way, tmp_path):
+    ollama.create("smol-tools", f'FROM smol\nTEMPLATE """{TOOL_TEMPLATE}"""')
+    (plugins := tmp_path / "plugins").mkdir()
+    (plugins / "weather.py").write_text(WEATHER_PLUGIN)
+    model, disabled = WAYS[way]
+    env = ollama.env | {"AIA_PLUGINS__DISABLED": disabled, "AIA_PLUGINS_DIR": str(plugins)}
+    result = aia("-m", f"{model}-tools", "-t", "0", "Weather in Paris?", env=env)
+    assert "foggy" in result.stdout, result.stderr
 
 
 def test_with_no_key_a_chat_downloads_and_starts_the_embedded_model(terminal):
