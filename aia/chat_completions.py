@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from aia import structured
-from aia.errors import ProviderError
+from aia.errors import ProviderError, TooLong
 from aia.messages import Attachment, Message, ToolCall
 from aia.provider import Chunk, Finish, Reasoning, Request, Usage
 
@@ -25,7 +25,7 @@ CUT_SHORT = {
     "insufficient_system_resource": "was stopped by an overloaded server",
 }
 OVERFLOW = (
-    r"context[ _](length|window|size)|maximum context|(prompt|input) is too long|maximum prompt length"
+    r"context[ _](length|window|size|limit)|maximum context|(prompt|input) is too long|maximum prompt length"
     r"|exceeds the maximum number of tokens|sequence length is greater|reduce the length of the messages"
 )
 NO_CREDIT = r"insufficient[_ ](quota|balance|credit)|credit balance|billing_|spend(ing)?[_ ]limit|PerDay"
@@ -133,7 +133,7 @@ def http_error(
         status = error["code"]
     said = f"{model} failed{f' with HTTP {status}' if status else ''}: {reason or 'no reason given'}."
     if status != 429 and re.search(OVERFLOW, f"{reason} {error.get('code')}", re.IGNORECASE):
-        return ProviderError(f"{said} The conversation outgrows its context: use /compact, or send less.")
+        return TooLong(f"{said} The conversation outgrows its context: use /compact, or send less.")
     if status == 401:
         return ProviderError(f"{said} Check the key; --list-providers shows where it comes from.")
     if successor and status in (400, 404, 410) and (status != 400 or "model" in reason.lower()):

@@ -12,6 +12,7 @@ WAYS = {
     "direct-openai": ("openai/smol", "litellm"),
     "direct-anthropic": ("anthropic/smol", "litellm"),
     "litellm-ollama": ("ollama/smol", "direct"),
+    "litellm-responses": ("openai/responses/smol", "direct"),
     "litellm-anthropic": ("anthropic/smol", "direct"),
 }
 
@@ -37,6 +38,8 @@ def test_a_conversation_carries_on(ask):
     assert 0 < first["usage"]["input_tokens"] < second["usage"]["input_tokens"]
 
 
+# Ollama's Responses API calls such an answer complete.
+@pytest.mark.parametrize("ask", [way for way in WAYS if way != "litellm-responses"], indirect=True)
 def test_the_token_limit_is_reported(ask):
     result = ask("--max-tokens", "5", "Tell me a long story about a robot.")
     assert result.returncode == 1 and result.stdout.strip()

@@ -35,7 +35,8 @@ def row(key: str) -> Row | None:
             return None
         start = found + len(opening) - 1
         entry: Row = json.JSONDecoder().raw_decode(data[start : start + 2**16].decode(errors="ignore"))[0]
-    return entry if "litellm_provider" in entry or "alias_of" in entry else None
+    is_model = key != "sample_spec" and ("litellm_provider" in entry or "alias_of" in entry)
+    return entry if is_model else None
 
 
 def vendor_of(entry: Row) -> str:

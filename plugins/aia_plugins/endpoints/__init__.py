@@ -93,13 +93,12 @@ class Place:
             raise AiaError(f"{source} is not an address such as https://host/v1: '{without_password(url)}'.")
         if self.protocol == "anthropic":
             return url.removesuffix("/v1")
-        # OpenAI's own SDK takes an address as it stands. The others add their usual path.
         path = usual.path or "/v1"
-        return (
-            url + path.removeprefix(parts.path)
-            if self.name != "openai" and path.startswith(parts.path)
-            else url
-        )
+        if self.name in ("ollama", "lms"):
+            return url.removesuffix(path) + path
+        # OpenAI's own SDK takes an address as it stands. The others add their usual path.
+        is_partial = self.name != "openai" and path.startswith(parts.path)
+        return url + path.removeprefix(parts.path) if is_partial else url
 
     async def key(self, session: Session) -> str:
         command = self.config.get("key_command")
@@ -160,7 +159,11 @@ def list_providers(session: Session, _: str) -> str:
             key = f"{place.key_variable or 'key_command'} (set)"
         else:
             key = f"{place.key_variables[0]} (not set)" if place.vendor.needs_key else "none needed"
-        rows.append((place.name, key, without_password(place.url()) or f"{place.url_variables[0]} (not set)"))
+        try:
+            address = without_password(place.url()) or f"{place.url_variables[0]} (not set)"
+        except AiaError as error:
+            address = str(error)
+        rows.append((place.name, key, address))
     plugins: list[tuple[str, ...]] = [
         (provider.name, provider.help) for provider in session.registry.all(Provider)
     ]

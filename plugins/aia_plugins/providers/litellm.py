@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import AsyncIterator
@@ -28,6 +29,7 @@ from aia import (
 
 OWN_CREDENTIALS = ("bedrock", "sagemaker", "vertex_ai")
 """Their SDKs find credentials in files and roles, so no variable need be set."""
+THIS_MACHINE = "localhost,127.0.0.1,::1,0.0.0.0"
 
 
 @cache
@@ -42,6 +44,14 @@ def load() -> Any:
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
     return litellm
+
+
+def bypass_proxies_for_this_machine() -> None:
+    """litellm takes proxies from the environment alone, and a local model's traffic must not reach one."""
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    proxied = any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ)
+    if proxied and exempt != "*" and THIS_MACHINE not in exempt:
+        os.environ.update(dict.fromkeys(("no_proxy", "NO_PROXY"), f"{exempt},{THIS_MACHINE}".lstrip(",")))
 
 
 async def destination(session: Session, model: Model) -> dict[str, Any]:
@@ -115,6 +125,7 @@ def arguments(
 
 async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     litellm = await in_thread(load)
+    bypass_proxies_for_this_machine()
     exchange, response = ChatCompletions(request), None
     call = arguments(litellm, session, exchange, await destination(session, request.model))
     try:
@@ -147,9 +158,11 @@ def server_counted(response: Any, total: Any) -> bool:
 
 
 def translated(session: Session, model: Model, error: Any) -> ProviderError:
-    import json
-
     error = getattr(error, "original_exception", None) or error
+    if absent := re.search(
+        r"Cannot connect to host ((localhost|127\.[\d.]+):\d+) .*Connect call", str(error)
+    ):
+        return ProviderError(f"Nothing answers at {absent[1]}. Start the server, or check the address.")
     body = getattr(error, "body", None)
     text = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - |b')+|'$|\. Handle with `.*", "", str(error))
     headers = getattr(error, "litellm_response_headers", None) or {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -111,7 +112,7 @@ class Messages:
         kinds = {block["type"] for block in blocks}
         # Thinking must come back unchanged and in its place among the calls.
         signed = "tool_use" in kinds and kinds & {"thinking", "redacted_thinking"}
-        yield Finish(echo={"content": blocks} if signed else None)
+        yield Finish(echo={"content": blocks, "setting": _setting(self.request)} if signed else None)
 
     def _count(self, usage: Json | None) -> Iterator[Usage]:
         self._usage |= {name: count for name, count in (usage or {}).items() if count}
@@ -158,13 +159,20 @@ def _messages(request: Request) -> list[Json]:
     messages: list[Json] = []
     for at, message in enumerate(request.messages):
         role = "assistant" if message.role == "assistant" else "user"
-        # Thinking is bound to all that came before it, and between turns that may have changed.
-        content = _content(message if at > asked else message._replace(echo=None))
+        # Thinking is refused if anything before it has changed, as much may have between turns.
+        intact = at > asked and message.echo and message.echo.get("setting") == _setting(request)
+        content = _content(message if intact else message._replace(echo=None))
         if messages and messages[-1]["role"] == role:
             messages[-1]["content"] += content
         else:
             messages.append({"role": role, "content": content})
     return messages
+
+
+def _setting(request: Request) -> int:
+    """A checksum of what can change within a tool loop, as when a server's tools arrive late."""
+    tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
+    return zlib.crc32(json.dumps([request.system, tools]).encode())
 
 
 def _content(message: Message) -> list[Json]:

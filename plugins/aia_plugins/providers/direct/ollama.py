@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from aia import ProviderError, Request, Session, http_error
+from aia import Request, Session, TooLong, http_error
 
 from .transport import post
 
@@ -32,4 +32,4 @@ async def check_fit(
         await response.aread()
     if response.status_code == 400 and "context" in response.text:
         advice = "OLLAMA_CONTEXT_LENGTH, set for the server, gives it more."
-        raise ProviderError(f"{http_error(request.model.name, 400, response.text)} {advice}")
+        raise TooLong(f"{http_error(request.model.name, 400, response.text)} {advice}")

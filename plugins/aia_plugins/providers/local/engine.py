@@ -65,7 +65,8 @@ class Engine:
                 raise ProviderError(reply["died"])
             if "error" in reply:
                 error = http_error(self.model.name, None, reply["error"].partition(", perhaps consider")[0])
-                raise ProviderError(str(error))  # the same request would fail the same way
+                error.retry = False  # the same request would fail the same way
+                raise error
         finally:
             del self._waiting[id]
             self._send(id=id)
