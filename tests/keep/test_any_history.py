@@ -15,14 +15,23 @@ from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from aia import Screen, Session
 from support.standin import Reply
 
 GPT, CLAUDE = "gpt-4o-mini", "claude-haiku-4-5"
 CREWS = st.sampled_from([[GPT], [CLAUDE], [GPT, CLAUDE], [CLAUDE, GPT]])
-ENDINGS = st.sampled_from(["whole", "cut", "refused", "tool", "declined tool", "cancel in tool", "cancel", "cancel early"])
+ENDINGS = st.sampled_from(
+    ["whole", "cut", "refused", "tool", "declined tool", "cancel in tool", "cancel", "cancel early"]
+)
 PLUGIN = '''
 import asyncio
 from aia import Guard, Mode, Refused, ToolSource, hookimpl, read_only
@@ -70,7 +79,9 @@ class Watcher(Screen):
 
 
 def marks_in(request):
-    return [(role == "user", mark) for role, text in request.turns for mark in re.findall(r"\b[QATSD]\d+\b", text)]
+    return [
+        (role == "user", mark) for role, text in request.turns for mark in re.findall(r"\b[QATSD]\d+\b", text)
+    ]
 
 
 class Conversation(RuleBasedStateMachine):
@@ -100,7 +111,9 @@ class Conversation(RuleBasedStateMachine):
         marks = []
         for first, said in self.turns if turns is None else turns:
             marks += [(True, first), *((False, mark) for mark in said.get(seat, ()))]
-            marks += [(True, m) for other, theirs in said.items() if other != seat for m in theirs if m[0] == "A"]
+            marks += [
+                (True, m) for other, theirs in said.items() if other != seat for m in theirs if m[0] == "A"
+            ]
         return marks
 
     def open(self, model, **given):
@@ -135,7 +148,9 @@ class Conversation(RuleBasedStateMachine):
                 return Reply(delay=60)
             if ending == "refused":
                 return Reply(status=400)
-            return Reply(answer, finish="length" * (ending == "cut"), end="stall" if ending == "cancel" else "done")
+            return Reply(
+                answer, finish="length" * (ending == "cut"), end="stall" if ending == "cancel" else "done"
+            )
 
         self.server.default = reply
         self.enter(
@@ -244,7 +259,9 @@ class Conversation(RuleBasedStateMachine):
             self.turns = []
         if crew != self.crew and way == "replay":
             seats = range(len(crew))
-            self.turns = [(q, {seat: [replayed[q, seat]] for seat in seats if said}) for q, said in self.turns]
+            self.turns = [
+                (q, {seat: [replayed[q, seat]] for seat in seats if said}) for q, said in self.turns
+            ]
         self.crew = crew
 
     @precondition(lambda self: self.saved)

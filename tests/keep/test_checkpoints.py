@@ -82,7 +82,8 @@ def test_a_misspelt_option_clears_nothing(chat):
 
 
 @pytest.mark.parametrize(
-    "line", ["/cp", "/checkpoints", "/review", "/restore x", "/clear", "/cost", "/model", "/undo", "/export a.md"]
+    "line",
+    ["/cp", "/checkpoints", "/review", "/restore x", "/clear", "/cost", "/model", "/undo", "/export a.md"],
 )
 def test_a_directive_that_only_shows_or_sets_never_reaches_the_model(chat, line):
     chat.type("one")

@@ -96,7 +96,11 @@ def test_tokens_shows_each_turn_alone_and_cost_adds_the_price(chat):
     chat.start("a,b", tokens=True)
     rows = [line.split() for line in chat.type("one", "two").splitlines()[-4:]]
     assert rows[0] == ["Model", "Input", "Output", "Total", "Time"]
-    assert [row[:4] for row in rows[1:]] == [["a", "10", "5", "15"], ["b", "10", "5", "15"], ["TOTAL", "20", "10", "30"]]
+    assert [row[:4] for row in rows[1:]] == [
+        ["a", "10", "5", "15"],
+        ["b", "10", "5", "15"],
+        ["TOTAL", "20", "10", "30"],
+    ]
     assert chat.type("/config cost true", "three").endswith("$0.040000\n")
     assert chat.type("/compact").endswith("$0.020000\n")
     assert "$" not in chat.type("/cp")

@@ -10,19 +10,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-
 from aia import data_dir
 from support.command import AIA
 from support.standin import Reply
 
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-
-
-@pytest.fixture(autouse=True)
-def bytecode(monkeypatch):
-    """These tests start the command seventy times, so it should not compile itself at each."""
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
 
 def test_kill_9_at_50_random_moments_loses_no_finished_turn(server, chat):
@@ -79,5 +71,8 @@ def test_twenty_processes_at_once_lose_nothing(server, aia):
     processes = [subprocess.Popen([AIA, "--script", f"script{number}"], **QUIET) for number in range(20)]
     for process in processes:
         assert process.communicate()[1].decode().startswith("To continue it")
-    lines = [row.rpartition("  ")[2] for row in aia("--list-sessions", "third", "second", "first").stdout.splitlines()]
+    lines = [
+        row.rpartition("  ")[2]
+        for row in aia("--list-sessions", "third", "second", "first").stdout.splitlines()
+    ]
     assert sorted(lines) == sorted(f"third of {number}" for number in range(20))

@@ -69,7 +69,13 @@ def test_a_chat_ends_by_saying_how_to_continue_and_that_works(server, terminal, 
     ending = re.search(r"Chat session ended.\n.*aia --continue.*aia --resume (\w+)", first.text)
     assert aia("--resume", ending[1], "one more thing", cwd="/").stdout == "OK\n"
     assert "You: one more thing" in terminal("--chat", "--resume", ending[1][:4]).enter("who am I?")
-    assert [text for _, text in server.requests[-1].turns] == ["my name is Ada", "OK", "one more thing", "OK", "who am I?"]
+    assert [text for _, text in server.requests[-1].turns] == [
+        "my name is Ada",
+        "OK",
+        "one more thing",
+        "OK",
+        "who am I?",
+    ]
     assert aia("--list-sessions", "who", "ada").stdout.endswith("who am I?\n")
     assert aia("--delete-session", ending[1]).returncode == 0
     assert "no saved chat" in aia("--resume", ending[1], "hello again").stderr
@@ -87,7 +93,9 @@ def test_everything_comes_back(chat):
     chat.type("/cp empty", "one", "/cp", "@critic two", "/cp branch", "/undo", "/clear --al")
     new = resume(chat)
     assert (new.transcript, new.checkpoints, new.crew) == (old.transcript, old.checkpoints, old.crew)
-    assert [each._replace(seconds=0) for each in new.ledger] == [each._replace(seconds=0) for each in old.ledger]
+    assert [each._replace(seconds=0) for each in new.ledger] == [
+        each._replace(seconds=0) for each in old.ledger
+    ]
     chat.type("three")
     assert all(words in chat.requests[-2].system for words in ("Be brief.", "You teach.", "You judge."))
 
@@ -127,7 +135,9 @@ def test_two_runs_that_continue_one_chat_both_keep_their_turns(server, chat, aia
     chat.start("gpt-4o-mini")
     chat.type("one", "/cp")
     aia("--continue", "from the other run")
-    forked = re.search(r"Another run went on with chat (\w+), so this one is now saved as (\w+)", chat.type("two"))
+    forked = re.search(
+        r"Another run went on with chat (\w+), so this one is now saved as (\w+)", chat.type("two")
+    )
     assert texts(chat.start(resume=forked[1]).transcript)[::2] == ["one", "from the other run"]
     assert texts(chat.start(resume=forked[2]).transcript)[::2] == ["one", "two"]
     assert len(chat.session.checkpoints) == 1
@@ -138,7 +148,9 @@ def test_a_save_writes_only_what_is_new(chat):
     resume(chat)
     chat.type("/cp", "four")
     with closing(sqlite3.connect(database())) as db:
-        counts = [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("messages", "requests")]
+        counts = [
+            db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("messages", "requests")
+        ]
     assert counts == [8, 4]
 
 
@@ -152,7 +164,7 @@ def test_a_save_writes_only_what_is_new(chat):
         ("c++", ["Sorting in C++ and foo_bar"]),
         ("foo_bar", ["Sorting in C++ and foo_bar"]),
         ("天気", ["東京の天気はどうですか"]),
-        ("needle", ["…hay hay hay hay hay hay needle ␛[2J"]),
+        ("needle", ["…hay hay hay hay hay needle ␛[2J"]),
         ('"a OR', []),
         ("NEAR( * ' % \udcff", []),
     ],
@@ -162,7 +174,7 @@ def test_a_search_shows_the_matching_line_and_takes_its_terms_as_text(chat, term
     for line in ("A café in Zürich?", "Sorting in C++ and foo_bar", "東京の天気はどうですか"):
         chat.start()
         chat.type(line)
-    assert [line.replace("… ", "…") for _, line in listed(chat, terms)] == lines
+    assert [line for _, line in listed(chat, terms)] == lines
 
 
 def test_deleting_leaves_no_trace_even_while_another_chat_has_the_file_open(chat, aia):

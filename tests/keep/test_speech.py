@@ -13,7 +13,9 @@ from aia.testing import HANG
 def speaker(tmp_path):
     """A speak command that notes its arguments and its input in `spoken`, in the working directory."""
     script = tmp_path / "my speaker.py"
-    script.write_text("import json, sys\nprint(json.dumps([sys.argv[1:], sys.stdin.read()]), file=open('spoken', 'a'))")
+    script.write_text(
+        "import json, sys\nprint(json.dumps([sys.argv[1:], sys.stdin.read()]), file=open('spoken', 'a'))"
+    )
     return f"{sys.executable} -IS '{script}' --rate 9"
 
 

@@ -191,7 +191,9 @@ def editor(tmp_path, code):
 
 
 def test_edit_sends_what_the_editor_saved(chat, tmp_path, monkeypatch):
-    monkeypatch.setenv("VISUAL", editor(tmp_path, "file.write_text(file.read_text() + '/clear\\n', 'utf-16')"))
+    monkeypatch.setenv(
+        "VISUAL", editor(tmp_path, "file.write_text(file.read_text() + '/clear\\n', 'utf-16')")
+    )
     chat.type("/edit first line")
     assert texts(chat.requests[0].messages) == ["first line\n/clear"]
 
@@ -214,4 +216,8 @@ def test_the_editor_gets_the_terminal_even_after_piped_input(server, terminal, t
     chat.send("from the editor\r")
     chat.ready()
     chat.enter("and on")
-    assert [request.prompt.strip() for request in server.requests] == ["piped text", "from the editor", "and on"]
+    assert [request.prompt.strip() for request in server.requests] == [
+        "piped text",
+        "from the editor",
+        "and on",
+    ]

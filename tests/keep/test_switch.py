@@ -81,7 +81,10 @@ def test_keep_and_clean_cost_nothing(chat, way, sent):
 def test_a_checkpoint_outlasts_a_switch(chat, way):
     talked(chat, way)
     chat.type("/model new", "/restore 1", "three")
-    assert (chat.requests[-1].model.name, texts(chat.requests[-1].messages)) == ("new", ["one", "first", "three"])
+    assert (chat.requests[-1].model.name, texts(chat.requests[-1].messages)) == (
+        "new",
+        ["one", "first", "three"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,6 +114,11 @@ def test_a_switch_drops_recruits_and_keeps_what_the_user_set(chat):
     last = chat.requests[-1]
     assert (last.system, last.sampling) == ("Be brief.", {"temperature": 0.3, "max_tokens": 50})
     assert len(chat.session.crew) == 1
+
+
+def test_a_name_that_looks_misspelt_is_taken_with_a_hint(chat):
+    shown = chat.type("/model gpt-4o-mni")
+    assert "Did you mean gpt-4o-mini" in shown and shown.endswith("Model: gpt-4o-mni\n")
 
 
 def test_only_an_exact_alias_is_replaced(chat):

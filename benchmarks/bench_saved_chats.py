@@ -1,0 +1,108 @@
+"""What saving costs: beside 10,000 other chats, in a search beside `llm logs -q`, and late in a long chat."""
+
+import json
+import random
+import statistics
+import subprocess
+import time
+from functools import partial
+
+from . import GPT, Bench, Program, Reply
+
+CHATS = 10_000
+RARE, COMMON = "xylophagous", "w0w"
+
+# Each program stores the same questions and answers through its own code, so both files are genuine.
+FILL_AIA = """
+import json, sys
+from aia import Message, Session
+from aia_plugins.saved_chats.keeper import Keeper
+
+session, keeper = Session("gpt-4o-mini"), None
+for question, answer in json.load(sys.stdin):
+    session.transcript = (Message("user", question), session.robot().message(answer))
+    keeper, earlier = Keeper(session), keeper
+    keeper.save(answered=True)
+    if earlier:  # only now, since the last connection to close waits for the disk
+        earlier.close()
+keeper.close()
+"""
+FILL_LLM = """
+import json, sys, llm, sqlite_utils
+from llm.migrations import migrate
+
+class Canned(llm.Model):
+    model_id = "gpt-4o-mini"
+
+    def execute(self, prompt, stream, response, conversation):
+        yield self.answer
+
+db, model = sqlite_utils.Database(llm.user_dir() / "logs.db"), Canned()
+db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
+migrate(db)
+for question, model.answer in json.load(sys.stdin):
+    response = model.prompt(question)
+    response.text()
+    response.log_to_db(db)
+"""
+
+
+def exchanges(count: int) -> list[tuple[str, str]]:
+    """Questions of 20 words and answers of 250, with words as unevenly common as in a language."""
+    chance, words = random.Random(1), [f"w{number}w" for number in range(20_000)]
+    stock = chance.choices(words, [1 / rank for rank in range(1, len(words) + 1)], k=count * 270)
+    texts = [
+        (" ".join(stock[at : at + 20]), " ".join(stock[at + 20 : at + 270]))
+        for at in range(0, len(stock), 270)
+    ]
+    return [(question, answer + f" {RARE}" * (n % 1000 == 0)) for n, (question, answer) in enumerate(texts)]
+
+
+def fill(program: Program, source: str) -> Program:
+    python = program.command.with_name("python")
+    subprocess.run(
+        [python, "-c", source], input=json.dumps(exchanges(CHATS)), text=True, env=program.env, check=True
+    )
+    return program
+
+
+def bench_many_chats(bench: Bench) -> None:
+    server = bench.serve("Hello")
+    full, llm = fill(bench.aia(server), FILL_AIA), fill(bench.llm(server), FILL_LLM)
+
+    ask = ("-m", GPT, "say hello")
+    many, few, unsaved = bench.medians(
+        partial(full.run, *ask, expect="Hello"),
+        partial(bench.aia(server).run, *ask, expect="Hello"),
+        partial(bench.aia(server).run, "--no-save", *ask, expect="Hello"),
+        rounds=31,
+    )
+    bench.ratio(f"One-shot answer, {CHATS:,} saved chats", many.wall, few.wall, of="a new home", goal=1.05)
+    bench.ratio("One-shot answer, saved", many.wall, unsaved.wall, of="--no-save", goal=None)
+
+    # `llm logs` shows three matches unless told to show all, as AIA does.
+    for name, word, options in (("10 match", RARE, ()), ("all match", COMMON, ("-n", "0", "--short"))):
+        ours, theirs = bench.medians(
+            partial(full.run, "--list-sessions", word, expect=word),
+            partial(llm.run, "logs", "-q", word, *options, expect=word),
+            rounds=1 if options else 7,
+            warm_up=not options,
+        )
+        bench.ratio(f"Search of {CHATS:,} chats, {name}", ours.wall, theirs.wall, of="llm logs -q", goal=0.4)
+
+
+def bench_long_chat(bench: Bench) -> None:
+    """From the end of one answer to the next request: reading it, saving it, and sending all 500 again."""
+    turns, answered = exchanges(510), []
+
+    def answer(request: object) -> Reply:
+        answered.append(time.monotonic())
+        return Reply(turns[len(answered) - 1][1], chunk=10_000)
+
+    server = bench.serve(answer)
+    aia = bench.aia(server)
+    script = aia.write("script", "".join(f"{question}\n" for question, _ in turns))
+    aia.run("-m", GPT, "--script", script, "--cost", "--max-cost", "100")
+    gaps = [request.at - earlier for earlier, request in zip(answered, server.requests[1:], strict=False)]
+    bench.limit("AIA's own time for a turn, at turn 10", statistics.median(gaps[5:15]), goal=None)
+    bench.limit("AIA's own time for a turn, at turn 500", statistics.median(gaps[490:]), goal=0.02)
