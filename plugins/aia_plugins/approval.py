@@ -42,15 +42,15 @@ def _declined(tool: Tool, reason: str) -> Refused:
 def _question(use: ToolUse) -> str:
     """Arguments are never shortened: the part left out could be the one that matters."""
     lines = [f"{use.robot} wants to run {use.tool.name} ({use.tool.source})"]
-    lines += [f"  {_shown(name)}: {_shown(value)}" for name, value in use.arguments.items()]
+    lines += [f"  {json.dumps(name)[1:-1]}:{_shown(value)}" for name, value in use.arguments.items()]
     return "\n".join([*lines, f"Run {use.tool.name}? yes, no, or always in this chat"])
 
 
 def _shown(value: Any) -> str:
     """Each further line of a text is marked, so that it cannot pass for another argument."""
     if isinstance(value, str) and value.strip() and "\r" not in value:
-        return "\n    | ".join(["", *value.split("\n")]) if "\n" in value else value
-    return json.dumps(value, ensure_ascii=False)
+        return "\n    | ".join(["", *value.split("\n")]) if "\n" in value else f" {value}"
+    return " " + json.dumps(value, ensure_ascii=False)
 
 
 @hookimpl

@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -35,6 +36,7 @@ class _Files:
         self.tools: dict[Path, list[Found]] = {}
         self.loading = asyncio.Lock()
         self.modules: set[str] = set()
+        self.reported: set[str] = set()
 
     async def refresh(self, session: Session, path: Path) -> None:
         source = session.inputs.text(path)
@@ -102,27 +104,32 @@ def _files(session: Session, word: str) -> list[Path]:
 
 
 async def _tools(session: Session, *, strict: bool = False) -> list[Found]:
-    """Unless `strict`, trouble with one path is a warning, and leaves the others alone."""
+    """Unless `strict`, trouble with one path is reported once, and leaves the others alone."""
     files = session.state("python_tools", _Files)
     paths: list[Path] = []
-
-    def trouble(error: AiaError) -> None:
+    troubles: dict[str, AiaError] = {}
+    async with files.loading:
+        for word in session.settings["tools.paths"]:
+            with _noting(troubles):
+                paths += _files(session, str(word))
+        for path in paths:
+            with _noting(troubles):
+                await files.refresh(session, path)
+    for text, error in troubles.items():
         if strict:
             raise error
-        session.warn_once(str(error), error)
-
-    for word in session.settings["tools.paths"]:
-        try:
-            paths += _files(session, str(word))
-        except AiaError as error:
-            trouble(error)
-    async with files.loading:
-        for path in paths:
-            try:
-                await files.refresh(session, path)
-            except AiaError as error:
-                trouble(error)
+        if text not in files.reported:
+            session.report(error)
+    files.reported = set(troubles)
     return [tool for path in dict.fromkeys(paths) for tool in files.tools.get(path, ())]
+
+
+@contextmanager
+def _noting(troubles: dict[str, AiaError]) -> Iterator[None]:
+    try:
+        yield
+    except AiaError as error:
+        troubles[str(error)] = error
 
 
 async def _load_at_start(session: Session, _: SessionStarted) -> None:

@@ -94,7 +94,8 @@ class Server:
             case "prompts/list":
                 return self.page("prompts", self.options.get("prompts", []), params)
             case "prompts/get":
-                text = f"{self.options['name']}.{params['name']} {json.dumps(params['arguments'], sort_keys=True)}"
+                arguments = json.dumps(params["arguments"], sort_keys=True)
+                text = f"{self.options['name']}.{params['name']} {arguments}"
                 return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
             case "resources/list":
                 return self.page(

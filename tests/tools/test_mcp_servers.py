@@ -128,9 +128,9 @@ def test_broken_servers_are_named_and_the_rest_work(chat, use, log):
         mcp_servers=[
             {"name": "missing", "command": "no-such-program"},
             {"name": "lost", "command": sys.executable, "cwd": "/no/such/folder"},
-            script("crashes", "import nothing_here"),
+            script("crashes", "import nope"),
             script("chatters", "print('Welcome!')"),
-            definition("hangs", gate="never", timeout=0.5, child=True, log=log.path),
+            definition("hangs", gate="never", timeout=2, child=True, log=log.path),
             definition("noisy", junk=True),
         ]
     )
@@ -140,9 +140,9 @@ def test_broken_servers_are_named_and_the_rest_work(chat, use, log):
     for name, error in {
         "missing": "cannot run no-such-program: No such file or directory.",
         "lost": "cannot enter /no/such/folder: No such file or directory.",
-        "crashes": "it exited with status 1. Its log says: ModuleNotFoundError: No module named 'nothing_here'",
+        "crashes": "it exited with status 1. Its log says: ModuleNotFoundError: No module named 'nope'",
         "chatters": "it exited with status 0. It printed something that is not MCP: Welcome!",
-        "hangs": "no answer within 0.5 s (its timeout).",
+        "hangs": "no answer within 2 s (its timeout).",
     }.items():
         assert f"MCP server {name} failed: {error}" in chat.screen
         assert f"{name} (failed)\n  Error: {error}" in report

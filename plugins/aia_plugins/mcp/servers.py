@@ -36,17 +36,18 @@ class Servers:
         return "; ".join(listed) or "(none configured)"
 
     def follow_settings(self, *, strict: bool = False, reread: bool = False) -> None:
-        """Starts and stops servers. Unless `strict`, a bad file is a warning and changes nothing."""
+        """Starts and stops servers. Unless `strict`, a bad file is reported and changes nothing."""
         settings = [self._session.settings[key] for key in _SETTINGS]
         if settings == self._followed and not reread:
-            return None
+            return
         self._followed = settings
         try:
             definitions = self._definitions()
         except AiaError as error:
             if strict:
                 raise
-            return self._session.warn(str(error), error)
+            self._session.report(error)
+            return
         before, self.named = self.named, {}
         for definition in definitions:
             if (server := before.get(definition.name)) and server.definition == definition:

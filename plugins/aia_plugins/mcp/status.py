@@ -50,6 +50,8 @@ def report(session: Session, servers: Servers) -> str:
         lines += ["", _heading(server)]
         lines += _listed("Tools", (tool.name for tool in server.tools))
         lines += _listed("Prompts", (f"/{name}" for name, (owner, _) in prompts.items() if owner is server))
+    if states["failed"] and session.interactive:
+        lines += ["", "/mcp restart NAME tries again."]
     if not servers.named:
         lines.append("Add servers with --mcp FILE, or under mcp_servers in the config file.")
     return session.secrets.redact("\n".join(lines))
