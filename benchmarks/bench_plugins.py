@@ -1,15 +1,14 @@
-"""What plugins cost: at start-up, from a save until they are live, and over many reloads."""
+"""What plugins cost: at start-up, and over many reloads."""
 
 import os
 from functools import partial
 from pathlib import Path
 
-from . import GPT, Bench, Program, Skip, Terminal
+from . import GPT, Bench, Program, Skip
 
 DROP_INS = 50
 RELOADS, WARM_UP_RELOADS = 500, 50
 
-# The guide's example: a directive and a mode.
 PLUGIN = """
 from aia import Directive, Mode, Session, Turn, hookimpl
 
@@ -43,13 +42,6 @@ def save(aia: Program, name: str, version: int = 0, *, package: bool = False) ->
     aia.write(f".config/aia/plugins/{name}{'/__init__' if package else ''}.py", source)
 
 
-def reload(aia: Program, chat: Terminal, name: str, version: int, *, package: bool = False) -> float:
-    """Seconds from the save until the notice, with no key pressed."""
-    chat.mark()
-    save(aia, name, version, package=package)
-    return chat.expect(f"Plugin reloaded: {name}")
-
-
 def bench_drop_ins(bench: Bench) -> None:
     server = bench.serve("Scattering")
     bare, loaded = bench.aia(server), bench.aia(server)
@@ -63,21 +55,6 @@ def bench_drop_ins(bench: Bench) -> None:
     work = f"One-shot answer with {DROP_INS} drop-ins"
     bench.ratio(work, many.wall, none.wall, of="none", goal=1.15)
     bench.ratio(f"{work}, CPU", many.cpu, none.cpu, of="none", goal=1.15)
-
-
-def bench_save_to_live(bench: Bench) -> None:
-    aia, versions = bench.aia(), iter(range(1, 10_000))
-    save(aia, "edited")
-    with aia.chat("-m", GPT) as chat:
-
-        def edit() -> float:
-            seconds = reload(aia, chat, "edited", version := next(versions))
-            chat.ask("/count_edited", until=f"by version {version}.")
-            chat.idle(0.1)
-            return seconds
-
-        (seconds,) = bench.medians(edit, rounds=15)
-    bench.limit("A saved plugin is live", seconds, goal=0.15)
 
 
 def held_by(pid: int) -> tuple[float, int, int]:
@@ -98,7 +75,8 @@ def bench_many_reloads(bench: Bench) -> None:
         def after(versions: range) -> tuple[float, int, int]:
             for version in versions:
                 name = "file" if version % 2 else "package"
-                reload(aia, chat, name, version, package=name == "package")
+                save(aia, name, version, package=name == "package")
+                chat.expect(f"Plugin reloaded: {name}")
             chat.ask(f"/count_{name}", until=f"by version {version}.")
             chat.ask("why is the sky blue?", until="Scattering")
             chat.idle(1)

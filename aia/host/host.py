@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+import gc
+from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from aia.errors import describe, did_you_mean
@@ -39,13 +40,13 @@ class Host:
 
     def sync(self, reload: Collection[str] = ()) -> None:
         """Loads what is new or changed, and those in `reload`; unloads what is gone. Says what it did."""
-        session, before = self._session, {plugin.name: plugin for plugin in self.registry.plugins}
+        session, before = self._session, self.registry
         self._update(reload, again=True)
-        for plugin in self.registry.plugins:
-            if plugin is not (old := before.pop(plugin.name, None)):
-                session.notice(f"Plugin {'reloaded' if old else 'loaded'}: {plugin.name}")
-        for name in before:
-            session.notice(f"Plugin unloaded: {name}")
+        if self.registry is not before:
+            for notice in _changes(before, self.registry):
+                session.notice(notice)
+            del before
+            gc.collect()  # a module is a cycle, which would keep its memory and open files for a long while
         if session.armed and session.armed.name not in self.registry.modes:
             session.warn(f"The mode {session.armed.name} is gone, so it is no longer armed.")
             session.armed = None
@@ -84,3 +85,11 @@ class Host:
             keeping = "\nIts last good version stays." if last_good else ""
             self._session.warn(f"Plugin {source.name} failed: {describe(error)}{keeping}", error)
             return PluginStatus(source, last_good, describe(error))
+
+
+def _changes(before: Registry, now: Registry) -> Iterator[str]:
+    left = {plugin.name: plugin for plugin in before.plugins}
+    for plugin in now.plugins:
+        if plugin is not (old := left.pop(plugin.name, None)):
+            yield f"Plugin {'reloaded' if old else 'loaded'}: {plugin.name}"
+    yield from (f"Plugin unloaded: {name}" for name in left)
