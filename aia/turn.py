@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from aia import concurrency
@@ -125,6 +125,14 @@ class Turn:
         if len(parts) > limit:
             self.session.notice(f"The plan has {len(parts)} {noun}. Only the first {limit} are used.")
         return parts[:limit]
+
+    def carry_on(self, names: Iterable[str], outcomes: Sequence[concurrency.Outcome[T]]) -> None:
+        """After `settle`: names each part that failed. If every part did, it raises the first error."""
+        failures = [(name, each.error) for name, each in zip(names, outcomes, strict=True) if each.error]
+        if failures and len(failures) == len(outcomes):
+            raise failures[0][1]
+        for name, error in failures:
+            self.session.warn(f"{name} failed: {describe(error)}", error)
 
     def robot(self, member: Member) -> Robot:
         """Puts any member to work on this turn, in the crew or not."""
