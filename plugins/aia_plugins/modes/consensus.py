@@ -35,7 +35,9 @@ async def consensus(turn: Turn) -> None:
 
 @hookimpl
 def aia_modes() -> list[Mode]:
-    return [Mode("consensus", "Merge the models' answers", consensus, claims=claims, priority=-10, listed=False)]
+    return [
+        Mode("consensus", "Merge the models' answers", consensus, claims=claims, priority=-10, listed=False)
+    ]
 
 
 @hookimpl

@@ -71,19 +71,26 @@ async def decompose(turn: Turn) -> None:
     turn.carry_on([step.assignee for step in steps], parts)
 
     turn.show("Synthesizing results...")
-    results = (tagged("failed" if s.error else "result", s.error or s.result, sub_task=s.title) for s in steps)
+    results = (
+        tagged("failed" if s.error else "result", s.error or s.result, sub_task=s.title) for s in steps
+    )
     brief = COMBINE.format(message=message, results="\n\n".join(results))
     _, synthesis = await turn.timed(turn.answer(turn.chief.but(tools=()), brief))
     turn.show(_timings(probe, parts, together, synthesis, time.perf_counter() - started))
 
 
-def _timings(probe: float, parts: list[Outcome[None]], together: float, synthesis: float, total: float) -> str:
+def _timings(
+    probe: float, parts: list[Outcome[None]], together: float, synthesis: float, total: float
+) -> str:
     serial = sum(part.seconds for part in parts)
     return "\n".join(
         [
             "\nBenchmark:",
             f"  Decompose probe : {probe:.2f}s",
-            *(f"  Sub-task {n}      : {p.seconds:.2f}s{' (failed)' * bool(p.error)}" for n, p in enumerate(parts, 1)),
+            *(
+                f"  Sub-task {n}      : {p.seconds:.2f}s{' (failed)' * bool(p.error)}"
+                for n, p in enumerate(parts, 1)
+            ),
             f"  Synthesis       : {synthesis:.2f}s",
             f"  {'─' * 41}",
             f"  Sub-tasks serial est. : {serial:.2f}s  (sum of sub-task times)",

@@ -58,7 +58,9 @@ async def delegate(turn: Turn) -> None:
         return turn.show(f"{turn.chief.name} found nothing to delegate. Running normally.")
     by_name = {robot.name.lower(): robot for robot in turn.crew}
     robots = [by_name.get(task["assignee"].strip(" @").lower(), turn.chief) for task in tasks]
-    steps = [Step(" ".join(task["title"].split()), robot.name) for task, robot in zip(tasks, robots, strict=True)]
+    steps = [
+        Step(" ".join(task["title"].split()), robot.name) for task, robot in zip(tasks, robots, strict=True)
+    ]
     outline = "\n".join(f"  {n}. {step.title} -> {step.assignee}" for n, step in enumerate(steps, 1))
     turn.show(f"Plan with {len(steps)} task{'s' * (len(steps) > 1)}:\n{outline}")
 
@@ -76,7 +78,9 @@ async def delegate(turn: Turn) -> None:
                 instructions=task["instructions"],
             )
             async with plan.doing(step):
-                step.result = await turn.answer(robot, brief, heading=f"### Step {number}: {step.title} ({robot.name})")
+                step.result = await turn.answer(
+                    robot, brief, heading=f"### Step {number}: {step.title} ({robot.name})"
+                )
             results.append(tagged("result", step.result, step=number, by=robot.name))
 
 
@@ -85,7 +89,9 @@ def _roster(turn: Turn) -> str:
     for member in (robot.member for robot in turn.crew):
         # Skills come first in the instructions, and the words about who it is come last.
         about = shorten(member.instructions.rpartition("\n\n")[2], 300)
-        lines.append(f"- {member.name} ({', '.join(filter(None, (member.model, member.role)))}) {about}".rstrip())
+        lines.append(
+            f"- {member.name} ({', '.join(filter(None, (member.model, member.role)))}) {about}".rstrip()
+        )
     return "\n".join(lines)
 
 

@@ -1,0 +1,227 @@
+"""The build itself. Each layer goes at its own pace, and one failure stops nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from typing import Any
+
+from aia import AiaError, Incomplete, Plan, Robot, Step, Turn, attempt, describe, schema_of, shorten, tagged
+
+from . import prompts
+from .files import REPORT, BuildDirectory, content, identity, tidy
+
+MOST_LAYERS = 5
+MOST_TASKS = 4
+
+
+class File:
+    def __init__(self, path: str, about: str, specialist: str = "") -> None:
+        self.path = tidy(path)
+        self.about = about
+        self.specialist = shorten(specialist, 40) or "software"
+        self.text: str | None = None
+        """What is on disk."""
+        self.problem = "nobody was given it to write"
+
+    @property
+    def state(self) -> str:
+        if self.text is None:
+            return f"FAILED: {self.problem}"
+        return f"CUT SHORT: {self.problem}" if self.problem else "written"
+
+
+class Layer:
+    def __init__(self, planned: dict[str, Any]) -> None:
+        self.name = shorten(planned["name"], 60) or "Unnamed"
+        self.responsibility = planned["responsibility"]
+        self.planned = [File(file["path"], file["purpose"]) for file in planned["files"]]
+        self.tasks: list[File] = []
+        self.summary = ""
+        self.problem = ""
+
+    @property
+    def files(self) -> list[File]:
+        assigned = {identity(file.path) for file in self.tasks}
+        return [*self.tasks, *(file for file in self.planned if identity(file.path) not in assigned)]
+
+
+async def build(turn: Turn) -> None:
+    turn.show(f"{turn.chief.name} is planning the layers...")
+    requirements = tagged("requirements", turn.prompt)
+    brief = prompts.ARCHITECT.format(
+        requirements=requirements, most_layers=MOST_LAYERS, most_tasks=MOST_TASKS
+    )
+    design = await turn.chief.ask(brief, schema_of(prompts.DESIGN))
+    if not design["layers"]:
+        return turn.show(f"{turn.chief.name} found nothing to build. Running normally.")
+    await Build(turn, design).run()
+
+
+class Build:
+    def __init__(self, turn: Turn, design: dict[str, Any]) -> None:
+        self.turn = turn
+        layers = [Layer(planned) for planned in design["layers"]]
+        self.layers = turn.at_most(MOST_LAYERS, layers, "layers")
+        self.left_out = layers[MOST_LAYERS:]
+        for layer in self.left_out:
+            layer.problem = f"a build has at most {MOST_LAYERS} layers"
+        self.directory = BuildDirectory()
+        self.plan = Plan(turn.session, "orchestrate", turn.prompt, ())
+        self.facts = {
+            "requirements": tagged("requirements", turn.prompt),
+            "design": _quoted(design, self.layers),
+            "most_tasks": MOST_TASKS,
+        }
+
+    @property
+    def files(self) -> list[File]:
+        return [file for layer in (*self.layers, *self.left_out) for file in layer.files]
+
+    async def run(self) -> None:
+        turn, overview = self.turn, ""
+        turn.show(f"Plan with {len(self.layers)} layer{'s' * (len(self.layers) > 1)}:")
+        for number, layer in enumerate(self.layers, 1):
+            turn.show(
+                f"  {number}. {layer.name}: {shorten(', '.join(file.path for file in layer.planned), 200)}"
+            )
+        try:
+            async with self.plan:
+                await turn.parallel(map(self.build_layer, self.layers))
+            if not self.directory.root:
+                causes = [layer.problem for layer in self.layers] + [file.problem for file in self.files]
+                raise AiaError(
+                    f"no file was written: {next(filter(None, causes), 'the leads gave no tasks')}"
+                )
+            overview = await self.integrate()
+        except BaseException as error:
+            if self.directory.root:  # what was paid for stays, with a record of how far it got
+                self.write_report(f"The build stopped early: {describe(error)}")
+                turn.show(f"Build stopped. What was written is in {self.directory.root}")
+            raise
+        turn.reply(f"In `{self.directory.root}`:\n\n{self.inventory()}", heading="## Files")
+        self.write_report(overview)
+        if lacking := sum(bool(file.problem) for file in self.files):
+            problem = f"{lacking} of {len(self.files)} files failed or were cut short. The report lists them."
+            turn.session.report(AiaError(problem))
+        turn.show(f"Build complete: {self.directory.root}")
+
+    async def build_layer(self, layer: Layer) -> None:
+        lead = self.robot(f"{layer.name} lead")
+        if error := await self.failure(lead.name, self.assign(lead, layer)):
+            layer.problem = f"its lead failed: {error}"
+            return
+        await self.turn.parallel(
+            self.build_file(layer, file) for file in layer.tasks if not self.refused(layer, file)
+        )
+        if any(file.text is not None for file in layer.tasks):
+            error = await self.failure(lead.name, self.summarize(lead, layer))
+            layer.problem = error and f"its summary failed: {error}"
+
+    async def assign(self, lead: Robot, layer: Layer) -> None:
+        reply = await lead.ask(prompts.LEAD.format(layer=layer.name, **self.facts), schema_of(prompts.TASKS))
+        layer.tasks = [
+            File(task["path"], task["instructions"], task["specialist"]) for task in reply["tasks"]
+        ]
+
+    def refused(self, layer: Layer, file: File) -> bool:
+        """Whether the file must not be written, with the reason noted on it."""
+        path = identity(file.path)
+        owner = next(
+            (each for each in self.layers if path in (identity(f.path) for f in each.planned)), layer
+        )
+        try:
+            if file not in layer.tasks[:MOST_TASKS]:
+                raise AiaError(f"a layer has at most {MOST_TASKS} tasks")
+            if owner is not layer:
+                raise AiaError(f"the path belongs to the layer {owner.name}")
+            self.directory.claim(file.path)
+        except AiaError as error:
+            file.problem = str(error)
+            self.turn.session.warn(f"{shorten(file.path)} is skipped: {error}.")
+            return True
+        file.problem = "the build stopped before it was written"
+        return False
+
+    async def build_file(self, layer: Layer, file: File) -> None:
+        tasks = "\n\n".join(tagged("task", task.about, path=task.path) for task in layer.tasks[:MOST_TASKS])
+        brief = prompts.SPECIALIST.format(
+            specialist=file.specialist,
+            path=file.path,
+            tasks=tagged("layer", tasks, name=layer.name),
+            **self.facts,
+        )
+        step = Step(file.path, file.specialist)
+
+        def save(reply: str) -> None:
+            text = content(reply, file.path)
+            self.directory.write(file.path, text)
+            file.text = text
+
+        async def write() -> None:
+            async with self.plan.doing(step):
+                try:
+                    save(await self.robot(f"{file.specialist} ({file.path})").ask(brief))
+                except Incomplete as error:
+                    save(error.text)
+                    raise
+            self.turn.show(f"  {file.specialist} wrote {file.path}")
+
+        await self.plan.add(step)
+        file.problem = await self.failure(file.path, write())
+
+    async def summarize(self, lead: Robot, layer: Layer) -> None:
+        files = (tagged("file", file.text or "", path=file.path, state=file.state) for file in layer.files)
+        layer.summary = await lead.ask(
+            prompts.SUMMARY.format(layer=layer.name, files="\n\n".join(files), **self.facts)
+        )
+
+    async def integrate(self) -> str:
+        chief = self.turn.chief.but(tools=())
+        self.turn.show(f"{chief.name} is writing the integration report...")
+        summaries = (
+            tagged("summary", layer.summary, layer=layer.name) for layer in self.layers if layer.summary
+        )
+        brief = prompts.INTEGRATE.format(
+            summaries="\n\n".join(summaries), files=tagged("files", self.inventory()), **self.facts
+        )
+        error = await self.failure(
+            "The report", self.turn.answer(chief, brief, heading="# Integration report")
+        )
+        return "\n\n".join(
+            filter(None, (self.turn.answers[-1].text, error and f"The overview FAILED: {error}"))
+        )
+
+    def inventory(self) -> str:
+        """What became of each file, from AIA's own records and not from a model's account."""
+        lines = []
+        for layer in (*self.layers, *self.left_out):
+            lines.append(f"- **{layer.name}**" + (f" (FAILED: {layer.problem})" if layer.problem else ""))
+            lines += [f"  - `{shorten(file.path, 200)}`: {shorten(file.state, 300)}" for file in layer.files]
+        return "\n".join(lines)
+
+    def write_report(self, overview: str) -> None:
+        summaries = [f"## Layer: {layer.name}\n\n{layer.summary}" for layer in self.layers if layer.summary]
+        parts = ["# Integration report", overview, "## Files", self.inventory(), *summaries]
+        text = self.turn.session.secrets.redact("\n\n".join(parts)) + "\n"
+        try:
+            self.turn.show(f"Integration report: {self.directory.write(REPORT, text)}")
+        except AiaError as error:
+            self.turn.session.report(error)
+
+    def robot(self, name: str) -> Robot:
+        """It has no tools, so the build directory is all that a build can change."""
+        return self.turn.new_robot(name).but(tools=())
+
+    async def failure(self, name: str, work: Awaitable[object]) -> str:
+        """Does the work. If it fails, says so and returns why."""
+        if error := (await attempt(work)).error:
+            self.turn.session.warn(f"{name} failed: {describe(error)}", error)
+        return describe(error) if error else ""
+
+
+def _quoted(design: dict[str, Any], layers: list[Layer]) -> str:
+    parts = [tagged(key, design[key]) for key in ("stack", "interfaces", "left_out") if design[key].strip()]
+    for layer in layers:
+        files = (f"- {file.path}: {file.about}" for file in layer.planned)
+        parts.append(tagged("layer", "\n".join([layer.responsibility, *files]), name=layer.name))
+    return tagged("plan", "\n".join(parts))
