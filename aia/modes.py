@@ -123,6 +123,7 @@ async def _claims(turn: Turn, mode: Mode) -> bool:
 async def _run(turn: Turn, mode: Mode, args: str) -> bool:
     """Whether the mode answered."""
     turn.args, turn.mode, earlier = args, mode.name, len(turn.answers)
+    changes = turn.session.changes_made
     try:
         await mode.run(turn)
         if turn.answers[earlier:]:
@@ -130,8 +131,9 @@ async def _run(turn: Turn, mode: Mode, args: str) -> bool:
     except Refused:
         raise
     except (Exception, SystemExit) as error:
-        # An answer that has begun is not given twice, and a tool that it has run must not run again.
-        if any(answer.messages and not answer.heading for answer in turn.answers):
+        # An answer that has begun is not given twice, and a tool that changed something must not run again.
+        begun = any(answer.messages and not answer.heading for answer in turn.answers)
+        if begun or turn.session.changes_made > changes:
             turn.error = turn.session.report(error, f"{_title(mode)} failed: ")
             return True
         # Sections are only parts of an answer. They stay, and whoever answers now goes on from them.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from aia.crew import Member, robot_name
+from aia.crew import Member, free_name
 from aia.errors import AiaError
 from aia.requests import route
 from aia.services import Library
@@ -70,11 +70,7 @@ def guests(session: Session, models: str) -> list[Member]:
     members = []
     for position, entry in enumerate(session.settings.find("models").convert(models), len(taken)):
         model = route(session, entry["name"]).name
-        stem = robot_name(session, model, position)
-        names = (f"{stem}{number if number > 1 else ''}" for number in range(1, len(taken) + 2))
-        name = next(name for name in names if name.lower() not in taken)
-        taken.add(name.lower())
-        members.append(Member(name, model, entry.get("role", "")))
+        members.append(Member(free_name(session, model, position, taken), model, entry.get("role", "")))
     return members
 
 

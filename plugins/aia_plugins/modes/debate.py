@@ -37,7 +37,7 @@ Otherwise do not use that word."""
 
 async def debate(turn: Turn) -> None:
     if len(turn.crew) < 2:
-        return
+        return None
     names = [robot.name for robot in turn.crew]
     turn.show(f"Debate between {', '.join(names)}...")
     latest: dict[str, str] = {}

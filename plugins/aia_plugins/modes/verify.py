@@ -44,7 +44,8 @@ def _gap(args: str) -> float:
         return float(Setting("gap", float, None, "", minimum=0, maximum=2).convert(args))
     except ValueError:
         raise AiaError(
-            "Usage: /verify [N], where N is a gap in temperature from 0 to 2. Send the question as the next message."
+            "Usage: /verify [N], where N is a gap in temperature from 0 to 2. "
+            "Send the question as the next message."
         ) from None
 
 
