@@ -62,6 +62,7 @@ JINJA = {
         '**a** 2 He said "y"\n  and left'
     ),
     "<% # a note %>a": "a",
+    "<%= fence name.strip, 'txt' %> <%= fence fence 1 %>": "```txt\nAda\n``` ````\n```\n1\n```\n````",
     "<%= fence 'a\n```', 'md' %>": "````md\na\n```\n````",
 }
 

@@ -29,6 +29,7 @@ def environment(scratch_home, monkeypatch):
         ("$(echo '<%= 1 %> $CITY $(false) <!-- c -->')", "<%= 1 %> $CITY $(false) <!-- c -->"),
         ("<%= '$' + 'CITY <' + '!-- c -->' %>", "$CITY <!-- c -->"),
         ("a stray ` tick\n\n$CITY and ` another", "a stray ` tick\n\nOslo and ` another"),
+        ("Use ``` fences in $CITY.\n```\n$CITY\n```", "Use ``` fences in Oslo.\n```\n$CITY\n```"),
         ("```\n$CITY\n```\n$CITY", "```\n$CITY\n```\nOslo"),
         ("""<%= "in $CITY".upcase %> <%= '$(echo a)!'.length %>""", "IN OSLO 2"),
         ("""<%= "$(echo '" + 7*7 + "#{7*7}')" %>""", '" + 7*7 + "#{7*7}'),
@@ -50,7 +51,7 @@ def test_a_prompt_file_is_expanded_once(render, text, expected):
         "1. Run:\n   ```\n   $(false)\n\n   $(false)\n   ```",
         "> ```\n> $(false)\n> ```",
         "```\nnever closed $(false)",
-        "see ```\n\n$(false)\n\n``` here",
+        "see ```sh\n$(false)\n``` here, and ```$(false)```",
         "GET\n/api/users\n/no_think\n    /clear",
     ],
 )

@@ -28,11 +28,14 @@ def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
         code = [
             tag
             for each in documents
-            for tag in re.findall(r"<%.*?(?:%>|\Z)|^ */include", each.body, re.S | re.M)
+            for tag in re.findall(r"<%.*?(?:%>|\Z)|^ */(?:include|skill)", each.body, re.S | re.M)
         ]
         words = set(re.findall(r"\w+", " ".join(code)))
         near = did_you_mean(name, known)
-        if name not in words and (near or "include" not in words):
+        other_files = words & {"include", "skill"} or any(
+            map(session.settings.get, ("prompts.role", "prompts.skills"))
+        )
+        if name not in words and (near or not other_files):
             listed = f" There are: {', '.join(dict.fromkeys(known))}." if known else " The prompt takes none."
             raise AiaError(f"Unknown parameter '{name}'.{near or listed}")
 

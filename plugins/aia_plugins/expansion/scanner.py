@@ -37,6 +37,7 @@ _START = re.compile(
 _IN_TAG = re.compile(rf"""\\.|["'#]|\$\(|{_VARIABLE}""", re.DOTALL)
 _IN_COMMAND = re.compile(r"""\\.|\$\(|["'()]""", re.DOTALL)
 _PARAGRAPH_END = rf"\n(?:[ \t]*+\n|{_MARGIN}(?:```|~~~))"
+_LANGUAGE = re.compile(r"[\w+-]*+[ \t]*+\n")
 _LONG_RUN = 8  # Longer runs of backticks all match each other, so that there are few closers to look for.
 _VALUES_IN_A_TAG = 1000
 _HIDDEN = "\ufffc"
@@ -183,9 +184,11 @@ class Scanner:
     def _code_span_end(self, ticks: int, after: int, end: int) -> int:
         run = f"{ticks}" if ticks < _LONG_RUN else f"{_LONG_RUN},"
         close = self._next(f"(?<!`)`{{{run}}}(?!`)", after)
-        if ticks >= 3:  # A fence that was opened in the middle of a line.
-            return min(close + ticks, end)
-        return close + ticks if close < min(end, self._next(_PARAGRAPH_END, after)) else after
+        paragraph_end = self._next(_PARAGRAPH_END, after)
+        # People also open a fence at the end of a sentence, and close it on a line of its own.
+        if ticks >= 3 and close == paragraph_end + 1 and _LANGUAGE.match(self.visible, after):
+            paragraph_end = close + 1
+        return close + ticks if close < min(end, paragraph_end) else after
 
     def _with_its_indent(self, start: int, done: int) -> int:
         margin = start

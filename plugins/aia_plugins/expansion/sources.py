@@ -89,7 +89,7 @@ async def expand_document(
         )
     )
     if context.erb:
-        _point_out_fenced_parameters(session, document, rendering.pieces)
+        _point_out_fenced_tags(session, document, rendering)
     if (actions := _actions(session, rendering)) and not await rendering.permitted(actions):
         rendering.disarm()
     rendering.check()
@@ -187,14 +187,16 @@ def _actions(session: Session, rendering: Rendering) -> list[str]:
     return actions
 
 
-def _point_out_fenced_parameters(session: Session, document: Document, pieces: list[Piece]) -> None:
-    names = parameters.declared(document)
-    for piece in pieces if names else ():
+def _point_out_fenced_tags(session: Session, document: Document, rendering: Rendering) -> None:
+    """Ruby's AIA evaluates tags in code blocks too, so a prompt may count on that."""
+    names = {*parameters.declared(document), *rendering.helpers}
+    for piece in rendering.pieces:
         for tag in re.finditer(
-            r"^<%=\s*+(\w++)\s*+-?%>$", piece.source if piece.kind == "text" else "", re.M
+            r"^<%= *+((\w++)[^%\n]*+)%>$", piece.source if piece.kind == "text" else "", re.M
         ):
-            if tag[1] in names:
-                hint = f"For its value in a code block, write <%= fence {tag[1]} %>."
+            if tag[2] in names:
+                hint = f"For its value in a code block, write <%= fence {tag[1].strip(' -')} %>."
                 session.warn_once(
                     f"{document.path}: {tag[0]} is in a code block, so it stays as written. {hint}"
                 )
+                return
