@@ -1,11 +1,13 @@
-"""Recording, with the built-in pipelines and modes, through the installed command."""
+"""Recording, with the built-in pipelines and modes."""
 
+import json
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from aia.testing import HANG
 from support.command import AIA
 from support.standin import Reply
 
@@ -61,3 +63,35 @@ def test_a_stopped_pipeline_leaves_no_step_in_progress(server, database, prompts
     )
     assert process.wait() != 0
     assert steps(database) == [("01. research", "blocked"), ("02. outline", "open")]
+
+
+ASSIGNMENTS = {
+    "steps": [
+        {"title": "Draft", "assignee": "writer", "instructions": "Write it."},
+        {"title": "Edit", "assignee": "Tobor", "instructions": "Tighten it."},
+    ]
+}
+DELEGATE = ["/add_recruit writer", "/delegate", "Announce 2.0"]
+
+
+def test_delegate_and_spawn_record_their_work(aia, server, database):
+    server.script(json.dumps(ASSIGNMENTS), "Long text", "Short text", "It is safe")
+    script = [*DELEGATE, "/spawn security_expert", "Is it safe?", "/tasks summary"]
+    result = aia("--script", "-", input="\n".join(script))
+    assert result.returncode == 0, result.stderr
+    assert "open: 0\nin_progress: 0\nblocked: 0\ndeferred: 0\nclosed: 1\n" in result.stderr
+    assert [
+        (row["title"], row["assignee"], row["ephemeral"], row["notes"]) for row in database.rows()[1:]
+    ] == [
+        ("Announce 2.0", None, 1, ""),
+        ("01. Draft", "writer", 1, "[Closed] Long text"),
+        ("02. Edit", "Tobor", 1, "[Closed] Short text"),
+        ("Is it safe?", "security_expert", 0, "[Closed] It is safe"),
+    ]
+
+
+def test_a_cancelled_delegation_is_blocked_where_it_stopped(chat, database):
+    chat.model.reply(ASSIGNMENTS, "Long text", HANG)
+    chat.type(*DELEGATE)
+    chat.end()
+    assert steps(database) == [("Announce 2.0", "blocked"), ("01. Draft", "closed"), ("02. Edit", "blocked")]

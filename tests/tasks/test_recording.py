@@ -101,7 +101,12 @@ def test_a_cancelled_run_leaves_nothing_in_progress_or_ready(chat, database, tf,
 
 @pytest.mark.parametrize(
     ("kind", "settings"),
-    [("pipeline", {}), ("debate", {"track_pipeline": True}), ("delegate", {"plugins__disabled": "trakflow"})],
+    [
+        ("pipeline", {}),
+        ("spawn", {"flags__save": False}),
+        ("debate", {"track_pipeline": True}),
+        ("delegate", {"plugins__disabled": "trakflow"}),
+    ],
 )
 def test_other_work_is_answered_and_not_recorded(chat, database, kind, settings):
     chat.start(**settings)

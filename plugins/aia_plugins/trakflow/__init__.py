@@ -19,6 +19,9 @@ from aia import (
 
 PlanEvent = PlanStarted | StepAdded | StepStarted | StepEnded | PlanEnded
 
+# A record holds prompts and answers, so `--no-save` covers those that were not asked for.
+RECORDED_IF = {"pipeline": "flags.track_pipeline", "spawn": "flags.save", "delegate": "flags.save"}
+
 
 async def list_tasks(session: Session, args: str) -> None:
     from . import directives
@@ -39,8 +42,7 @@ async def create_from_description(session: Session, args: str) -> None:
 
 
 def record(session: Session, event: PlanEvent) -> None:
-    kind = event.plan.kind
-    if kind in ("spawn", "delegate") or (kind == "pipeline" and session.settings["flags.track_pipeline"]):
+    if event.plan.kind in RECORDED_IF and session.settings[RECORDED_IF[event.plan.kind]]:
         from .recorder import recorder_of
 
         recorder_of(session).hear(event)

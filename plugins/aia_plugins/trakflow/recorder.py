@@ -62,12 +62,14 @@ class Recorder:
             await asyncio.wait([self._writer])
 
     async def aclose(self) -> None:
-        if self._runs:
-            self._wake()
-        try:
-            await asyncio.wait_for(self.caught_up(), EXIT_PATIENCE)
-        except TimeoutError:
-            self._tell(locked())
+        if not self._runs:
+            return
+        self._wake()
+        with self._session.screen.activity("TrakFlow"):
+            try:
+                await asyncio.wait_for(self.caught_up(), EXIT_PATIENCE)
+            except TimeoutError:
+                self._tell(locked())
 
     def _state(self, text: str, assignee: str, status: str, reason: str = "") -> State:
         return State(self._excerpt(text), self._excerpt(assignee), status, self._excerpt(reason))
