@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import os
 import site
 import sys
+import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 _BUILT_IN_PACKAGE = "aia_plugins"
+_INSTALLING_SECONDS = 2
 
 
 class Source(NamedTuple):
@@ -35,31 +38,47 @@ class Source(NamedTuple):
 
 class Finder:
     def __init__(self) -> None:
-        self._path_times: list[float | None] = []
+        self._path_times: list[float] | None = None
+        self._linked: set[str] | None = None
         self._installed: list[Source] = []
 
     def sources(self, directory: Path | None) -> list[Source]:
         """Strongest first: the directory, installed plugins, built-ins."""
         if self._path_times != [_modified(folder) for folder in sys.path]:
-            if self._path_times:
-                _notice_new_packages()
-            self._path_times = [_modified(folder) for folder in sys.path]
+            self._follow_editable_installs()
+            times = [_modified(folder) for folder in sys.path]
+            # An installer may still be filling a folder that it has just made, which changes no time here.
+            settled = all(abs(time.time() - each) > _INSTALLING_SECONDS for each in times)
+            self._path_times = times if settled else None
             self._installed = _installed()
         installed = [s._replace(files=_read(s.path)) if _editable(s.path) else s for s in self._installed]
         return [*_drop_ins(directory), *installed]
 
+    def _follow_editable_installs(self) -> None:
+        """Each is a .pth file, and Python reads those only when it starts."""
+        folders = [*site.getsitepackages(), *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)]
+        before, self._linked = self._linked, set(_pth_lines(folders))
+        if before is None:
+            return
+        if before != self._linked:
+            sys.path[:] = [folder for folder in sys.path if folder not in before - self._linked]
+            for folder in filter(os.path.isdir, folders):
+                site.addsitedir(folder)
+        importlib.invalidate_caches()
 
-def _modified(path: str) -> float | None:
+
+def _modified(path: str) -> float:
     try:
-        return os.stat(path).st_mtime if path else None
+        return os.stat(path).st_mtime
     except OSError:
-        return None
+        return 0
 
 
-def _notice_new_packages() -> None:
-    for folder in site.getsitepackages():
-        site.addsitedir(folder)  # an editable install is a new .pth file
-    importlib.invalidate_caches()
+def _pth_lines(folders: list[str]) -> Iterator[str]:
+    for path in (f"{folder}/{entry}" for folder in folders for entry in _listing(folder)):
+        if path.endswith(".pth"):
+            with suppress(OSError), open(path, "rb", buffering=0) as file:
+                yield from os.fsdecode(file.read()).splitlines()
 
 
 def _listing(folder: str | Path) -> list[str]:
@@ -96,12 +115,12 @@ def _editable(path: str) -> bool:
 def _installed() -> list[Source]:
     entries = list({(name, entry): release for name, entry, release in entry_points()}.items())
     sharing = Counter(_top(entry) for (_, entry), _ in entries)
-    sources = []
+    sources, locate = [], _locator()
     for (name, entry), release in entries:
         built_in = _top(entry) == _BUILT_IN_PACKAGE
         package = entry.partition(":")[0] if built_in or sharing[_top(entry)] > 1 else _top(entry)
         origin: Literal["built-in", "installed"] = "built-in" if built_in else "installed"
-        sources.append(Source(name, origin, entry, package, _locate(package), {}, release))
+        sources.append(Source(name, origin, entry, package, locate(package), {}, release))
     return sorted(sources, key=lambda source: (source.origin == "built-in", source.name))
 
 
@@ -109,12 +128,29 @@ def _top(entry: str) -> str:
     return entry.partition(":")[0].partition(".")[0]
 
 
-def _locate(module: str) -> str:
-    try:
-        spec = importlib.util.find_spec(module)
-    except (Exception, SystemExit):  # loading it will name the error
-        return ""
-    return (spec.origin or "").removesuffix("/__init__.py") if spec else ""
+def _locator() -> Callable[[str], str]:
+    """A function from a module's name to its file or folder.
+
+    `importlib.util.find_spec` would import its parents, and give its old place after a new install.
+    """
+
+    @cache
+    def find(module: str) -> ModuleSpec | None:
+        parent = module.rpartition(".")[0]
+        above = find(parent) if parent else None
+        folders = above.submodule_search_locations if above else None
+        if parent and not folders:
+            return None
+        return next(filter(None, (finder.find_spec(module, folders) for finder in sys.meta_path)), None)
+
+    def locate(module: str) -> str:
+        try:
+            spec = find(module)
+        except Exception:  # loading it will name the error
+            return ""
+        return (spec.origin or "").removesuffix("/__init__.py") if spec else ""
+
+    return locate
 
 
 def entry_points() -> Iterator[tuple[str, str, str]]:
@@ -124,8 +160,10 @@ def entry_points() -> Iterator[tuple[str, str, str]]:
     be a fifth of AIA's start-up.
     """
     for folder in filter(None, sys.path):
+        # Among a project's source, an egg-info is left from a build, and outlasts `pip uninstall`.
+        kinds = ".dist-info" if _editable(f"{folder}/") else (".dist-info", ".egg-info")
         for entry in _listing(folder):
-            if entry.endswith((".dist-info", ".egg-info")):
+            if entry.endswith(kinds):
                 path = f"{folder}/{entry}/entry_points.txt"
                 with suppress(OSError), open(path, "rb", buffering=0) as file:
                     section = (b"\n" + file.read()).partition(b"\n[aia]")[2].partition(b"\n[")[0]

@@ -19,6 +19,7 @@ from aia.extensions import Directive, Mode
 from aia.host.discovery import Source
 from aia.host.importing import imported
 from aia.options import KINDS, Action, Setting
+from aia.text import decode
 from aia.version import API_VERSION
 
 _HOOKS = [name for name in vars(hookspecs) if name.startswith("aia_")]
@@ -126,14 +127,24 @@ def _check_api_version(source: Source) -> None:
     """Read from the text, because a plugin for another version may fail at its first import."""
     if source.origin == "built-in":
         return
-    texts = list(source.files.values())
-    if source.path and not texts:
+    files = source.files
+    if source.path and not files:
         with suppress(OSError):
             path = Path(source.path)
-            texts = [file.read_bytes() for file in (path.glob("*.py") if path.is_dir() else [path])]
-    for text in texts:
-        stated = re.search(rb"(?m)^AIA_API *(?::[^=\n]+)?= *(\d+)", text)
-        if stated and int(stated[1]) != API_VERSION:
-            older = "the plugin" if int(stated[1]) < API_VERSION else "AIA"
-            mismatch = f"It is written for plugin API {int(stated[1])}, and this AIA has API {API_VERSION}."
-            raise AiaError(f"{mismatch} Upgrade {older}.")
+            files = {
+                str(file): file.read_bytes() for file in (path.glob("*.py") if path.is_dir() else [path])
+            }
+    for stated in map(_stated_api, files.values()):
+        if stated != API_VERSION:
+            older = "the plugin" if stated < API_VERSION else "AIA"
+            raise AiaError(
+                f"It is written for plugin API {stated}, and this AIA has API {API_VERSION}. Upgrade {older}."
+            )
+
+
+def _stated_api(source: bytes) -> int:
+    with suppress(AiaError):  # importing the file will name its encoding
+        text = decode(source, "")
+        if "AIA_API" in text and (stated := re.search(r"""(?m)^AIA_API *(?::[^=\n]+)?= *["']?(\d+)""", text)):
+            return int(stated[1])
+    return API_VERSION
