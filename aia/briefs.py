@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-Shape = str | list["Shape"] | Mapping[str, "Shape"]
-
 
 def tagged(tag: str, text: str, **attributes: object) -> str:
     """The text, unchanged, between tags that tell a model what it is and where it ends."""
@@ -15,7 +13,7 @@ def tagged(tag: str, text: str, **attributes: object) -> str:
     return f"<{opening}>\n{text}\n</{tag}>"
 
 
-def schema_of(shape: Shape) -> dict[str, Any]:
+def schema_of(shape: str | list[Any] | Mapping[str, Any]) -> dict[str, Any]:
     """A JSON schema from a sketch in which each text describes a string: `{"steps": [{"title": "..."}]}`.
 
     Every field is required and no other is allowed, which is the form that all providers can enforce.

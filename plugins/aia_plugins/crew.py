@@ -39,7 +39,9 @@ async def recruit(session: Session, asked: Recruit) -> str:
 
 async def reskill(session: Session, asked: Recruit) -> str:
     old = _crewmate(session, asked.name, "reskilled")
-    new = await asked._replace(name=old.name, model=asked.model or old.model).member(session)
+    new = await asked._replace(name=old.name, model=old.model if asked.inherits else asked.model).member(
+        session
+    )
     if old.position is None:
         session.recruits = tuple(new if member.name == old.name else member for member in session.recruits)
     elif new.model == old.model:

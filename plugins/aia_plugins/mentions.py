@@ -12,7 +12,7 @@ EVERYONE = "crew"
 # A name ends where a word does, so `@scope/package`, `@app.route(...)` and `me@host` hold none.
 _NAME = r"@(\w++(?:[.-]\w++)*+)(?![/(@])"
 _LEADING = rf"\s*+{_NAME}(?:[,:;.!?]*+(?:\s++|\Z)|[,:]++)"
-_CODE_OR_MENTION = rf"(`++|(?m:^) {{0,3}}~{{3,}}+)|(?<![\w@/\\.=-]){_NAME}"
+_CODE_OR_MENTION = rf"(`++|^ {{0,3}}~{{3,}}+)|(?<![\w@/\\.=-]){_NAME}"
 
 IN_TURN = """\
 You are {name}, one of several robots that the user has mentioned by @name. Speak for yourself only. \
@@ -30,17 +30,18 @@ def leading(text: str) -> tuple[list[str], int]:
 
 def inside(text: str) -> Iterator[str]:
     """Every name after an @, outside code."""
-    found = list(re.finditer(_CODE_OR_MENTION, text))
-    last = {each[1].strip(): each for each in found if each[1]}
     code = ""
-    for each in found:
-        marks = (each[1] or "").strip()
-        if code:
-            code = "" if marks == code else code
-        elif not marks:
-            yield each[2]
-        elif len(marks) >= 3 or last[marks] is not each:  # a stray backtick opens nothing
-            code = marks
+    for line in text.split("\n"):
+        found = list(re.finditer(_CODE_OR_MENTION, line))
+        last = {each[1]: each for each in found}
+        for each in found:
+            marks = (each[1] or "").strip()
+            if code:
+                code = "" if marks == code else code
+            elif not marks:
+                yield each[2]
+            elif len(marks) >= 3 or last[each[1]] is not each:  # a stray backtick opens nothing
+                code = marks
 
 
 def _robots(turn: Turn, names: list[str]) -> list[Robot]:

@@ -21,7 +21,7 @@ class File:
         self.specialist = shorten(specialist, 40) or "software"
         self.text: str | None = None
         """What is on disk."""
-        self.problem = "nobody was given it to write"
+        self.problem = "the build did not get to it"
 
     @property
     def state(self) -> str:
@@ -64,7 +64,7 @@ class Build:
         self.layers = turn.at_most(MOST_LAYERS, layers, "layers")
         self.left_out = layers[MOST_LAYERS:]
         for layer in self.left_out:
-            layer.problem = f"a build has at most {MOST_LAYERS} layers"
+            layer.problem = f"left out: a build has at most {MOST_LAYERS} layers"
         self.directory = BuildDirectory()
         self.plan = Plan(turn.session, "orchestrate", turn.prompt, ())
         self.facts = {
@@ -88,10 +88,8 @@ class Build:
             async with self.plan:
                 await turn.parallel(map(self.build_layer, self.layers))
             if not self.directory.root:
-                causes = [layer.problem for layer in self.layers] + [file.problem for file in self.files]
-                raise AiaError(
-                    f"no file was written: {next(filter(None, causes), 'the leads gave no tasks')}"
-                )
+                cause = self.files[0].problem if self.files else "the plan names none"
+                raise AiaError(f"no file was written: {cause}")
             overview = await self.integrate()
         except BaseException as error:
             if self.directory.root:  # what was paid for stays, with a record of how far it got
@@ -108,14 +106,14 @@ class Build:
     async def build_layer(self, layer: Layer) -> None:
         lead = self.robot(f"{layer.name} lead")
         if error := await self.failure(lead.name, self.assign(lead, layer)):
-            layer.problem = f"its lead failed: {error}"
-            return
+            layer.problem = f"its lead failed, so its files follow the plan alone: {error}"
+        layer.tasks = layer.files  # other layers count on a planned file, even if the lead forgot it
         await self.turn.parallel(
             self.build_file(layer, file) for file in layer.tasks if not self.refused(layer, file)
         )
         if any(file.text is not None for file in layer.tasks):
             error = await self.failure(lead.name, self.summarize(lead, layer))
-            layer.problem = error and f"its summary failed: {error}"
+            layer.problem = layer.problem or (error and f"its summary failed: {error}")
 
     async def assign(self, lead: Robot, layer: Layer) -> None:
         reply = await lead.ask(prompts.LEAD.format(layer=layer.name, **self.facts), schema_of(prompts.TASKS))
@@ -139,7 +137,6 @@ class Build:
             file.problem = str(error)
             self.turn.session.warn(f"{shorten(file.path)} is skipped: {error}.")
             return True
-        file.problem = "the build stopped before it was written"
         return False
 
     async def build_file(self, layer: Layer, file: File) -> None:
@@ -195,7 +192,7 @@ class Build:
         """What became of each file, from AIA's own records and not from a model's account."""
         lines = []
         for layer in (*self.layers, *self.left_out):
-            lines.append(f"- **{layer.name}**" + (f" (FAILED: {layer.problem})" if layer.problem else ""))
+            lines.append(f"- **{layer.name}**" + (f" ({layer.problem})" if layer.problem else ""))
             lines += [f"  - `{shorten(file.path, 200)}`: {shorten(file.state, 300)}" for file in layer.files]
         return "\n".join(lines)
 

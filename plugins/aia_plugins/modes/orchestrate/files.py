@@ -76,10 +76,11 @@ def content(reply: str, path: str) -> str:
     """The file in a reply: what its fence holds, without the words around it. Inner fences stay."""
     reply = reply.replace("\r\n", "\n")
     prose = path.lower().endswith(_PROSE)
-    opening, *later = [*_FENCE.finditer(reply)] or [None]
+    later = _FENCE.finditer(reply)
+    opening = next(later, None)
     if opening is None or not _wraps_the_file(opening, prose):
         return reply.strip("\n") + "\n"
-    fences = [fence for fence in later if fence and fence[1].startswith(opening[1])]
+    fences = [fence for fence in later if fence[1].startswith(opening[1])]
     closing = _closing(fences, prose)
     body = reply[opening.end() + 1 : closing.start() if closing else None]
     return body if body.endswith("\n") or not body else body + "\n"
