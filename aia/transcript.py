@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from aia.briefs import tagged
 from aia.messages import Message, Transcript
@@ -16,15 +17,15 @@ def view(transcript: Transcript, seat: str, model: str, *, tools: bool) -> Trans
     calls only for the model that made them, and only while it has tools: servers refuse each
     other's call ids and signatures, and calls to tools that the request does not define.
     """
-    messages = _with_unique_ids(_as_seen(transcript, seat, model if tools else None))
+    messages = _as_seen(transcript, seat, model if tools else None)
     seen: list[Message] = []
-    for role, group in groupby(messages, lambda message: message.role):
+    for role, group in groupby(_with_unique_ids(messages) if tools else messages, attrgetter("role")):
         run = list(group)
         if not seen and role != "user":
             seen.append(Message("user", "(The conversation so far.)"))
         elif role == "user" and seen and seen[-1].role == "tool":
             seen.append(Message("assistant", "(I was interrupted here.)"))
-        seen += run if role == "tool" else [_joined(run)]
+        seen += run if role == "tool" or len(run) == 1 else [_joined(run)]
     if seen and seen[-1].role == "assistant":
         seen.append(Message("user", "Go on."))
     return tuple(seen)
@@ -71,8 +72,6 @@ def _with_unique_ids(messages: Iterable[Message]) -> Iterator[Message]:
 
 
 def _joined(run: list[Message]) -> Message:
-    if len(run) == 1:
-        return run[0]
     text = "\n\n".join(message.text for message in run if message.text)
     attachments = tuple(attachment for message in run for attachment in message.attachments)
     return run[-1]._replace(text=text, attachments=attachments)

@@ -4,8 +4,8 @@ import json
 import random
 import statistics
 import subprocess
-import time
 from functools import partial
+from itertools import pairwise
 
 from . import GPT, Bench, Program, Reply
 
@@ -44,6 +44,20 @@ for question, model.answer in json.load(sys.stdin):
     response = model.prompt(question)
     response.text()
     response.log_to_db(db)
+"""
+
+# The time between requests would count the stand-in's work as AIA's.
+CLOCK = """
+import time
+from aia import InputHandled, Listener, hookimpl
+
+def note(session, event):
+    with open("clock", "a") as file:
+        print(time.process_time(), file=file)
+
+@hookimpl
+def aia_listeners():
+    return [Listener(InputHandled, note)]
 """
 
 
@@ -92,17 +106,14 @@ def bench_many_chats(bench: Bench) -> None:
 
 
 def bench_long_chat(bench: Bench) -> None:
-    """From the end of one answer to the next request: reading it, saving it, and sending all 500 again."""
-    turns, answered = exchanges(510), []
-
-    def answer(request: object) -> Reply:
-        answered.append(time.monotonic())
-        return Reply(turns[len(answered) - 1][1], chunk=10_000)
-
-    server = bench.serve(answer)
-    aia = bench.aia(server)
+    """All that AIA does from one turn's end to the next: expand, send, read the stream, price and save."""
+    turns = exchanges(510)
+    answers = (Reply(answer, chunk=10_000) for _, answer in turns)
+    aia = bench.aia(bench.serve(lambda _: next(answers)))
+    aia.write(".config/aia/plugins/clock.py", CLOCK)
     script = aia.write("script", "".join(f"{question}\n" for question, _ in turns))
     aia.run("-m", GPT, "--script", script, "--cost", "--max-cost", "100")
-    gaps = [request.at - earlier for earlier, request in zip(answered, server.requests[1:], strict=False)]
-    bench.limit("AIA's own time for a turn, at turn 10", statistics.median(gaps[5:15]), goal=None)
-    bench.limit("AIA's own time for a turn, at turn 500", statistics.median(gaps[490:]), goal=0.02)
+    readings = map(float, (aia.home / "clock").read_text().split())
+    spent = [later - earlier for earlier, later in pairwise(readings)]
+    bench.limit("AIA's CPU time for a turn, at turn 10", statistics.median(spent[5:15]), goal=None)
+    bench.limit("AIA's CPU time for a turn, at turn 500", statistics.median(spent[490:]), goal=0.02)

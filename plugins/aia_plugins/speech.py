@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import os
 import re
-import shlex
 import signal
 import sys
 from contextlib import suppress
@@ -13,16 +12,22 @@ from contextlib import suppress
 from aia import AiaError, Directive, Listener, Session, Setting, TurnEnded, hookimpl, shorten
 
 
-def _command_line(text: str) -> str:
-    if not shlex.split(text):
+def _words(line: str) -> list[str]:
+    import shlex
+
+    return shlex.split(line)
+
+
+def _command_line(line: str) -> str:
+    if not _words(line):
         raise ValueError("expected a command")
-    return text
+    return line
 
 
 async def speak(session: Session, text: str) -> None:
     """The text goes to the command's standard input, where it is neither an option nor shell code."""
     line, voice = session.settings["audio.speak_command"], session.settings["audio.voice"]
-    program, *options = shlex.split(line or _system_command())
+    program, *options = _words(line or ("say" if sys.platform == "darwin" else "espeak-ng"))
     # Both `say` and `espeak-ng` take what stands in double brackets for an instruction.
     words = re.sub(r"\[(?=\[)", "[ ", session.secrets.redact(text))
     try:
@@ -51,10 +56,6 @@ async def speak(session: Session, text: str) -> None:
     if process.returncode:
         cause = shorten(errors.decode(errors="replace"), 200) or f"status {process.returncode}"
         raise AiaError(f"The speak command {program} failed: {cause}")
-
-
-def _system_command() -> str:
-    return "say" if sys.platform == "darwin" else "espeak-ng"
 
 
 def _for_the_ear(markdown: str) -> str:

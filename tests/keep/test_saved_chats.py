@@ -66,7 +66,7 @@ def test_a_chat_ends_by_saying_how_to_continue_and_that_works(server, terminal, 
     first.enter("my name is Ada")
     first.send("\r")
     assert first.finish() == 0
-    ending = re.search(r"Chat session ended.\n.*aia --continue.*aia --resume (\w+)", first.text)
+    ending = re.search(r"Chat session ended.\n.*aia --resume (\w+) .*aia --continue", first.text)
     assert aia("--resume", ending[1], "one more thing", cwd="/").stdout == "OK\n"
     assert "You: one more thing" in terminal("--chat", "--resume", ending[1][:4]).enter("who am I?")
     assert [text for _, text in server.requests[-1].turns] == [

@@ -62,7 +62,7 @@ def say_how_to_continue(session: Session, _: SessionClosing) -> None:
     if session.settings["flags.save"] and _is_chat(session) and session.transcript:
         _keeper(session).save(answered=False)
         if chat_id := _keeper(session).id:
-            session.show(f"To continue it: aia --continue, or from any directory: aia --resume {chat_id}")
+            session.show(f"To continue it: aia --resume {chat_id}   (the latest chat here: aia --continue)")
 
 
 def list_chats(session: Session, terms: str) -> str | None:

@@ -33,6 +33,8 @@ class _Saved:
     def __init__(self, number: int, chat_id: str, revision: int) -> None:
         self.number, self.id, self.revision = number, chat_id, revision
         self.rows: _Rows = {}
+        self.head: tuple[int | None, Transcript] = None, ()
+        """The conversation's last row, and the conversation, which the next save most likely extends."""
         self.marks: dict[int, tuple[int | None, Transcript]] = {}
         """The last row of each checkpoint, by its transcript's identity."""
         self.requests = 0
@@ -100,8 +102,9 @@ class Keeper:
                 or (self._add(db, saved, transcript, new_rows), transcript)
                 for _, transcript in session.checkpoints
             }
+            head = self._add(db, saved, session.transcript, new_rows)
             state = {
-                "head": self._add(db, saved, session.transcript, new_rows),
+                "head": head,
                 "checkpoints": [{"name": n, "head": marks[id(each)][0]} for n, each in session.checkpoints],
                 "recruits": [records.recruit_details(recruit) for recruit in session.recruits],
                 "settings": self._settings,
@@ -124,7 +127,7 @@ class Keeper:
                 ),
             )
         saved.rows |= new_rows
-        saved.marks, saved.requests = marks, len(session.ledger)
+        saved.head, saved.marks, saved.requests = (head, session.transcript), marks, len(session.ledger)
         saved.revision += 1
         self._saved = saved
 
@@ -153,8 +156,10 @@ class Keeper:
         self, db: sqlite3.Connection, saved: _Saved, transcript: Transcript, new_rows: _Rows
     ) -> int | None:
         """Writes the messages that are not there yet, and returns the last one's row."""
-        row = None
-        for message in transcript:
+        row, start = saved.head
+        if transcript[: len(start)] != start:
+            row, start = None, ()
+        for message in transcript[len(start) :]:
             key = row, id(message)
             known = saved.rows.get(key) or new_rows.get(key)
             if not known:
