@@ -34,7 +34,8 @@ def test_a_one_shot_mode_prints_only_its_answer_and_counts_every_request(aia, se
 
 def test_models_roles_and_consensus_from_the_config_file(aia, server, library):
     Path("aia.yml").write_text(
-        "models:\n  - {name: gpt-4o, role: optimist}\n  - {name: gpt-4o, role: pessimist}\nflags: {consensus: true}\n"
+        "models:\n  - {name: gpt-4o, role: optimist}\n  - {name: gpt-4o, role: pessimist}\n"
+        "flags: {consensus: true}\n"
     )
     assert "**Weaver [gpt-4o]** (consensus):\nOK\n" in aia("-c", "aia.yml", "Will it rain?").stdout
     assert sorted(request.system for request in server.requests) == [

@@ -41,9 +41,21 @@ def test_mentions_inside_answer_in_turn_and_know_who_they_are(crew):
 
 @pytest.mark.parametrize(
     "line",
-    ["mail me@zen today", "see @zen.com", "@types/node fails", "@app.route('/') fails", "why `@zen`?", "an @other",
-     "look\n```\n@zen\n```", "look\n~~~\n@zen", "see https://x.org/@zen", "a \\@zen b", "@ zen", "@@zen hi"],
-)  # fmt: skip
+    [
+        "mail me@zen today",
+        "see @zen.com",
+        "@types/node fails",
+        "@app.route('/') fails",
+        "why `@zen`?",
+        "an @other",
+        "look\n```\n@zen\n```",
+        "look\n~~~\n@zen",
+        "see https://x.org/@zen",
+        "a \\@zen b",
+        "@ zen",
+        "@@zen hi",
+    ],
+)
 def test_what_is_no_mention_goes_to_every_model_unchanged(crew, line):
     crew.type("/add critic", line)
     assert [(r.robot, r.messages[-1].text) for r in crew.requests] == [("Tobor", line), ("Zen", line)]

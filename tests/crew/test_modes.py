@@ -196,19 +196,38 @@ def test_one_robot_cannot_debate_or_delegate(chat):
 
 @pytest.mark.parametrize(
     "text",
-    ["CONVERGED", "I agree. **CONVERGED**", "No objections - CONVERGED.", "We have CONVERGED", "Ok\n\nConverged.",
-     "I was NOT CONVERGED, but now: _CONVERGED_", "I don't object.\nCONVERGED\nNo more to add."],
-)  # fmt: skip
+    [
+        "CONVERGED",
+        "I agree. **CONVERGED**",
+        "No objections - CONVERGED.",
+        "We have CONVERGED",
+        "Ok\n\nConverged.",
+        "I was NOT CONVERGED, but now: _CONVERGED_",
+        "I don't object.\nCONVERGED\nNo more to add.",
+    ],
+)
 def test_agreement(text):
     assert agrees(text)
 
 
 @pytest.mark.parametrize(
     "text",
-    ["NOT CONVERGED", "**NOT** CONVERGED", "NOT_CONVERGED", "Not yet CONVERGED", "We haven’t CONVERGED",
-     "UNCONVERGED", "NON-CONVERGED", "The series converged quickly", 'I cannot say "CONVERGED"', "CONVERGED: no",
-     "Zen says CONVERGED. I am NOT CONVERGED.", "CONVERGED? Hardly.", "Not converged"],
-)  # fmt: skip
+    [
+        "NOT CONVERGED",
+        "**NOT** CONVERGED",
+        "NOT_CONVERGED",
+        "Not yet CONVERGED",
+        "We haven’t CONVERGED",
+        "UNCONVERGED",
+        "NON-CONVERGED",
+        "The series converged quickly",
+        'I cannot say "CONVERGED"',
+        "CONVERGED: no",
+        "Zen says CONVERGED. I am NOT CONVERGED.",
+        "CONVERGED? Hardly.",
+        "Not converged",
+    ],
+)
 def test_no_agreement(text):
     assert not agrees(text)
 
@@ -281,7 +300,8 @@ def test_delegate_works_in_order_and_gives_a_strangers_step_to_the_chief(crew):
     assert "DRAFT" in seen(second) and "DRAFT" in seen(third) and "EDITED" in seen(third)
     assert crew.stdout == crew.session.last_turn.text + "\n"
     assert crew.stdout == (
-        "### Step 1: Job 1 (Zen)\nDRAFT\n\n### Step 2: Job 2 (editor)\nEDITED\n\n### Step 3: Job 3 (Tobor)\nCHECKED\n"
+        "### Step 1: Job 1 (Zen)\nDRAFT\n\n### Step 2: Job 2 (editor)\nEDITED\n\n"
+        "### Step 3: Job 3 (Tobor)\nCHECKED\n"
     )
 
 

@@ -84,9 +84,27 @@ def test_too_many_layers_and_tasks_are_capped_and_listed(chat):
 
 @pytest.mark.parametrize(
     "path",
-    ["{outside}/x.py", "../x.py", "a/../../x.py", "..\\x.py", "~/x.py", "C:\\x.py", "", ".", "a/", "a\0b", "a\nb",
-     ".git/config", "integration_report.md", "ok.py", "./OK.py", "ok.py/inner.py", "part1/file0.py", "n" * 300],
-)  # fmt: skip
+    [
+        "{outside}/x.py",
+        "../x.py",
+        "a/../../x.py",
+        "..\\x.py",
+        "~/x.py",
+        "C:\\x.py",
+        "",
+        ".",
+        "a/",
+        "a\0b",
+        "a\nb",
+        ".git/config",
+        "integration_report.md",
+        "ok.py",
+        "./OK.py",
+        "ok.py/inner.py",
+        "part1/file0.py",
+        "n" * 300,
+    ],
+)
 def test_a_bad_path_writes_nothing_and_replaces_nothing(chat, tmp_path, path):
     paths = ("ok.py", path.format(outside=tmp_path))
     build(chat, lambda r: tasks(*paths) if r.robot == "layer0 lead" and r.schema else None, layers=2, files=1)
