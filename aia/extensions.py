@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from aia.provider import Request
+    from aia.provider import Model, Request
     from aia.session import Session
     from aia.tools import ToolUse
     from aia.turn import Turn
@@ -63,6 +63,8 @@ class Guard(NamedTuple):
     before_request: Callable[[Session, Request], Awaitable[None] | None] | None = None
     before_tool: Callable[[Session, ToolUse], Awaitable[None] | None] | None = None
     before_read: Callable[[Session, Path], None] | None = None
+    before_model: Callable[[Session, Model], None] | None = None
+    """Asked when a model is about to join the crew."""
 
 
 class Service(NamedTuple):

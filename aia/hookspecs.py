@@ -63,7 +63,7 @@ def aia_listeners() -> list[Listener]:
 
 @hookspec
 def aia_guards() -> list[Guard]:
-    """A say before each request, tool call and read of a file."""
+    """A say before each request, tool call and read of a file, and before a model joins the crew."""
 
 
 @hookspec

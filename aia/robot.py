@@ -11,6 +11,7 @@ from aia import structured
 from aia.concurrency import in_thread
 from aia.crew import Member
 from aia.errors import AiaError, Incomplete, ProviderError, describe
+from aia.extensions import Guard
 from aia.kernel_settings import SAMPLING
 from aia.messages import Attachment, Message, Transcript
 from aia.provider import Request
@@ -66,8 +67,12 @@ class Robot:
 
     async def check(self) -> None:
         """Raises now what the first request would: a missing role or key, or a model that nothing takes."""
+        session, model = self.session, route(self.session, self.model)
+        for guard in session.registry.all(Guard):
+            if guard.before_model:
+                guard.before_model(session, model)
         await self.system_prompt()
-        await prepared_provider(self.session, Request(route(self.session, self.model), ()))
+        await prepared_provider(session, Request(model, ()))
 
     async def system_prompt(self) -> str:
         """The session's system prompt, then roles and skills, then its own instructions."""
