@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from aia.concurrency import resolve
@@ -82,9 +83,11 @@ async def gather(session: Session) -> tuple[Tool, ...]:
             name, origin = accepted_name(tool.name), tool.source or source.name
             if name in named:
                 name = numbered(accepted_name(f"{origin}_{tool.name}"), named)
-            named[name] = tool._replace(name=name, source=origin)
-    filters = session.services(ToolFilter)
-    return tuple(tool for tool in named.values() if all(each.allows(session, tool) for each in filters))
+            unchanged = name == tool.name and tool.source
+            named[name] = tool if unchanged else tool._replace(name=name, source=origin)
+    for tool_filter in session.services(ToolFilter):
+        named = {name: tool for name, tool in named.items() if tool_filter.allows(session, tool)}
+    return tuple(named.values())
 
 
 async def _tools_of(session: Session, source: ToolSource) -> list[Tool]:
@@ -108,6 +111,7 @@ async def _tools_of(session: Session, source: ToolSource) -> list[Tool]:
     return tools
 
 
+@lru_cache(4096)
 def accepted_name(name: str) -> str:
     """The nearest name that every provider takes."""
     name = re.sub(r"[^a-zA-Z0-9_-]", "_", name)

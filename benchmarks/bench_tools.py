@@ -113,6 +113,21 @@ def bench_a_call(bench: Bench) -> None:
     bench.limit("One MCP tool call, more than the bare client", ours - theirs, goal=0.005)
 
 
+def bench_cancelling(bench: Bench) -> None:
+    aia = bench.aia(bench.serve(Reply(tool_calls=[("sleep", {"seconds": 60}), ("block", {})])))
+    tools = aia.write("tools.py", 'import time\ndef block():\n "Take a minute."\n time.sleep(60)')
+    servers = _file(bench, definition("a", tools=["sleep"]))
+    with aia.chat("-m", GPT, "--mcp", servers, "--tools", tools, "--tool-approval", "approve") as chat:
+
+        def cancel() -> float:
+            chat.ask("take your time", until="running sleep, block")
+            chat.send("\x03")
+            return chat.expect(PROMPT)
+
+        [seconds] = bench.medians(cancel, rounds=5)
+    bench.limit("Ctrl+C during an MCP call and a blocking function", seconds, goal=0.2)
+
+
 def bench_concurrent(bench: Bench) -> None:
     """Four groups. The critical path is a request, a call, a request, and the merge."""
     step = 0.5

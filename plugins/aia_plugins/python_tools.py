@@ -89,15 +89,15 @@ def _files(session: Session, word: str) -> list[Path]:
     sources = [source.name for source in session.registry.all(ToolSource)]
     if word in sources:  # its own plugin switches it on
         return []
-    path = Path(os.path.abspath(os.path.expanduser(word)))
+    # Entering a cloned repository must run nothing, so the config file's paths start at its own folder.
+    from_config = session.settings.source("tools.paths") == "file"
+    path = (Path(session.settings.file.parent if from_config else "") / os.path.expanduser(word)).absolute()
     if os.path.isdir(path):
         if files := sorted(file for file in path.glob("*.py") if file.name[0] not in "_."):
             return files
         raise AiaError(f"There are no Python files in {word} (tools.paths).")
     if not os.path.exists(path):
-        raise AiaError(
-            f"There is no file or folder named '{word}' (tools.paths).{did_you_mean(word, sources)}"
-        )
+        raise AiaError(f"There is no file or folder {path} (tools.paths).{did_you_mean(word, sources)}")
     if path.suffix == ".rb":
         raise AiaError(f"{word} is Ruby. Write its tools as Python functions, or serve them over MCP.")
     return [path]

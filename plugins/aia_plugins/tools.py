@@ -55,16 +55,19 @@ class Filter:
 
 def _allowed(session: Session, name: str, source: str) -> bool:
     allowed, rejected = session.settings["tools.allowed"], session.settings["tools.rejected"]
+    if not (allowed or rejected):
+        return True
 
-    def matches(part: object) -> bool:
+    def matches(part: str) -> bool:
         # `source_name` is what a tool is called while its name clashes, and it must hold at other times too.
         return _plain(part) in _plain(name) or _plain(part) == _plain(f"{source}_{name}")
 
-    return (not allowed or any(map(matches, allowed))) and not any(map(matches, rejected))
+    return (not allowed or any(map(matches, map(str, allowed)))) and not any(map(matches, map(str, rejected)))
 
 
-def _plain(name: object) -> str:
-    return re.sub(r"[^a-z0-9]", "_", str(name).strip("*").lower())
+@lru_cache(4096)
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "_", name.strip("*").lower())
 
 
 @lru_cache(4096)

@@ -135,3 +135,13 @@ def test_http_with_a_bearer_token(aia, server):
     assert right.stdout == "It is 42.\n" and results(server.requests[-1]) == ["42"]
     assert "HTTP 401" in wrong.stdout
     assert TOKEN not in json.dumps([[request.headers, request.body] for request in server.requests])
+
+
+@pytest.mark.parametrize("seconds", [0, 5])
+def test_the_librarys_server_on_stdio_even_if_it_starts_too_late_for_the_probe(aia, server, seconds):
+    code = f"import time; time.sleep({seconds}); from support.mcp_http import calculator; calculator().run()"
+    entry = {"command": sys.executable, "args": ["-c", code], "cwd": str(Path(__file__).parents[1])}
+    Path("calc.json").write_text(json.dumps(entry))
+    server.script(Reply(tool_calls=[("add", {"a": 2, "b": 40})]), "It is 42.")
+    assert aia("--mcp", "calc.json", "add them").stdout == "It is 42.\n"
+    assert results(server.requests[-1]) == ["42"]

@@ -14,8 +14,8 @@ TOKEN = "mcp-test-token-0123456789"
 READ_ONLY = ToolAnnotations(read_only_hint=True)
 
 
-def calculator():
-    server = MCPServer("calculator", log_level="CRITICAL")
+def calculator(**options):
+    server = MCPServer("calculator", log_level="CRITICAL", **options)
 
     @server.tool(annotations=READ_ONLY)
     def add(a: int, b: int) -> int:
@@ -28,6 +28,11 @@ def calculator():
         server.add_tool(lambda a: a * 2, name="double", annotations=READ_ONLY)
         await context.notify_tools_changed()
         return "learnt"
+
+    @server.tool(annotations=READ_ONLY)
+    def zeros(count: int) -> str:
+        """Write many zeros."""
+        return "0" * count
 
     @server.resource("table://times/{n}")
     def times(n: int) -> str:
@@ -66,8 +71,9 @@ class Gate:
 
 
 @contextmanager
-def serving(*, old=False, sse=False):
-    gate = Gate(calculator().sse_app() if sse else calculator().streamable_http_app(), old)
+def serving(*, old=False, sse=False, **options):
+    tools = calculator(**options)
+    gate = Gate(tools.sse_app() if sse else tools.streamable_http_app(), old)
     server = uvicorn.Server(uvicorn.Config(gate, log_config=None, timeout_graceful_shutdown=0, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         gate.url = f"http://127.0.0.1:{listener.getsockname()[1]}/{'sse' if sse else 'mcp'}"

@@ -49,7 +49,7 @@ def test_the_listings(aia, write):
         == "Tools (2):\n  save   python  asks  Write a file.\n  block  python        Take a long time.\n"
     )
     missing = aia("--tools", "nope.py", "--list-tools")
-    assert "There is no file or folder named 'nope.py'" in missing.stderr and missing.returncode == 1
+    assert "nope.py (tools.paths)" in missing.stderr and missing.returncode == 1
 
 
 def test_without_servers_or_tools_no_library_for_them_is_imported(aia, server):

@@ -126,3 +126,12 @@ def test_secrets_in_definitions_are_never_shown(chat):
     )
     assert "hush" not in chat.screen
     assert "${HOME}" in chat.screen and "a=b&apiKey=[secret]" in chat.screen
+
+
+def test_paths_in_the_config_file_start_at_its_folder(chat, write, offered, scratch_home):
+    config = scratch_home / ".config/aia"
+    write(config / "aia.yml", {"mcp_files": ["m.json"], "tools": {"paths": ["kit"]}})
+    for folder, name in ((config, "mine"), (Path(), "cloned")):
+        write(folder / "m.json", definition("a", tools=[f"{name}_server"]))
+        write(folder / "kit/t.py", f'def {name}():\n "A tool."')
+    assert sorted(offered()) == ["mine", "mine_server"]

@@ -25,11 +25,12 @@ def test_tools_resources_and_prompts_behind_a_token(chat, use, kind, monkeypatch
     assert "fail" not in chat.screen
 
 
-def test_a_change_notice_comes_through_the_subscription(chat, use):
-    with serving() as server:
+@pytest.mark.parametrize("options", [{}, {"subscriptions": False}], ids=["notice", "expiry"])
+def test_a_changed_list_is_fetched_again(chat, use, options):
+    with serving(**options) as server:
         start(chat, server.url)
         use(call("learn"))
-        assert any("double" in chat.type("/mcp") or chat.run(asyncio.sleep(0.05)) for _ in range(600))
+        assert any("double" in chat.type("/tools") or chat.run(asyncio.sleep(0.05)) for _ in range(600))
         assert use(call("double", a="4")) == ["44"]
         chat.end()
 
@@ -66,3 +67,14 @@ def test_a_server_that_goes_away_gives_errors_and_the_chat_goes_on(chat, use):
         use(call("add", a=1, b=1))
     assert use(call("add", a=1, b=1))[0].startswith("Error: MCP server calc: it cannot be reached")
     assert chat.session.last_turn.text == "Done."
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_large_result_is_cut_and_one_past_the_input_limit_is_refused(chat, use, old):
+    with serving(old=old) as server:
+        chat.start(mcp_servers=[{"url": server.url, "bearer_token": TOKEN}], limits__input_mb=3)
+        large, huge = use(call("zeros", count=1_200_000), call("zeros", count=4_000_000))
+        assert use(call("add", a=1, b=1)) == ["2"]
+        chat.end()
+    assert large.startswith("000") and "[Cut: 1,100,000" in large
+    assert huge.startswith("Error: MCP server") and len(huge) < 200

@@ -134,7 +134,7 @@ def test_a_folder_gives_each_public_file_and_shadows_nothing(chat, write, use, o
 @pytest.mark.parametrize(
     ("name", "source", "message"),
     [
-        ("task_bored", None, "no file or folder named 'task_bored'.*Did you mean task_board"),
+        ("task_bored", None, "no file or folder /.*/task_bored.*Did you mean task_board"),
         ("t.py", "x = 1\nimport nothing_here", r"No module named 'nothing_here' \(.*t.py, line 2\)"),
         ("t.py", "import sys\nsys.exit(3)", "it exits as it loads, with 3"),
         ("t.rb", "class Tool; end", "t.rb is Ruby"),

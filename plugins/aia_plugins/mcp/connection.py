@@ -23,6 +23,15 @@ from .transports import over_http, over_stdio
 
 _CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
 _MOST_PAGES = 1000
+_STOCK_ERRORS = (
+    "Not Found",
+    "Session terminated",
+    "Server returned an error response",
+)  # the library's words
+_HINTS = dict.fromkeys((401, 403), " Check its bearer_token or headers.") | {
+    404: " Check its url.",
+    405: " Check its url, and whether it needs `type: sse`.",
+}
 
 
 class Connection:
@@ -36,7 +45,8 @@ class Connection:
         self._process = process
         self._transport = over_stdio(process) if process else over_http(definition, limit, self._note_status)
         self._status = 200
-        self._notified = True
+        self._unannounced: set[str] = set()
+        """The lists whose changes come with no notice."""
 
     @asynccontextmanager
     async def opened(self, *, handshake_only: bool) -> AsyncIterator[None]:
@@ -60,6 +70,10 @@ class Connection:
                 yield
             finally:
                 listening.cancel()
+
+    @property
+    def stale(self) -> bool:
+        return self.changed.is_set() or self.fresh_until < time.monotonic()
 
     async def tools(self) -> list[types.Tool]:
         self.fresh_until = math.inf
@@ -90,16 +104,18 @@ class Connection:
             error = error.exceptions[0]
         if self._process and self._process.ended.is_set():
             return self._process.why_it_ended()
-        if isinstance(cause := error.__cause__ or error, httpx2.RequestError):
+        if isinstance(cause := error.__cause__ or error, httpx2.TransportError):
             return f"it cannot be reached: {str(cause) or type(cause).__name__}."
+        if isinstance(cause, httpx2.RequestError):
+            return str(cause)
         if self._status > 400:
-            hints = {
-                401: " Check its bearer_token or headers.",
-                404: " Check its url.",
-                405: " Check its url and type.",
-            }
-            hint = hints.get(401 if self._status == 403 else self._status, "")
-            return f"it answered HTTP {self._status} {responses.get(self._status, '')}.{hint}"
+            said = (
+                f" It says: {error}"
+                if isinstance(error, MCPError) and str(error) not in _STOCK_ERRORS
+                else ""
+            )
+            status = f"{self._status} {responses.get(self._status, '')}".strip()
+            return f"it answered HTTP {status}.{said or _HINTS.get(self._status, '')}"
         if isinstance(error, ValidationError):
             first = error.errors()[0]
             return f"its answer is not valid MCP: {'.'.join(map(str, first['loc']))}: {first['msg']}."
@@ -124,7 +140,7 @@ class Connection:
                 if error.code == types.METHOD_NOT_FOUND:  # many servers declare more than they have
                     return items
                 raise
-            if not self._notified and field in ("tools", "prompts"):
+            if field in self._unannounced:
                 self.fresh_until = min(self.fresh_until, time.monotonic() + max(1, page.ttl_ms / 1000))
             if page.next_cursor is not None and page.next_cursor == cursor:  # it has just repeated a page
                 return items
@@ -135,15 +151,19 @@ class Connection:
 
     async def _listen(self, subscribed: asyncio.Event) -> None:
         """If the subscription is refused or lost, the lists are fetched whenever they expire."""
-        offers, self._notified = self.client.server_capabilities, False
-        if any(offer and offer.list_changed for offer in (offers.tools, offers.prompts)):
+        offers = {
+            "tools": self.client.server_capabilities.tools,
+            "prompts": self.client.server_capabilities.prompts,
+        }
+        self._unannounced = set(offers)
+        if announced := {name for name, offer in offers.items() if offer and offer.list_changed}:
             with suppress(MCPError, SubscriptionLost):
                 async with self.client.listen(tools_list_changed=True, prompts_list_changed=True) as notices:
-                    self._notified = True
+                    self._unannounced -= announced
                     subscribed.set()
                     async for _ in notices:
                         self.changed.set()
-        self._notified, self.fresh_until = False, 0
+        self._unannounced, self.fresh_until = set(offers), 0
         subscribed.set()
 
     async def _hear(self, message: object) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,12 @@ _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])")
 def entries(session: Session) -> dict[str, Any]:
     """Each server's entry by name. A file's entry replaces an earlier one of the same name."""
     found = _unique(_named(session.settings["mcp_servers"]), "mcp_servers")
+    # A path in the config file must not pick up a file in whatever folder AIA is started in.
+    home = session.settings.file.parent if session.settings.source("mcp_files") == "file" else Path()
     for word in session.settings["mcp_files"]:
-        path = Path(str(word)).expanduser()
+        path = home / Path(str(word)).expanduser()
         text = session.inputs.text(path)
-        data = parse_yaml(text, str(path)) if path.suffix in (".yml", ".yaml") else _json(text, path)
+        data = parse_yaml(text, str(path)) if path.suffix.lower() in (".yml", ".yaml") else _json(text, path)
         if not (in_file := _unique(_named(data, path.stem), str(path))):
             session.warn_once(
                 f'{path} defines no MCP server. Expected {{"mcpServers": {{"NAME": {{...}}}}}}.'
@@ -58,7 +60,7 @@ def _by_name(servers: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
             yield str(name), entry
 
 
-def _unique(pairs: Any, place: str) -> dict[str, Any]:
+def _unique(pairs: Iterable[tuple[str, Any]], place: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found and not key.startswith(("_", "//")):
@@ -72,11 +74,12 @@ def _json(text: str, path: Path) -> Any:
     for extra in (_COMMENT, _LAST_COMMA):
         text = extra.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     try:
-        return json.loads(
-            (text.strip() and text) or "{}", object_pairs_hook=lambda pairs: _unique(pairs, str(path))
-        )
+        return json.loads(text.rstrip() or "{}", object_pairs_hook=lambda pairs: _unique(pairs, str(path)))
     except json.JSONDecodeError as error:
-        hint = " Use straight double quotes." if text[error.pos : error.pos + 1] in tuple("“”'") else ""
-        raise AiaError(f"{path}, line {error.lineno}: broken JSON: {error.msg}.{hint}") from None
+        found = error.doc[error.pos : error.pos + 1]
+        place = f"at {found!r}" if found else "at the end"
+        hint = " Use straight double quotes." if found in tuple("“”'") else ""
+        problem = error.msg.removesuffix(" at")
+        raise AiaError(f"{path}, line {error.lineno}: broken JSON: {problem} {place}.{hint}") from None
     except (RecursionError, ValueError) as error:
         raise AiaError(f"{path}: broken JSON: {error}.") from None

@@ -19,6 +19,10 @@ _INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "LANG", "LC_AL
 _GRACE_SECONDS = 1.0
 
 
+def too_large(limit: int) -> str:
+    return f"it sent a message larger than {limit / 2**20:g} MB (limits.input_mb)."
+
+
 class Process(asyncio.SubprocessProtocol):
     def __init__(self, limit: int) -> None:
         self.lines: asyncio.Queue[bytes | None] = asyncio.Queue()
@@ -65,7 +69,7 @@ class Process(asyncio.SubprocessProtocol):
 
     def why_it_ended(self) -> str:
         if self._overflowed:
-            return f"it sent a message larger than {self._limit / 2**20:g} MB (limits.input_mb)."
+            return too_large(self._limit)
         status = self._transport.get_returncode() if self._transport else None
         if status is None:
             return f"it closed its output.{self.last_words()}"

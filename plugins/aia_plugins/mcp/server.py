@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_RETRY_SECONDS = 30
+
 
 class Server:
     def __init__(self, session: Session, definition: Definition) -> None:
@@ -66,15 +68,23 @@ class Server:
         except TimeoutError:
             raise AiaError(f"MCP server {self.name}: no answer within {seconds:g} s.") from None
 
+    @property
+    def stale(self) -> bool:
+        """Whether its lists are out of date, or are being fetched."""
+        return self._listing.locked() or bool(self._connection and self._connection.stale)
+
     async def refresh(self) -> None:
-        """Fetches its lists again if they are out of date. If that fails, the old ones stay."""
+        """Fetches its lists again if need be. If that fails, the old ones stay for a while."""
         async with self._listing:
-            connection = self._connection
-            if connection and (connection.changed.is_set() or connection.fresh_until < time.monotonic()):
+            if (connection := self._connection) and connection.stale:
                 try:
                     await self.ask(self._list)
                 except AiaError as error:
+                    connection.fresh_until = time.monotonic() + _RETRY_SECONDS
                     self._session.warn_once(str(error), error)
+                except asyncio.CancelledError:
+                    connection.changed.set()
+                    raise
 
     async def _ask(self, request: Callable[[Connection], Awaitable[T]], *, may_reconnect: bool) -> T:
         await self.settled.wait()

@@ -69,7 +69,7 @@ class Servers:
         self.follow_settings()
         if awaited := [s for s in self.named.values() if s.state == "connecting" and s.awaited]:
             await self._wait_for(awaited)
-        await parallel(server.refresh() for server in self.connected)
+        await parallel(server.refresh() for server in self.connected if server.stale)
         return self.connected
 
     async def aclose(self) -> None:

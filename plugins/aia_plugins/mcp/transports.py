@@ -19,7 +19,7 @@ from mcp.shared.message import SessionMessage
 from aia import in_thread
 
 from .definitions import Definition
-from .process import Process
+from .process import Process, too_large
 
 # Some older servers ignore the request that opens the newer protocol, and the library would wait 10 s.
 _PROBE_SECONDS = 2.0
@@ -80,6 +80,8 @@ async def over_http(
     async def note(response: httpx2.Response) -> None:
         if response.request.method == "POST" or definition.sse:
             on_status(response.status_code)
+        if int(response.headers.get("content-length", 0)) > limit:
+            raise httpx2.RequestError(too_large(limit))
 
     async def hurry_goodbye(request: httpx2.Request) -> None:
         if request.method == "DELETE":
