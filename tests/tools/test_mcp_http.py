@@ -30,7 +30,7 @@ def test_a_changed_list_is_fetched_again(chat, use, options):
     with serving(**options) as server:
         start(chat, server.url)
         use(call("learn"))
-        assert any("double" in chat.type("/tools") or chat.run(asyncio.sleep(0.05)) for _ in range(600))
+        assert any("Tools (4)" in chat.type("/tools") or chat.run(asyncio.sleep(0.05)) for _ in range(600))
         assert use(call("double", a="4")) == ["44"]
         chat.end()
 
