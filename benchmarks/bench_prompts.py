@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from . import GPT, Bench, Cost, Program
+from . import GPT, Bench, Cost, Program, Skip
 
 ANSWER = "Reviewed"
 PROMPT_FILE = """---
@@ -40,18 +40,21 @@ def bench_prompt_file(bench: Bench) -> None:
 
 def bench_piped_input(bench: Bench) -> None:
     server = bench.serve(ANSWER)
+    aia = bench.aia(server)
 
     def piped(size: int) -> Cost:
-        cost = review(bench.aia(server), LINE * (size // len(LINE) + 1))()
+        cost = review(aia, LINE * (size // len(LINE) + 1))()
         assert len(server.requests.pop().prompt) > size
         return cost
 
     none, one, ten = bench.medians(*(partial(piped, size) for size in (0, MB, 10 * MB)), rounds=15)
-    # The time that 1 MB adds is a few milliseconds, which a busy machine can drown.
-    added_by_one = max(one.wall - none.wall, 0.001)
-    bench.ratio("Time that 10 MB of piped input adds", ten.wall - none.wall, added_by_one, of="1 MB", goal=12)
     memory = ten.memory - none.memory, one.memory - none.memory
     bench.ratio("Memory that 10 MB of piped input adds", *memory, of="1 MB", goal=12, unit="MB")
+    # 1 MB adds so little that wall time would measure the machine's other work.
+    if one.cpu <= none.cpu:
+        raise Skip("the time that 1 MB adds is lost in the noise")
+    cpu = ten.cpu - none.cpu, one.cpu - none.cpu
+    bench.ratio("CPU time that 10 MB of piped input adds", *cpu, of="1 MB", goal=12)
 
 
 def bench_large_library(bench: Bench) -> None:

@@ -28,6 +28,11 @@ def test_a_page_arrives_as_markdown_after_its_redirects(aia, server, site):
     ("content_type", "body", "text"),
     [
         ("text/html", '<meta charset="Shift_JIS"><p>日本語'.encode("shift_jis"), "日本語"),
+        (
+            "text/html",
+            b"<ol start=3><li>a<ul><li>b</ul><li>c</ol><table><tr><th>h<th>i<tr><td>1<td>2</table>",
+            "3. a\n   - b\n4. c\n\n| h | i |\n| --- | --- |\n| 1 | 2 |",
+        ),
         ("text/plain; charset=ISO-8859-1", "café “x”".encode("cp1252"), "café “x”"),
         ("text/plain; charset=ISO-8859-1", "café".encode("utf-16"), "café"),
         ("application/json", '{"html": "<b>é</b>"}'.encode(), '{"html": "<b>é</b>"}'),

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import StrictUndefined, Undefined, nodes
 from jinja2.sandbox import SandboxedEnvironment
@@ -22,6 +22,9 @@ from .blocks import Unsupported
 from .budget import Budget
 from .syntax import parse
 from .values import Environment, Missing, call_method, join, kind_of, numbers, to_text, truthy
+
+if TYPE_CHECKING:
+    from .template import Template
 
 _MAX_BITS = 4096
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -122,22 +125,11 @@ def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
 
 
 class Sandbox:
-    def __init__(
-        self,
-        variables: dict[str, Any],
-        helpers: dict[str, Callable[..., Awaitable[Any]]],
-        getenv: Callable[[str], str | None],
-        budget: Budget,
-    ) -> None:
-        self.variables, self.helpers, self.budget = variables, helpers, budget
-        self.constants = {
-            "ENV": Environment(getenv),
-            "Time": datetime,
-            "Date": date,
-            "nil": None,
-            "none": None,
-        }
-        self.jinja = _Filters(budget)
+    def __init__(self, template: Template) -> None:
+        self.variables, self.helpers, self.budget = template.variables, template.helpers, template.budget
+        self.constants = {"ENV": Environment(template.getenv), "Time": datetime, "Date": date}
+        self.constants |= {"nil": None, "none": None}
+        self.jinja = _Filters(self.budget)
         self.parsed: dict[str, nodes.Expr] = {}
 
     async def evaluate(self, code: str, unless_skipped: Any = None) -> Any:

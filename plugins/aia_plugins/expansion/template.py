@@ -46,7 +46,7 @@ class Template:
     def _sandbox(self) -> Sandbox:
         from .sandbox import Sandbox
 
-        return Sandbox(self.variables, self.helpers, self.getenv, self.budget)
+        return Sandbox(self)
 
     async def render(self, body: Sequence[Piece | Block]) -> Output:
         output: Output = []

@@ -5,28 +5,38 @@ It runs as a process of its own, since a large page takes seconds and Ctrl+C has
 
 import re
 import sys
+from textwrap import indent
 from urllib.parse import urljoin
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-NOT_CONTENT = ["head", "title", "script", "style", "template", "noscript", "svg", "nav", "iframe"]
+NOT_CONTENT = ["title", "script", "style", "template", "noscript", "svg", "nav", "iframe"]
+
+
+class Converter(MarkdownConverter):
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Keeps count in the list's `start`. The library counts anew for each item, in quadratic time."""
+        if not (el.parent and el.parent.name == "ol"):
+            return str(super().convert_li(el, text, parent_tags))  # type: ignore[misc]
+        start = str(el.parent.get("start"))
+        number = int(start) if start.isdecimal() and len(start) < 10 else 1
+        el.parent["start"] = str(number + 1)
+        bullet = f"{number}. "
+        return bullet + indent(text.strip(), " " * len(bullet)).lstrip() + "\n"
 
 
 def to_markdown(html: str, address: str) -> str:
-    page = BeautifulSoup(html, "html.parser")
+    page = BeautifulSoup(html, "lxml")  # Python's own parser nests each unclosed <li> or <td> in the last.
     title = " ".join(page.title.get_text().split()) if page.title else ""
     for base in page.find_all("base", href=True, limit=1):
         address = absolute(address, str(base["href"]))
     for element in page.find_all(True):
-        # A page may leave its head unclosed, with the body inside it.
-        if element.name in NOT_CONTENT and not (element.name == "head" and element.find(["body", "p"])):
+        if element.name in NOT_CONTENT:
             element.extract()
         for attribute in {"href", "src"} & element.attrs.keys():
             element[attribute] = absolute(address, str(element[attribute]))
-    converter = MarkdownConverter(
-        heading_style="atx", bullets="-", escape_underscores=False, escape_asterisks=False
-    )
+    converter = Converter(heading_style="atx", bullets="-", escape_underscores=False, escape_asterisks=False)
     text = converter.convert_soup(page).strip()
     return f"# {title}\n\n{text}" if title and text and not re.search(r"^# ", text, re.MULTILINE) else text
 
@@ -39,7 +49,7 @@ def absolute(address: str, link: str) -> str:
 
 
 if __name__ == "__main__":
-    sys.setrecursionlimit(20_000)  # Each unclosed <p> or <li> nests one level deeper.
+    sys.setrecursionlimit(20_000)  # Each unclosed <div> or <font> nests one level deeper.
     address, _, html = sys.stdin.buffer.read().decode().partition("\n")
     try:
         sys.stdout.buffer.write(to_markdown(html, address).encode(errors="replace"))
