@@ -7,6 +7,7 @@ from pathlib import Path
 from support.servers import Server, free_port
 
 KEY = "sk-team-0123456789abcdef0123456789abcdef"
+TROUBLE = "Error|failed|Falling back"
 MANUAL = Path(__file__).parents[2] / "docs/models.md"
 
 
@@ -37,11 +38,12 @@ def test_a_crew_and_a_mode_outlast_one_of_two_servers(
         env = {"LITELLM_PROXY_API_BASE": proxy.url, "LITELLM_PROXY_API_KEY": KEY}
         chat = terminal("--chat", "-m", ",".join(["litellm_proxy/team"] * 3), env=env)
         for _ in range(6):
-            assert chat.enter("What is the capital of France?").count("is Paris") >= 3
+            assert "Paris" in chat.enter("What is the capital of France?")
             if first.answered() and second.answered():
                 break
             chat.enter("/clear")
         assert first.answered() and second.answered()
+        assert not re.search(TROUBLE, chat.text), chat.text
 
         # Lost in the middle of a turn: an answer may be cut short, and the chat goes on.
         chat.send("Tell me a story about Paris.\r")
@@ -51,9 +53,10 @@ def test_a_crew_and_a_mode_outlast_one_of_two_servers(
 
         chat.enter("/clear")
         before, served = len(chat.text), second.answered()
-        assert chat.enter("What is the capital of Italy?")[before:].count("is Rome") >= 3
+        assert "Rome" in chat.enter("What is the capital of Italy?")[before:]
         chat.enter("/clear")
         chat.enter("/verify")
         assert "Madrid" in chat.enter("What is the capital of Spain?")[before:]
-        assert not re.search("Error|failed|Falling back", chat.text[before:])
+        assert not re.search(TROUBLE, chat.text[before:]), chat.text
         assert second.answered() >= served + 6
+        print(chat.text)

@@ -74,15 +74,14 @@ async def read_stream(response: httpx2.Response, exchange: Exchange, successor: 
             f"HTTP {response.status_code}, {response.headers.get('location') or shorten(response.text, 200)}"
         )
         raise ProviderError(f"{where} sent no stream ({got}). Check the address.")
-    closed, events = False, _event_data(response)
-    async for data in events:
+    closed, events = False, aiter(httpx2.EventSource(response, LARGEST_EVENT))
+    async for event in events:
+        if closed := event.data == "[DONE]" or event.event == "message_stop":
+            break
         try:
-            event = {"type": "message_stop"} if data == "[DONE]" else json.loads(data)
-            if closed := event.get("type") == "message_stop":
-                break
-            chunks = tuple(exchange.read(event))
+            chunks = tuple(exchange.read(json.loads(event.data or "{}")))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise ProviderError(f"{name} sent an unreadable event: {shorten(data)}") from error
+            raise ProviderError(f"{name} sent an unreadable event: {shorten(event.data)}") from error
         for chunk in chunks:
             yield chunk
     # A connection is only used again once its body has been read to the end.
@@ -92,23 +91,6 @@ async def read_stream(response: httpx2.Response, exchange: Exchange, successor: 
                 pass
     for chunk in exchange.end(closed=closed):
         yield chunk
-
-
-async def _event_data(response: httpx2.Response) -> AsyncGenerator[str]:
-    """Each event's JSON, which is all that these protocols need. httpx2's fuller reader slows long answers."""
-    unfinished, data = bytearray(), bytearray()
-    async for piece in response.aiter_bytes():
-        unfinished += piece
-        if len(unfinished) + len(data) > LARGEST_EVENT:
-            raise ProviderError(f"{_origin(response.request)} sent an event of over {LARGEST_EVENT:,} bytes.")
-        if b"\n" in piece:
-            *lines, unfinished = unfinished.split(b"\n")
-            for line in lines:
-                if line.startswith(b"data:"):
-                    data += line[5:].strip()
-                elif data and not line.strip():
-                    yield data.decode(errors="replace")
-                    data.clear()
 
 
 def _unreachable(error: httpx2.RequestError) -> ProviderError:
