@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar, cast
 
-from aia.errors import Refused
+from aia.errors import Incomplete, Refused
 
 T = TypeVar("T")
 
@@ -20,6 +20,11 @@ class Outcome(NamedTuple, Generic[T]):
     value: T | None
     error: Exception | None
     seconds: float
+
+    @property
+    def partial(self) -> str:
+        """What came of an answer that stopped early."""
+        return self.error.text if isinstance(self.error, Incomplete) else ""
 
 
 async def resolve(result: Awaitable[T] | T) -> T:

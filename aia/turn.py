@@ -127,9 +127,9 @@ class Turn:
         return parts[:limit]
 
     def carry_on(self, names: Iterable[str], outcomes: Sequence[concurrency.Outcome[T]]) -> None:
-        """After `settle`: names each part that failed. If every part did, it raises the first error."""
+        """After `settle`: names each part that failed. If nothing came of any, it raises the first error."""
         failures = [(name, each.error) for name, each in zip(names, outcomes, strict=True) if each.error]
-        if failures and len(failures) == len(outcomes):
+        if failures and all(each.error and not each.partial for each in outcomes):
             raise failures[0][1]
         for name, error in failures:
             self.session.warn(f"{name} failed: {describe(error)}", error)

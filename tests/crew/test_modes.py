@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from aia import ProviderError
+from aia import Finish, ProviderError
 from aia_plugins.modes.debate import agrees, very_similar
 from support.crews import seen, speakers, steps
 
@@ -130,6 +130,21 @@ def test_decompose_caps_its_parts_and_says_so(chat):
     screen = chat.type("/decompose", "Much")
     assert "The plan has 9 sub-tasks. Only the first 5 are used." in screen
     assert len(chat.requests) == 7
+
+
+def test_what_came_of_a_failed_part_is_not_thrown_away(crew):
+    cut = ["Half a thought", Finish("Out of tokens.")]
+    crew.model.reply({"subtasks": ["A", "B"]}, cut)
+    assert "Sub-task 1 failed: The answer is incomplete" in crew.type("/decompose", "Much")
+    assert 'sub_task="A" state="FAILED">\nHalf a thought' in seen(crew.requests[-1])
+    crew.model.reply(cut)
+    assert "**Tobor**: [FAILED]\n\nHalf a thought" in crew.type("/debate", "Tabs?")
+
+
+def test_debaters_who_all_run_out_of_tokens_are_heard_but_agree_on_nothing(crew):
+    crew.model.default = ["CONVERGED, but", Finish("Out of tokens.")]
+    assert "No agreement after 5 rounds." in crew.type("/debate", "Tabs?")
+    assert "CONVERGED, but" in seen(crew.requests[-1])
 
 
 def test_a_planner_that_writes_prose_gets_one_chance_to_repair_it(chat):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 QUESTION = "Name one fruit and one colour."
+FALLBACK = r"reached its token limit\. Falling back to normal mode"
 PLANNED = {
     "decompose": r"Decomposed into \d|cannot be meaningfully decomposed",
     "spawn": r"Specialist '.+' responding",
@@ -17,9 +18,13 @@ PLANNED = {
 
 @pytest.fixture
 def ask(aia, ollama):
-    def run(*options, models="ollama/smol,ollama/smol"):
-        result = aia("-m", models, "--json", *options, QUESTION, env=ollama.env, timeout=800)
-        print(result.stderr)
+    def run(
+        *options,
+    ):
+        result = aia(
+            "-m", "ollama/smol,ollama/smol", "--json", *options, QUESTION, env=ollama.env, timeout=800
+        )
+        print(result.stderr, result.stdout)
         # The model may ramble into its token limit or plan badly. Nothing else may go wrong.
         assert not re.search(r"Traceback|\.py, line \d+\)|HTTP [45]\d\d|\([45]\d\d\)", result.stderr)
         turn = json.loads(result.stdout)
@@ -31,21 +36,21 @@ def ask(aia, ollama):
 
 def test_verify(ask):
     turn, said = ask("--mode", "verify 0.2")
-    assert turn["answers"][-1]["robot"] == "Reconciler" or "incomplete" in said
+    assert turn["answers"][-1]["robot"] == "Reconciler" or re.search(FALLBACK, said)
 
 
 def test_consensus(ask):
-    turn, said = ask("--consensus")
-    assert turn["answers"][-1]["robot"] == "Weaver" or "incomplete" in said
+    turn, _ = ask("--consensus")
+    assert [answer["robot"] for answer in turn["answers"]][::2] == ["Tobor", "Weaver"]
 
 
 def test_debate(ask):
-    turn, said = ask("--mode", "debate")
-    assert "### Round 2" in turn["answer"] or "incomplete" in said
+    turn, _ = ask("--mode", "debate", "--max-tokens", "30")
+    assert "### Round 2" in turn["answer"]
 
 
 @pytest.mark.parametrize("mode", PLANNED)
 def test_a_planners_schema_is_accepted(ask, mode):
     _, said = ask("--mode", mode)
-    assert re.search(PLANNED[mode], said) or re.search(r"incomplete.*Falling back to normal mode", said)
+    assert re.search(PLANNED[mode], said) or re.search(FALLBACK, said)
     assert all(re.match(r"orchestrated_build_|\.trak_flow", path.name) for path in Path().iterdir())

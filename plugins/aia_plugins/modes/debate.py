@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from aia import Mode, Robot, Session, Turn, hookimpl, tagged
+from aia import Mode, Outcome, Robot, Session, Turn, hookimpl, tagged
 
 MOST_ROUNDS = 5
 VERY_SIMILAR = 0.85
@@ -57,14 +57,14 @@ async def debate(turn: Turn) -> None:
     for number in range(1, MOST_ROUNDS + 1):
         outcomes = await turn.settle(speak(robot, number) for robot in turn.crew)
         turn.carry_on(names, outcomes)
-        said = {name: outcome.value for name, outcome in zip(names, outcomes, strict=True) if outcome.value}
-        entries = (_entry(name, said.get(name, "[FAILED]")) for name in names)
-        turn.reply("\n\n".join(entries), heading=f"### Round {number}")
-        if number > 1 and all(map(agrees, said.values())):
+        turn.reply("\n\n".join(map(_entry, names, outcomes)), heading=f"### Round {number}")
+        results = dict(zip(names, outcomes, strict=True))
+        said = {name: result.value for name, result in results.items() if result.value}
+        if said and number > 1 and all(map(agrees, said.values())):
             return turn.show(f"  Converged in round {number}.")
-        if all(very_similar(latest.get(name, ""), text) for name, text in said.items()):
+        if said and all(very_similar(latest.get(name, ""), text) for name, text in said.items()):
             return turn.show(f"  Converged in round {number}. The answers have stopped changing.")
-        latest |= said
+        latest |= said | {name: result.partial for name, result in results.items() if result.partial}
     turn.show(f"  No agreement after {MOST_ROUNDS} rounds.")
 
 
@@ -88,7 +88,8 @@ def very_similar(earlier: str, later: str) -> bool:
     return bool(earlier) and match.quick_ratio() >= VERY_SIMILAR and match.ratio() >= VERY_SIMILAR
 
 
-def _entry(name: str, text: str) -> str:
+def _entry(name: str, outcome: Outcome[str]) -> str:
+    text = outcome.value or f"[FAILED]\n\n{outcome.partial}"
     opens_a_block = re.match(r"\s*(#|```|~~~|[|>]|[-*+] |\d+[.)] )", text)
     return f"**{name}**:" + ("\n\n" if opens_a_block else " ") + text.strip()
 

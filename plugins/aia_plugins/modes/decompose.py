@@ -72,7 +72,13 @@ async def decompose(turn: Turn) -> None:
 
     turn.show("Synthesizing results...")
     results = (
-        tagged("failed" if s.error else "result", s.error or s.result, sub_task=s.title) for s in steps
+        tagged(
+            "result",
+            step.result or part.partial,
+            sub_task=step.title,
+            state="FAILED" if part.error else "done",
+        )
+        for step, part in zip(steps, parts, strict=True)
     )
     brief = COMBINE.format(message=message, results="\n\n".join(results))
     _, synthesis = await turn.timed(turn.answer(turn.chief.but(tools=()), brief))
