@@ -132,26 +132,25 @@ def show_csv(session: Session, _: str) -> None:
 # The budget
 
 
-def _require_price(session: Session, model: Model) -> None:
-    if _price(session, model, Usage(1, 1)) is None:
+def require_price(session: Session, model: Model) -> None:
+    if session.settings["limits.max_cost"] is not None and _price(session, model, Usage(1, 1)) is None:
         raise Refused(
             f"--max-cost cannot be kept: the price of {model.name} is unknown. "
             "Choose another model, or go without a budget."
         )
 
 
-def check_crew(session: Session, _: SessionStarted) -> None:
-    # With no models set, a prompt's front matter may yet name one. The guard checks that.
+def check_models(session: Session, _: SessionStarted) -> None:
     if session.settings["limits.max_cost"] is not None and (catalogue := session.service(Catalogue)):
-        for member in session.crew if session.settings["models"] or session.interactive else ():
-            _require_price(session, catalogue.route(session, member.model))
+        for entry in session.settings["models"]:
+            require_price(session, catalogue.route(session, entry["name"]))
 
 
 def keep_budget(session: Session, request: Request) -> None:
     budget, meter = session.settings["limits.max_cost"], _meter(session)
     if budget is None:
         return
-    _require_price(session, request.model)
+    require_price(session, request.model)
     if request.model in meter.unmetered and _price(session, request.model, Usage(1, 1)):
         raise Refused(f"--max-cost cannot be kept: the server of {request.model.name} reports no usage.")
     meter.spent += sum(_price(session, new.model, new.usage) or 0 for new in session.ledger[meter.priced :])
@@ -204,13 +203,13 @@ def aia_directives() -> list[Directive]:
 
 @hookimpl
 def aia_guards() -> list[Guard]:
-    return [Guard(before_request=keep_budget)]
+    return [Guard(before_request=keep_budget, before_model=require_price)]
 
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
     return [
-        Listener(SessionStarted, check_crew),
+        Listener(SessionStarted, check_models),
         Listener(RequestStarted, mark),
         Listener(RequestEnded, note_missing_usage),
         Listener(TurnEnded, show_figures),

@@ -109,7 +109,16 @@ def _note_likely_slips(session: Session) -> None:
 
 @hookimpl
 def aia_directives() -> list[Directive]:
-    return [Directive("model", "Show the models, or switch to others", model, usage="[NAME[,NAME…]]")]
+    help = "Show the models, or switch to others"
+    return [
+        Directive(
+            "model",
+            help,
+            model,
+            usage="[NAME[,NAME…]]",
+            complete=lambda session: session.settings.get("model_aliases", ()),
+        )
+    ]
 
 
 @hookimpl

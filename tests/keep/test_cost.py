@@ -132,8 +132,8 @@ def test_a_budget_refuses_a_model_whose_price_is_unknown(chat):
     with pytest.raises(AiaError, match="price of unpriced is unknown"):
         chat.start("a,unpriced", max_cost=1)
     chat.start("a", max_cost=1)
-    assert "price of unpriced is unknown" in chat.type("/model unpriced", "one")
-    assert chat.requests == []
+    assert "price of unpriced is unknown" in chat.type("one", "/model unpriced", "two")
+    assert [request.model.name for request in chat.requests] == ["a", "a"]
 
 
 def test_the_command_shows_figures_apart_from_the_answer(server, aia):

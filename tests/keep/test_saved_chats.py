@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from aia import Action, AiaError, Attachment, Finish, Member, Usage, data_dir
+from aia import Action, AiaError, Attachment, Finish, Member, ProviderError, Usage, data_dir
 from aia.testing import HANG, call
 from support.standin import OPENAI_KEY
 
@@ -114,6 +114,45 @@ def test_the_command_line_beats_the_saved_chat_which_beats_the_environment(chat,
     resume(chat)
     chat.type("three")
     assert (chat.requests[-1].system, texts(chat.requests[-1].messages)) == ("", ["three"])
+
+
+def test_recruits_stay_unless_the_command_line_names_other_models(chat):
+    chat.start("a")
+    chat.type("one", "/add_recruit critic")
+    assert [recruit.name for recruit in resume(chat, "a").recruits] == ["critic"]
+    assert resume(chat, "b").recruits == () and "drops critic" in chat.screen
+
+
+def test_a_run_that_gets_no_answer_leaves_the_saved_crew_alone(chat):
+    chat.start("a")
+    chat.type("one", "/add_recruit critic")
+    chat.model.reply(ProviderError("No such model."))
+    resume(chat, "misspelt")
+    chat.type("two")
+    assert [member.model for member in resume(chat).crew] == ["a", "a"]
+
+
+def test_roles_are_found_again_from_another_directory(chat, tmp_path):
+    Path("library/roles").mkdir(parents=True)
+    Path("library/roles/tutor.md").write_text("You teach.")
+    Path("judge.md").write_text("You judge.")
+    (tmp_path / "judge.md").write_text("A namesake.")
+    chat.start("a=./judge.md", role="tutor", prompts__dir="library")
+    chat.type("one")
+    os.chdir(tmp_path)
+    chat.start(None, resume=listed(chat)[0][0])
+    chat.type("two")
+    assert chat.requests[-1].system == "You teach.\n\nYou judge."
+
+
+def test_a_locked_file_holds_up_one_turn_and_loses_none(chat, monkeypatch):
+    monkeypatch.setattr("aia_plugins.saved_chats.database.PATIENCE_SECONDS", 0.01)
+    chat.type("one")
+    with closing(sqlite3.connect(database())) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "database is locked" in chat.type("two")
+    chat.end()
+    assert texts(resume(chat).transcript)[::2] == ["one", "two"]
 
 
 def test_continue_takes_the_latest_chat_of_this_directory(chat, tmp_path):

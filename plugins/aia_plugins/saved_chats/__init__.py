@@ -55,7 +55,7 @@ def recall(session: Session, _: ChatOpened) -> None:
 
 def save(session: Session, event: TurnEnded | InputHandled) -> None:
     if session.settings["flags.save"]:
-        _keeper(session).save(answered=isinstance(event, TurnEnded))
+        _keeper(session).save(answered=isinstance(event, TurnEnded) and bool(event.turn.messages))
 
 
 def say_how_to_continue(session: Session, _: SessionClosing) -> None:

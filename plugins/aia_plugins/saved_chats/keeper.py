@@ -9,19 +9,9 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from aia import AiaError, Attachment, Checkpoint, Member, Message, Session, Transcript, shorten
+from aia import AiaError, Attachment, Checkpoint, Message, Session, Transcript, shorten
 
-from . import database, records
-
-_SETTINGS = (
-    "models",
-    "provider",
-    "flags.consensus",
-    "prompts.system_prompt",
-    "prompts.role",
-    "prompts.skills",
-)
-"""Who answers, and under what instructions. Permissions are never saved: each run grants its own."""
+from . import database, lineup, records
 
 _Rows = dict[tuple[int | None, int], tuple[int, Message]]
 """Each saved message's row, by its parent's row and its identity, which holding the message keeps unique."""
@@ -66,7 +56,8 @@ class Keeper:
 
     def save(self, *, answered: bool) -> None:
         """What fails to be saved goes with the next save."""
-        self._note_settings(answered)
+        current = lineup.settings_to_save(self._session, answered=answered or not self._saved)
+        self._settings = self._settings | current
         if self._deleted or self._snapshot == self._now() or not (self._saved or self._session.transcript):
             return
         before = self._saved
@@ -77,18 +68,12 @@ class Keeper:
             except sqlite3.OperationalError:
                 db.execute("PRAGMA busy_timeout = 200")  # a lock that stays must not hold up every turn
                 raise
+            db.execute(f"PRAGMA busy_timeout = {database.PATIENCE_SECONDS * 1000:.0f}")
         self._snapshot = self._now()
         if before and self._saved and before is not self._saved:
             self._session.notice(
                 f"Another run went on with chat {before.id}, so this one is now saved as {self._saved.id}."
             )
-
-    def _note_settings(self, answered: bool) -> None:
-        """Those that the last answer was given under, and those that the user has set since."""
-        settings = self._session.settings
-        declared = (key for key in _SETTINGS if key in settings.declared)
-        current = {key: settings[key] for key in declared if answered or settings.source(key) == "chat"}
-        self._settings = self._settings | current
 
     def _write(self, db: sqlite3.Connection) -> None:
         session = self._session
@@ -106,7 +91,7 @@ class Keeper:
             state = {
                 "head": head,
                 "checkpoints": [{"name": n, "head": marks[id(each)][0]} for n, each in session.checkpoints],
-                "recruits": [records.recruit_details(recruit) for recruit in session.recruits],
+                "recruits": lineup.recruits_to_save(session),
                 "settings": self._settings,
             }
             db.executemany(
@@ -198,18 +183,9 @@ class Keeper:
         session.checkpoints = tuple(
             Checkpoint(c["name"], _path(tree, c["head"])) for c in state["checkpoints"]
         )
-        session.recruits = tuple(Member(**recruit) for recruit in state["recruits"])
         self._settings = state["settings"]
-        self._apply_settings()
+        lineup.restore(session, self._settings, state["recruits"])
         self._saved, self._snapshot = saved, self._now()
-
-    def _apply_settings(self) -> None:
-        settings = self._session.settings
-        # The provider says where the saved models are, and nothing about others.
-        stale = "provider" if settings.source("models") == "command line" else None
-        for key, value in self._settings.items():
-            if key in settings.declared and key != stale:
-                settings.set(key, value, "saved chat")
 
 
 _Tree = dict[int, tuple[int | None, Message]]

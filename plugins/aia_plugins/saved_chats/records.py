@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from aia import Attachment, Member, Message, Model, RequestEnded, Session, ToolCall, Usage
+from aia import Attachment, Message, Model, RequestEnded, Session, ToolCall, Usage
 
 
 def safe(session: Session, text: str) -> str:
@@ -62,7 +62,3 @@ def as_request(details: str) -> RequestEnded:
     fields = json.loads(details)
     model, usage = Model(**fields.pop("model")), fields.pop("usage")
     return RequestEnded(model=model, usage=usage and Usage(**usage), **fields)
-
-
-def recruit_details(recruit: Member) -> dict[str, str]:
-    return {name: getattr(recruit, name) for name in ("name", "model", "role", "instructions")}
