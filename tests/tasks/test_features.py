@@ -59,9 +59,10 @@ def test_a_stopped_pipeline_leaves_no_step_in_progress(server, database, prompts
         return "Too late"
 
     server.default = interrupt
-    process = subprocess.Popen(
-        [AIA, "--track-pipeline", "research", "-p", "outline"], stdin=subprocess.DEVNULL
-    )
+    command = [AIA, "--track-pipeline", "research", "-p", "outline"]
+    # The tests may have inherited an ignored signal, as under nohup.
+    heed = partial(signal.signal, stop, signal.SIG_DFL)
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, preexec_fn=heed)
     assert process.wait() != 0
     assert steps(database) == [("01. research", "blocked"), ("02. outline", "open")]
 
