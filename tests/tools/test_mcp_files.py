@@ -5,8 +5,14 @@ import shlex
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from aia import AiaError
+from aia.testing import call
+from aia_plugins.mcp.definitions import define
+from aia_plugins.mcp.files import entries
+from aia_plugins.mcp.secrets import secrets_of, without_secrets
 from support.mcp_server import definition
 
 SERVER = {key: value for key, value in definition("a").items() if key != "name"}
@@ -65,6 +71,7 @@ def test_a_broken_file_stops_the_start(chat, write, text, message):
 def test_a_bad_entry_fails_alone(chat, write, offered):
     bad = {
         "it needs either a command or a url": {"comand": "x"},
+        "its command is empty": {"command": "${NOT_SET_HERE:-}"},
         "bad url": {"url": "localhost:8000"},
         "bad args": {"command": "x", "args": [["y"]]},
         "bad timeout": {"command": "x", "timeout": "soon"},
@@ -112,7 +119,7 @@ def test_secrets_in_definitions_are_never_shown(chat):
     remote = {
         "bearer_token": keys[4],
         "headers": {"X-Key": keys[5]},
-        "url": f"https://x/?a=b&apiKey={keys[6]}",
+        "url": f"https://x/{'hush1234' * 5}/mcp?a=b&apiKey={keys[6]}",
     }
     servers = [
         {"name": "a", "command": "sh", "args": arguments, "env": {"DB_PASSWORD": keys[3], "B": "${HOME}"}},
@@ -135,3 +142,53 @@ def test_paths_in_the_config_file_start_at_its_folder(chat, write, offered, scra
         write(folder / "m.json", definition("a", tools=[f"{name}_server"]))
         write(folder / "kit/t.py", f'def {name}():\n "A tool."')
     assert sorted(offered()) == ["mine", "mine_server"]
+
+
+def test_ordinary_values_are_not_taken_for_secrets(chat, use):
+    plain = ["mcp-monkey", "localhost:8080", "https://login.example.com/2024", "ssh://git@example.com"]
+    server = definition("a", env={"AUTH_URL": plain[2]})
+    chat.start(mcp_servers=[{**server, "args": [*server["args"], *plain]}])
+    assert use(call("echo", all=plain)) == [f"a.echo {json.dumps({'all': plain})}"]
+
+
+def test_debug_shows_a_servers_log(chat):
+    chat.start(
+        mcp_servers=[{"name": "a", "command": "sh", "args": ["-c", "echo one >&2"]}], flags__debug=True
+    )
+    assert "a: one\n" in chat.type("hi")
+
+
+KEYS = st.sampled_from(
+    [
+        *("mcpServers", "name", "command", "args", "env", "cwd", "url", "headers", "bearer_token", "type"),
+        *("timeout", "prefix", "only", "except", "requires_approval", "group", "disabled", "a"),
+    ]
+)
+TEXTS = st.text("ab /*,}]\"\\'${~=[\0", max_size=8) | st.sampled_from(
+    ["http://127.0.0.1/", "http://[", "${HOME}"]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXTS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=6,
+)
+
+
+def test_any_json_is_read_unchanged_and_gives_a_definition_or_a_reason(chat, write):
+    session = chat.start(flags__no_mcp=True, mcp_files=write("m.json", {"a": SERVER}))
+
+    @given(
+        st.sampled_from([{"command": "x"}, {"url": "http://127.0.0.1/"}]),
+        st.dictionaries(KEYS, VALUES, max_size=3),
+    )
+    @settings(suppress_health_check=list(HealthCheck))
+    def check(base, more):
+        entry = base | more
+        Path("m.json").write_text(f'{{"mcpServers": /* "x" */ {{"s": {json.dumps(entry)}, // , }}\n}}}}')
+        assert entries(session) == {"s": entry}
+        defined = define("s", entry, lambda warning: None)
+        assert defined.problem or defined.disabled or defined.command or defined.url
+        assert all(isinstance(secret, str) for secret in secrets_of(defined))
+        assert without_secrets([entry])[0].keys() == entry.keys()
+
+    check()

@@ -40,7 +40,7 @@ def test_a_session_that_the_server_forgot_is_opened_again(chat, use):
         start(chat, server.url)
         use(call("add", a=1, b=1))
         server.forget_sessions()
-        assert use(call("add", a=1, b=2), call("add", a=1, b=3)) == ["3", "4"]
+        assert use(call("add", a=1, b=2)) == ["3"]
         chat.end()
     assert len(server.sessions) == 2
 

@@ -86,13 +86,16 @@ def _over_stdio(name: str, entry: Mapping[str, Any]) -> Definition:
         command = [command.strip()]
     words = [*_words(command, "command"), *_words(entry.get("args", []), "args")]
     cwd = _expanded(_typed(entry, "cwd", str) or "") or None
-    return Definition(name, command=tuple(_expanded(word, env) for word in words), env=env, cwd=cwd)
+    argv = tuple(_expanded(word, env) for word in words)
+    if not any(argv[:1]):
+        raise AiaError("its command is empty.")
+    return Definition(name, command=argv, env=env, cwd=cwd)
 
 
 def _names_one_program(command: str) -> bool:
     """A path may hold spaces, but people also write a whole command line here."""
     first, _, rest = command.partition(" ")
-    return not rest or os.path.isfile(command) or not (shutil.which(first) or first[0] in "'\"")
+    return not rest or os.path.isfile(command) or not (shutil.which(first) or first.startswith(("'", '"')))
 
 
 def _words(given: object, key: str) -> list[Any]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 
 from aia import AiaError
@@ -24,11 +25,12 @@ def too_large(limit: int) -> str:
 
 
 class Process(asyncio.SubprocessProtocol):
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, on_log: Callable[[str], None]) -> None:
         self.lines: asyncio.Queue[bytes | None] = asyncio.Queue()
         """Its messages, and then `None`."""
         self.ended = asyncio.Event()
         self._limit = limit
+        self._on_log = on_log
         self._has_answered = False
         self._partial = bytearray()
         self._errors = self._junk = b""
@@ -94,6 +96,7 @@ class Process(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
             self._errors = (self._errors + data)[-8000:]
+            self._on_log(data.decode(errors="replace").rstrip())
         elif not self.ended.is_set():
             first, *others = data.split(b"\n")
             self._partial += first

@@ -10,20 +10,26 @@ from .definitions import Definition
 
 _HIDDEN = "[secret]"
 _NAME = (
-    r"(?:key|token|secret|passw(?:or)?d|auth|authorization|credentials?|cookie|(?<![a-z])(?:pat|pass|sig))s?"
+    r"(?:key|token|secret|passw(?:or)?d|auth(?:orization)?|credential|cookie|(?<![a-z])(?:pat|pass|sig))s?"
 )
-_SECRET_NAME = re.compile(_NAME + r"(?![a-z])", re.IGNORECASE)
-_IN_TEXT = re.compile(
-    r"://(?:[^\s/:@]*:)?([^\s/]+)@"  # the password in an address
-    rf"|{_NAME}[\"']?(?:[=:]|\s)\s*[\"']?(?:(?:bearer|basic|token)\s+)?([^\s&\"']+)",  # key=X, or --token X
-    re.IGNORECASE,
-)
+_SECRET_NAME = re.compile(_NAME + "$", re.IGNORECASE)
+_VALUE = r"""\s*["']?(?:(?:bearer|basic|token)\s+)?([^\s&"']+)"""
+_PLACES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"://[^\s/:@]*:([^\s/]+)@",  # a password in an address
+        r"://([^\s/:@]{20,})@",  # a token in place of the user
+        r"https?://[^\s?]*?/([a-z0-9=]{32,})(?![\w.-])",  # or of a folder
+        rf"""{_NAME}["']?[=:]{_VALUE}""",  # api_key=X, or Authorization: Bearer X
+        rf"(?<!\S)-[\w-]*{_NAME}\s{_VALUE}",  # --token X
+    )
+]
 
 
-def _in_words(words: Iterable[object]) -> Iterator[str]:
-    for match in _IN_TEXT.finditer(" ".join(map(str, words))):
-        if not (secret := match[1] or match[2]).startswith(("/", "~", "${", "-")):
-            yield secret
+def _in_words(words: Iterable[object]) -> list[str]:
+    text = " ".join(map(str, words))
+    found = (secret for place in _PLACES for secret in place.findall(text))
+    return [secret for secret in found if not secret.startswith(("/", "~", "${", "-"))]
 
 
 def secrets_of(definition: Definition) -> Iterator[str]:
@@ -44,7 +50,7 @@ def without_secrets(value: Any) -> Any:
             for key, each in value.items()
         }
     if isinstance(value, list):
-        secrets = list(_in_words(each for each in value if not isinstance(each, dict | list)))
+        secrets = _in_words(each for each in value if not isinstance(each, dict | list))
         return [_replaced(without_secrets(each), secrets) for each in value]
     return _replaced(value, _in_words([value]))
 

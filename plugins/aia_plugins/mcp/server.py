@@ -111,7 +111,7 @@ class Server:
             return self._fail(self.definition.problem)
         # Some older servers exit at a first request that is not the handshake, so they get a second start.
         for handshake_only in (self.definition.sse, True):
-            process = Process(self._session.inputs.limit) if self.definition.command else None
+            process = Process(self._session.inputs.limit, self._log) if self.definition.command else None
             try:
                 if await self._serve(process, handshake_only=handshake_only):
                     return None
@@ -197,6 +197,10 @@ class Server:
     def _leave(self, state: Literal["off", "failed"]) -> None:
         self.state, self._connection, self.tools, self.prompts = state, None, [], []
         self.settled.set()
+
+    def _log(self, text: str) -> None:
+        if text and self._session.settings["flags.debug"]:
+            self._session.notice(f"{self.name}: {text}")
 
     def _short(self, reason: str, width: int = 400) -> str:
         return shorten(self._session.secrets.redact(reason), width)  # in this order, or half a key could show
