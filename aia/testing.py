@@ -18,6 +18,7 @@ import asyncio
 import io
 import json
 import os
+import re
 import socket
 import textwrap
 from collections import deque
@@ -262,7 +263,7 @@ def scratch_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
 def _loopback_only(function: Callable[..., T], host_in: Callable[..., Any]) -> Callable[..., T]:
     def checked(*args: Any, **options: Any) -> T:
         host = os.fsdecode(host_in(*args) or "localhost")
-        if host not in ("localhost", "::1") and not host.startswith("127."):
+        if not re.fullmatch(r"localhost|::1|127(\.\d+){3}", host):
             raise OSError(f"aia.testing blocks the connection to {host}")
         return function(*args, **options)
 

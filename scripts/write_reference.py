@@ -29,7 +29,12 @@ from aia.terminal.console import Console
 DOCS = Path(__file__).parents[1] / "docs"
 NOTE = "`make docs` writes this page from the code, so make any change there."
 # A plugin reaches these through the session, and so has no need to import them.
-PARTS_OF_A_SESSION = {"aia.config": ["Settings"], "aia.inputs": ["Inputs"], "aia.host.registry": ["Registry"]}
+PARTS_OF_A_SESSION = {
+    "aia.config": ["Settings"],
+    "aia.inputs": ["Inputs"],
+    "aia.host.registry": ["Registry"],
+    "aia.secrets": ["Secrets"],
+}
 FIRST_MODULES = (
     "extensions",
     "options",
@@ -41,6 +46,8 @@ FIRST_MODULES = (
     "robot",
     "services",
 )
+CONSTRUCTED = ("Session", "Plan", "Step", "ProviderError", "Incomplete", "ChatCompletions")
+"""The plain classes that a plugin makes itself. AIA hands it the others."""
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -142,11 +149,15 @@ def parsed(module: str) -> ast.Module:
 
 
 def signature(function: Function) -> str:
-    if any(ast.unparse(each).endswith("property") for each in function.decorator_list):
+    decorators = " ".join(map(ast.unparse, function.decorator_list))
+    if "property" in decorators:
         return f"{function.name}: {ast.unparse(function.returns or ast.Constant(None))}"
     arguments = re.sub(r"^(self|cls)(, /)?(, |$)", "", ast.unparse(function.args))
+    arguments = re.sub(r"(?<! )=", " = ", arguments)
     returns = f" -> {ast.unparse(function.returns)}" if function.returns else ""
     prefix = "async " if isinstance(function, ast.AsyncFunctionDef) else ""
+    if "contextmanager" in decorators:
+        return f"{prefix}with {function.name}({arguments})"
     return f"{prefix}{function.name}({arguments}){returns.removesuffix(' -> None')}"
 
 
@@ -188,7 +199,7 @@ def class_entry(node: ast.ClassDef, doc: str) -> Iterator[str]:
     yield "\n".join(
         item(spelling(name, member).replace("__init__", node.name), member_doc)
         for name, member, member_doc in declarations(node.body)
-        if name == "__init__" or not name.startswith("_")
+        if (name == "__init__" and node.name in CONSTRUCTED) or not name.startswith("_")
     )
 
 
@@ -227,9 +238,9 @@ def built_in_users(session: Session, hook: str) -> list[str]:
 def hooks(session: Session) -> list[str]:
     parts = [
         "# Hooks, events and the public API",
-        f"[Writing plugins](writing-plugins.md) and the [Python API](python-api.md) show these in use. {NOTE}",
-        "Import everything from `aia`, but for the test kit, which is `aia.testing`. `Settings`, `Inputs` and "
-        "`Registry` are not imported: a session has one of each.",
+        f"[Writing plugins](writing-plugins.md) and the [Python API](python-api.md) have examples. {NOTE}",
+        "The test kit is in `aia.testing`, and all else is in `aia`. `Settings`, `Inputs`, `Registry` and "
+        "`Secrets` need no import: a session has one of each.",
         "## Hooks",
         (hookspecs.__doc__ or "").partition("\n\n")[2].strip(),
     ]

@@ -43,13 +43,8 @@ async def _collect(turn: Turn, members: Sequence[Robot]) -> list[Entry]:
     # A tool that changes something would do so once for each member.
     tools = [tool for tool in await turn.session.tools() if tool.read_only]
     outcomes = await turn.settle(robot.but(tools=tools).ask(turn.prompt) for robot in members)
-    entries = []
-    for robot, outcome in zip(members, outcomes, strict=True):
-        if outcome.error:
-            turn.session.warn(f"{robot.name} [{robot.model}] gave no answer: {describe(outcome.error)}")
-        else:
-            entries.append(Entry(robot, outcome.value or ""))
-    return entries
+    turn.carry_on((f"{robot.name} [{robot.model}]" for robot in members), outcomes)
+    return [Entry(robot, each.value) for robot, each in zip(members, outcomes, strict=True) if each.value]
 
 
 async def _judge(turn: Turn, judge: Robot, entries: Sequence[Entry]) -> None:
@@ -103,8 +98,6 @@ async def council(turn: Turn) -> None:
     members = _members(turn)
     turn.show(f"The council answers: {', '.join(robot.name for robot in members)}...")
     entries = await _collect(turn, members)
-    if not entries:
-        raise AiaError("no member answered")
     if len(entries) >= _QUORUM:
         turn.show("Each ranks the others' answers, with names hidden...")
         entries = await _rank(turn, entries)

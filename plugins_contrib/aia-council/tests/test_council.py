@@ -84,7 +84,7 @@ def test_one_model_gets_two_stand_ins_and_a_tie_shares_its_place(chat):
 def test_when_the_chief_fails_the_best_ranked_robot_writes(chat):
     chat.model.reply(ProviderError("The server broke."))
     shown = chat.type("/council", "a question")
-    assert "[model-a] gave no answer: The server broke." in shown
+    assert "[model-a] failed: The server broke." in shown
     assert (chat.requests[-1].model.name, chat.stdout) == ("model-b", "The final word\n")
 
 
@@ -103,7 +103,7 @@ def test_two_answers_are_merged_without_a_ranking(chat):
 
 def test_with_no_answer_it_falls_back(chat):
     chat.model.reply(*[ProviderError("The server broke.")] * 4)
-    assert "Council failed: no member answered. Falling back" in chat.type("/council", "a question")
+    assert "Council failed: The server broke. Falling back" in chat.type("/council", "a question")
 
 
 def test_a_cancel_ends_it(chat):

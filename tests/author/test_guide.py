@@ -1,0 +1,74 @@
+"""Each file in docs/writing-plugins.md, as it stands there."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from aia import API_VERSION
+from support.examples import python_blocks
+
+BLOCKS = python_blocks("writing-plugins.md")
+FILES = {block.split()[1].removesuffix(".py"): block for block in BLOCKS if block.startswith("# ")}
+
+
+@pytest.fixture
+def example(chat, request):
+    """Drops in the file that the test is named after."""
+    name = request.node.name.removeprefix("test_")
+    return chat.drop_in(name, FILES[name])
+
+
+def test_every_example_has_its_test():
+    assert [name for name in FILES if f"test_{name}" not in globals()] == []
+    assert [block for block in BLOCKS if block not in FILES.values()] == [f"AIA_API = {API_VERSION}\n"]
+
+
+def test_todo(chat, example):
+    Path("busy.py").write_text("x = 1  # TODO: name it\ny = 2\n")
+    Path("done.py").write_text("y = 2\n")
+    assert chat.type("/todo", "/todo done.py") == "Error: Name a file: /todo FILE\nNothing to do.\n"
+    chat.type("/todo busy.py")
+    assert [request.messages[-1].text[-29:] for request in chat.requests] == [
+        "first?\nx = 1  # TODO: name it"
+    ]
+
+
+def test_second_opinion(chat, example):
+    chat.model.reply("It is 4.", {"doubts": []})
+    chat.type("/doubt", "what is 2 + 2?")
+    assert (chat.stdout, len(chat.requests)) == ("It is 4.\n", 2)
+
+
+def test_test_second_opinion(scratch_home):
+    for name in ("second_opinion", "test_second_opinion"):
+        Path(f"{name}.py").write_text(FILES[name])
+    result = subprocess.run([sys.executable, "-m", "pytest", "-W", "error"], capture_output=True, text=True)
+    assert "1 passed" in result.stdout, result.stdout
+
+
+def test_dice(chat, example):
+    chat.model.call("roll", sides=1, count=3)
+    chat.type("roll three dice")
+    assert chat.requests[-1].messages[-1].text == "[1, 1, 1]"
+
+
+def test_shout(chat, example):
+    chat.start("shout/anything")
+    assert chat.type("hello") == "HELLO\n"
+
+
+def test_pirates(chat, example):
+    chief, second = chat.start("one,two").crew
+    assert (chief.name, second.name.startswith("Captain")) == ("Captain", False)
+
+
+def test_quota(chat, example, monkeypatch):
+    monkeypatch.setenv("AIA_QUOTA__REQUESTS", "2")
+    chat.type("one", "two")
+    example.write_text(FILES["quota"] + "# edited\n")
+    shown = chat.type("three")
+    assert "Plugin reloaded: quota" in shown
+    assert "test-model has had its share" in shown
+    assert len(chat.requests) == 2
