@@ -72,7 +72,8 @@ class Watcher(Screen):
         self.robots = []
 
     def _track(self, activity):
-        self.robots.append(activity)
+        if not activity.label.startswith("Drafter"):
+            self.robots.append(activity)
 
     def all_are(self, state, count):
         return sum(robot.state.startswith(state) and not robot.ended for robot in self.robots) == count

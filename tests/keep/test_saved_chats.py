@@ -97,7 +97,10 @@ def test_everything_comes_back(chat):
         each._replace(seconds=0) for each in old.ledger
     ]
     chat.type("three")
-    assert all(words in chat.requests[-2].system for words in ("Be brief.", "You teach.", "You judge."))
+    assert {request.model.name: request.system for request in chat.requests[-2:]} == {
+        "a": "Be brief.\n\nYou teach.\n\nYou judge.",
+        "b": "Be brief.\n\nYou teach.",
+    }
 
 
 def test_the_command_line_beats_the_saved_chat_which_beats_the_environment(chat, monkeypatch):
