@@ -40,7 +40,7 @@ def test_the_manuals_cells_run_as_a_notebook_runs_them(server):
     def answer(request):
         if request.prompt == "tell a long story":
             return Reply("Once upon", finish="length")
-        return '{"topics": ["tea"]}' if "topics" in request.prompt else f"From {request.model}"
+        return '{"topics": ["tea"]}' if "response_format" in request.body else f"From {request.model}"
 
     server.default, names = answer, {}
     Path("notes.txt").write_text("All about tea.")
