@@ -50,9 +50,10 @@ def named_mode(session: Session, words: str) -> tuple[Mode, str]:
 async def take_turn(turn: Turn, asked: tuple[Mode, str] | None) -> None:
     """Gets the message answered. A failure is reported and noted on the turn; only a cancel is raised."""
     session, started, first_request = turn.session, time.perf_counter(), len(turn.session.ledger)
+    turn.asked = asked
     try:
         await session.emit(TurnStarted(turn), stoppable=True)
-        await _answer(turn, asked)
+        await _answer(turn)
         if all(answer.error for answer in turn.answers):
             turn.error = turn.answers[-1].error
     except (asyncio.CancelledError, KeyboardInterrupt) as error:
@@ -68,9 +69,9 @@ async def take_turn(turn: Turn, asked: tuple[Mode, str] | None) -> None:
         await session.emit(TurnEnded(turn))
 
 
-async def _answer(turn: Turn, asked: tuple[Mode, str] | None) -> None:
+async def _answer(turn: Turn) -> None:
     tried = set()
-    async for mode, args in _candidates(turn, asked):
+    async for mode, args in _candidates(turn):
         if mode.name not in tried:
             tried.add(mode.name)
             if await _run(turn, mode, args):
@@ -97,9 +98,9 @@ async def _fit_to_schema(turn: Turn) -> None:
         await turn.answer(turn.chief.but(tools=()), brief, final=True)
 
 
-async def _candidates(turn: Turn, asked: tuple[Mode, str] | None) -> AsyncIterator[tuple[Mode, str]]:
-    if asked:
-        yield asked
+async def _candidates(turn: Turn) -> AsyncIterator[tuple[Mode, str]]:
+    if turn.asked:
+        yield turn.asked
     session = turn.session
     ranked = [(mode.priority, mode, None) for mode in session.registry.modes.values() if mode.claims]
     standing = [(0, *named_mode(session, words))] if (words := session.settings["mode"]) else []

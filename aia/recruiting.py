@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from aia.crew import Member, free_name
@@ -48,8 +49,7 @@ class Recruit(NamedTuple):
 
     async def member(self, session: Session) -> Member:
         """Raises for a name that cannot be mentioned, a missing skill, or a model that cannot be used."""
-        plain = self.name.replace("-", "").replace("_", "")
-        if not (plain.isalnum() and self.name[0].isalnum() and self.name[-1].isalnum()):
+        if not re.fullmatch(r"\w++(?:-\w++)*+", self.name):
             raise AiaError(
                 f"'{shorten(self.name)}' cannot be a name. Use letters and digits, with - or _ inside."
             )

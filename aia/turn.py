@@ -16,6 +16,7 @@ from aia.screen import AnswerStream
 
 if TYPE_CHECKING:
     from aia.events import RequestEnded
+    from aia.extensions import Mode
     from aia.session import Session
 
 T = TypeVar("T")
@@ -75,6 +76,8 @@ class Turn:
         self.answers: list[Answer] = []
         self.mode = ""
         """The mode that answered, if one did."""
+        self.asked: tuple[Mode, str] | None = None
+        """The mode that was armed or named for this message, with its arguments."""
         self.error = ""
         """Why the message did not get its answer. It stays empty if only some of a crew failed."""
         self.cancelled = False

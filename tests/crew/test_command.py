@@ -77,3 +77,13 @@ def test_the_live_display_and_ctrl_c(terminal, server):
     assert "Cancelled." in screen and "Verifier" not in screen and len(server.requests) == 2
     server.default = "Still here."
     assert "Still here." in chat.enter("Hello again")
+
+
+def test_a_changed_crew_comes_back_with_a_saved_chat(aia, server):
+    server.default = lambda request: f"From {request.model}"
+    script = "Hi\n/drop zen\n/reskill flash Be brief.\n/add critic Be harsh.\n"
+    assert aia("-m", "gpt-4o-mini,claude-haiku-4-5,gpt-4o", "--script", "-", input=script).returncode == 0
+    aia("--continue", "@crew once more")
+    later = {request.system: request for request in server.requests[3:]}
+    assert sorted(later) == ["", "Be brief.", "Be harsh."]
+    assert later["Be brief."].turns[1] == ("assistant", "From gpt-4o")

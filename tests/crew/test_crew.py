@@ -204,3 +204,14 @@ def test_recruits_specialists_and_sub_tasks_get_tools_under_the_same_approval(cr
     results = {r.robot: r.messages[-1].text for r in crew.requests if r.messages[-1].role == "tool"}
     assert sorted(results) == ["Sub-task 1", "Sub-task 2", "Sub-task 3", "critic", "dba"]
     assert "It went out" not in results.values()
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [["@zen hi"], ["Ask @zen now"], ["/spawn dba", "hi"]],
+)
+def test_a_retry_goes_to_the_same_robots(crew, lines):
+    crew.type(*lines)
+    first = [(request.robot, request.messages) for request in crew.requests]
+    crew.type("/retry")
+    assert [(request.robot, request.messages) for request in crew.requests] == first * 2

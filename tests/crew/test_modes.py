@@ -266,6 +266,8 @@ def test_spawn_lets_the_chief_choose_and_keeps_the_crew_as_it_is(crew):
         ("security_expert", "security_expert", "gpt-4o-mini", "You are a security_expert specialist."),
         ("tax attorney", "tax_attorney", "gpt-4o-mini", "You are a tax attorney specialist."),
         ("dba anthropic/claude-x You tune SQL.", "dba", "anthropic/claude-x", "You tune SQL."),
+        ("Tax Attorney", "Tax_Attorney", "gpt-4o-mini", "You are a Tax Attorney specialist."),
+        ("dba You tune", "dba", "gpt-4o-mini", "You tune"),
         ("dba - you tune", "dba", "gpt-4o-mini", "you tune"),
         (
             "dba inherit skill:sql skill:rev Be brief.",

@@ -51,6 +51,6 @@ def test_debate(ask):
 
 @pytest.mark.parametrize("mode", PLANNED)
 def test_a_planners_schema_is_accepted(ask, mode):
-    _, said = ask("--mode", mode)
+    _, said = ask("--mode", mode, "--max-tokens", "500")
     assert re.search(PLANNED[mode], said) or re.search(FALLBACK, said)
     assert all(re.match(r"orchestrated_build_|\.trak_flow", path.name) for path in Path().iterdir())

@@ -48,7 +48,8 @@ def _kept(session: Session) -> dict[str, Recruit]:
 def _described(session: Session, words: str) -> Recruit:
     """From the full form, or from a type such as `security_expert` or `tax attorney`."""
     asked = Recruit.parse(session, words)
-    if asked.model or asked.skills or asked.prompt[:1].isupper() or len(words.split()) > 4:
+    is_sentence = len(words.split()) > 4 or words.endswith(".") or asked.prompt.lower().startswith("you ")
+    if asked.model or asked.skills or is_sentence:
         return asked
     return _of_role(session, words, OF_TYPE.format(type=words))
 
