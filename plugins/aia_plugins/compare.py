@@ -23,7 +23,7 @@ async def compare(session: Session, args: str) -> None:
     async def ask_all(turn: Turn) -> None:
         await turn.answer_all(map(turn.robot, members))
 
-    await session.send(prompt, mode=Mode("compare", "", ask_all))
+    await session.send(prompt, mode=Mode("compare", "", ask_all, listed=False))
 
 
 def _without(option: re.Match[str]) -> str:
