@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from aia.concurrency import parallel, resolve
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 async def run_calls(session: Session, asking: Message, tools: Sequence[Tool], said: list[Message]) -> None:
     """Appends the reply and a result for each of its calls to `said`, even when cancelled."""
-    calls = _with_unique_ids(asking.tool_calls, (*session.transcript, *said))
+    calls = _told_apart(asking.tool_calls)
     results = {call.id: ("Cancelled by the user before it ran.", True) for call in calls}
 
     async def run(call: ToolCall) -> None:
@@ -44,14 +44,13 @@ async def run_calls(session: Session, asking: Message, tools: Sequence[Tool], sa
             said.append(result._replace(call_id=call.id, error="The call failed." if failed else ""))
 
 
-def _with_unique_ids(calls: Sequence[ToolCall], earlier: Iterable[Message]) -> list[ToolCall]:
-    """Some servers give no ids, or the same ones in every reply, and others refuse such a history."""
-    taken = {message.call_id for message in earlier}
-    unique = []
+def _told_apart(calls: Sequence[ToolCall]) -> list[ToolCall]:
+    """Some servers give no ids, or the same one to every call of a reply."""
+    by_id: dict[str, ToolCall] = {}
     for call in calls:
-        unique.append(call._replace(id=numbered(call.id or f"call_{len(taken)}", taken)))
-        taken.add(unique[-1].id)
-    return unique
+        call_id = numbered(call.id or "call", by_id)
+        by_id[call_id] = call._replace(id=call_id)
+    return list(by_id.values())
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
