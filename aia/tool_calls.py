@@ -13,7 +13,7 @@ from aia.errors import AiaError, describe, did_you_mean
 from aia.events import ToolEnded, ToolStarted
 from aia.extensions import Guard
 from aia.messages import Message, ToolCall
-from aia.tools import Tool, ToolUse, accepted_name, numbered
+from aia.tools import Tool, ToolUse, accepted_name
 
 if TYPE_CHECKING:
     from aia.session import Session
@@ -47,8 +47,8 @@ async def run_calls(session: Session, asking: Message, tools: Sequence[Tool], sa
 def _told_apart(calls: Sequence[ToolCall]) -> list[ToolCall]:
     """Some servers give no ids, or the same one to every call of a reply."""
     by_id: dict[str, ToolCall] = {}
-    for call in calls:
-        call_id = numbered(call.id or "call", by_id)
+    for number, call in enumerate(calls):
+        call_id = call.id if call.id and call.id not in by_id else f"call-{number}"
         by_id[call_id] = call._replace(id=call_id)
     return list(by_id.values())
 

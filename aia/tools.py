@@ -82,7 +82,7 @@ async def gather(session: Session) -> tuple[Tool, ...]:
         for tool in await _tools_of(session, source):
             name, origin = accepted_name(tool.name), tool.source or source.name
             if name in named:
-                name = numbered(accepted_name(f"{origin}_{tool.name}"), named)
+                name = _numbered(accepted_name(f"{origin}_{tool.name}"), named)
             unchanged = name == tool.name and tool.source
             named[name] = tool if unchanged else tool._replace(name=name, source=origin)
     for tool_filter in session.services(ToolFilter):
@@ -118,7 +118,7 @@ def accepted_name(name: str) -> str:
     return (name if name[:1].isalpha() else f"tool_{name}")[:64]
 
 
-def numbered(name: str, taken: Container[str]) -> str:
+def _numbered(name: str, taken: Container[str]) -> str:
     """The name, with a number if it is taken."""
     stem, number = name[:58], 1
     while name in taken:
