@@ -25,7 +25,7 @@ _BALLOT = {
 }
 _HOW_TO_VOTE = (
     "Work this out in `reasoning`. Then put the result alone in `answer`, in its shortest usual form: "
-    "a number in digits, a name, an option's letter, or yes or no."
+    "no sentence around it, and any number in digits."
 )
 
 

@@ -38,7 +38,7 @@ def test_the_manuals_script_prints_the_answers_and_nothing_else(server):
 
 def test_the_manuals_cells_run_as_a_notebook_runs_them(server):
     def answer(request):
-        if request.prompt == "tell a long story":
+        if request.prompt.endswith("tell a long story"):
             return Reply("Once upon", finish="length")
         return '{"topics": ["tea"]}' if "response_format" in request.body else f"From {request.model}"
 
