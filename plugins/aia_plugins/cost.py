@@ -183,7 +183,14 @@ def aia_options() -> list[Setting]:
             ("--tokens",),
             "--no-tokens",
         ),
-        Setting("flags.cost", bool, False, "Show the cost too", ("--cost",), "--no-cost"),
+        Setting(
+            "flags.cost",
+            bool,
+            False,
+            "Show tokens, time and cost after each answer",
+            ("--cost",),
+            "--no-cost",
+        ),
         Setting(
             "limits.max_cost",
             float,

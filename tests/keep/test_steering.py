@@ -207,6 +207,14 @@ def test_edit_sends_nothing_if_the_editor_gives_nothing(chat, monkeypatch, comma
     assert chat.requests == []
 
 
+def test_a_message_that_cannot_be_sent_is_there_at_the_next_edit(chat, tmp_path, monkeypatch):
+    monkeypatch.setenv("VISUAL", editor(tmp_path, "file.write_text('long work, caf\\xe9', 'latin-1')"))
+    assert "not UTF-8" in chat.type("/edit")
+    monkeypatch.setenv("VISUAL", "true")
+    chat.type("/edit", "/edit")
+    assert [texts(request.messages) for request in chat.requests] == [["long work, caf\ufffd"]]
+
+
 def test_the_editor_gets_the_terminal_even_after_piped_input(server, terminal, tmp_path):
     visual = editor(tmp_path, "file.write_text(input('Write here: '))")
     chat = terminal(shell="echo piped text | aia --chat", env={"VISUAL": visual})

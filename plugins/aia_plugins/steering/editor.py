@@ -7,15 +7,19 @@ import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from aia import AiaError, Expander, Line, Session
+from aia import AiaError, Expander, Line, Session, decode
 
 
 async def edit(session: Session, start: str) -> None:
     unsent: list[str] = session.state("steering.draft", list)
-    text = (await _edited(session, start or "".join(unsent))).strip()
-    unsent[:] = [text]  # if it cannot be expanded, the next /edit opens it again
-    expander = session.service(Expander)
-    prompt = await expander.expand_line(session, Line(text)) if expander else text
+    saved = await _edited(session, start or "".join(unsent))
+    unsent[:] = [saved.decode("utf-8-sig", errors="replace").strip()]
+    try:
+        text = decode(saved, "The message").strip()
+        expander = session.service(Expander)
+        prompt = await expander.expand_line(session, Line(text)) if expander else text
+    except AiaError as error:
+        raise AiaError(f"{error} /edit opens the message again.") from error
     unsent.clear()
     if not prompt.strip():
         return session.notice("The message is empty, so nothing is sent.")
@@ -23,7 +27,7 @@ async def edit(session: Session, start: str) -> None:
     await session.send(prompt, written=text)
 
 
-async def _edited(session: Session, text: str) -> str:
+async def _edited(session: Session, text: str) -> bytes:
     import tempfile
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
@@ -37,7 +41,7 @@ async def _edited(session: Session, text: str) -> str:
         if status:
             cause = "was not found; set $EDITOR" if status == 127 else f"ended with status {status}"
             raise AiaError(f"The editor ({editor or 'vi'}) {cause}. Nothing is sent.")
-        return session.inputs.text(draft)
+        return session.inputs.data(draft)
 
 
 async def _run(editor: str, file: Path, *, on_terminal: bool) -> int:
