@@ -170,9 +170,7 @@ class Robot:
             activity.show(f"running {', '.join(call.name for call in reply.tool_calls)}")
             asking = message._replace(tool_calls=tuple(reply.tool_calls), echo=reply.echo)
             await run_calls(session, asking, tools, said)
-            # A call can change the tools on offer, but a reasoning signature is bound to the old ones.
-            if not any(message.echo for message in said):
-                tools = await self._offered_tools(transcript) or tools
+            tools = await self._offered_tools(transcript) or tools  # a call can change what is on offer
 
     def _listen(self, activity: Activity, stream: AnswerStream | None) -> Reply:
         thinking = self.session.settings["flags.thinking"]
