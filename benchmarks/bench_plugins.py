@@ -4,41 +4,18 @@ import os
 from functools import partial
 from pathlib import Path
 
+from support.examples import EXAMPLE
+
 from . import GPT, Bench, Program, Skip
 
 DROP_INS = 50
 RELOADS, WARM_UP_RELOADS = 500, 50
 
-PLUGIN = """
-from aia import Directive, Mode, Session, Turn, hookimpl
-
-AIA_API = 1
-
-
-async def count(session: Session, args: str) -> None:
-    session.show(f"{len(args.split())} words, by version VERSION.")
-
-
-async def rethink(turn: Turn) -> None:
-    drafters = [turn.new_robot("Bold"), turn.new_robot("Careful")]
-    drafts = await turn.parallel(robot.ask(turn.prompt) for robot in drafters)
-    turn.show("Choosing...")
-    await turn.answer(turn.chief, "Improve on the better draft:\\n\\n" + "\\n\\n".join(drafts))
-
-
-@hookimpl
-def aia_directives() -> list[Directive]:
-    return [Directive(name="count_NAME", help="Count words", run=count)]
-
-
-@hookimpl
-def aia_modes() -> list[Mode]:
-    return [Mode(name="rethink_NAME", help="Draft twice, then improve", run=rethink)]
-"""
-
 
 def save(aia: Program, name: str, version: int = 0, *, package: bool = False) -> None:
-    source = PLUGIN.replace("NAME", name).replace("VERSION", str(version))
+    source = EXAMPLE.replace('name="', f'name="{name}_').replace(
+        ' words")', f' words, by version {version}.")'
+    )
     aia.write(f".config/aia/plugins/{name}{'/__init__' if package else ''}.py", source)
 
 
@@ -47,7 +24,7 @@ def bench_drop_ins(bench: Bench) -> None:
     bare, loaded = bench.aia(server), bench.aia(server)
     for number in range(DROP_INS):
         save(loaded, f"p{number}")
-    loaded.run("--list-plugins", expect=f"mode rethink_p{DROP_INS - 1}")
+    loaded.run("--list-plugins", expect=f"mode p{DROP_INS - 1}_rethink")
     many, none = bench.medians(
         *(partial(aia.run, "-m", GPT, "why is the sky blue?", expect="Scattering") for aia in (loaded, bare)),
         rounds=15,
@@ -77,7 +54,7 @@ def bench_many_reloads(bench: Bench) -> None:
                 name = "file" if version % 2 else "package"
                 save(aia, name, version, package=name == "package")
                 chat.expect(f"Plugin reloaded: {name}")
-            chat.ask(f"/count_{name}", until=f"by version {version}.")
+            chat.ask(f"/{name}_count", until=f"by version {version}.")
             chat.ask("why is the sky blue?", until="Scattering")
             chat.idle(1)
             return held_by(chat.process.pid)
