@@ -8,7 +8,7 @@ from support.standin import Reply
 
 MINI = "gpt-4o-mini"
 PLUGIN = '''
-from aia import Catalogue, Mode, Model, Service, ToolSource, hookimpl, read_only
+from aia import Catalogue, Model, Service, hookimpl
 
 class Prices:
     """A thousandth of a dollar for a token in, and twice that for one out."""
@@ -25,25 +25,9 @@ class Prices:
     def cost(self, session, model, usage):
         return None if model.name == "unpriced" else (usage.input + 2 * usage.output) / 1000
 
-@read_only
-def look() -> str:
-    """Looks."""
-    return "seen"
-
-async def twice(turn):
-    await turn.answer(turn.chief, await turn.chief.ask(turn.prompt))
-
 @hookimpl
 def aia_services():
     return [Service(Catalogue, Prices())]
-
-@hookimpl
-def aia_tool_sources():
-    return [ToolSource("eyes", [look])]
-
-@hookimpl
-def aia_modes():
-    return [Mode("twice", "Asks twice", twice)]
 '''
 
 
@@ -61,7 +45,7 @@ def figures(chat):
 def test_cost_counts_modes_tool_rounds_billed_retries_and_summaries(chat):
     chat.start("a")
     billed, free = [Usage(10, 5), ProviderError("Busy.", retry=True, retry_after=0)], ProviderError("No.")
-    chat.model.reply("draft", "final", call("look"), "seen it", billed, "at last", free, "summary")
+    chat.model.reply("draft", "final", call("echo"), "seen it", billed, "at last", free, "summary")
     chat.type("/twice", "one", "two", "three", "four", "/model b", "five", "/undo", "/clear")
     assert chat.type("/cost").startswith("model,input_tokens,output_tokens,total_tokens,cost,elapsed\n")
     assert figures(chat) == [
@@ -108,7 +92,7 @@ def test_tokens_shows_each_turn_alone_and_cost_adds_the_price(chat):
 
 def test_no_request_starts_once_the_budget_is_spent_not_even_within_a_turn(chat):
     chat.start("a", max_cost=0.04)
-    chat.model.default = call("look")
+    chat.model.default = call("echo")
     assert "The budget is spent: $0.040000 of $0.04" in chat.type("one")
     assert "Falling back" not in chat.type("/twice", "two", "/compact")
     assert len(chat.requests) == 2

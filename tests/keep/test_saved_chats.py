@@ -14,18 +14,6 @@ from aia.testing import HANG, call
 from support.standin import OPENAI_KEY
 
 FORMAT_1 = Path(__file__).with_name("format_1.db")
-TOOL = '''
-from aia import ToolSource, hookimpl, read_only
-
-@read_only
-def echo(text: str) -> str:
-    """Echoes."""
-    return text
-
-@hookimpl
-def aia_tool_sources():
-    return [ToolSource("echo", [echo])]
-'''
 
 
 def database():
@@ -82,7 +70,6 @@ def test_a_chat_ends_by_saying_how_to_continue_and_that_works(server, terminal, 
 
 
 def test_everything_comes_back(chat):
-    chat.drop_in("echo", TOOL)
     write_role("tutor", "You teach.")
     write_role("judge", "You judge.")
     old = chat.start("a=judge,b", system_prompt="Be brief.", role="tutor")
@@ -268,7 +255,6 @@ def test_looking_and_empty_chats_make_no_file(chat):
 
 
 def test_the_files_are_private_and_hold_no_key(server, chat):
-    chat.drop_in("echo", TOOL)
     chat.start(system_prompt=OPENAI_KEY).recruits = (Member("critic", "c", instructions=OPENAI_KEY),)
     chat.model.reply([call("echo", text=OPENAI_KEY), Finish(echo={"thinking": OPENAI_KEY})], OPENAI_KEY)
     chat.type("x" * 185 + f" {OPENAI_KEY}", f"/cp {OPENAI_KEY}")

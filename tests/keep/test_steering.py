@@ -8,25 +8,6 @@ from aia.testing import HANG, call
 from support.standin import Reply
 
 CUT = Finish("It reached its token limit.")
-PLUGIN = '''
-from aia import Mode, ToolSource, hookimpl, read_only
-
-@read_only
-def look() -> str:
-    """Looks."""
-    return "seen"
-
-async def twice(turn):
-    await turn.answer(turn.chief, await turn.chief.ask(turn.args + turn.prompt))
-
-@hookimpl
-def aia_tool_sources():
-    return [ToolSource("eyes", [look])]
-
-@hookimpl
-def aia_modes():
-    return [Mode("twice", "Asks twice", twice)]
-'''
 
 
 def texts(messages):
@@ -34,8 +15,7 @@ def texts(messages):
 
 
 def test_undo_takes_back_a_whole_turn_with_its_tool_calls(chat):
-    chat.drop_in("eyes", PLUGIN)
-    chat.model.reply("first", call("look"), "second")
+    chat.model.reply("first", call("echo"), "second")
     chat.type("one", "two")
     assert chat.type("/undo") == "Undone: two\n"
     assert texts(chat.session.transcript) == ["one", "first"]
@@ -80,10 +60,15 @@ def test_retry_runs_no_command_again_and_sends_attachments_once(chat):
 
 
 def test_retry_keeps_the_mode_unless_another_is_armed(chat):
-    chat.drop_in("eyes", PLUGIN)
     chat.type("/twice a:", "one", "/retry", "/twice b:", "/retry")
     assert [request.messages[-1].text for request in chat.requests[::2]] == ["a:one", "a:one", "b:one"]
     assert len(chat.session.transcript) == 2
+
+
+def test_retry_compares_the_same_models_again(chat):
+    chat.type("/compare hi --models a,b", "/retry")
+    assert sorted(request.model.name for request in chat.requests) == ["a", "a", "b", "b"]
+    assert len(chat.session.transcript) == 3
 
 
 def test_retry_goes_to_the_robot_that_was_addressed_even_after_a_resume(chat):
@@ -109,7 +94,6 @@ def test_continue_finishes_an_answer_and_copy_gets_all_of_it(chat, ending, monke
 
 
 def test_continue_asks_only_the_robot_that_was_cut_short_and_leaves_a_mode_armed(chat):
-    chat.drop_in("eyes", PLUGIN)
     chat.start("a,b")
     chat.model.reply("whole", ["half", CUT], ProviderError("Down."))
     chat.type("one", "/twice", "/continue", "/continue")
@@ -130,7 +114,6 @@ def test_copy_names_each_robot_and_explains_a_missing_clipboard(chat, monkeypatc
 
 
 def test_compact_costs_one_request_without_tools_and_can_be_undone(chat):
-    chat.drop_in("eyes", PLUGIN)
     chat.model.reply("first", "second", "THE GIST")
     chat.type("one", "/cp", "two")
     assert "Compacted 4 messages" in chat.type("/compact the numbers")

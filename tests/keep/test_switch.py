@@ -4,24 +4,12 @@ from aia import Member, ProviderError
 from aia.testing import HANG
 from support.standin import Reply
 
-TOOL = '''
-from aia import ToolSource, hookimpl
-
-def erase() -> str:
-    """Erases."""
-
-@hookimpl
-def aia_tool_sources():
-    return [ToolSource("eraser", [erase])]
-'''
-
 
 def texts(messages):
     return [message.text for message in messages]
 
 
 def talked(chat, way):
-    chat.drop_in("eraser", TOOL)
     chat.start("old", model_switch_history=way)
     chat.model.reply("first", "second")
     chat.type("one", "/cp", "two")

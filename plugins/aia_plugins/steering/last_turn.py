@@ -68,7 +68,7 @@ async def retry(session: Session, _: str) -> None:
         prompt, attachments, written = last[0].text, last[0].attachments, ""
     else:
         raise AiaError("There is no message to retry.")
-    mode: Mode | str | None = _same_mode(session, latest.turn) if latest else None
+    mode = _same_mode(session, latest.turn) if latest else None
     seats = _cut_short(earlier) if prompt == _CONTINUE else {message.seat for message in last[1:]}
     if seats and not (mode or written) and seats < {member.seat for member in session.crew}:
         mode = _answered_by(seats)  # the words that addressed them are gone
@@ -82,7 +82,9 @@ async def retry(session: Session, _: str) -> None:
             session.last_turn, _asked(session)[:] = latest and latest.turn, [latest] if latest else []
 
 
-def _same_mode(session: Session, turn: Turn) -> str | None:
+def _same_mode(session: Session, turn: Turn) -> Mode | str | None:
+    if turn.asked and turn.asked[0].name == turn.mode and not turn.asked[0].listed:
+        return turn.asked[0]  # a directive's own, which the registry does not have
     mode = session.registry.modes.get(turn.mode)
     return f"{mode.name} {turn.args}" if mode and mode.listed else None
 
