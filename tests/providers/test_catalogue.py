@@ -118,9 +118,9 @@ def test_searching_the_file_finds_what_parsing_it_does(everything):
 
 @pytest.mark.parametrize("directive", ["/models", "/available_models", "/am", "/llms"])
 def test_models_shows_context_and_price(chat, directive):
-    screen = chat.type(f"{directive} OpenAI/gpt-4o-mini -2024 -preview -/openai")
-    assert re.search(r"^openai/gpt-4o-mini +128,000 +0.15 +0.6 +tools, images, pdf", screen, re.MULTILINE)
-    assert "2024" not in screen and not chat.requests
+    screen = chat.type(f"{directive} OpenAI/gpt-5.4-mini -2026 -/openai")
+    assert re.search(r"^openai/gpt-5.4-mini +272,000 +0.75 +4.5 +tools, images, pdf", screen, re.MULTILINE)
+    assert "2026" not in screen and not chat.requests
 
 
 def test_models_shows_aliases_and_says_when_nothing_matches(chat):

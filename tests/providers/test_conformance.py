@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from aia import Attachment, Tool, Usage
+from aia import Attachment, Tool, TooLong, Usage
 from support.standin import ANTHROPIC_KEY, OPENAI_KEY, Reply
 
 WAYS = {
@@ -168,8 +168,9 @@ def test_a_cancel_hangs_up_and_the_next_request_works(start, server):
 def test_an_overflow_offers_compact(start, server):
     server.script(Reply(status=400, error="prompt is too long: 210000 tokens > 200000 maximum"))
     chat = start()
-    chat.send()
-    assert "/compact" in chat.said and len(server.requests) == 1
+    with pytest.raises(TooLong, match="/compact"):
+        chat.run(chat.session.robot().ask("hi"))
+    assert len(server.requests) == 1
 
 
 @remote

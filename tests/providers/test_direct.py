@@ -8,7 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aia import Attachment, ChatCompletions, Message, Model, Request, Tool, ToolCall, Usage, http_error
+from aia import (
+    Attachment,
+    ChatCompletions,
+    Message,
+    Model,
+    Request,
+    Tool,
+    ToolCall,
+    TooLong,
+    Usage,
+    http_error,
+)
 from aia_plugins.providers import direct
 from aia_plugins.providers.direct.anthropic import narrowed
 from support.servers import free_port
@@ -193,6 +204,18 @@ def test_what_needs_a_vendors_other_api_is_left_to_litellm(chat, monkeypatch, mo
     assert direct.declines(chat.session, request) == declined
     monkeypatch.setenv(f"{request.model.vendor.upper()}_API_BASE", "http://127.0.0.1:1")
     assert not direct.declines(chat.session, request)
+
+
+def test_ollama_is_asked_about_what_it_would_silently_drop(talk, server, monkeypatch):
+    monkeypatch.setenv("OLLAMA_API_BASE", server.url)
+    server.other_paths["/api/chat"] = 400, {"error": "the input length exceeds the context length"}
+    server.other_paths["/api/show"] = 200, {"capabilities": ["completion"]}
+    chat = talk("ollama/model")
+    assert chat.send("short") == "OK"
+    with pytest.raises(TooLong, match=r"/compact.*OLLAMA_CONTEXT_LENGTH"):
+        chat.run(chat.session.robot().ask("long " * 1000))
+    chat.send("Look", Attachment("dot.png", "image/png", b""))
+    assert "does not take images" in chat.said and len(server.requests) == 1
 
 
 CLOSED = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 3}}, "required": ["n"]}

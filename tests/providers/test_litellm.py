@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from aia import Attachment, Usage
+from aia_plugins.endpoints.vendors import VENDORS
 from support.wire import event
 
 
@@ -35,7 +36,9 @@ def says(text, **fields):
     return {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, **fields}]}
 
 
-def test_a_pdf_is_read_and_billed(talk, gemini):
+def test_a_pdf_is_handed_over_by_the_direct_provider_and_billed(talk, gemini, monkeypatch):
+    as_if_googles = f"http://127.0.0.1:{gemini.server_port}/v1beta/openai"
+    monkeypatch.setitem(VENDORS, "gemini", VENDORS["gemini"]._replace(url=as_if_googles))
     usage = {
         "promptTokenCount": 300,
         "candidatesTokenCount": 4,
@@ -43,10 +46,12 @@ def test_a_pdf_is_read_and_billed(talk, gemini):
         "totalTokenCount": 324,
     }
     gemini.events = [says("A short "), says("paper.", finishReason="STOP") | {"usageMetadata": usage}]
-    chat = talk("gemini-flash-latest", plugins__disabled=["endpoints"])
+    chat = talk("gemini-flash-latest")
     assert chat.send("What is it?", Attachment("a.pdf", "application/pdf", b"%PDF-1")) == "A short paper."
     assert "JVBERi0x" in json.dumps(gemini.bodies) and not chat.said
     assert chat.session.ledger[0].usage == Usage(300, 24, reasoning=20)
+    assert chat.send("And who wrote it?") == "A short paper."
+    assert ["contents" in body for body in gemini.bodies] == [True, True]
 
 
 def test_a_stream_with_no_finish_reason_is_incomplete(talk, gemini):

@@ -1,9 +1,14 @@
 """Conversations with a real model: embedded, and on Ollama by each way that there is to reach it."""
 
+import base64
 import json
+import os
 import re
+import shutil
 
 import pytest
+
+from aia import config_dir
 
 CITY = {"type": "object", "properties": {"city": {"type": "string", "maxLength": 20}}, "required": ["city"]}
 WAYS = {
@@ -22,8 +27,8 @@ def ask(request, aia, model_folder):
     model, disabled = WAYS[request.param]
     env = {"AIA_PLUGINS__DISABLED": disabled} | (request.getfixturevalue("ollama").env if model else {})
 
-    def run(*arguments, **options):
-        return aia("-m", model or f"local/{model_folder}", "-t", "0", *arguments, env=env, **options)
+    def run(*arguments, model=model or f"local/{model_folder}", **options):
+        return aia("-m", model, "-t", "0", *arguments, env=env, **options)
 
     return run
 
@@ -69,30 +74,26 @@ def test_a_long_message_that_fits_is_answered(ask):
     assert result.stdout.strip() and "/compact" not in result.stderr
 
 
-# A model this small calls no tools unprompted, so the template shows it examples to follow.
-TOOL_TEMPLATE = """{{- if .Tools }}{{ end }}<|im_start|>user
-Weather in Rome?<|im_end|>
-<|im_start|>assistant
-CALL {"name": "weather", "arguments": {"city": "Rome"}}<|im_end|>
-<|im_start|>user
-Report: It is sunny.<|im_end|>
-<|im_start|>assistant
-It is sunny.<|im_end|>
-<|im_start|>user
-Weather in Oslo?<|im_end|>
-<|im_start|>assistant
-CALL {"name": "weather", "arguments": {"city": "Oslo"}}<|im_end|>
-<|im_start|>user
-Report: It is snowing.<|im_end|>
-<|im_start|>assistant
-It is snowing.<|im_end|>
-{{ range .Messages }}{{ if eq .Role "tool" }}<|im_start|>user
+# A model this small calls no tools unprompted, so its template shows it examples to follow.
+EXAMPLES = "".join(
+    f"<|im_start|>user\nWeather in {city}?<|im_end|>\n<|im_start|>assistant\n"
+    f'CALL {{"name": "weather", "arguments": {{"city": "{city}"}}}}<|im_end|>\n'
+    f"<|im_start|>user\nReport: It is {sky}.<|im_end|>\n<|im_start|>assistant\nIt is {sky}.<|im_end|>\n"
+    for city, sky in [("Rome", "sunny"), ("Oslo", "snowing")]
+)
+OLLAMA_TEMPLATE = """{{ if .Tools }}{{ end }}{{ range .Messages }}{{ if eq .Role "tool" }}<|im_start|>user
 Report: {{ .Content }}{{ else }}<|im_start|>{{ .Role }}
 {{ if .ToolCalls }}CALL {{ range .ToolCalls -}}
 {"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
 {{- end }}{{ else }}{{ .Content }}{{ end }}{{ end }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
+JINJA_TEMPLATE = """{% if tools %}{% endif %}{% for m in messages %}{% if m.role == "tool" %}<|im_start|>user
+Report: {{ m.content }}{% else %}<|im_start|>{{ m.role }}
+{% if m.tool_calls %}{{ m.tool_calls[0].function | tojson }}{% else %}{{ m.content }}{% endif %}
+{%- endif %}<|im_end|>
+{% endfor %}<|im_start|>assistant
+{{ "" }}"""
 WEATHER_PLUGIN = """
 from aia import ToolSource, hookimpl, read_only
 
@@ -107,15 +108,27 @@ def aia_tool_sources():
 """
 
 
-@pytest.mark.parametrize("way", list(WAYS)[1:])
-def test_a_tool_is_called_and_its_result_is_read(aia, ollama, way, tmp_path):
-    ollama.create("smol-tools", f'FROM smol\nTEMPLATE """{TOOL_TEMPLATE}"""')
-    (plugins := tmp_path / "plugins").mkdir()
-    (plugins / "weather.py").write_text(WEATHER_PLUGIN)
-    model, disabled = WAYS[way]
-    env = ollama.env | {"AIA_PLUGINS__DISABLED": disabled, "AIA_PLUGINS_DIR": str(plugins)}
-    result = aia("-m", f"{model}-tools", "-t", "0", "Weather in Paris?", env=env)
+def test_a_tool_is_called_and_its_result_is_read(ask, request, model_folder, tmp_path):
+    model = WAYS[request.node.callspec.id][0]
+    if model:
+        modelfile = f'FROM smol\nTEMPLATE """{EXAMPLES}{OLLAMA_TEMPLATE}"""'
+        request.getfixturevalue("ollama").create("smol-tools", modelfile)
+    else:
+        folder = shutil.copytree(model_folder, tmp_path / "smol-tools", copy_function=os.symlink)
+        (folder / "chat_template.jinja").write_text(EXAMPLES.replace("CALL ", "") + JINJA_TEMPLATE)
+    (config_dir() / "plugins").mkdir(parents=True)
+    (config_dir() / "plugins/weather.py").write_text(WEATHER_PLUGIN)
+    result = ask("Weather in Paris?", model=f"{model}-tools" if model else f"local/{folder}")
     assert "foggy" in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize("ask", ["ollama"], indirect=True)
+def test_an_image_for_a_model_without_eyes_is_refused(ask, tmp_path):
+    dot = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+    (tmp_path / "dot.png").write_bytes(base64.b64decode(dot))
+    result = ask("--max-tokens", "5", "What is this?", tmp_path / "dot.png")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "does not take images" in result.stderr
 
 
 def test_with_no_key_a_chat_downloads_and_starts_the_embedded_model(terminal):

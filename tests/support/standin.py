@@ -87,6 +87,8 @@ class StandIn:
         self.default = default
         self.requests = []
         self.rejected = []
+        self.other_paths = {}
+        """The (status, body) for a POST to a path outside the two protocols."""
         self.connections = 0
         self.most_at_once = 0
         self._in_flight = 0
@@ -160,7 +162,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.standin._closed.is_set():
             raise ConnectionAbortedError
         if not self.path.partition("?")[0].endswith(("/chat/completions", "/messages")):
-            return self.send_whole(404, {}, {"error": {"message": f"No such path: {self.path}"}})
+            missing = 404, {"error": {"message": f"No such path: {self.path}"}}
+            status, answer = self.standin.other_paths.get(self.path, missing)
+            return self.send_whole(status, {}, answer)
         request = Received(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         self.standin.requests.append(request)
         self.standin._count(+1)

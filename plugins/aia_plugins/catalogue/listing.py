@@ -53,6 +53,6 @@ def _row(model: tuple[str, table.Row]) -> tuple[str, ...]:
     }
     notes = [word for flag, word in abilities.items() if entry.get(f"supports_{flag}")]
     if date := entry.get("deprecation_date"):
-        notes.append("retired" if table.is_retired(entry) else f"retires {date}")
+        notes = ["retired"] if table.is_retired(entry) else [*notes, f"retires {date}"]
     context = entry.get("max_input_tokens")
     return name, f"{int(context):,}" if context else "N/A", *dollars, ", ".join(notes)

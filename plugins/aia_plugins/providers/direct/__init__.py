@@ -117,8 +117,9 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
         url, body = f"{place.url}/chat/completions", openai_body(exchange, known, place.url)
         headers |= {"authorization": f"Bearer {place.key}"} if place.key else {}
     if model.vendor == "ollama":
-        from .ollama import check_fit
+        from .ollama import check_fit, check_images
 
+        await check_images(session, place.url, headers, request)
         await check_fit(session, place.url, headers, request, body.get("tools"))
     async with (
         transport.post(session, url, headers, body) as response,

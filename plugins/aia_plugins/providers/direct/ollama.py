@@ -1,16 +1,27 @@
-"""Ollama drops the oldest messages of a conversation that is too long, and says nothing."""
+"""Ollama drops, without a word, images that a model cannot see and old messages that do not fit."""
 
 from __future__ import annotations
 
 import json
 from typing import Any
 
-from aia import Request, Session, TooLong, http_error
+from aia import AiaError, Request, Session, TooLong, http_error
 
 from .transport import post
 
 SURELY_FITS = 4000
 """Bytes that fit the smallest context in which Ollama runs a model by default."""
+
+
+async def check_images(session: Session, url: str, headers: dict[str, str], request: Request) -> None:
+    if not (image := next((file for message in request.messages for file in message.attachments), None)):
+        return
+    async with post(
+        session, url.removesuffix("/v1") + "/api/show", headers, {"model": request.model.id}
+    ) as shown:
+        await shown.aread()
+    if shown.is_success and "vision" not in shown.json().get("capabilities", ["vision"]):
+        raise AiaError(f"{request.model.name} does not take images, so {image.name} cannot be sent.")
 
 
 async def check_fit(

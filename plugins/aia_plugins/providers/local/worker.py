@@ -47,7 +47,7 @@ class Worker:
 
     def download(self, name: str) -> Path:
         from huggingface_hub import snapshot_download
-        from huggingface_hub.errors import LocalEntryNotFoundError
+        from huggingface_hub.errors import DryRunError, LocalEntryNotFoundError
         from huggingface_hub.utils.tqdm import tqdm
 
         wanted: Any = {"allow_patterns": MODEL_FILES, "ignore_patterns": ["*/*"]}
@@ -55,9 +55,13 @@ class Worker:
             return Path(snapshot_download(name, local_files_only=True, **wanted))
         except LocalEntryNotFoundError:
             pass
-        size = sum(
-            file.file_size for file in snapshot_download(name, dry_run=True, **wanted) if file.will_download
-        )
+        try:
+            files = snapshot_download(name, dry_run=True, **wanted)
+        except DryRunError as error:
+            raise OSError(f"Hugging Face does not serve it: {first_line(error.__cause__ or error)}") from None
+        if not any(file.filename.endswith(".safetensors") for file in files):
+            raise OSError("It has no weights in safetensors form.")
+        size = sum(file.file_size for file in files if file.will_download)
         send = self.send
         send(size=size, done=0)
 
