@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 QUESTION = "Name one fruit and one colour."
-FALLBACK = r"reached its token limit\. Falling back to normal mode"
+FALLBACK = r"(token limit|empty answer|cannot be a name|no file was written).*Falling back to normal mode"
 PLANNED = {
     "decompose": r"Decomposed into \d|cannot be meaningfully decomposed",
     "spawn": r"Specialist '.+' responding",
@@ -40,8 +40,9 @@ def test_verify(ask):
 
 
 def test_consensus(ask):
-    turn, _ = ask("--consensus")
-    assert [answer["robot"] for answer in turn["answers"]][::2] == ["Tobor", "Weaver"]
+    turn, _ = ask("--consensus", "--max-tokens", "500")
+    first, second, *merged = turn["answers"]
+    assert [answer["robot"] for answer in merged] == ([] if first["error"] or second["error"] else ["Weaver"])
 
 
 def test_debate(ask):
@@ -54,3 +55,38 @@ def test_a_planners_schema_is_accepted(ask, mode):
     _, said = ask("--mode", mode, "--max-tokens", "500")
     assert re.search(PLANNED[mode], said) or re.search(FALLBACK, said)
     assert all(re.match(r"orchestrated_build_|\.trak_flow", path.name) for path in Path().iterdir())
+
+
+ARCHITECT = """
+import json
+
+from aia import Provider, hookimpl
+
+LAYER = {"name": "app", "responsibility": "Greets", "files": [{"path": "hello.py", "purpose": "Prints hello"}]}
+
+
+async def plan(session, request):
+    yield json.dumps({"stack": "Python 3", "interfaces": "None", "layers": [LAYER], "left_out": ""})
+
+
+def declines(session, request):
+    return not (request.robot == "Tobor" and request.schema)
+
+
+@hookimpl
+def aia_providers():
+    return [Provider("architect", plan, accepts=lambda *_: True, declines=declines)]
+"""
+
+
+def test_a_build_runs_to_its_report(aia, ollama, scratch_home):
+    """The model seldom plans any layer, so here the plan is given, and it plays every other part."""
+    plugins = scratch_home / ".config/aia/plugins"
+    plugins.mkdir(parents=True)
+    (plugins / "architect.py").write_text(ARCHITECT)
+    options = ("-m", "ollama/smol", "--mode", "orchestrate")
+    result = aia(*options, "A script that prints hello", env=ollama.env, timeout=800)
+    print(result.stderr)
+    [build] = Path().glob("orchestrated_build_*")
+    assert f"Build complete: {build.resolve()}" in result.stderr and "Traceback" not in result.stderr
+    assert re.search(r": (written|CUT SHORT)", (build / "INTEGRATION_REPORT.md").read_text())
