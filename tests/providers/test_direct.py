@@ -1,6 +1,9 @@
 """The direct provider against the quirks of real servers."""
 
 import json
+import shutil
+import ssl
+import subprocess
 import time
 from email.utils import formatdate
 
@@ -166,6 +169,22 @@ def test_nonsense_from_a_server_is_one_clear_line(talk, server, reply, said):
     chat = talk("gpt-4o-mini")
     chat.send()
     assert said in chat.said and "\n" not in chat.said
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_a_certificate_is_checked(talk, monkeypatch, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with StandIn(tls=tls) as secure:
+        monkeypatch.setenv("OPENAI_BASE_URL", secure.url)
+        chat = talk("gpt-4o-mini")
+        chat.send()
+        assert "certificate" in chat.said and "Retrying" not in chat.said and not secure.requests
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert talk("gpt-4o-mini").send() == "OK"
 
 
 def test_a_redirect_does_not_take_the_key_elsewhere(talk, server):

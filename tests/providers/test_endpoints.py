@@ -136,6 +136,16 @@ def test_a_server_of_your_own_gets_nobody_elses_key(talk, server, protocol, disa
     assert "standin" not in json.dumps(server.requests[0].headers)
 
 
+def test_config_shows_no_key_or_password(chat):
+    mine = {
+        "a": {"key_command": "echo sk-plain"},
+        "b": {"url": "http://me:hunter2@box", "key_command": "pass b"},
+    }
+    chat.start(providers=mine)
+    screen = chat.type("/config providers", "/config")
+    assert "pass b" in screen and "sk-plain" not in screen and "hunter2" not in screen
+
+
 def test_a_misspelt_field_is_named(chat):
     with pytest.raises(AiaError, match=r"unknown field 'key_comand'.*Did you mean key_command"):
         chat.start(providers={"openai": {"key_comand": "true"}})

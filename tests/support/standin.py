@@ -82,7 +82,7 @@ class Received:
 
 
 class StandIn:
-    def __init__(self, *replies, default="OK", port=0):
+    def __init__(self, *replies, default="OK", port=0, tls=None):
         self.replies = deque(replies)
         self.default = default
         self.requests = []
@@ -96,7 +96,9 @@ class StandIn:
         self._closed = threading.Event()
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.standin = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
 
     @property
     def env(self):

@@ -44,8 +44,11 @@ def without_password(url: str) -> str:
 
 
 def without_secrets(providers: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    def spells_out_key(field: str, value: str) -> bool:
+        return field == "key_command" and value.lstrip().startswith(("echo", "printf"))
+
     return {
-        name: {field: without_password(value) for field, value in fields.items()}
+        name: {f: without_password(value) for f, value in fields.items() if not spells_out_key(f, value)}
         for name, fields in providers.items()
     }
 
