@@ -114,6 +114,12 @@ def test_a_bad_path_writes_nothing_and_replaces_nothing(chat, tmp_path, path):
     assert not list(tmp_path.rglob("x.py"))
 
 
+def test_a_leads_extra_files_never_displace_a_planned_one(chat):
+    extras = tasks("/etc/a", "b", "c", "d", "e")
+    build(chat, lambda r: extras if r.robot == "layer0 lead" and r.schema else None, layers=1, files=1)
+    assert sorted(built()) == ["INTEGRATION_REPORT.md", "b", "c", "d", "part0/file0.py"]
+
+
 def test_two_builds_in_one_second_get_two_directories(chat, monkeypatch):
     monkeypatch.setattr(time, "strftime", lambda pattern, *_: pattern.replace("%", ""))
     build(chat)

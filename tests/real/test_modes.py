@@ -62,7 +62,7 @@ import json
 
 from aia import Provider, hookimpl
 
-LAYER = {"name": "app", "responsibility": "Greets", "files": [{"path": "hello.py", "purpose": "Prints hello"}]}
+LAYER = {"name": "app", "responsibility": "Greets", "files": [{"path": "hello.py", "purpose": "Says hi"}]}
 
 
 async def plan(session, request):
@@ -89,4 +89,4 @@ def test_a_build_runs_to_its_report(aia, ollama, scratch_home):
     print(result.stderr)
     [build] = Path().glob("orchestrated_build_*")
     assert f"Build complete: {build.resolve()}" in result.stderr and "Traceback" not in result.stderr
-    assert re.search(r": (written|CUT SHORT)", (build / "INTEGRATION_REPORT.md").read_text())
+    assert re.search(r"(?i)hello.py`: (written|CUT SHORT)", (build / "INTEGRATION_REPORT.md").read_text())

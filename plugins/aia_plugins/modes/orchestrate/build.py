@@ -36,8 +36,12 @@ class Layer:
         self.responsibility = planned["responsibility"]
         self.planned = [File(file["path"], file["purpose"]) for file in planned["files"]]
         self.tasks: list[File] = []
+        self.accepted: list[File] = []
         self.summary = ""
         self.problem = ""
+
+    def plans(self, file: File) -> bool:
+        return any(identity(file.path) == identity(each.path) for each in self.planned)
 
     @property
     def files(self) -> list[File]:
@@ -107,11 +111,11 @@ class Build:
         lead = self.robot(f"{layer.name} lead")
         if error := await self.failure(lead.name, self.assign(lead, layer)):
             layer.problem = f"its lead failed, so its files follow the plan alone: {error}"
-        layer.tasks = layer.files  # other layers count on a planned file, even if the lead forgot it
-        await self.turn.parallel(
-            self.build_file(layer, file) for file in layer.tasks if not self.refused(layer, file)
-        )
-        if any(file.text is not None for file in layer.tasks):
+        # Other layers count on the planned files, so those come first, even any that the lead forgot.
+        for file in sorted(layer.files, key=lambda file: not layer.plans(file)):
+            self.accept(layer, file)
+        await self.turn.parallel(self.build_file(layer, file) for file in layer.accepted)
+        if any(file.text is not None for file in layer.accepted):
             error = await self.failure(lead.name, self.summarize(lead, layer))
             layer.problem = layer.problem or (error and f"its summary failed: {error}")
 
@@ -121,26 +125,22 @@ class Build:
             File(task["path"], task["instructions"], task["specialist"]) for task in reply["tasks"]
         ]
 
-    def refused(self, layer: Layer, file: File) -> bool:
-        """Whether the file must not be written, with the reason noted on it."""
-        path = identity(file.path)
-        owner = next(
-            (each for each in self.layers if path in (identity(f.path) for f in each.planned)), layer
-        )
+    def accept(self, layer: Layer, file: File) -> None:
+        """Lets the file be written, or notes why not."""
+        owner = next((each for each in self.layers if each.plans(file)), layer)
         try:
-            if file not in layer.tasks[:MOST_TASKS]:
+            if len(layer.accepted) == MOST_TASKS:
                 raise AiaError(f"a layer has at most {MOST_TASKS} tasks")
             if owner is not layer:
                 raise AiaError(f"the path belongs to the layer {owner.name}")
             self.directory.claim(file.path)
+            layer.accepted.append(file)
         except AiaError as error:
             file.problem = str(error)
             self.turn.session.warn(f"{shorten(file.path)} is skipped: {error}.")
-            return True
-        return False
 
     async def build_file(self, layer: Layer, file: File) -> None:
-        tasks = "\n\n".join(tagged("task", task.about, path=task.path) for task in layer.tasks[:MOST_TASKS])
+        tasks = "\n\n".join(tagged("task", task.about, path=task.path) for task in layer.accepted)
         brief = prompts.SPECIALIST.format(
             specialist=file.specialist,
             path=file.path,
