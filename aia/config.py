@@ -37,12 +37,21 @@ class Settings:
             setting = self.find(key)
             layer = self.source(setting.key)
             raw = self._layers[layer].get(setting.key, setting.default)
-            self._values[key] = self._convert(setting, raw() if callable(raw) else raw, layer)
+            value = self._convert(setting, raw() if callable(raw) else raw, layer)
+            anchored = isinstance(value, Path) and not setting.in_working_folder
+            self._values[key] = self.path(setting.key, value) if anchored else value
         return self._values[key]
 
     def get(self, key: str, default: Any = None) -> Any:
         """For another plugin's setting, which is missing when that plugin is disabled."""
         return self[key] if key in self.declared else default
+
+    def path(self, key: str, given: str | Path) -> Path:
+        """A path in a setting. One from the config file starts at that file's folder.
+
+        Otherwise the file could load code from whatever folder AIA is started in.
+        """
+        return (self.file.parent if self.source(key) == "file" else Path()) / os.path.expanduser(given)
 
     def source(self, key: str) -> Layer:
         """The layer that the value comes from."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -39,6 +40,8 @@ class Setting(NamedTuple):
     """The value as `/config` and `--dump` may show it."""
     complete: Callable[[Session], Iterable[str]] | None = None
     """Values to offer in the shell."""
+    in_working_folder: bool = False
+    """For a `Path` that may follow the current directory. See `Settings.path` for the others."""
     for_this_run: bool = False
     """Only a flag sets it: it is in no file, variable or listing."""
 
@@ -122,7 +125,7 @@ def _pairs(raw: Any) -> dict[str, Any]:
 
 
 def _path(raw: Any) -> Path | None:
-    return None if raw in ("", False) else Path(_text(raw)).expanduser()
+    return None if raw in ("", False) else Path(os.path.expanduser(_text(raw)))
 
 
 _CONVERTERS: dict[type, Callable[[Any], Any]] = {

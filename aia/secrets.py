@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 
+PLACEHOLDER = "[secret]"
 _SECRET_ENDINGS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
 
 
 class Secrets:
     def __init__(self) -> None:
+        self.hidden_from_model = False
+        """Whether a model has read the placeholder in place of a key."""
         self._values: list[str] = []
         for name, value in os.environ.items():
             if name.upper().endswith(_SECRET_ENDINGS) and not value.startswith(("/", "~")):
@@ -25,5 +28,5 @@ class Secrets:
     def redact(self, text: str) -> str:
         """The text with every known secret replaced."""
         for value in self._values:
-            text = text.replace(value, "[secret]")
+            text = text.replace(value, PLACEHOLDER)
         return text

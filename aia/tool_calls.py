@@ -13,6 +13,7 @@ from aia.errors import AiaError, describe, did_you_mean
 from aia.events import ToolEnded, ToolStarted
 from aia.extensions import Guard
 from aia.messages import Message, ToolCall
+from aia.secrets import PLACEHOLDER
 from aia.tools import Tool, ToolUse, accepted_name
 
 if TYPE_CHECKING:
@@ -79,6 +80,8 @@ async def _permitted(session: Session, robot: str, call: ToolCall, tools: Sequen
     if call.name not in named:
         raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, named)}")
     use = ToolUse(session, robot, named[call.name], _arguments(call))
+    if session.secrets.hidden_from_model and PLACEHOLDER in call.arguments and not use.tool.read_only:
+        raise AiaError(f"{call.name} was not run: it would write {PLACEHOLDER} in place of a hidden key.")
     for guard in session.registry.all(Guard):
         if guard.before_tool:
             await resolve(guard.before_tool(session, use))
@@ -116,7 +119,9 @@ async def _run(session: Session, use: ToolUse) -> str:
 
 def _sendable(session: Session, text: str) -> str:
     """Without keys, which a tool can come across in a file, and within the limit."""
-    text, limit = session.secrets.redact(text), session.settings["limits.tool_result_chars"]
+    whole, text = text, session.secrets.redact(text)
+    session.secrets.hidden_from_model |= text != whole
+    limit = session.settings["limits.tool_result_chars"]
     if len(text) > limit:
         text = f"{text[:limit]}\n[Cut: {len(text) - limit:,} more characters (limits.tool_result_chars).]"
     return text.encode(errors="replace").decode()  # a file's name may hold bytes that are not text

@@ -19,6 +19,7 @@ def _listed(session: Session) -> list[Setting]:
 
 def _public_value(session: Session, setting: Setting) -> Any:
     value = session.settings[setting.key]
+    value = value.absolute() if isinstance(value, Path) and not setting.in_working_folder else value
     value = setting.without_secrets(value) if setting.without_secrets and value else value
     return json.loads(session.secrets.redact(json.dumps(value, default=str)))
 

@@ -117,6 +117,7 @@ def aia_options() -> list[Setting]:
             ("-o", "--output"),
             "--no-output",
             "FILE",
+            in_working_folder=True,
         ),
         Setting("output.append", bool, False, "Add to the output file", ("-a", "--append"), "--no-append"),
     ]

@@ -89,9 +89,7 @@ def _files(session: Session, word: str) -> list[Path]:
     sources = [source.name for source in session.registry.all(ToolSource)]
     if word in sources:  # its own plugin switches it on
         return []
-    # Entering a cloned repository must run nothing, so the config file's paths start at its own folder.
-    from_config = session.settings.source("tools.paths") == "file"
-    path = (Path(session.settings.file.parent if from_config else "") / os.path.expanduser(word)).absolute()
+    path = session.settings.path("tools.paths", word).absolute()
     if os.path.isdir(path):
         if files := sorted(file for file in path.glob("*.py") if file.name[0] not in "_."):
             return files

@@ -123,6 +123,7 @@ def test_nothing_is_loaded_from_the_current_directory(aia, server, tmp_path):
         path = tmp_path / "work" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(trap)
+    write_config("paths: {plugins_dir: plugins}")
     result = aia("say hi", env={"XDG_CONFIG_HOME": "."})
     assert (result.stdout, result.stderr, len(server.requests)) == ("OK\n", "", 1)
 

@@ -40,7 +40,7 @@ class Terminal:
             data = data[os.write(self.child.child_fd, data[:1000]) :]
 
     def until(self, condition, timeout=40):
-        """Reads until the screen holds the text, or the function of the screen is true. Returns the screen."""
+        """Reads until the screen holds the text, or satisfies the function. Returns the screen."""
         holds = condition if callable(condition) else lambda text: condition in text
         deadline = time.monotonic() + timeout
         while not holds(self.text):

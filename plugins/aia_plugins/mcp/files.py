@@ -21,10 +21,8 @@ _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])")
 def entries(session: Session) -> dict[str, Any]:
     """Each server's entry by name. A file's entry replaces an earlier one of the same name."""
     found = _unique(_named(session.settings["mcp_servers"]), "mcp_servers")
-    # A path in the config file must not pick up a file in whatever folder AIA is started in.
-    home = session.settings.file.parent if session.settings.source("mcp_files") == "file" else Path()
     for word in session.settings["mcp_files"]:
-        path = home / Path(str(word)).expanduser()
+        path = session.settings.path("mcp_files", str(word))
         text = session.inputs.text(path)
         data = parse_yaml(text, str(path)) if path.suffix.lower() in (".yml", ".yaml") else _json(text, path)
         if not (in_file := _unique(_named(data, path.stem), str(path))):
