@@ -22,6 +22,8 @@ class ToolCall(NamedTuple):
 
 
 class Message(NamedTuple):
+    """One entry of the transcript."""
+
     role: Literal["user", "assistant", "tool"]
     text: str
     attachments: tuple[Attachment, ...] = ()

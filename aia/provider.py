@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Model(NamedTuple):
+    """A model's name, and where it was routed."""
+
     name: str
     """As the user gave it."""
     vendor: str

@@ -23,8 +23,7 @@ def load_checker() -> None:
 
 def checked(text: str, schema: Mapping[str, Any]) -> Any:
     """The data in the text. Raises `ValueError` with what a model must know to mend it."""
-    from jsonschema.exceptions import best_match
-    from jsonschema.validators import validator_for
+    import jsonschema  # the package itself: asking for a submodule can deadlock with `load_checker`
     from referencing import Registry
 
     try:
@@ -36,7 +35,7 @@ def checked(text: str, schema: Mapping[str, Any]) -> Any:
         if not isinstance(data, dict | list) or not data:
             raise ValueError("it is not JSON") from None
     # With no registry given, a `$ref` to an address would be fetched.
-    validator = validator_for(schema)(schema, registry=Registry())
-    if problem := best_match(validator.iter_errors(data)):
+    validator = jsonschema.validators.validator_for(schema)(schema, registry=Registry())
+    if problem := jsonschema.exceptions.best_match(validator.iter_errors(data)):
         raise ValueError(f"at {problem.json_path}, {shorten(problem.message, 200)}")
     return data

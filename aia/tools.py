@@ -20,6 +20,8 @@ _MATCHED_CHARS = 4000  # at each end of a long text, where its question is
 
 
 class Tool(NamedTuple):
+    """Something that a robot can call. A typed function with a docstring will do in its place."""
+
     name: str
     description: str
     parameters: Mapping[str, Any]
@@ -54,6 +56,8 @@ Tools = Sequence[Tool | Callable[..., Any]]
 
 
 class ToolSource(NamedTuple):
+    """A named set of tools."""
+
     name: str
     tools: Tools | Callable[[Session], Awaitable[Tools] | Tools]
     """Tools, typed functions with docstrings, or a function that gives them before each answer."""

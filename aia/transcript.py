@@ -61,7 +61,9 @@ def _with_unique_ids(messages: Iterable[Message]) -> Iterator[Message]:
     renamed: dict[str, str] = {}
     for message in messages:
         if message.tool_calls:
-            renamed = {call.id: f"{call.id}-again{len(used)}" for call in message.tool_calls if call.id in used}
+            renamed = {
+                call.id: f"{call.id}-again{len(used)}" for call in message.tool_calls if call.id in used
+            }
             calls = tuple(call._replace(id=renamed.get(call.id, call.id)) for call in message.tool_calls)
             used.update(call.id for call in calls)
             yield message._replace(tool_calls=calls)

@@ -1,27 +1,4 @@
-EXAMPLE = """
-from aia import Directive, Mode, Session, Turn, hookimpl
-
-
-async def count(session: Session, args: str) -> None:
-    session.show(f"{len(args.split())} words")
-
-
-async def rethink(turn: Turn) -> None:
-    drafters = [turn.new_robot("Bold"), turn.new_robot("Careful")]
-    drafts = await turn.parallel(robot.ask(turn.prompt) for robot in drafters)
-    turn.show("Choosing...")
-    await turn.answer(turn.chief, "Improve on the better draft:\\n\\n" + "\\n\\n".join(drafts))
-
-
-@hookimpl
-def aia_directives() -> list[Directive]:
-    return [Directive(name="count", help="Count words", run=count, aliases=("wc",))]
-
-
-@hookimpl
-def aia_modes() -> list[Mode]:
-    return [Mode(name="rethink", help="Draft twice, then improve", run=rethink)]
-"""
+from support.examples import EXAMPLE
 
 
 def test_the_directive_runs_by_name_and_alias_and_sends_nothing(chat):

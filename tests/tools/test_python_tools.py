@@ -175,6 +175,15 @@ def test_a_key_that_a_tool_comes_across_goes_no_further(chat, start, use, monkey
     assert "0123456789" not in chat.screen
 
 
+def test_the_placeholder_for_a_key_is_never_written_back(start, use, monkeypatch):
+    monkeypatch.setenv("OTHER_API_KEY", "sk-0123456789abcdef")
+    start(
+        'def read():\n "R."\n return "sk-0123456789abcdef"\ndef write(text: str):\n "W."\n return "written"'
+    )
+    assert use(call("write", text="[secret]"), call("read")) == ["written", "[secret]"]
+    assert "was not run" in use(call("write", text="KEY=[secret]"))[0]
+
+
 def test_call_ids_that_repeat_across_replies_are_made_unique(chat, start):
     start('def ping():\n "Ping."')
     same = ToolCall("call_0", "ping", "{}")
