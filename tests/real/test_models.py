@@ -132,7 +132,7 @@ def test_an_image_for_a_model_without_eyes_is_refused(ask, tmp_path):
 
 
 def test_with_no_key_a_chat_downloads_and_starts_the_embedded_model(terminal):
-    chat = terminal("--chat", "-t", "0", env={"HF_HOME": "hub"})
+    chat = terminal("--chat", env={"HF_HOME": "hub"})
     chat.until("█", timeout=600)
     screen = chat.until("Entering interactive chat mode", timeout=800)
     assert "For a stronger one" in screen

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .engine import Engine
 
 DEFAULT = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_SAMPLING = {"temperature": 0.2, "top_p": 0.9}
+"""The engine's own default is a temperature of 1, at which so small a model talks nonsense."""
 
 
 def is_installed() -> bool:
@@ -52,6 +54,8 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     if request.tools and not engine.takes_tools:
         session.warn_once(f"{name} was not made to call tools, so it answers without them.")
         request = request._replace(tools=())
+    if name == DEFAULT:
+        request = request._replace(sampling={**DEFAULT_SAMPLING, **request.sampling})
     exchange = ChatCompletions(request)
     async with aclosing(engine.ask(exchange.body(describe_schema=True))) as pieces:
         async for piece in pieces:
