@@ -37,6 +37,11 @@ class Request(NamedTuple):
     continues: bool = False
     """Whether a later request will probably start with these messages, so that caching them pays."""
 
+    @property
+    def characters(self) -> int:
+        """The length of its text, for a guess at its tokens."""
+        return len(self.system) + sum(len(message.text) for message in self.messages)
+
 
 class Usage(NamedTuple):
     """Tokens of one request. The last three are parts of the first two."""

@@ -56,7 +56,8 @@ class Finder:
 
     def _follow_editable_installs(self) -> None:
         """Each is a .pth file, and Python reads those only when it starts."""
-        folders = [*site.getsitepackages(), *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)]
+        own = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+        folders = [*site.getsitepackages(), *own]
         before, self._linked = self._linked, set(_pth_lines(folders))
         if before is None:
             return
@@ -113,10 +114,10 @@ def _editable(path: str) -> bool:
 
 
 def _installed() -> list[Source]:
-    entries = list({(name, entry): release for name, entry, release in entry_points()}.items())
-    sharing = Counter(_top(entry) for (_, entry), _ in entries)
+    releases = {(name, entry): release for name, entry, release in entry_points()}
+    sharing = Counter(_top(entry) for _, entry in releases)
     sources, locate = [], _locator()
-    for (name, entry), release in entries:
+    for (name, entry), release in releases.items():
         built_in = _top(entry) == _BUILT_IN_PACKAGE
         package = entry.partition(":")[0] if built_in or sharing[_top(entry)] > 1 else _top(entry)
         origin: Literal["built-in", "installed"] = "built-in" if built_in else "installed"

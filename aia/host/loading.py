@@ -114,10 +114,9 @@ def _problem(result: Any, kinds: tuple[type, ...]) -> str:
             for name in (item.name, *item.aliases):
                 if not isinstance(name, str) or name.split() != [name] or "/" in name:
                     return f"gives the name {name!r}; it must be one word, with no slash"
-        if isinstance(item, Setting | Action) and not all(
-            re.match(r"-\w$|--\w[\w-]*$", f) for f in item.flags
-        ):
-            return f"gives flags {item.flags!r}; write them like ('-x', '--example')"
+        flags = item.flags if isinstance(item, Setting | Action) else ()
+        if not all(re.match(r"-\w$|--\w[\w-]*$", flag) for flag in flags):
+            return f"gives flags {flags!r}; write them like ('-x', '--example')"
         if isinstance(item, Setting) and item.kind not in KINDS:
             return f"gives {item.key} a kind that is not one of {', '.join(kind.__name__ for kind in KINDS)}"
     return ""

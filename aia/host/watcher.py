@@ -84,5 +84,8 @@ class Watcher(events.FileSystemEventHandler):
         editable = (status.source for status in self._session.host.plugins if status.source.files)
         for top in {source.path.rsplit("/", source.package.count("."))[0] for source in editable}:
             path = Path(os.path.realpath(top))
-            deep.add(path) if path.is_dir() else flat.add(path.parent)
+            if path.is_dir():
+                deep.add(path)
+            else:
+                flat.add(path.parent)
         return {(folder, folder in deep) for folder in deep | flat if deep.isdisjoint(folder.parents)}

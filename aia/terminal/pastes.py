@@ -44,11 +44,10 @@ class Pastes:
             text = _STAND_IN.sub(lambda found: self._long.get(found[0], found[0]), edited)
             return Line(text, pasted=((0, len(text)),))
         pieces = sorted({*shown, *self._long}, key=len, reverse=True)
+        parts = re.split(f"({'|'.join(map(re.escape, pieces))})", edited) if pieces else [edited]
         text, spans = "", []
-        for number, part in enumerate(
-            re.split(f"({'|'.join(map(re.escape, pieces))})", edited) if pieces else [edited]
-        ):
-            if number % 2:
+        for number, part in enumerate(parts):
+            if number % 2:  # `split` puts what it matched between the rest
                 part = self._long.get(part, part)
                 spans.append((len(text), len(text) + len(part)))
             text += part

@@ -103,7 +103,8 @@ def mark(session: Session, _: RequestStarted) -> None:
 def show_figures(session: Session, event: TurnEnded | InputHandled) -> None:
     """After a turn, and after a directive that made requests of its own, such as a summary."""
     meter, priced = _meter(session), session.settings["flags.cost"]
-    requests, meter.unshown = [] if meter.unshown is None else session.ledger[meter.unshown :], None
+    requests = [] if meter.unshown is None else session.ledger[meter.unshown :]
+    meter.unshown = None
     if not requests or not (priced or session.settings["flags.tokens"]):
         return
     *rows, total = _rows(session, requests, priced=priced)
@@ -158,8 +159,7 @@ def keep_budget(session: Session, request: Request) -> None:
     if (spent := round(meter.spent, 12)) >= budget:
         remedy = "/config max_cost DOLLARS" if session.interactive else "A higher --max-cost"
         raise Refused(f"The budget is spent: ${spent:.6f} of ${budget:g} (--max-cost). {remedy} raises it.")
-    size = len(request.system) + sum(len(message.text) for message in request.messages)
-    meter.sizes[request.robot, request.model] = size
+    meter.sizes[request.robot, request.model] = request.characters
 
 
 def note_missing_usage(session: Session, event: RequestEnded) -> None:

@@ -39,9 +39,8 @@ async def recruit(session: Session, asked: Recruit) -> str:
 
 async def reskill(session: Session, asked: Recruit) -> str:
     old = _crewmate(session, asked.name, "reskilled")
-    new = await asked._replace(name=old.name, model=old.model if asked.inherits else asked.model).member(
-        session
-    )
+    model = old.model if asked.inherits else asked.model
+    new = await asked._replace(name=old.name, model=model).member(session)
     if old.position is None:
         session.recruits = tuple(new if member.name == old.name else member for member in session.recruits)
     elif new.model == old.model:
@@ -119,13 +118,13 @@ def _needed(args: str, usage: str) -> str:
 
 
 async def recruit_typed(session: Session, args: str) -> None:
-    session.show(
-        await recruit(session, Recruit.parse(session, _needed(args, f"/add_recruit {_DESCRIPTION}")))
-    )
+    asked = Recruit.parse(session, _needed(args, f"/add_recruit {_DESCRIPTION}"))
+    session.show(await recruit(session, asked))
 
 
 async def reskill_typed(session: Session, args: str) -> None:
-    session.show(await reskill(session, Recruit.parse(session, _needed(args, f"/reskill {_DESCRIPTION}"))))
+    asked = Recruit.parse(session, _needed(args, f"/reskill {_DESCRIPTION}"))
+    session.show(await reskill(session, asked))
 
 
 def _asked(use: ToolUse) -> Recruit:

@@ -20,10 +20,6 @@ from aia import (
 )
 
 
-def _wanted(session: Session) -> bool:
-    return any(session.settings[key] for key in ("flags.verbose", "flags.debug", "logger.file"))
-
-
 def _record(session: Session, line: str) -> None:
     if session.settings["flags.verbose"] or session.settings["flags.debug"]:
         session.notice(line)
@@ -37,39 +33,31 @@ def _record(session: Session, line: str) -> None:
 
 
 def request_started(session: Session, event: RequestStarted) -> None:
-    if _wanted(session):
-        request = event.request
-        size = sum(len(message.text) for message in request.messages) + len(request.system)
-        details = [f"{len(request.messages)} messages", f"{size:,} characters", f"{len(request.tools)} tools"]
-        details += [f"{name} {value}" for name, value in request.sampling.items()]
-        _record(
-            session,
-            f"{request.robot} asks {request.model.name} through {event.provider}: {', '.join(details)}",
-        )
+    request = event.request
+    details = [f"{len(request.messages)} messages", f"{request.characters:,} characters"]
+    details += [
+        f"{len(request.tools)} tools",
+        *(f"{name} {value}" for name, value in request.sampling.items()),
+    ]
+    asks = f"{request.robot} asks {request.model.name} through {event.provider}"
+    _record(session, f"{asks}: {', '.join(details)}")
 
 
 def request_ended(session: Session, event: RequestEnded) -> None:
-    if _wanted(session):
-        tokens = (
-            f"{event.usage.input} tokens in, {event.usage.output} out" if event.usage else "no usage reported"
-        )
-        _record(session, f"{event.robot}'s request took {event.seconds:.2f}s: {event.error or tokens}")
+    usage = event.usage
+    tokens = f"{usage.input} tokens in, {usage.output} out" if usage else "no usage reported"
+    _record(session, f"{event.robot}'s request took {event.seconds:.2f}s: {event.error or tokens}")
 
 
 def tool_ended(session: Session, event: ToolEnded) -> None:
-    if _wanted(session):
-        outcome = "failed" if event.failed else f"{len(event.result):,} characters"
-        _record(
-            session, f"{event.use.robot}'s call of {event.use.tool.name} took {event.seconds:.2f}s: {outcome}"
-        )
+    use = event.use
+    outcome = "failed" if event.failed else f"{len(event.result):,} characters"
+    _record(session, f"{use.robot}'s call of {use.tool.name} took {event.seconds:.2f}s: {outcome}")
 
 
 def turn_ended(session: Session, event: TurnEnded) -> None:
-    if _wanted(session):
-        turn = event.turn
-        _record(
-            session, f"The {turn.mode or 'normal'} turn took {turn.seconds:.2f}s: {turn.error or 'answered'}"
-        )
+    turn = event.turn
+    _record(session, f"The {turn.mode or 'normal'} turn took {turn.seconds:.2f}s: {turn.error or 'answered'}")
 
 
 @hookimpl

@@ -17,9 +17,8 @@ def _usage(directive: Directive) -> str:
 
 def _row(directive: Directive) -> tuple[str, str]:
     usage = _usage(directive)
-    return usage if len(usage) <= _WIDEST_USAGE else f"/{directive.name} …", directive.help + _aliases(
-        directive
-    )
+    shown = usage if len(usage) <= _WIDEST_USAGE else f"/{directive.name} …"
+    return shown, directive.help + _aliases(directive)
 
 
 def show_help(session: Session, args: str) -> None:
@@ -27,9 +26,8 @@ def show_help(session: Session, args: str) -> None:
     if name := args.removeprefix("/").lower():
         if name not in directives:
             raise AiaError(f"There is no directive /{name}.{did_you_mean(name, directives)}")
-        return session.show(
-            f"{_usage(directives[name])}{_aliases(directives[name])}\n  {directives[name].help}"
-        )
+        directive = directives[name]
+        return session.show(f"{_usage(directive)}{_aliases(directive)}\n  {directive.help}")
     listed = sorted((each for name, each in directives.items() if name == each.name.lower()), key=_usage)
     for heading, arms in (("Directives:", False), ("\nModes, for the next message:", True)):
         if rows := [_row(each) for each in listed if (each.name in modes) == arms]:

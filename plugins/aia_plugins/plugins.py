@@ -45,8 +45,12 @@ def _addition(item: object) -> str:
 
 def _row(status: PluginStatus) -> tuple[str, str, str]:
     source, plugin = status.source, status.plugin
-    adds = [*map(_addition, plugin.adds), *["robot names"] * plugin.names_robots] if plugin else []
-    notes = [", ".join(dict.fromkeys(adds))] if plugin else [] if status.error else ["disabled"]
+    notes = []
+    if plugin:
+        adds = [*map(_addition, plugin.adds), *(["robot names"] if plugin.names_robots else [])]
+        notes.append(", ".join(dict.fromkeys(adds)))
+    elif not status.error:
+        notes.append("disabled")
     if source.origin != "built-in":
         notes.append(f"from {source.path or source.entry}")
     if status.error:
@@ -55,15 +59,10 @@ def _row(status: PluginStatus) -> tuple[str, str, str]:
 
 
 def listing(session: Session, _: str = "") -> str:
-    directory = session.settings["paths.plugins_dir"]
-    return (
-        f"{columns([_row(status) for status in _built_ins_first(session)])}\nPlugins directory: {directory}"
-    )
-
-
-def _built_ins_first(session: Session) -> list[PluginStatus]:
-    """The user's own come last, where the eye is."""
-    return sorted(session.host.plugins, key=lambda status: status.source.origin != "built-in")
+    # The user's own come last, where the eye is.
+    statuses = sorted(session.host.plugins, key=lambda status: status.source.origin != "built-in")
+    rows = [_row(status) for status in statuses]
+    return f"{columns(rows)}\nPlugins directory: {session.settings['paths.plugins_dir']}"
 
 
 def _names(session: Session) -> list[str]:

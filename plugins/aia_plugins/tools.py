@@ -98,9 +98,8 @@ async def listing(session: Session, terms: str) -> str:
     if not tools:
         return f"None of the {len(everything)} tools matches '{terms}'."
     gate = {"ask": "asks", "deny": "denied", "approve": ""}[session.settings.get("tools.approval", "approve")]
-    rows = columns([(tool.name, tool.source, gate * tool.needs_approval, "") for tool in tools], "  ").split(
-        "\n"
-    )
+    cells = [(tool.name, tool.source, gate if tool.needs_approval else "") for tool in tools]
+    rows = columns(cells, "  ").split("\n")
     indent = max(map(len, rows))
     room = max(30, shutil.get_terminal_size().columns - indent - 3)
     lines = [f"Tools ({len(tools)} of {len(everything)}):" if words else f"Tools ({len(tools)}):"]

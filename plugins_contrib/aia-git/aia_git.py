@@ -74,7 +74,8 @@ async def git_log(session: Session, revision: str = "", path: str = "", count: i
     """The newest commits of a revision or range, or those that touch a path. At most 200."""
     limit = f"--max-count={max(1, min(count, _MOST_COMMITS))}"
     # Even the path "." would hide merges and empty commits.
-    scope = _limited_to(revision, path)[: None if path else -1]
+    scope = _limited_to(revision, path)
+    scope = scope if path else scope[:-1]
     return await _git(session, "log", "--no-color", "--format=%h %as %an%d: %s", limit, *scope)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import starmap
+
 from aia import Session, columns, did_you_mean
 
 from . import names, prices, table
@@ -10,7 +12,7 @@ from . import names, prices, table
 def search(session: Session, terms: str) -> str:
     """Models whose line holds every term, and none of those written -term."""
     words = terms.lower().replace(",", " ").split()
-    rows = [row for row in sorted(map(_row, table.chat_models())) if _matches(row, words)]
+    rows = [row for row in sorted(starmap(_row, table.chat_models())) if _matches(row, words)]
     aliases = dict.fromkeys([*session.settings["model_aliases"], *names.ALIASES, *names.BY_KEY])
     meant = [(alias, names.route(session, alias).name) for alias in aliases]
     shown = ", ".join(f"{alias} = {name}" for alias, name in meant if _matches((alias, name), words))
@@ -41,8 +43,7 @@ def _matches(cells: tuple[str, ...], words: list[str]) -> bool:
     return all(word[1:] not in text if word.startswith("-") else word in text for word in words)
 
 
-def _row(model: tuple[str, table.Row]) -> tuple[str, ...]:
-    name, entry = model
+def _row(name: str, entry: table.Row) -> tuple[str, ...]:
     price = prices.rates(entry)
     dollars = [f"{price[key] * 1e6:.4g}" if key in price else "N/A" for key in (prices.INPUT, prices.OUTPUT)]
     abilities = {

@@ -109,9 +109,9 @@ class _Filters(SandboxedEnvironment):
             if isinstance(result, Iterator):
                 result = [None if isinstance(item, Undefined) else item for item in result]
             self.budget.weigh(result)
-            return (
-                None if isinstance(result, Undefined) else str(result) if isinstance(result, str) else result
-            )
+            if isinstance(result, Undefined):
+                return None
+            return str(result) if isinstance(result, str) else result  # not Jinja's Markup, which escapes
 
         return metered
 
@@ -140,9 +140,8 @@ class Sandbox:
                 self.parsed[code] = parse(code, self.jinja)
             node = self.parsed[code]
             if isinstance(node, nodes.CondExpr) and node.expr2 is None:
-                return (
-                    await self._maybe(node.expr1) if truthy(await self._maybe(node.test)) else unless_skipped
-                )
+                holds = truthy(await self._maybe(node.test))
+                return await self._maybe(node.expr1) if holds else unless_skipped
             return await self._maybe(node)
         except RecursionError:
             raise Unsupported("it nests too deeply") from None
@@ -186,8 +185,10 @@ class Sandbox:
             case nodes.Compare():
                 left = await self._value(node.expr)
                 for operand in node.ops:
-                    if not self._operate(operand.op, left, left := await self._value(operand.expr)):
+                    right = await self._value(operand.expr)
+                    if not self._operate(operand.op, left, right):
                         return False
+                    left = right
                 return True
             case nodes.BinExpr():
                 return self._operate(node.operator, *await self._values([node.left, node.right]))

@@ -127,11 +127,9 @@ class Template:
         self.tag = tag
         name = code.strip()
         # Most tags are a bare parameter, which needs no Jinja to be loaded.
-        return (
-            self.variables[name]
-            if name in self.variables
-            else await self._sandbox.evaluate(code, unless_skipped)
-        )
+        if name in self.variables:
+            return self.variables[name]
+        return await self._sandbox.evaluate(code, unless_skipped)
 
 
 def _required(value: Any) -> Any:

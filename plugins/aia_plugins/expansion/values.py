@@ -259,10 +259,7 @@ def call_method(budget: Budget, receiver: Any, name: str, arguments: list[Any]) 
         budget.weigh(result)
         return result
     # Jinja's `user.name`. A key that is absent may instead be a method that only Ruby has.
-    if (
-        isinstance(receiver, dict)
-        and not arguments
-        and (name in receiver or not (name in _BY_NAME or "?" in name))
-    ):
+    may_be_method = name in _BY_NAME or "?" in name
+    if isinstance(receiver, dict) and not arguments and (name in receiver or not may_be_method):
         return receiver.get(name, Missing(name, receiver))
     raise Unsupported(f"{kind_of(receiver)} has no method `{name}` here")

@@ -23,11 +23,7 @@ from .transports import over_http, over_stdio
 
 _CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
 _MOST_PAGES = 1000
-_STOCK_ERRORS = (
-    "Not Found",
-    "Session terminated",
-    "Server returned an error response",
-)  # the library's words
+_LIBRARY_ERRORS = ("Not Found", "Session terminated", "Server returned an error response")
 _HINTS = dict.fromkeys((401, 403), " Check its bearer_token or headers.") | {
     404: " Check its url.",
     405: " Check its url, and whether it needs `type: sse`.",
@@ -109,13 +105,10 @@ class Connection:
         if isinstance(cause, httpx2.RequestError):
             return str(cause)
         if self._status > 400:
-            said = (
-                f" It says: {error}"
-                if isinstance(error, MCPError) and str(error) not in _STOCK_ERRORS
-                else ""
-            )
+            from_server = isinstance(error, MCPError) and str(error) not in _LIBRARY_ERRORS
+            detail = f" It says: {error}" if from_server else _HINTS.get(self._status, "")
             status = f"{self._status} {responses.get(self._status, '')}".strip()
-            return f"it answered HTTP {status}.{said or _HINTS.get(self._status, '')}"
+            return f"it answered HTTP {status}.{detail}"
         if isinstance(error, ValidationError):
             first = error.errors()[0]
             return f"its answer is not valid MCP: {'.'.join(map(str, first['loc']))}: {first['msg']}."

@@ -75,9 +75,8 @@ class Servers:
     async def aclose(self) -> None:
         for server in self.named.values():
             self._stop(server)
-        with suppress(
-            TimeoutError
-        ):  # at the time-out they are cancelled again, which cuts their goodbyes short
+        # At the time-out they are cancelled again, which cuts their goodbyes short.
+        with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*self._leaving, return_exceptions=True), _CLOSING_SECONDS)
 
     async def _wait_for(self, awaited: list[Server]) -> None:

@@ -39,9 +39,8 @@ async def run(session: Session, names: list[str], material: Material) -> None:
             if prompt.document.meta.get("model"):
                 await session.check_crew()
     expander = session.service(Expander)
-    parameters = (
-        await expander.parameters(session, [prompt.document for prompt in prompts]) if expander else {}
-    )
+    documents = [prompt.document for prompt in prompts]
+    parameters = await expander.parameters(session, documents) if expander else {}
     title = " -> ".join(prompt.name for prompt in prompts)
     place = ""
     try:
@@ -115,7 +114,8 @@ def _followers(document: Document) -> list[str]:
     if following and pipeline:
         raise AiaError(f"{document.path}: the front matter has both `next` and `pipeline`. Keep one.")
     names = following or pipeline or []
-    names = names if isinstance(names, list) else names.split(",") if isinstance(names, str) else [names]
+    if not isinstance(names, list):
+        names = names.split(",") if isinstance(names, str) else [names]
     if any(isinstance(name, list | dict) for name in names):
         raise AiaError(f"{document.path}: `next` and `pipeline` take prompt ids.")
     return [str(name).strip() for name in names if str(name).strip()]

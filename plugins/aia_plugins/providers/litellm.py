@@ -61,7 +61,7 @@ async def destination(session: Session, model: Model) -> dict[str, Any]:
     protocol = endpoints and endpoints.protocol(session, model)
     if endpoints and protocol and endpoints.is_custom(session, model):
         # Given no key, litellm would send that of the vendor whose protocol this is.
-        vendor = "hosted_vllm" if protocol == "openai" != model.vendor else protocol
+        vendor = "hosted_vllm" if protocol == "openai" and model.vendor != "openai" else protocol
         return {"model": f"{vendor}/{model.id}", "api_base": place.url, "api_key": place.key or "none"}
     vendor = "ollama_chat" if model.vendor == "ollama" else model.vendor
     return {"model": f"{vendor}/{model.id}", **({"api_key": place.key} if place.key else {})}

@@ -42,9 +42,8 @@ async def _role(session: Session, name: str) -> str:
 
 async def check(session: Session, _: SessionStarted) -> None:
     """One robot's missing role must stop the run before another robot sends anything."""
-    for name in filter(
-        None, [session.settings["prompts.role"], *(m.get("role") for m in session.settings["models"])]
-    ):
+    named = [session.settings["prompts.role"], *(model.get("role") for model in session.settings["models"])]
+    for name in filter(None, named):
         from . import roles
 
         roles.find(session, name)

@@ -132,10 +132,11 @@ class Keeper:
         return _Saved(db.execute(insert, (chat_id, self._title())).lastrowid or 0, chat_id, 0)
 
     def _title(self) -> str:
-        for message in self._session.transcript[:1]:
-            text = message.text.strip() or " ".join(attachment.name for attachment in message.attachments)
-            return shorten(records.safe(self._session, text[:10_000]), 200)
-        return ""
+        if not self._session.transcript:
+            return ""
+        first = self._session.transcript[0]
+        text = first.text.strip() or " ".join(attachment.name for attachment in first.attachments)
+        return shorten(records.safe(self._session, text[:10_000]), 200)
 
     def _add(
         self, db: sqlite3.Connection, saved: _Saved, transcript: Transcript, new_rows: _Rows

@@ -79,7 +79,8 @@ async def retry(session: Session, _: str) -> None:
         session.attachments = tuple(each for each in waiting if each not in attachments)
         if len(session.transcript) == len(earlier):  # nothing came, so the old answer stays
             session.transcript, session.attachments = before, waiting
-            session.last_turn, _asked(session)[:] = latest and latest.turn, [latest] if latest else []
+            session.last_turn = latest.turn if latest else None
+            _asked(session)[:] = [latest] if latest else []
 
 
 def _same_mode(session: Session, turn: Turn) -> Mode | str | None:

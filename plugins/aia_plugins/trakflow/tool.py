@@ -51,7 +51,7 @@ NEEDS = {"create": "title", "plan": "steps", "complete": "task_id", "block": "ta
 async def run(use: ToolUse) -> str:
     # Models often fill the fields that they do not need with blanks.
     given = {name: value for name, value in use.arguments.items() if value not in (None, "", [])}
-    for error in jsonschema.Draft202012Validator(PARAMETERS).iter_errors(given):
+    if error := next(jsonschema.Draft202012Validator(PARAMETERS).iter_errors(given), None):
         raise AiaError(f"Wrong {error.path[0] if error.path else 'arguments'}: {error.message}.")
     action = given["action"]
     if action in NEEDS and NEEDS[action] not in given:

@@ -81,7 +81,10 @@ class Messages:
             case "content_block_delta" if field := PIECES.get(event["delta"]["type"]):
                 piece = event["delta"][field]
                 self._pieces.setdefault((event["index"], field), []).append(piece)
-                yield piece if field == "text" else Reasoning(piece) if field == "thinking" else ""
+                if field == "thinking":
+                    yield Reasoning(piece)
+                else:
+                    yield piece if field == "text" else ""
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
                 yield event["content_block"].get("text", "")

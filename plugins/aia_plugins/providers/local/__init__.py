@@ -48,8 +48,8 @@ async def prepare(session: Session, model: Model) -> None:
 
 async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     name = request.model.name
-    for file in (file for message in request.messages for file in message.attachments):
-        raise AiaError(f"{name} takes only text, so {file.name} cannot be sent.")
+    if files := [file for message in request.messages for file in message.attachments]:
+        raise AiaError(f"{name} takes only text, so {files[0].name} cannot be sent.")
     engine = await loaded(session, request.model)
     if request.tools and not engine.takes_tools:
         session.warn_once(f"{name} was not made to call tools, so it answers without them.")
