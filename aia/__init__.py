@@ -1,5 +1,6 @@
 """AIA's whole public API. Plugins and programs import only this and `aia.testing`."""
 
+from aia.accounting import model_info, price, total_price, total_usage
 from aia.briefs import schema_of, tagged
 from aia.chat_completions import ChatCompletions, http_error
 from aia.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, timed
@@ -49,7 +50,7 @@ from aia.services import (
     ToolFilter,
 )
 from aia.session import Session
-from aia.text import columns, decode, printable, shorten
+from aia.text import columns, counted, decode, matches_terms, printable, shorten
 from aia.tools import Tool, ToolSource, ToolUse, keywords, read_only
 from aia.turn import Answer, Turn
 from aia.version import API_VERSION, VERSION
@@ -133,6 +134,7 @@ __all__ = [
     "cache_dir",
     "columns",
     "config_dir",
+    "counted",
     "data_dir",
     "decode",
     "describe",
@@ -142,8 +144,11 @@ __all__ = [
     "http_error",
     "in_thread",
     "keywords",
+    "matches_terms",
+    "model_info",
     "parallel",
     "parse_yaml",
+    "price",
     "printable",
     "read_only",
     "resolve",
@@ -152,4 +157,6 @@ __all__ = [
     "shorten",
     "tagged",
     "timed",
+    "total_price",
+    "total_usage",
 ]

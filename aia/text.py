@@ -53,3 +53,16 @@ def decode(data: bytes, name: str) -> str:
 def split_lines(text: str) -> list[str]:
     """Splits at any system's line ends, but not at the form feeds and separators that `splitlines` takes."""
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 model` or `2 models`."""
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def matches_terms(text: str, terms: str) -> bool:
+    """The filter of every listing: the text holds each term and no `-term`, whatever the case."""
+    text, words = text.casefold(), terms.casefold().split()
+    wanted = [word.removeprefix("+") for word in words if not word.startswith("-")]
+    unwanted = [word[1:] for word in words if word.startswith("-") and word[1:]]
+    return all(word in text for word in wanted) and not any(word in text for word in unwanted)

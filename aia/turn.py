@@ -57,7 +57,6 @@ class Turn:
 
     parallel = staticmethod(concurrency.parallel)
     settle = staticmethod(concurrency.settle)
-    timed = staticmethod(concurrency.timed)
 
     def __init__(
         self, session: Session, prompt: str, attachments: tuple[Attachment, ...], written: str

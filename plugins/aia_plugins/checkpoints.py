@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Checkpoint, Directive, Message, Session, Transcript, columns, hookimpl, shorten
+from aia import (
+    AiaError,
+    Checkpoint,
+    Directive,
+    Message,
+    Session,
+    Transcript,
+    columns,
+    counted,
+    hookimpl,
+    shorten,
+)
 
 _SYSTEM_PROMPT = ("prompts.system_prompt", "prompts.role", "prompts.skills")
 _REVIEW_WIDTH = 200
@@ -61,7 +72,7 @@ async def review(session: Session, _: str) -> None:
             markers.setdefault(len(saved), []).append(f"── checkpoint '{name}' ──")
         else:
             elsewhere.append(name)
-    lines = [f"The conversation has {len(transcript)} message{'s' * (len(transcript) != 1)}."]
+    lines = [f"The conversation has {counted(len(transcript), 'message')}."]
     if system := await session.robot().system_prompt():
         lines.append(f"System: {_brief(session, system)}")
     lines += markers.get(0, [])

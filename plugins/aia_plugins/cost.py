@@ -23,7 +23,11 @@ from aia import (
     TurnEnded,
     Usage,
     columns,
+    counted,
     hookimpl,
+    price,
+    total_price,
+    total_usage,
 )
 
 _CHARACTERS_A_TOKEN = 3  # fewer than in prose, so that a guess errs on the dear side
@@ -44,15 +48,14 @@ class _Meter:
 
 class _Row(NamedTuple):
     name: str
-    input: int | None
-    output: int | None
+    usage: Usage | None
     dollars: float | None
     seconds: float
 
     def tokens(self) -> list[str]:
-        if self.input is None or self.output is None:
+        if self.usage is None:
             return ["N/A"] * 3
-        return [str(self.input), str(self.output), str(self.input + self.output)]
+        return [str(self.usage.input), str(self.usage.output), str(self.usage.input + self.usage.output)]
 
     def cost(self, sign: str = "") -> str:
         return "N/A" if self.dollars is None else f"{sign}{self.dollars:.6f}"
@@ -62,24 +65,14 @@ def _meter(session: Session) -> _Meter:
     return session.state("cost", _Meter)
 
 
-def _price(session: Session, model: Model, usage: Usage | None) -> float | None:
-    catalogue = session.service(Catalogue)
-    return catalogue.cost(session, model, usage) if catalogue and usage else None
-
-
 # Figures
 
 
 def _row(session: Session, name: str, requests: Sequence[RequestEnded], *, priced: bool) -> _Row:
     # One Ctrl+C must not make every later total unknown, so an interrupted request gets a note instead.
-    counted = [request for request in requests if request.usage or not request.error] or requests
-    usages = [request.usage for request in counted if request.usage]
-    seconds = sum(request.seconds for request in requests)
-    if len(usages) < len(counted):
-        return _Row(name, None, None, None, seconds)
-    prices = [_price(session, request.model, request.usage) for request in counted] if priced else [None]
-    dollars = None if None in prices else sum(filter(None, prices))
-    return _Row(name, sum(u.input for u in usages), sum(u.output for u in usages), dollars, seconds)
+    billed = [request for request in requests if request.usage or not request.error] or requests
+    dollars = total_price(session, billed) if priced else None
+    return _Row(name, total_usage(billed), dollars, sum(request.seconds for request in requests))
 
 
 def _rows(session: Session, requests: Sequence[RequestEnded], *, priced: bool = True) -> list[_Row]:
@@ -92,7 +85,7 @@ def _rows(session: Session, requests: Sequence[RequestEnded], *, priced: bool = 
 
 def _note_uncounted(session: Session, requests: Sequence[RequestEnded]) -> None:
     if count := sum(1 for request in requests if request.error and not request.usage):
-        session.notice(f"Not counted: {count} request{'s' * (count > 1)} that stopped before any usage came.")
+        session.notice(f"Not counted: {counted(count, 'request')} that stopped before any usage came.")
 
 
 def mark(session: Session, _: RequestStarted) -> None:
@@ -134,7 +127,7 @@ def show_csv(session: Session, _: str) -> None:
 
 
 def require_price(session: Session, model: Model) -> None:
-    if session.settings["limits.max_cost"] is not None and _price(session, model, Usage(1, 1)) is None:
+    if session.settings["limits.max_cost"] is not None and price(session, model, Usage(1, 1)) is None:
         raise Refused(
             f"--max-cost cannot be kept: the price of {model.name} is unknown. "
             "Choose another model, or go without a budget."
@@ -152,9 +145,9 @@ def keep_budget(session: Session, request: Request) -> None:
     if budget is None:
         return
     require_price(session, request.model)
-    if request.model in meter.unmetered and _price(session, request.model, Usage(1, 1)):
+    if request.model in meter.unmetered and price(session, request.model, Usage(1, 1)):
         raise Refused(f"--max-cost cannot be kept: the server of {request.model.name} reports no usage.")
-    meter.spent += sum(_price(session, new.model, new.usage) or 0 for new in session.ledger[meter.priced :])
+    meter.spent += sum(price(session, new.model, new.usage) or 0 for new in session.ledger[meter.priced :])
     meter.priced = len(session.ledger)
     if (spent := round(meter.spent, 12)) >= budget:
         remedy = "/config max_cost DOLLARS" if session.interactive else "A higher --max-cost"
@@ -169,7 +162,7 @@ def note_missing_usage(session: Session, event: RequestEnded) -> None:
     if not event.error:
         meter.unmetered.add(event.model)
     elif size := meter.sizes.get((event.robot, event.model)):
-        meter.spent += _price(session, event.model, Usage(size // _CHARACTERS_A_TOKEN)) or 0
+        meter.spent += price(session, event.model, Usage(size // _CHARACTERS_A_TOKEN)) or 0
 
 
 @hookimpl

@@ -4,33 +4,38 @@ from __future__ import annotations
 
 import json
 
-from aia import Catalogue, Listener, Session, Setting, Turn, TurnEnded, TurnStarted, hookimpl
+from aia import (
+    Listener,
+    Session,
+    Setting,
+    Turn,
+    TurnEnded,
+    TurnStarted,
+    hookimpl,
+    total_price,
+    total_usage,
+)
 
 
 def hold_answers(session: Session, event: TurnStarted) -> None:
     event.turn.quiet |= session.settings["output.json"]
 
 
-def _usage(turn: Turn) -> dict[str, int] | None:
-    reported = [request.usage for request in turn.requests if request.usage]
-    if len(reported) < len(turn.requests):
+def _tokens(turn: Turn) -> dict[str, int] | None:
+    if (usage := total_usage(turn.requests)) is None:
         return None
-    tokens_in, tokens_out = sum(usage.input for usage in reported), sum(usage.output for usage in reported)
-    return {"input_tokens": tokens_in, "output_tokens": tokens_out, "total_tokens": tokens_in + tokens_out}
-
-
-def _cost(session: Session, turn: Turn) -> float | None:
-    catalogue = session.service(Catalogue)
-    costs = [
-        catalogue.cost(session, r.model, r.usage) if catalogue and r.usage else None for r in turn.requests
-    ]
-    return None if None in costs else round(sum(filter(None, costs)), 9)
+    return {
+        "input_tokens": usage.input,
+        "output_tokens": usage.output,
+        "total_tokens": usage.input + usage.output,
+    }
 
 
 def print_object(session: Session, event: TurnEnded) -> None:
     if not session.settings["output.json"]:
         return
     turn = event.turn
+    dollars = total_price(session, turn.requests)
     result = {
         "answer": turn.text or None,
         "answers": [
@@ -38,8 +43,8 @@ def print_object(session: Session, event: TurnEnded) -> None:
             for answer in turn.answers
         ],
         "error": turn.error or None,
-        "usage": _usage(turn),
-        "cost": _cost(session, turn),
+        "usage": _tokens(turn),
+        "cost": None if dollars is None else round(dollars, 9),
     }
     session.screen.write(json.dumps(result))
 

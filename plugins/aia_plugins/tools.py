@@ -27,6 +27,7 @@ from aia import (
     columns,
     hookimpl,
     keywords,
+    matches_terms,
     resolve,
     shorten,
 )
@@ -89,10 +90,7 @@ def _scores(tools: Sequence[Tool], text: str) -> list[float]:
 
 async def listing(session: Session, terms: str) -> str:
     everything = await session.tools()
-    words = terms.lower().split()
-    tools = [
-        t for t in everything if all(word in f"{t.name} {t.source} {t.description}".lower() for word in words)
-    ]
+    tools = [t for t in everything if matches_terms(f"{t.name} {t.source} {t.description}", terms)]
     if not everything:
         return "No tools are loaded. Add some with --tools FILE or --mcp FILE."
     if not tools:
@@ -102,7 +100,7 @@ async def listing(session: Session, terms: str) -> str:
     rows = columns(cells, "  ").split("\n")
     indent = max(map(len, rows))
     room = max(30, shutil.get_terminal_size().columns - indent - 3)
-    lines = [f"Tools ({len(tools)} of {len(everything)}):" if words else f"Tools ({len(tools)}):"]
+    lines = [f"Tools ({len(tools)} of {len(everything)}):" if terms else f"Tools ({len(tools)}):"]
     for row, tool in zip(rows, tools, strict=True):
         lines.append(f"{row:{indent}}  " + shorten(tool.description.strip().partition("\n\n")[0], room))
     most = session.settings["limits.tools_offered"]

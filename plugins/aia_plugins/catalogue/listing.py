@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from itertools import starmap
 
-from aia import Session, columns, did_you_mean
+from aia import Session, columns, counted, did_you_mean, matches_terms
 
 from . import names, prices, table
 
 
 def search(session: Session, terms: str) -> str:
     """Models whose line holds every term, and none of those written -term."""
-    words = terms.lower().replace(",", " ").split()
-    rows = [row for row in sorted(starmap(_row, table.chat_models())) if _matches(row, words)]
+    words = terms.replace(",", " ")
+    rows = [
+        row
+        for row in sorted(starmap(_row, table.chat_models()))
+        if matches_terms(f"{row[0]} {row[-1]}", words)
+    ]
     aliases = dict.fromkeys([*session.settings["model_aliases"], *names.ALIASES, *names.BY_KEY])
     meant = [(alias, names.route(session, alias).name) for alias in aliases]
-    shown = ", ".join(f"{alias} = {name}" for alias, name in meant if _matches((alias, name), words))
+    shown = ", ".join(f"{alias} = {name}" for alias, name in meant if matches_terms(f"{alias} {name}", words))
     footer = f"\nAliases: {shown}" if shown else ""
     if not rows:
         return (
             f"No model in the catalogue matches '{terms}'. An unlisted one works as PROVIDER/MODEL.{footer}"
         )
     heading = ("MODEL", "CONTEXT", "INPUT", "OUTPUT", "NOTES")
-    count = f"{len(rows)} model{'s' * (len(rows) != 1)}"
+    count = counted(len(rows), "model")
     return f"{columns([heading, *rows])}\n\n{count}. Prices are in dollars for a million tokens.{footer}"
 
 
@@ -36,11 +40,6 @@ def suggest(session: Session, name: str) -> str:
             known.append(id)
     near = "" if ":" in name else did_you_mean(name.lower(), known)
     return f"{near} To name its provider, write it as in ollama/{name}."
-
-
-def _matches(cells: tuple[str, ...], words: list[str]) -> bool:
-    text = f"{cells[0]} {cells[-1]}".lower()
-    return all(word[1:] not in text if word.startswith("-") else word in text for word in words)
 
 
 def _row(name: str, entry: table.Row) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from aia import AiaError, Session, Tool, ToolUse, describe, in_thread, parallel, shorten
+from aia import AiaError, Session, Tool, ToolUse, counted, describe, in_thread, parallel, shorten
 
 from .content import result_text
 from .definitions import Definition
@@ -185,8 +185,7 @@ class Server:
         self.state, self._connection = "connected", connection
         self.settled.set()
         if self._session.interactive:
-            count = len(self.tools)
-            self._session.notice(f"MCP server {self.name} connected: {count} tool{'s' * (count != 1)}")
+            self._session.notice(f"MCP server {self.name} connected: {counted(len(self.tools), 'tool')}")
 
     def _fail(self, reason: str, cause: BaseException | None = None, *, died: bool = False) -> None:
         self._leave("failed")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from aia import Mode, Outcome, Plan, Step, Turn, hookimpl, schema_of, shorten, tagged
+from aia import Mode, Outcome, Plan, Step, Turn, hookimpl, schema_of, shorten, tagged, timed
 
 MOST_SUBTASKS = 5
 
@@ -49,7 +49,7 @@ far as you can, and say that you did. Follow any language, format or length that
 async def decompose(turn: Turn) -> None:
     started, message = time.perf_counter(), tagged("message", turn.prompt)
     turn.show("Decomposing prompt into sub-tasks...")
-    split, probe = await turn.timed(
+    split, probe = await timed(
         turn.chief.ask(SPLIT.format(message=message, most=MOST_SUBTASKS), schema_of(SUBTASKS))
     )
     distinct = list(dict.fromkeys(filter(None, map(str.strip, split["subtasks"]))))
@@ -67,7 +67,7 @@ async def decompose(turn: Turn) -> None:
             step.result = await turn.new_robot(step.assignee).ask(brief)
 
     async with Plan(turn.session, "decompose", turn.prompt, steps) as plan:
-        parts, together = await turn.timed(turn.settle(map(work, steps)))
+        parts, together = await timed(turn.settle(map(work, steps)))
     turn.carry_on([step.assignee for step in steps], parts)
 
     turn.show("Synthesizing results...")
@@ -81,7 +81,7 @@ async def decompose(turn: Turn) -> None:
         for step, part in zip(steps, parts, strict=True)
     )
     brief = COMBINE.format(message=message, results="\n\n".join(results))
-    _, synthesis = await turn.timed(turn.answer(turn.chief.but(tools=()), brief))
+    _, synthesis = await timed(turn.answer(turn.chief.but(tools=()), brief))
     turn.show(_timings(probe, parts, together, synthesis, time.perf_counter() - started))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from aia import Mode, Plan, Step, Turn, hookimpl, schema_of, shorten, tagged
+from aia import Mode, Plan, Step, Turn, counted, hookimpl, schema_of, shorten, tagged
 
 MOST_STEPS = 10
 
@@ -62,7 +62,7 @@ async def delegate(turn: Turn) -> None:
         Step(" ".join(task["title"].split()), robot.name) for task, robot in zip(tasks, robots, strict=True)
     ]
     outline = "\n".join(f"  {n}. {step.title} -> {step.assignee}" for n, step in enumerate(steps, 1))
-    turn.show(f"Plan with {len(steps)} task{'s' * (len(steps) > 1)}:\n{outline}")
+    turn.show(f"Plan with {counted(len(steps), 'task')}:\n{outline}")
 
     results: list[str] = []
     async with Plan(turn.session, "delegate", turn.prompt, steps) as plan:

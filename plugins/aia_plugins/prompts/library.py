@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from aia import AiaError, Document, Session, columns, did_you_mean, shorten
+from aia import AiaError, Document, Session, columns, did_you_mean, matches_terms, shorten
 
 
 def folder(session: Session) -> Path:
@@ -56,7 +56,7 @@ def ids(session: Session) -> list[str]:
 
 def listing(session: Session, terms: str) -> str:
     rows = [(name, _summary(session, name)) for name in ids(session)]
-    rows = [row for row in rows if all(term in " ".join(row).lower() for term in terms.lower().split())]
+    rows = [row for row in rows if matches_terms(" ".join(row), terms)]
     if not rows:
         session.notice(
             f"No prompts {'match' if terms else 'are'} in {folder(session)}. A prompt is a file ID.md."

@@ -11,7 +11,6 @@ from typing import Any
 
 from aia import (
     AiaError,
-    Catalogue,
     ChatCompletions,
     Chunk,
     Endpoint,
@@ -25,6 +24,7 @@ from aia import (
     hookimpl,
     http_error,
     in_thread,
+    model_info,
 )
 
 OWN_CREDENTIALS = ("bedrock", "sagemaker", "vertex_ai")
@@ -90,8 +90,7 @@ async def warm_up(session: Session, model: Model) -> None:
 
 
 def takes_schema(session: Session, request: Request) -> bool:
-    catalogue = session.service(Catalogue)
-    known = catalogue.info(session, request.model) if catalogue else None
+    known = model_info(session, request.model)
     is_object = (request.schema or {}).get("type") == "object"
     return bool(known and known.schemas and is_object and request.model.vendor != "deepseek")
 
@@ -168,8 +167,7 @@ def translated(session: Session, model: Model, error: Any) -> ProviderError:
     headers = getattr(error, "litellm_response_headers", None) or {}
     # With no response there is no status either, whatever litellm makes up.
     status = error.status_code if headers or error.status_code < 500 else None
-    catalogue = session.service(Catalogue)
-    known = catalogue.info(session, model) if catalogue else None
+    known = model_info(session, model)
     said = json.dumps(body) if isinstance(body, dict) else text
     return http_error(model.name, status, said, headers, successor=known.successor if known else "")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from aia import AiaError, Session, columns, shorten
+from aia import AiaError, Session, columns, matches_terms, shorten
 
 
 def prompts_dir(session: Session) -> Path:
@@ -13,17 +13,9 @@ def prompts_dir(session: Session) -> Path:
 
 
 def table(session: Session, files: Mapping[str, Path], terms: str = "") -> str:
-    """A line for each file whose id, name or description holds every term, and no `-term`."""
-    words = terms.casefold().split()
-    wanted = [word.removeprefix("+") for word in words if not word.startswith("-")]
-    unwanted = [word[1:] for word in words if word.startswith("-") and word[1:]]
-    rows = []
-    for id, path in files.items():
-        about = _about(session, id, path)
-        known = f"{id} {about}".casefold()
-        if all(word in known for word in wanted) and not any(word in known for word in unwanted):
-            rows.append((id, shorten(about, 200)))
-    return columns(rows)
+    """A line for each file whose id, name and description match the terms."""
+    rows = [(id, _about(session, id, path)) for id, path in files.items()]
+    return columns([(id, shorten(about, 200)) for id, about in rows if matches_terms(f"{id} {about}", terms)])
 
 
 def _about(session: Session, id: str, path: Path) -> str:

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Catalogue, Message, Robot, Session, TooLong, Transcript, TurnEnded, tagged
+from aia import (
+    AiaError,
+    Message,
+    Robot,
+    Session,
+    TooLong,
+    Transcript,
+    TurnEnded,
+    model_info,
+    tagged,
+)
 
 _ASK = (
     "Write a summary from which another assistant could carry on this conversation without seeing it. "
@@ -74,11 +84,10 @@ async def compact(session: Session, focus: str) -> None:
 
 
 def note_full_context(session: Session, event: TurnEnded) -> None:
-    catalogue = session.service(Catalogue)
-    if not catalogue or not (session.interactive or event.turn.chief.history):
+    if not (session.interactive or event.turn.chief.history):
         return
     for model, usage in {request.model: request.usage for request in event.turn.requests}.items():
-        info = catalogue.info(session, model)
+        info = model_info(session, model)
         if usage and info and info.context and usage.input + usage.output >= _NEARLY_FULL * info.context:
             share = min(1, (usage.input + usage.output) / info.context)
             session.notice(

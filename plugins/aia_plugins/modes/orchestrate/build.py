@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Awaitable
 from typing import Any
 
-from aia import AiaError, Incomplete, Plan, Robot, Step, Turn, attempt, describe, schema_of, shorten, tagged
+from aia import (
+    AiaError,
+    Incomplete,
+    Plan,
+    Robot,
+    Step,
+    Turn,
+    attempt,
+    counted,
+    describe,
+    schema_of,
+    shorten,
+    tagged,
+)
 
 from . import prompts
 from .files import REPORT, BuildDirectory, content, identity, tidy
@@ -83,7 +96,7 @@ class Build:
 
     async def run(self) -> None:
         turn, overview = self.turn, ""
-        turn.show(f"Plan with {len(self.layers)} layer{'s' * (len(self.layers) > 1)}:")
+        turn.show(f"Plan with {counted(len(self.layers), 'layer')}:")
         for number, layer in enumerate(self.layers, 1):
             turn.show(
                 f"  {number}. {layer.name}: {shorten(', '.join(file.path for file in layer.planned), 200)}"

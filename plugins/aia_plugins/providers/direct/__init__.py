@@ -11,7 +11,6 @@ from typing import Any
 from aia import (
     VERSION,
     AiaError,
-    Catalogue,
     ChatCompletions,
     Chunk,
     Endpoint,
@@ -23,6 +22,7 @@ from aia import (
     Session,
     hookimpl,
     in_thread,
+    model_info,
 )
 
 READS_PDF_PARTS = ("openai", "anthropic", "openrouter")
@@ -33,11 +33,6 @@ ENFORCE_ANY_MODEL = ("openai", "gemini", "ollama", "lms", "hosted_vllm")
 def protocol(session: Session, model: Model) -> str | None:
     endpoints = session.service(Endpoints)
     return endpoints.protocol(session, model) if endpoints else None
-
-
-def info(session: Session, model: Model) -> ModelInfo | None:
-    catalogue = session.service(Catalogue)
-    return catalogue.info(session, model) if catalogue else None
 
 
 async def endpoint(session: Session, model: Model) -> Endpoint:
@@ -51,7 +46,7 @@ def declines(session: Session, request: Request) -> bool:
     model, endpoints = request.model, session.service(Endpoints)
     if not endpoints or endpoints.is_custom(session, model):
         return False
-    known = info(session, model)
+    known = model_info(session, model)
     version = re.match(r"gpt-(\d+\.?\d*)", model.id) if model.vendor == "openai" else None
     tools_need_responses = bool(request.tools and version and float(version[1]) >= 5.6)
     pdfs = (file.media_type == "application/pdf" for each in request.messages for file in each.attachments)
@@ -60,7 +55,7 @@ def declines(session: Session, request: Request) -> bool:
 
 
 def takes_schema(session: Session, request: Request) -> bool:
-    model, known = request.model, info(session, request.model)
+    model, known = request.model, model_info(session, request.model)
     if protocol(session, model) == "anthropic":
         from .anthropic import narrowed
 
@@ -80,7 +75,7 @@ async def warm_up(session: Session, model: Model) -> None:
     from .transport import client_for
 
     client_for(session, (await endpoint(session, model)).url)
-    info(session, model)
+    model_info(session, model)
 
 
 def openai_body(exchange: ChatCompletions, known: ModelInfo | None, url: str) -> dict[str, Any]:
@@ -100,7 +95,7 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     from . import transport
 
     model = request.model
-    place, known = await endpoint(session, model), info(session, model)
+    place, known = await endpoint(session, model), model_info(session, model)
     headers = {"user-agent": f"aia/{VERSION}", "accept": "text/event-stream"}
     exchange: transport.Exchange
     if protocol(session, model) == "anthropic":
