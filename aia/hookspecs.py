@@ -4,8 +4,8 @@ A plugin is a module with functions of these names, each marked `@hookimpl`. Hoo
 synchronous: they return small frozen values, and the work is in the functions that those hold.
 All but `aia_robot_name` run once, when the plugin loads.
 
-Where two plugins give the same name, the plugins directory beats an installed plugin, which beats
-a built-in.
+Where two plugins give the same name, the stronger keeps it. Drop-ins are the strongest, and
+built-ins the weakest.
 """
 # mypy: disable-error-code="empty-body"
 

@@ -154,7 +154,7 @@ class Turn:
         heading: str = "",
         final: bool = False,
     ) -> str:
-        """Asks in the open: the reply streams, and joins the conversation under the robot's name.
+        """Unlike with `Robot.ask`, the user watches the reply come, and the transcript keeps it.
 
         With no text, the robot gets the user's message and this turn's earlier answers.
         `Answer` tells what `label`, `heading` and `final` mean.

@@ -1,10 +1,7 @@
 import pytest
 
 from aia import Member
-
-
-def texts(request):
-    return [message.text for message in request.messages]
+from support.common import texts
 
 
 def test_restore_goes_back_and_discards_later_checkpoints(chat):
@@ -14,7 +11,7 @@ def test_restore_goes_back_and_discards_later_checkpoints(chat):
     shown = chat.type("/restore before_refactor")
     assert shown.startswith("Context restored to checkpoint 'before_refactor' (position 6).\n")
     chat.type("four")
-    assert texts(chat.requests[-1]) == ["one", "OK", "two", "OK", "three", "OK", "four"]
+    assert texts(chat.requests[-1].messages) == ["one", "OK", "two", "OK", "three", "OK", "four"]
     assert "not found. The checkpoints: before_refactor." in chat.type("/restore later")
 
 
@@ -38,7 +35,7 @@ def test_restore_takes_a_whole_crew_back(chat):
     chat.type("one", "/cp", "a detour", "/restore 1", "two")
     for request in chat.requests[-2:]:
         assert request.messages[0].text == "one"
-        assert "detour" not in "".join(texts(request))
+        assert "detour" not in "".join(texts(request.messages))
 
 
 def test_review_shows_messages_and_markers(chat):
@@ -64,7 +61,7 @@ def test_review_shows_no_part_of_a_key(chat, monkeypatch):
 def test_clear_keeps_the_system_prompt(chat):
     chat.start(system_prompt="Be brief.")
     chat.type("one", "/cp", "/clear", "two")
-    assert (chat.requests[-1].system, texts(chat.requests[-1])) == ("Be brief.", ["two"])
+    assert (chat.requests[-1].system, texts(chat.requests[-1].messages)) == ("Be brief.", ["two"])
     assert "No checkpoints" in chat.type("/checkpoints")
 
 
@@ -72,7 +69,7 @@ def test_clear_all_forgets_every_system_prompt(chat):
     session = chat.start(system_prompt="Be brief.")
     session.recruits = (Member("critic", "test-model", instructions="Find fault."),)
     chat.type("one", "/clear --all", "two")
-    assert (chat.requests[-1].system, texts(chat.requests[-1])) == ("", ["two"])
+    assert (chat.requests[-1].system, texts(chat.requests[-1].messages)) == ("", ["two"])
     assert session.recruits == (Member("critic", "test-model"),)
 
 
@@ -91,4 +88,4 @@ def test_a_directive_that_only_shows_or_sets_never_reaches_the_model(chat, line)
     chat.type("two")
     assert shown and "Unknown directive" not in shown
     assert len(chat.requests) == 2
-    assert set(texts(chat.requests[-1])) <= {"one", "OK", "two"}
+    assert set(texts(chat.requests[-1].messages)) <= {"one", "OK", "two"}

@@ -11,6 +11,7 @@ import pytest
 
 from aia import Action, AiaError, Attachment, Finish, Member, ProviderError, Usage, data_dir
 from aia.testing import HANG, call
+from support.common import texts
 from support.standin import OPENAI_KEY
 
 FORMAT_1 = Path(__file__).with_name("format_1.db")
@@ -37,10 +38,6 @@ def listed(chat, terms=""):
 
 def resume(chat, model=None, **settings):
     return chat.start(model, **{"continue": True}, **settings)
-
-
-def texts(messages):
-    return [message.text for message in messages]
 
 
 def write_role(name, text):

@@ -5,13 +5,10 @@ import pytest
 
 from aia import Attachment, Finish, ProviderError, TooLong, Usage
 from aia.testing import HANG, call
+from support.common import texts
 from support.standin import Reply
 
 CUT = Finish("It reached its token limit.")
-
-
-def texts(messages):
-    return [message.text for message in messages]
 
 
 def test_undo_takes_back_a_whole_turn_with_its_tool_calls(chat):

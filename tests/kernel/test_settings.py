@@ -1,12 +1,8 @@
 import pytest
 import yaml
 
-from aia import AiaError, config_dir
-
-
-def write_config(text, encoding="utf-8"):
-    config_dir().mkdir(parents=True, exist_ok=True)
-    (config_dir() / "aia.yml").write_bytes(text.encode(encoding))
+from aia import AiaError
+from support.common import write_config
 
 
 def test_each_layer_beats_the_one_before(chat, monkeypatch):

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from aia import AiaError, Endpoints, Model, config_dir
+from aia import AiaError, Endpoints, Model
 from aia_plugins.endpoints.vendors import VENDORS
 from aia_plugins.providers.litellm import load
+from support.common import write_config
 from support.standin import OPENAI_KEY, Reply, StandIn
 
 HOSTED = [name for name, vendor in VENDORS.items() if vendor.needs_key]
@@ -15,11 +16,6 @@ HOSTED = [name for name, vendor in VENDORS.items() if vendor.needs_key]
 
 def endpoint(chat, vendor):
     return chat.run(chat.session.service(Endpoints).endpoint(chat.session, Model("", vendor, "m")))
-
-
-def write_config(text):
-    config_dir().mkdir(parents=True, exist_ok=True)
-    (config_dir() / "aia.yml").write_text(text)
 
 
 @pytest.mark.parametrize("vendor", HOSTED)

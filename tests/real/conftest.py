@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def model_folder(tmp_path_factory):
-    """A small chat model, for `-m local/FOLDER`. It proves the plumbing, not the quality of answers."""
+    """A small chat model, for `-m local/FOLDER`. It is too small to answer well."""
     files = ["*.json", "*.safetensors", "merges.txt"]
     snapshot = snapshot_download(TEST_MODEL, allow_patterns=files, ignore_patterns=["*/*"])
     # Ollama refuses the links of which a snapshot is made.
