@@ -21,6 +21,7 @@ from aia.screen import Screen
 from aia.services import Prompts
 from aia.session import Session
 from aia.terminal.console import Console
+from aia.text import printable
 from aia.version import VERSION
 
 _COMPLETION_VARIABLE = "_AIA_COMPLETE"
@@ -35,6 +36,8 @@ _HELP = """Ask one model, or a crew of them.
 
 
 def main() -> None:
+    # A stream that the caller has closed is None.
+    sys.stdout, sys.stderr = (s or open(os.devnull, "w") for s in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -51,7 +54,11 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(50_000)  # nor do the libraries that are still to load
     gc.enable()
-    command.main(words, "aia", _COMPLETION_VARIABLE, windows_expand_args=False)
+    try:
+        command.main(words, "aia", _COMPLETION_VARIABLE, windows_expand_args=False)
+    except OSError as error:  # click writes the help itself
+        session.report(error)
+        os._exit(1)  # or Python complains as it flushes the rest
 
 
 def _config_file(words: Sequence[str]) -> Path | None:
@@ -60,9 +67,9 @@ def _config_file(words: Sequence[str]) -> Path | None:
         if word == "--":
             break
         if word in ("-c", "--config-file"):
-            return Path(following).expanduser() if following else None
+            return Path(os.path.expanduser(following)) if following else None
         if word.startswith(("-c", "--config-file=")):
-            return Path(word.removeprefix("--config-file=").removeprefix("-c")).expanduser()
+            return Path(os.path.expanduser(word.removeprefix("--config-file=").removeprefix("-c")))
     return None
 
 
@@ -119,7 +126,7 @@ def _options(session: Session, setting: Setting) -> Iterable[click.Option]:
                 setting.key, ",".join(value) if setting.kind is list and value else value, "command line"
             )
         except AiaError as error:
-            raise click.UsageError(str(error)) from None
+            raise click.UsageError(printable(session.secrets.redact(str(error)))) from None
 
     name = "_" + "".join(c if c.isalnum() else "_" for c in setting.key)
     if setting.flags and setting.kind is bool:

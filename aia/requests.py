@@ -13,7 +13,9 @@ from aia.events import RequestEnded, RequestStarted
 from aia.extensions import Guard
 from aia.messages import ToolCall
 from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
+from aia.secrets import PLACEHOLDER
 from aia.services import Catalogue
+from aia.text import shorten
 from aia.thinking import ThinkSplitter
 
 if TYPE_CHECKING:
@@ -95,7 +97,7 @@ async def prepared_provider(session: Session, request: Request) -> Provider:
 
 async def complete(session: Session, provider: Provider, request: Request, reply: Reply) -> None:
     """Fills in the reply. A passing failure is tried again, unless text has already been shown."""
-    deadline = None
+    request, deadline = _sendable(session, request), None
     for failures in range(session.settings["limits.retries"] + 1):
         try:
             async with session.request_slots:
@@ -115,6 +117,24 @@ async def complete(session: Session, provider: Provider, request: Request, reply
             reply.start_over()
 
 
+def _sendable(session: Session, request: Request) -> Request:
+    """A key can come in with any file, pipe or command, and is for its own provider's header alone."""
+
+    def clean(text: str) -> str:
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            near = shorten(text[max(0, error.start - 20) : error.end + 20].encode(errors="replace").decode())
+            raise AiaError(f"'{near}' is not UTF-8 text, so it is not sent.") from None
+        if (hidden := session.secrets.redact(text)) != text:
+            session.secrets.hidden_from_model = True
+            session.warn_once(f"The text holds one of your keys. Models get {PLACEHOLDER} in its place.")
+        return hidden
+
+    messages = (m if (text := clean(m.text)) == m.text else m._replace(text=text) for m in request.messages)
+    return request._replace(system=clean(request.system), messages=tuple(messages))
+
+
 def _backoff(failures: int) -> float:
     import random
 
@@ -130,6 +150,8 @@ async def _try_once(
     try:
         await _stream(session, provider, request, reply, deadline)
     except BaseException as error:
+        if isinstance(error, ProviderError):  # a server may quote the key that it refuses
+            error.args = (session.secrets.redact(str(error)),)
         failure = error
         raise
     finally:

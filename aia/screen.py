@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -46,6 +46,8 @@ class Screen:
     can_ask = False
     """Whether a person is there to answer a question."""
     markdown = True
+    redact: Callable[[str], str] = str
+    """Hides the session's keys. What `say` gets has been through it already."""
 
     def say(self, text: str, style: Style = "plain") -> None:
         """Anything that is not an answer."""

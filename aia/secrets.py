@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 
 PLACEHOLDER = "[secret]"
 _SECRET_ENDINGS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
+_SECRET_PARTS = ("BEARER_TOKEN", "SECRET_KEY")
+_TELLING_START = 12
 
 
 class Secrets:
@@ -14,7 +17,8 @@ class Secrets:
         """Whether a model has read the placeholder in place of a key."""
         self._values: list[str] = []
         for name, value in os.environ.items():
-            if name.upper().endswith(_SECRET_ENDINGS) and not value.startswith(("/", "~")):
+            secret = name.upper().endswith(_SECRET_ENDINGS) or any(part in name for part in _SECRET_PARTS)
+            if secret and not value.startswith(("/", "~")):
                 self.add(value)
 
     def add(self, value: str) -> None:
@@ -26,7 +30,13 @@ class Secrets:
             self._values = sorted([*self._values, value], key=len, reverse=True)
 
     def redact(self, text: str) -> str:
-        """The text with every known secret replaced."""
+        """The text with every known secret replaced, even one whose end `shorten` has cut off."""
         for value in self._values:
-            text = text.replace(value, PLACEHOLDER)
+            if value[:_TELLING_START] in text:
+                text = _without_start(text.replace(value, PLACEHOLDER), value)
         return text
+
+
+def _without_start(text: str, value: str) -> str:
+    cut = rf"{re.escape(value[:_TELLING_START])}[^\s…]{{0,{len(value)}}}(?=…)"
+    return re.sub(cut, lambda found: PLACEHOLDER if value.startswith(found[0]) else found[0], text)

@@ -48,6 +48,7 @@ class Session:
     ) -> None:
         self.screen = screen or LoggingScreen()
         self.secrets = Secrets()
+        self.screen.redact = self.secrets.redact
         self.settings = Settings(config_file)
         self.inputs = Inputs(self)
         self.transcript: Transcript = ()

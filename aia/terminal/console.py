@@ -53,7 +53,7 @@ class Console(Screen):
         self._aside(printable(text), style)
 
     def write(self, text: str) -> None:
-        text = text if text.endswith("\n") else text + "\n"
+        text = self.redact(text).removesuffix("\n") + "\n"
         self._print(self.out, printable(text) if self.out_is_terminal else text)
 
     def answer(self, label: str = "") -> AnswerStream:
@@ -70,7 +70,7 @@ class Console(Screen):
         if not self.can_ask:
             return None
         async with self._question:
-            context, _, last_line = printable(question).rpartition("\n")
+            context, _, last_line = printable(self.redact(question)).rpartition("\n")
             if context:
                 self.say(context)
             try:
@@ -185,7 +185,9 @@ class Console(Screen):
         if any(activity.ended is None for activity in self._activities):
             self.refresh()
             if not self._piping:
-                rows += activity_rows(self._activities, width, max(1, height - len(rows) - 2))
+                rows += map(
+                    self.redact, activity_rows(self._activities, width, max(1, height - len(rows) - 2))
+                )
         if "keyboard" in vars(self) and (typed := self.keyboard.typed_ahead):
             rows.append(styled("> ", "notice") + printable(typed)[-(width - 4) :])
         return rows
