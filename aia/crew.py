@@ -38,8 +38,15 @@ class Member(NamedTuple):
 
 def seated_members(session: Session) -> tuple[Member, ...]:
     """A member for each of the `models`, named by the plugins that are loaded now."""
-    if not session.settings["models"]:
-        session.settings.set("models", [_default_model(session)], session.settings.source("models"))
+    # An empty list must not send the conversation to a hosted default in place of the user's own choice.
+    while not session.settings["models"]:
+        source = session.settings.source("models")
+        if source == "command line":
+            raise AiaError("The list of models is empty. Name a model, or leave -m out.")
+        if source == "default":
+            session.settings.set("models", [_default_model(session)], source)
+        else:
+            session.settings.unset("models", source)
     members: list[Member] = []
     taken = {recruit.name.lower() for recruit in session.recruits}
     for position, entry in enumerate(session.settings["models"]):

@@ -21,7 +21,9 @@ def _model_list(entries: list[Any]) -> list[dict[str, str]]:
             name, sign, role = str(entry).partition("=")
             wants_role = bool(sign)
         name, role = name.strip(), role.strip()
-        if not name or (wants_role and not role):
+        stem = name.partition("/")[0]  # what follows may be a folder's name
+        run_together = " " in stem or "," in stem or isinstance(entry, list)
+        if not name or not (name + role).isprintable() or run_together or (wants_role and not role):
             raise ValueError("expected MODEL or MODEL=ROLE, with commas between several")
         instructions = str(entry.get("instructions") or "") if isinstance(entry, dict) else ""
         parts = {"name": name, "role": role, "instructions": instructions}

@@ -6,7 +6,10 @@ from aia import (
     AiaError,
     Catalogue,
     Directive,
+    Endpoints,
+    Incomplete,
     Member,
+    ProviderError,
     Robot,
     Session,
     Setting,
@@ -46,6 +49,7 @@ async def _switch(session: Session, names: str) -> None:
             return
         session.recruits = ()
         await session.check_crew()
+        await _try_unlisted(session, old_crew)
         if old_chief and session.transcript:
             session.transcript = await _carried_over(session, old_chief)
     except BaseException:
@@ -54,7 +58,6 @@ async def _switch(session: Session, names: str) -> None:
         raise
     if recruits:
         session.notice(f"Dropped from the crew: {', '.join(recruit.name for recruit in recruits)}.")
-    _note_likely_slips(session)
 
 
 async def _carried_over(session: Session, old_chief: Robot) -> Transcript:
@@ -97,14 +100,22 @@ async def _replayed(session: Session) -> Transcript:
     return new
 
 
-def _note_likely_slips(session: Session) -> None:
-    """Only a request can tell whether a vendor has a model, but the catalogue can tell what is near."""
-    if catalogue := session.service(Catalogue):
-        for member in _seated(session):
-            routed = catalogue.route(session, member.model)
-            unlisted = routed.vendor and "/" not in routed.name and not catalogue.info(session, routed)
-            if unlisted and (near := catalogue.suggest(session, routed.name)):
-                session.notice(f"The catalogue does not list {routed.name}.{near}")
+async def _try_unlisted(session: Session, old_crew: list[Member]) -> None:
+    """Only a request can tell a misspelt name from a model that is newer than the catalogue."""
+    catalogue, endpoints = session.service(Catalogue), session.service(Endpoints)
+    if not (catalogue and endpoints):
+        return
+    in_use = {member.model for member in old_crew}
+    for name in dict.fromkeys(member.model for member in _seated(session) if member.model not in in_use):
+        routed = catalogue.route(session, name)
+        if endpoints.protocol(session, routed) and not catalogue.info(session, routed):
+            try:
+                await session.robot(Member("Check", name)).but(tools=(), history=()).ask("Reply with OK.")
+            except ProviderError as error:
+                near = catalogue.suggest(session, name)
+                raise AiaError(f"The models stay as they were: {error}{near}") from error
+            except Incomplete:
+                pass  # it answered
 
 
 @hookimpl

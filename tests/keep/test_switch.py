@@ -104,9 +104,15 @@ def test_a_switch_drops_recruits_and_keeps_what_the_user_set(chat):
     assert len(chat.session.crew) == 1
 
 
-def test_a_name_that_looks_misspelt_is_taken_with_a_hint(chat):
-    shown = chat.type("/model gpt-4o-mni")
-    assert "Did you mean gpt-4o-mini" in shown and shown.endswith("Model: gpt-4o-mni\n")
+@pytest.mark.parametrize(("name", "hint"), [("gpt-4o-mni", "Did you mean gpt-4o-mini"), ("ollama/lama", "")])
+def test_a_name_that_the_catalogue_lacks_is_tried_before_anything_changes(chat, name, hint):
+    talked(chat, "clean")
+    before = chat.session.crew, chat.session.transcript
+    chat.model.reply(ProviderError("No such model."))
+    assert f"The models stay as they were: No such model. {hint}".strip() in chat.type(f"/model {name}")
+    assert (chat.session.crew, chat.session.transcript) == before
+    assert texts(chat.requests[0].messages) == ["Reply with OK."]
+    assert chat.type(f"/model {name}").endswith(f"Model: {name}\n")
 
 
 def test_only_an_exact_alias_is_replaced(chat):
