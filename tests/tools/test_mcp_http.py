@@ -78,3 +78,21 @@ def test_a_large_result_is_cut_and_one_past_the_input_limit_is_refused(chat, use
         chat.end()
     assert large.startswith("000") and "[Cut: 1,100,000" in large
     assert huge.startswith("Error: MCP server") and len(huge) < 200
+
+
+def test_an_answer_that_does_not_state_its_length_is_bounded_too(chat, use):
+    with serving() as server:
+        app = server.app
+
+        async def chunked(scope, receive, send):
+            async def without_length(event):
+                headers = [pair for pair in event.get("headers", ()) if pair[0] != b"content-length"]
+                await send({**event, "headers": headers})
+
+            await app(scope, receive, without_length)
+
+        server.app = chunked
+        chat.start(mcp_servers=[{"url": server.url, "bearer_token": TOKEN}], limits__input_mb=0.1)
+        huge, small = use(call("zeros", count=200_000), call("add", a=1, b=1))
+        chat.end()
+    assert "limits.input_mb" in huge and small == "2"

@@ -71,6 +71,22 @@ def _error(request: types.RequestId, message: str) -> types.JSONRPCError:
     )
 
 
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream, limit: int) -> None:
+        self._stream, self._limit = stream, limit
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            size += len(chunk)
+            if size > self._limit:
+                raise httpx2.RequestError(too_large(self._limit))
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
 @asynccontextmanager
 async def over_http(
     definition: Definition, limit: int, on_status: Callable[[int], None]
@@ -80,8 +96,10 @@ async def over_http(
     async def note(response: httpx2.Response) -> None:
         if response.request.method == "POST" or definition.sse:
             on_status(response.status_code)
-        if int(response.headers.get("content-length", 0)) > limit:
-            raise httpx2.RequestError(too_large(limit))
+        if "event-stream" not in response.headers.get("content-type", ""):  # the library bounds each event
+            assert isinstance(response.stream, httpx2.AsyncByteStream)
+            response.stream = _Bounded(response.stream, limit)
+            await response.aread()
 
     async def hurry_goodbye(request: httpx2.Request) -> None:
         if request.method == "DELETE":
@@ -90,7 +108,7 @@ async def over_http(
     def new_client() -> httpx2.AsyncClient:
         host = urlsplit(definition.url).hostname or ""
         return httpx2.AsyncClient(
-            headers=dict(definition.headers),
+            headers={"accept-encoding": "identity", **definition.headers},  # the limit counts bytes as sent
             timeout=None,  # each request has its own
             trust_env=not (host in ("localhost", "::1") or host.startswith("127.")),
             event_hooks={"request": [hurry_goodbye], "response": [note]},
