@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,12 +21,32 @@ class Document(NamedTuple):
     """The line of the file on which the body starts."""
 
 
+@cache
+def _strict_loader() -> Any:
+    import yaml
+
+    class Loader(yaml.CSafeLoader):
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            """PyYAML would silently drop the first of two sections with one name."""
+            seen = set()
+            for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
+                if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                    if key.value in seen:
+                        raise yaml.MarkedYAMLError(
+                            None, None, f"'{key.value}' is given twice", key.start_mark
+                        )
+                    seen.add(key.value)
+            return super().construct_mapping(node, deep)
+
+    return Loader
+
+
 def parse_yaml(text: str, name: str, first_line: int = 1) -> Any:
     """The data in a YAML text. An error gives `name` and the line."""
     import yaml
 
     try:
-        return yaml.load(text, Loader=yaml.CSafeLoader)
+        return yaml.load(text, Loader=_strict_loader())
     except yaml.MarkedYAMLError as error:
         line = first_line + (error.problem_mark.line if error.problem_mark else 0)
         raise AiaError(f"{name}, line {line}: broken YAML: {error.problem}.") from None

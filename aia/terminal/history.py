@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from aia.messages import Line
+from aia.paths import data_dir
 
 ENTRIES = 50
 _MARK = '{"text": '
@@ -26,16 +27,27 @@ def load(path: Path) -> list[Line]:
 
 
 def append(path: Path, line: Line) -> None:
+    """Only AIA's own file is cut down: one that the user named may hold anything."""
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        if path.is_file():
-            os.fchmod(file.fileno(), 0o600)
-            rows, row = _rows(file.read()), _format(line)
-            kept = [*rows, row][-ENTRIES:] if rows[-1:] != [row] else rows
+        if not path.is_file():
+            return
+        os.fchmod(file.fileno(), 0o600)
+        data, row = file.read(), _format(line)
+        rows = _rows(data)
+        if rows[-1:] == [row]:
+            return
+        file.write(b"\n" * (data[-1:] not in b"\n") + _bytes([row]))
+        file.flush()  # a full disk shows here, before anything is overwritten
+        if len(rows) >= ENTRIES and path == data_dir() / "history":
             file.seek(0)
-            file.write("".join(f"{row}\n" for row in kept).encode(errors="replace"))
+            file.write(_bytes([*rows, row][-ENTRIES:]))
             file.truncate()
+
+
+def _bytes(rows: list[str]) -> bytes:
+    return "".join(f"{row}\n" for row in rows).encode(errors="replace")
 
 
 def _rows(data: bytes) -> list[str]:

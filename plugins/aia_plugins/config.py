@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from functools import partial
 from pathlib import Path
@@ -57,7 +58,7 @@ def _setting(key: str, session: Session, value: str) -> None:
     session.show(f"{setting.key}: {_shown(session, setting)}")
 
 
-def dump(session: Session, file: str) -> str | None:
+async def dump(session: Session, file: str) -> str | None:
     import yaml
 
     tree: dict[str, Any] = {}
@@ -67,11 +68,14 @@ def dump(session: Session, file: str) -> str | None:
     text = yaml.safe_dump(tree, allow_unicode=True, sort_keys=False)
     if file == "-":
         return text
-    path = Path(file).expanduser()
-    if path.exists() and session.settings.file.exists() and path.samefile(session.settings.file):
+    path = Path(os.path.expanduser(file))
+    if os.path.exists(path) and session.settings.file.exists() and path.samefile(session.settings.file):
         raise AiaError(
             f"{file} is the config file in use, and a dump would drop its secrets. Name another file."
         )
+    taken = os.path.isfile(path) and path.stat().st_size
+    if taken and await session.choose(f"{file} exists. Replace it?", "yn", "n") != "y":
+        raise AiaError(f"{file} exists, and is left as it was. Name another file, or redirect `--dump -`.")
     try:
         path.write_text(text, encoding="utf-8")
     except OSError as error:

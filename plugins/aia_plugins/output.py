@@ -25,6 +25,8 @@ class _Record:
     def __init__(self) -> None:
         self.begun: set[Path] = set()
         """Files that this session has written, which are added to from then on."""
+        self.read: set[tuple[int, int] | None] = set()
+        """The inputs so far, since a prompt's front matter or `/config` can name the output later."""
         self.held: dict[Path, list[str]] = {}
         """A one-shot run's answers, which wait for it to succeed."""
 
@@ -41,22 +43,37 @@ def _identity(file: Path | int) -> tuple[int, int] | None:
 
 
 def refuse_as_input(session: Session, path: Path | int) -> None:
-    output = session.settings["output.file"]
-    if output and _identity(output) and _identity(output) == _identity(path):
+    identity, output = _identity(path), session.settings["output.file"]
+    if output:
+        _refuse_among(output, {identity})
+    _record(session).read.add(identity)
+
+
+def _refuse_among(output: Path, inputs: set[tuple[int, int] | None]) -> None:
+    if (identity := _identity(output)) and identity in inputs:
         raise Refused(f"{output} cannot be both an input and the output file.")
 
 
 def check(session: Session, _: SessionStarted) -> None:
-    if path := session.settings["output.file"]:
-        refuse_as_input(session, 0)
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            cause = "it is a folder" if path.is_dir() else "its folder is missing, or it is not writable"
-            raise AiaError(f"Cannot write the output file {path}: {cause}.")
+    refuse_as_input(session, 0)
+    refuse_as_input(session, session.settings.file)
+    path = session.settings["output.file"]
+    if path and (
+        os.path.isdir(path) or not os.access(path if os.path.exists(path) else path.parent, os.W_OK)
+    ):
+        cause = "it is a folder" if os.path.isdir(path) else "its folder is missing, or it is not writable"
+        raise AiaError(f"Cannot write the output file {path}: {cause}.")
 
 
 def note_turn(session: Session, event: TurnEnded) -> None:
     path, turn = session.settings["output.file"], event.turn
     if not path or not turn.text:
+        return
+    try:
+        if path not in _record(session).begun:
+            _refuse_among(path, _record(session).read)
+    except Refused as refusal:
+        session.report(refusal)
         return
     if session.interactive or session.settings["script"] or session.settings["flags.chat"]:
         answers = (f"{answer.label}\n{answer.text}".strip() for answer in turn.answers if answer.text)
@@ -72,7 +89,7 @@ def note_turn(session: Session, event: TurnEnded) -> None:
 def write_held(session: Session, _: SessionClosing) -> None:
     failed = session.failed or bool(session.last_turn and session.last_turn.error)
     for path, answers in _record(session).held.items():
-        if failed and path.exists():
+        if failed and os.path.exists(path):
             session.notice(f"The run failed, so {path} is left as it was.")
         else:
             try:

@@ -106,16 +106,17 @@ def test_a_long_paste_is_one_message_and_stays_data_when_recalled(terminal, serv
 
 
 def test_the_history_keeps_fifty_entries_privately(terminal, server):
-    history = Path("history")
+    history = data_dir() / "history"
+    history.parent.mkdir(parents=True)
     history.write_text("".join(f"old {n}\n" for n in range(60)))
-    screen = terminal("--chat", "--history-file", history)
+    screen = terminal("--chat")
     screen.ready()
     screen.send(UP + UP)
     screen.until("old 58")
     screen.enter("")
     screen.enter("my key is " + server.env["OPENAI_API_KEY"])
     assert history.read_text().splitlines() == [*(f"old {n}" for n in range(11, 60)), "old 58"]
-    assert stat.S_IMODE(history.stat().st_mode) == 0o600 and not (data_dir() / "history").exists()
+    assert stat.S_IMODE(history.stat().st_mode) == 0o600
 
 
 def test_tab_completes_directives_names_and_paths(terminal, server):
