@@ -2,7 +2,7 @@
 
 from aia.accounting import model_info, price, total_price, total_usage
 from aia.briefs import schema_of, tagged
-from aia.chat_completions import ChatCompletions, http_error
+from aia.chat_completions import ChatCompletions
 from aia.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, timed
 from aia.crew import Member
 from aia.documents import Document, parse_yaml
@@ -28,6 +28,7 @@ from aia.events import (
 from aia.extensions import Directive, Guard, Listener, Mode, Service, TemplateHelper
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
+from aia.http_errors import http_error
 from aia.inputs import as_material
 from aia.messages import Attachment, Checkpoint, Line, Material, Message, ToolCall, Transcript
 from aia.options import Action, Setting
