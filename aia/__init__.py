@@ -31,8 +31,8 @@ from aia.host.host import PluginStatus
 from aia.http_errors import http_error
 from aia.inputs import as_material
 from aia.messages import Attachment, Checkpoint, Line, Material, Message, ToolCall, Transcript
-from aia.options import Action, Setting
-from aia.paths import cache_dir, config_dir, data_dir
+from aia.options import Action, Setting, convert
+from aia.paths import config_dir, data_dir, prompts_dir, write_whole
 from aia.plans import Plan, Step
 from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
 from aia.recruiting import Recruit, guests
@@ -132,9 +132,9 @@ __all__ = [
     "Usage",
     "as_material",
     "attempt",
-    "cache_dir",
     "columns",
     "config_dir",
+    "convert",
     "counted",
     "data_dir",
     "decode",
@@ -151,6 +151,7 @@ __all__ = [
     "parse_yaml",
     "price",
     "printable",
+    "prompts_dir",
     "read_only",
     "resolve",
     "schema_of",
@@ -160,4 +161,5 @@ __all__ = [
     "timed",
     "total_price",
     "total_usage",
+    "write_whole",
 ]

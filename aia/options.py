@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Setting(NamedTuple):
-    """One declaration gives a setting its flag, variable, `/config` entry and line in the manual."""
+    """A value that the user can set: by a flag, a variable, the config file or `/config`."""
 
     key: str
     """`section.name`, or a bare name for the top level."""
@@ -51,9 +51,9 @@ class Setting(NamedTuple):
 
     def convert(self, raw: Any) -> Any:
         """The typed value for one that was typed or read. Raises `ValueError` with what was expected."""
+        value = convert(raw, self.kind)
         if raw is None:
-            return self.kind() if self.kind in (list, dict) else None
-        value = _CONVERTERS[self.kind](raw)
+            return value
         if self.choices:
             value = value.lower().removeprefix(":")  # Ruby writes a symbol as :name
             if value not in self.choices:
@@ -74,6 +74,13 @@ class Action(NamedTuple):
     """Gets the flag's value, or ''. The text that it returns goes to standard output."""
     metavar: str = ""
     """Empty if the flag takes no value. In square brackets, the value is optional and may be many words."""
+
+
+def convert(raw: Any, kind: type) -> Any:
+    """The value as a setting of that kind would read it. Raises `ValueError` with what was expected."""
+    if raw is None:
+        return kind() if kind in (list, dict) else None
+    return _CONVERTERS[kind](raw)
 
 
 def _text(raw: Any) -> str:

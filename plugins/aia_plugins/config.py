@@ -27,13 +27,9 @@ def _public_value(session: Session, setting: Setting) -> Any:
 
 def _shown(session: Session, setting: Setting) -> str:
     value = _public_value(session, setting)
-    return (
-        value
-        if isinstance(value, str)
-        else "(not set)"
-        if value is None
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if value is None:
+        return "(not set)"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def show_or_set(session: Session, args: str) -> None:

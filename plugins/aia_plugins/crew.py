@@ -89,7 +89,7 @@ def list_robots(session: Session, _: str) -> None:
     for member in session.crew:
         rank = {0: "chief", None: "recruit"}.get(member.position, "")
         roles = ", ".join(dict.fromkeys(filter(None, (session.settings.get("prompts.role"), member.role))))
-        about = shorten(member.instructions.rpartition("\n\n")[2], 50)
+        about = shorten(member.about, 50)
         notes = "; ".join(filter(None, (rank, roles and f"role: {roles}", about)))
         rows.append((member.name, f"@{member.name.lower()}", member.model, notes))
     session.show(f"Crew ({len(rows)}):\n{columns(rows, '  ')}")

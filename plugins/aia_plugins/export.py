@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from aia import AiaError, Directive, Message, Session, hookimpl
+from aia import AiaError, Directive, Message, Session, hookimpl, write_whole
 
 
 async def export(session: Session, args: str) -> None:
@@ -25,23 +25,11 @@ async def export(session: Session, args: str) -> None:
     system = await session.robot().system_prompt()
     text = (_json if path.suffix.lower() == ".json" else _markdown)(session, system)
     try:
-        _write_whole(path, text.encode(errors="replace"))
+        write_whole(path, text.encode(errors="replace"))
     except OSError as error:
         raise AiaError(f"Cannot write {name}: {error.strerror}.") from None
     ours.add(path)
     session.show(f"Conversation exported to {name}.")
-
-
-def _write_whole(path: Path, data: bytes) -> None:
-    import tempfile
-
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".aia-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _markdown(session: Session, system: str) -> str:

@@ -18,6 +18,7 @@ from aia import (
     Setting,
     TurnEnded,
     hookimpl,
+    write_whole,
 )
 
 
@@ -105,22 +106,10 @@ def _write(session: Session, path: Path, text: str) -> None:
             with path.open("ab") as file:
                 file.write(data)
         else:
-            _replace(path.resolve(), data)
+            write_whole(path.resolve(), data, stat.S_IMODE(path.stat().st_mode))
     except OSError as error:
         raise AiaError(f"Cannot write the output file {path}: {error.strerror}.") from None
     begun.add(path)
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """A full disk must not cost what the file held."""
-    draft = path.with_name(f".aia-{os.getpid()}.tmp")
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-        draft.chmod(stat.S_IMODE(path.stat().st_mode))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @hookimpl

@@ -54,7 +54,10 @@ async def _switch(session: Session, names: str) -> None:
             session.transcript = await _carried_over(session, old_chief)
     except BaseException:
         session.recruits = recruits
-        settings.set("models", entries) if source == "chat" else settings.unset("models")
+        if source == "chat":
+            settings.set("models", entries)
+        else:
+            settings.unset("models")
         raise
     if recruits:
         session.notice(f"Dropped from the crew: {', '.join(recruit.name for recruit in recruits)}.")

@@ -2,11 +2,8 @@ import pytest
 
 from aia import Member, ProviderError
 from aia.testing import HANG
+from support.common import texts
 from support.standin import Reply
-
-
-def texts(messages):
-    return [message.text for message in messages]
 
 
 def talked(chat, way):

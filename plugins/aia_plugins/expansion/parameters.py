@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from aia import AiaError, Document, Session, Setting, did_you_mean
+from aia import AiaError, Document, Session, convert, did_you_mean
 
 
 def declared(document: Document) -> dict[str, Any]:
@@ -74,6 +74,6 @@ def _typed(name: str, value: Any, kind: type) -> Any:
     if not isinstance(value, str) or kind not in (bool, int, float, list, dict):
         return value
     try:
-        return Setting(name, float if kind is int and "." in value else kind, None, "").convert(value)
+        return convert(value, float if kind is int and "." in value else kind)
     except ValueError as error:
         raise AiaError(f"Bad value '{value}' for the parameter {name}: {error}.") from None

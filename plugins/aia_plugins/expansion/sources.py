@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from aia import AiaError, Document, Line, Session, Setting, TemplateHelper
+from aia import AiaError, Document, Line, Session, TemplateHelper, convert
 
 from . import parameters
 from .budget import Budget
@@ -146,7 +146,7 @@ def _allows(session: Session, document: Document, key: str) -> bool:
     if document.meta.get(key) is None or session.settings.source(f"flags.{key}") in ("command line", "chat"):
         return True
     try:
-        return bool(Setting(key, bool, True, "").convert(document.meta[key]))
+        return bool(convert(document.meta[key], bool))
     except ValueError as error:
         raise AiaError(f"{document.path}: bad value for `{key}`: {error}.") from None
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from aia import AiaError, Setting, did_you_mean
+from aia import AiaError, convert, did_you_mean
 
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _KEYS = (
@@ -65,9 +65,8 @@ def define(name: str, entry: object, warn: Callable[[str], None]) -> Definition:
 
 
 def _typed(entry: Mapping[str, Any], key: str, kind: type) -> Any:
-    """The value, read as a setting of that kind would be."""
     try:
-        return Setting(key, kind, None, "").convert(entry.get(key))
+        return convert(entry.get(key), kind)
     except ValueError as error:
         raise AiaError(f"bad {key}: {error}.") from None
 

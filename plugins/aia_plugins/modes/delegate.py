@@ -87,11 +87,8 @@ async def delegate(turn: Turn) -> None:
 def _roster(turn: Turn) -> str:
     lines = []
     for member in (robot.member for robot in turn.crew):
-        # Skills come first in the instructions, and the words about who it is come last.
-        about = shorten(member.instructions.rpartition("\n\n")[2], 300)
-        lines.append(
-            f"- {member.name} ({', '.join(filter(None, (member.model, member.role)))}) {about}".rstrip()
-        )
+        runs_on = ", ".join(filter(None, (member.model, member.role)))
+        lines.append(f"- {member.name} ({runs_on}) {shorten(member.about, 300)}".rstrip())
     return "\n".join(lines)
 
 

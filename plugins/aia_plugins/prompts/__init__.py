@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from aia import Action, Material, Prompts, Service, Session, Setting, hookimpl
+from aia import Action, Material, Prompts, Service, Session, Setting, hookimpl, prompts_dir
 
 
 class PromptFiles:
@@ -45,7 +45,7 @@ def aia_options() -> list[Setting | Action]:
         Setting(
             "prompts.dir",
             Path,
-            "~/.prompts",
+            prompts_dir,
             "The folder of prompts, roles and skills",
             ("--prompts-dir",),
             metavar="DIR",

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from aia import AiaError, Document, Session, columns, did_you_mean, matches_terms, shorten
+from aia import AiaError, Document, Session, columns, did_you_mean, matches_terms, prompts_dir, shorten
 
 
 def folder(session: Session) -> Path:
     path: Path | None = session.settings["prompts.dir"]
-    return path or Path.home() / ".prompts"
+    return path or prompts_dir()
 
 
 def find(session: Session, name: str) -> Path | None:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from aia import AiaError, Expander, Session, did_you_mean, shorten
 
-from .shelf import prompts_dir, table
+from .shelf import library, table
 
 
 def folder(session: Session) -> Path:
-    return prompts_dir(session) / (session.settings["prompts.roles_prefix"] or "")
+    return library(session) / (session.settings["prompts.roles_prefix"] or "")
 
 
 def files(session: Session) -> dict[str, Path]:

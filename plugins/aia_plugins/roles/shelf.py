@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from aia import AiaError, Session, columns, matches_terms, shorten
+from aia import AiaError, Session, columns, matches_terms, prompts_dir, shorten
 
 
-def prompts_dir(session: Session) -> Path:
-    return session.settings.get("prompts.dir") or Path.home() / ".prompts"
+def library(session: Session) -> Path:
+    return session.settings.get("prompts.dir") or prompts_dir()
 
 
 def table(session: Session, files: Mapping[str, Path], terms: str = "") -> str:

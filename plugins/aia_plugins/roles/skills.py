@@ -6,11 +6,11 @@ from pathlib import Path
 
 from aia import AiaError, Session, did_you_mean, shorten
 
-from .shelf import prompts_dir, table
+from .shelf import library, table
 
 
 def folder(session: Session) -> Path:
-    return session.settings["skills.dir"] or prompts_dir(session) / "skills"
+    return session.settings["skills.dir"] or library(session) / "skills"
 
 
 def files(session: Session) -> dict[str, Path]:
