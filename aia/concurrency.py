@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from aia.errors import Incomplete, Refused
+from aia.imports import wait_for_parent_packages
 
 T = TypeVar("T")
 
@@ -83,5 +84,6 @@ async def in_thread(function: Callable[..., T], *args: object) -> T:
         except BaseException as error:
             deliver(future.set_exception, error)
 
+    wait_for_parent_packages()
     threading.Thread(target=work, daemon=True).start()
     return await future

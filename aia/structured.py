@@ -23,7 +23,7 @@ def load_checker() -> None:
 
 def checked(text: str, schema: Mapping[str, Any]) -> Any:
     """The data in the text. Raises `ValueError` with what a model must know to mend it."""
-    import jsonschema  # the package itself: asking for a submodule can deadlock with `load_checker`
+    import jsonschema
     from referencing import Registry
 
     try:
