@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
@@ -108,13 +108,20 @@ class Session:
 
     async def close(self) -> None:
         """Stops background work, and closes the plugins' state."""
-        await stop(self._streams)
-        await self.emit(SessionClosing())
-        while self._states:
+        async with AsyncExitStack() as steps:  # a cancel cuts one step short, and skips none
+            steps.push_async_callback(stop, self._tasks)
+            steps.push_async_callback(self._close_states)
+            steps.push_async_callback(self.emit, SessionClosing())
+            await stop(self._streams)
+
+    async def _close_states(self) -> None:
+        if self._states:
             _, state = self._states.popitem()
-            if close := getattr(state, "aclose", None) or getattr(state, "close", None):
-                await self._guarded(close)
-        await stop(self._tasks)
+            try:
+                if close := getattr(state, "aclose", None) or getattr(state, "close", None):
+                    await self._guarded(close)
+            finally:
+                await self._close_states()
 
     # Talking
 
@@ -327,10 +334,21 @@ class Session:
         return task
 
     async def emit(self, event: object, *, stoppable: bool = False) -> None:
-        """Tells the listeners. One that fails stops nothing, unless `stoppable` and it raises `AiaError`."""
+        """Tells the listeners. One that fails stops nothing, unless `stoppable` and it raises `AiaError`.
+
+        Likewise a cancel ends only the listener that it lands in, and is raised once the rest have heard.
+        """
+        cancel = None
         listeners = [listener for listener in self.registry.all(Listener) if listener.event is type(event)]
         for listener in sorted(listeners, key=lambda listener: not listener.first):
-            await self._guarded(listener.run, self, event, stoppable=stoppable)
+            try:
+                await self._guarded(listener.run, self, event, stoppable=stoppable)
+            except (asyncio.CancelledError, KeyboardInterrupt) as error:
+                if stoppable:
+                    raise
+                cancel = error
+        if cancel:
+            raise cancel
 
     async def _guarded(
         self, function: Callable[..., Awaitable[None] | None], *args: object, stoppable: bool = False
