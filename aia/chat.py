@@ -26,8 +26,10 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
             console.keyboard.forget_typed()
             session.notice("Cancelled.")
         console.rule()
+        console.clear()  # what was typed ahead moves to the input line
 
     await session.check_crew()
+    console.clear()
     console.chatting = True
     console.keyboard.listen()
     try:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 import gc
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any
 import click
 
 from aia.errors import AiaError
+from aia.interrupts import run_to_the_end
 from aia.options import Action, Setting
 from aia.run import run
 from aia.screen import Screen
@@ -36,6 +37,7 @@ _HELP = """Ask one model, or a crew of them.
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # until the run begins, Ctrl+C has nothing to tidy up
     # A stream that the caller has closed is None.
     sys.stdout, sys.stderr = (s or open(os.devnull, "w") for s in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
@@ -83,7 +85,7 @@ def build_command(session: Session, console: Console) -> click.Command:
             action, value = actions.pop()
             actions.append((action, " ".join([value, *arguments]).strip()))
         sys.stdout = sys.stderr  # a plugin's or a tool's print must not land in a piped answer
-        status = asyncio.run(run(session, console, actions, arguments))
+        status = run_to_the_end(run(session, console, actions, arguments))
         if console.output_error:  # or Python complains as it flushes the rest
             os.dup2(os.open(os.devnull, os.O_WRONLY), console.out.fileno())
         gc.freeze()  # or the interpreter's exit walks every object

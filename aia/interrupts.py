@@ -4,8 +4,21 @@ from __future__ import annotations
 
 import asyncio
 import signal
-from collections.abc import Awaitable
-from typing import Any
+from collections.abc import Awaitable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def run_to_the_end(work: Coroutine[Any, Any, T]) -> T:
+    """As `asyncio.run`, but a `KeyboardInterrupt` ends only the task that it hit, such as one robot's."""
+    with asyncio.Runner() as runner:
+        main = runner.get_loop().create_task(work)
+        while not main.done():
+            with suppress(KeyboardInterrupt):
+                runner.get_loop().run_until_complete(main)
+        return main.result()
 
 
 class Interrupts:
@@ -35,13 +48,22 @@ class Interrupts:
 
         self._work = asyncio.create_task(guarded())
         try:
-            return await self._work
+            finished = await self._work
         except asyncio.CancelledError:
-            if self.ended_by:
-                raise
-            return False
+            finished = False
         finally:
             self._work = None
+        if self.ended_by:  # even if the work swallowed its cancel
+            raise asyncio.CancelledError
+        return finished
+
+    @contextmanager
+    def noting_the_end(self) -> Iterator[None]:
+        """A signal ends the block, and leaves its number in `ended_by`."""
+        try:
+            yield
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            self.ended_by = self.ended_by or signal.SIGINT
 
     def end(self, number: int) -> None:
         if self._main and not self.ended_by:
@@ -49,6 +71,8 @@ class Interrupts:
             self._main.cancel()
 
     def _on_signal(self, number: int, frame: object) -> None:
+        if self._loop.is_closed():  # all that is left is to exit
+            return
         if self._unanswered:  # a second press, and the loop has not come round since the first
             raise KeyboardInterrupt
         self._unanswered = True

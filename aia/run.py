@@ -29,15 +29,15 @@ async def run(
     interrupts = Interrupts()
     asyncio.get_running_loop().set_exception_handler(partial(_warn_of_stray_failure, session))
     console.on_output_error = lambda: interrupts.end(signal.SIGPIPE)
-    try:
-        await session.reporting(
-            _act(session, actions) if actions else _talk(session, console, interrupts, arguments)
-        )
-        await asyncio.sleep(0)  # a cancel that the last write caused lands here, not in the closing
-    except (asyncio.CancelledError, KeyboardInterrupt):
-        interrupts.ended_by = interrupts.ended_by or signal.SIGINT
-    console.clear()
-    await session.close()
+    with console.in_use():
+        with interrupts.noting_the_end():
+            await session.reporting(
+                _act(session, actions) if actions else _talk(session, console, interrupts, arguments)
+            )
+            await asyncio.sleep(0)  # a cancel that the last write caused lands here, not in the closing
+        console.clear()
+        with interrupts.noting_the_end():
+            await session.close()
     if console.output_error and not isinstance(console.output_error, BrokenPipeError):
         session.report(AiaError(f"Cannot write to standard output: {console.output_error.strerror}."))
         return 1

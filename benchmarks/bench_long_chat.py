@@ -9,7 +9,7 @@ from . import GPT, PROMPT, Bench, Received, Reply, Skip
 TURNS, SAMPLE = 2000, 100
 
 # A drop-in that gives the model a tool, and lets the benchmark look inside the chat's process.
-PROBE = '''
+PROBE = """
 import asyncio, gc, json, os, sys, threading, time
 from aia import Directive, Message, Model, RequestEnded, ToolCall, ToolSource, Usage, hookimpl, read_only
 
@@ -44,7 +44,7 @@ def aia_directives():
 @hookimpl
 def aia_tool_sources():
     return [ToolSource("probe", [double])]
-'''
+"""
 
 
 class LongChat:
@@ -70,7 +70,9 @@ class LongChat:
                 self.terminal.expect("Half of it")
                 self.enter("\x03", "Cancelled.")
             else:
-                self.enter(f"{'tool' if self._turns % 20 == 15 else 'question'} {self._turns}\r", "Scattering")
+                self.enter(
+                    f"{'tool' if self._turns % 20 == 15 else 'question'} {self._turns}\r", "Scattering"
+                )
         after = self.held()
         return (after["cpu"][0] - before["cpu"][1]) / count, after
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from aia.screen import AnswerStream
-from aia.terminal.live import has_colour, terminal_size
+from aia.terminal.live import has_colour, last_rows, styled, terminal_size
 from aia.text import printable
 
 if TYPE_CHECKING:
@@ -56,7 +56,8 @@ class ConsoleAnswer(AnswerStream):
 
     def preview(self, height: int) -> list[str]:
         """Rows for what is not settled yet."""
-        return [printable(self._thought[-70:])] if self._thought.strip() else []
+        width = terminal_size(self._console.terminal or self._console.out)[0]
+        return [styled(row, "notice") for row in last_rows(printable(self._thought.strip()), width, height)]
 
     def _end_thought(self) -> None:
         self.think("\n")
@@ -83,11 +84,7 @@ class PlainAnswer(ConsoleAnswer):
         return lines + newline
 
     def preview(self, height: int) -> list[str]:
-        width = terminal_size(self._console.out)[0] - 1
-        starts = range(0, len(self._line), width)[-height:]
-        return [self._line[start : start + width].replace("\t", " ") for start in starts] or super().preview(
-            height
-        )
+        return last_rows(self._line, terminal_size(self._console.out)[0], height) or super().preview(height)
 
 
 class RenderedAnswer(ConsoleAnswer):
@@ -96,6 +93,7 @@ class RenderedAnswer(ConsoleAnswer):
         self._start_document()
 
     def take(self, *, last: bool) -> str:
+        self._markdown.resize(terminal_size(self._console.out)[0])
         settled = self._markdown.feed(printable(super().take(last=last)))
         if last or self._paused:
             settled += self._markdown.close()

@@ -6,13 +6,14 @@ import asyncio
 import os
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout
 from functools import cached_property
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, TextIO, cast
 
 from aia.screen import Activity, AnswerStream, Screen, Style
 from aia.terminal.answers import ConsoleAnswer, PipedAnswer, PlainAnswer, RenderedAnswer
-from aia.terminal.live import LiveRows, activity_rows, styled, terminal_size
+from aia.terminal.live import LiveRows, activity_rows, in_foreground, last_rows, styled, terminal_size
+from aia.terminal.prints import Prints
 from aia.text import printable
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Console(Screen):
         self.on_output_error: Callable[[], object] = lambda: None
         self.out_is_terminal = out.isatty()
         self.terminal = err if err.isatty() else out if self.out_is_terminal else None
-        self.can_ask = self.terminal is not None and _in_foreground()
+        self.can_ask = self.terminal is not None and in_foreground()
         self._live = LiveRows(self.terminal) if self.terminal and os.environ.get("TERM") != "dumb" else None
         self._activities: list[Activity] = []
         self._answer: ConsoleAnswer | None = None
@@ -71,8 +72,9 @@ class Console(Screen):
             return None
         async with self._question:
             context, _, last_line = printable(self.redact(question)).rpartition("\n")
-            if context:
-                self.say(context)
+            if context and self.terminal:  # where the question is, even if standard error is elsewhere
+                self.frame()
+                self._print(self.terminal, context + "\n")
             try:
                 with self.released():
                     return await self.keyboard.ask(last_line)
@@ -96,6 +98,36 @@ class Console(Screen):
             for stream, text in held:
                 self._print(stream, text)
             self.refresh()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """For the whole run. The shell gets its terminal back as it was, at the end and at Ctrl+Z."""
+        loop, before = asyncio.get_running_loop(), signal.getsignal(signal.SIGTSTP)
+
+        def suspend() -> None:
+            with self.released() if in_foreground() else nullcontext():
+                _stop_until_continued()
+
+        def on_ctrl_z(number: int, frame: object) -> None:
+            if self._held is not None or self._prompting:  # the editor or the prompt has tidied up
+                _stop_until_continued()
+            else:
+                loop.call_soon_threadsafe(suspend)
+
+        if self.terminal and before == signal.SIG_DFL:
+            signal.signal(signal.SIGTSTP, on_ctrl_z)
+        prints = Prints(self.err, lambda text: self.say(self.redact(text)))
+        try:
+            with closing(prints), redirect_stdout(cast(TextIO, prints)) if self._live else nullcontext():
+                yield
+        finally:
+            signal.signal(signal.SIGTSTP, before)
+            self.clear()
+            self._live = None
+
+    @property
+    def _prompting(self) -> bool:
+        return "keyboard" in vars(self) and self.keyboard.is_prompting
 
     # What an answer calls
 
@@ -150,7 +182,7 @@ class Console(Screen):
     def _print(self, stream: TextIO, text: str) -> None:
         if self._held is not None:
             self._held.append((stream, text))
-        elif "keyboard" in vars(self) and self.keyboard.is_prompting:
+        elif self._prompting:
             if text:
                 self.keyboard.above_prompt(lambda: self._emit(stream, text))
         elif self._live and (stream is self.terminal or (stream is self.out and self.out_is_terminal)):
@@ -173,7 +205,8 @@ class Console(Screen):
     def _draw(self, rows: list[str], above: str = "") -> None:
         if self._live:
             try:
-                self._live.draw(rows, above)
+                # A chat's keyboard sees to the echo, and a pipe may lead to a pager that does.
+                self._live.draw(rows, above, stop_echo=self.out_is_terminal and not self.chatting)
             except OSError:  # the terminal is gone, and its hang-up signal ends the run
                 self._live = None
 
@@ -189,13 +222,11 @@ class Console(Screen):
                     self.redact, activity_rows(self._activities, width, max(1, height - len(rows) - 2))
                 )
         if "keyboard" in vars(self) and (typed := self.keyboard.typed_ahead):
-            rows.append(styled("> ", "notice") + printable(typed)[-(width - 4) :])
-        return rows
+            rows.append(styled("> ", "notice") + last_rows(printable(typed), width - 2, 1)[0])
+        return rows[-height:]
 
 
-def _in_foreground() -> bool:
-    try:
-        with open("/dev/tty", "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
+def _stop_until_continued() -> None:
+    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTSTP)
+    signal.signal(signal.SIGTSTP, handler)

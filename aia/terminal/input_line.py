@@ -53,7 +53,6 @@ class InputLine:
             key_bindings=self._bindings(),
             completer=ChatCompleter(session),
             complete_while_typing=False,
-            enable_suspend=True,
         )
         self._prompt.default_buffer.on_text_changed += self._note_recall
         if path := session.settings["output.history_file"]:

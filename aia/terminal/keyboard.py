@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import termios
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import dropwhile
 from typing import Any, TextIO
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.application import create_app_session, run_in_terminal
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import create_output
+from prompt_toolkit.output.plain_text import PlainTextOutput
 from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.utils import is_dumb_terminal
 
 
 class Keyboard:
     def __init__(self, terminal: TextIO, on_key: Callable[[], None]) -> None:
         source = sys.stdin if sys.stdin and sys.stdin.isatty() else open("/dev/tty", encoding="utf-8")  # noqa: SIM115
         self._input = create_input(source)
-        self._output = create_output(terminal)
+        self._output = PlainTextOutput(terminal) if is_dumb_terminal() else create_output(terminal)
         if isinstance(self._output, Vt100_Output):
             self._output.enable_cpr = False  # each prompt would wait for the terminal's reply
         self._on_key = on_key
@@ -32,12 +34,21 @@ class Keyboard:
         self._active: PromptSession[str] | None = None
 
     def new_prompt(self, **options: Any) -> PromptSession[str]:
-        return PromptSession(input=self._input, output=self._output, **options)
+        # Only a prompt that is given no output of its own heeds TERM=dumb.
+        with create_app_session(self._input, self._output):
+            return PromptSession(
+                input=self._input,
+                enable_suspend=True,
+                output=None if is_dumb_terminal() else self._output,
+                **options,
+            )
 
     async def read(self, prompt: PromptSession[str], message: Any) -> str:
         """Runs the prompt, starting with the keys that were typed ahead."""
+        self._kept += self._input.read_keys()
         with self.released():
-            store_typeahead(self._input, self._kept)
+            # Enter alone, pressed while waiting, would end the chat.
+            store_typeahead(self._input, list(dropwhile(lambda press: press.data.isspace(), self._kept)))
             self._kept = []
             return await self._run(prompt, message)
 
@@ -72,7 +83,7 @@ class Keyboard:
                 text += " ⏎ "
             elif press.key == Keys.BracketedPaste or not isinstance(press.key, Keys):
                 text += press.data[-200:].replace("\r", " ").replace("\n", " ")
-        return text
+        return text if text.strip(" ⏎") else ""
 
     def forget_typed(self) -> None:
         self._kept = []
@@ -108,9 +119,8 @@ class Keyboard:
     def _set_mode(self, mode: list[Any], *, pasting: bool) -> None:
         with suppress(termios.error, OSError):  # the terminal has been closed
             termios.tcsetattr(self._input.fileno(), termios.TCSANOW, mode)
-            if os.environ.get("TERM") != "dumb":
-                self._output.enable_bracketed_paste() if pasting else self._output.disable_bracketed_paste()
-                self._output.flush()
+            self._output.enable_bracketed_paste() if pasting else self._output.disable_bracketed_paste()
+            self._output.flush()
 
     def _keep(self) -> None:
         self._kept += self._input.read_keys()

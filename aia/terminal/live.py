@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TextIO
 
 from aia.screen import Activity
@@ -30,24 +31,69 @@ def terminal_size(stream: TextIO) -> tuple[int, int]:
     return width or 80, height or 24
 
 
+def in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def last_rows(line: str, width: int, height: int) -> list[str]:
+    """The end of one long line, cut into rows that fit."""
+    width = max(width, 2)
+    line = line[max(len(line) // width - height, 0) * width :].replace("\t", " ")
+    if line.isascii():
+        return [line[start : start + width] for start in range(0, len(line), width)][-height:]
+    from rich.cells import chop_cells
+
+    return chop_cells(line, width)[-height:]
+
+
 class LiveRows:
-    """Between drawings the cursor rests on the last row."""
+    """Between drawings the cursor hides at the start of the first row.
+
+    From there the rows can be erased without counting them, even once a resize has wrapped them anew.
+    """
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._rows: Sequence[str] = ()
+        self._echo_stopped = False
 
-    def draw(self, rows: Sequence[str], above: str = "") -> None:
-        """Replaces the rows, after printing `above` for good."""
+    def draw(self, rows: Sequence[str], above: str = "", *, stop_echo: bool = False) -> None:
+        """Replaces the rows, after printing `above` for good. An echoed key would move the cursor."""
+        if rows and not self._rows and not in_foreground():  # the foot of the screen is the shell's
+            rows = []
         if not above and rows == self._rows:
             return
-        up = f"\x1b[{len(self._rows) - 1}A" if len(self._rows) > 1 else ""
-        erase = f"\r{up}\x1b[J" if self._rows else ""
-        # With wrapping off a row stays one row, however wide its characters turn out to be.
-        drawn = "\x1b[?7l" + "\n".join(rows) + "\x1b[?7h" if rows else ""
+        if rows and stop_echo and not self._echo_stopped:
+            self._echo_stopped = self._set_echo(on=False)
+        elif not rows and self._echo_stopped:
+            self._echo_stopped = False
+            self._set_echo(on=True)
+        erase = "\r\x1b[J" if self._rows else ""
+        if rows:
+            up = f"\x1b[{len(rows) - 1}A" if len(rows) > 1 else ""
+            # With wrapping off a row stays one row, however wide its characters turn out to be.
+            drawn = "\x1b[?25l\x1b[?7l" + "\n".join(rows) + f"\x1b[?7h\r{up}"
+        else:
+            drawn = "\x1b[?25h" if self._rows else ""
         self._rows = rows
         self._stream.write(erase + above + drawn)
         self._stream.flush()
+
+    def _set_echo(self, *, on: bool) -> bool:
+        """Whether that changed anything."""
+        import termios
+
+        with suppress(termios.error):
+            mode = termios.tcgetattr(self._stream)
+            if bool(mode[3] & termios.ECHO) != on:
+                mode[3] ^= termios.ECHO
+                termios.tcsetattr(self._stream, termios.TCSANOW, mode)
+                return True
+        return False
 
 
 def activity_rows(activities: Sequence[Activity], width: int, height: int) -> list[str]:

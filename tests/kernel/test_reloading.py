@@ -202,14 +202,18 @@ def test_notices_come_without_a_key_press_and_leave_the_typing_alone(terminal, s
     screen.until("/gre")
     folder = config_dir() / "plugins"  # made after the start
     folder.mkdir(parents=True)
-    (folder / "hello.py").write_text(greeter("one"))
+
+    def save(name, word):  # in one step, or a busy machine could load it half written and then again
+        (folder / ".saving").write_text(greeter(word))
+        (folder / ".saving").rename(folder / name)
+
+    save("hello.py", "one")
     screen.until("Plugin loaded: hello")
-    (folder / ".hello.tmp").write_text(greeter("two"))
-    (folder / ".hello.tmp").rename(folder / "hello.py")
+    save("hello.py", "two")
     screen.until(lambda text: "Plugin reloaded: hello" in text and text.endswith("\n/gre"))
     assert "\n/greet\ntwo\n" in screen.enter("et")
     shutil.rmtree(folder)
     screen.until("Plugin unloaded: hello")
     folder.mkdir()
-    (folder / "back.py").write_text(greeter("three"))
+    save("back.py", "three")
     assert screen.until("Plugin loaded: back").count("Plugin ") == 4

@@ -2,7 +2,7 @@
 
 import stat
 import termios
-import time
+import threading
 from pathlib import Path
 
 import pytest
@@ -10,6 +10,7 @@ import pytest
 from aia import config_dir, data_dir
 from support.standin import Reply
 from support.terminal import PROMPT
+from support.wire import openai_events
 
 UP, CTRL_A, CTRL_C, CTRL_D, CTRL_E, ALT_ENTER = "\x1b[A", "\x01", "\x03", "\x04", "\x05", "\x1b\r"
 
@@ -64,10 +65,10 @@ def test_ctrl_c_stops_the_answer_and_the_chat_goes_on(terminal, server):
 def test_ctrl_c_at_a_question_or_in_blocking_code_returns_to_the_input_line(terminal, server):
     (config_dir() / "plugins").mkdir(parents=True)
     (config_dir() / "plugins/slow.py").write_text(
-        "import time\n"
+        "import signal, time\n"
         "from aia import Directive, hookimpl\n"
         "async def sure(session, _): session.show('Got ' + await session.choose('Sure?', 'yn', 'n'))\n"
-        "def block(session, _): session.show('Blocking'); time.sleep(600)\n"
+        "def block(session, _): signal.raise_signal(2); session.show('Blocking'); time.sleep(600)\n"
         "@hookimpl\n"
         "def aia_directives(): return [Directive('sure', '', sure), Directive('block', '', block)]\n"
     )
@@ -79,9 +80,7 @@ def test_ctrl_c_at_a_question_or_in_blocking_code_returns_to_the_input_line(term
     screen.ready()
     screen.send("/block\r")
     screen.until("Blocking")
-    screen.send(CTRL_C)
-    time.sleep(0.2)
-    screen.send(CTRL_C)
+    screen.send(CTRL_C)  # the first press is the directive's own, so that the two cannot merge
     screen.ready()
     assert "Got" not in screen.enter("still here") and prompts(server) == ["still here"]
 
@@ -146,8 +145,16 @@ def test_a_tall_answer_is_shown_once_and_controls_nothing(terminal, server):
 
 def test_typing_and_notices_during_an_answer_stay_readable(terminal, server):
     words = " ".join(f"w{n}" for n in range(400))
-    server.script(Reply(words, end="stall"))
-    screen = terminal("--chat", env={"AIA_LIMITS__STALL_SECONDS": "5"})
+    seen = threading.Event()
+
+    def held_open(request):
+        for event in openai_events(Reply(words), request):
+            if '"stop"' in event:
+                seen.wait(60)
+            yield event
+
+    server.script(lambda request: Reply(events=held_open(request)))
+    screen = terminal("--chat")
     screen.ready()
     screen.send("go\r")
     screen.until("w399")
@@ -155,9 +162,9 @@ def test_typing_and_notices_during_an_answer_stay_readable(terminal, server):
     screen.until(lambda text: text.endswith("> next one"))
     (config_dir() / "plugins").mkdir(parents=True)
     (config_dir() / "plugins/late.py").write_text("x = 1")
-    shown = screen.until(
-        lambda text: "\nPlugin loaded: late\n" in text and text.endswith(f"{PROMPT}\nnext one")
-    )
+    screen.until("\nPlugin loaded: late\n")
+    seen.set()
+    shown = screen.until(lambda text: text.endswith(f"{PROMPT}\nnext one"))
     assert [word for word in shown.split() if word[0] == "w" and word[1:].isdigit()] == words.split()
 
 

@@ -53,6 +53,9 @@ class Document:
         twin._paragraph, twin._table, twin._code = copy(self._paragraph), copy(self._table), copy(self._code)
         return twin
 
+    def resize(self, width: int) -> None:
+        self._width = width
+
     def needs_whole(self, start: str) -> bool:
         """Whether the line that starts so is code or a table row, which cannot be drawn in parts."""
         if self._code or self._table:

@@ -36,6 +36,11 @@ class MarkdownStream:
         self._continue_line(rest)
         return self._take_rows()
 
+    def resize(self, width: int) -> None:
+        """Blocks that begin from now on get this width."""
+        self._width = max(width, 2)
+        self._document.resize(self._width)
+
     def pending(self, height: int) -> list[str]:
         """How the text that is not yet final looks so far: its last rows, none wider than the screen."""
         if height < 1:

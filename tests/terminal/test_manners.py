@@ -1,0 +1,75 @@
+"""The terminal under rough use: stray keys, Ctrl+Z, redirections and code that prints."""
+
+import termios
+from pathlib import Path
+
+from aia import config_dir
+from support.standin import Reply
+from support.terminal import PROMPT
+
+CTRL_C, CTRL_Z = "\x03", "\x1a"
+HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
+
+
+def as_the_shell_left_it(screen):
+    echoes = termios.tcgetattr(screen.child.child_fd)[3] & termios.ECHO
+    return echoes and screen.raw.rfind(SHOW_CURSOR) > screen.raw.rfind(HIDE_CURSOR)
+
+
+def test_keys_pressed_during_a_one_shot_answer_leave_no_trace(terminal, server):
+    server.script(Reply("word " * 60, end="stall"))
+    screen = terminal("say a lot")
+    screen.until(lambda text: text.count("word") == 60)
+    screen.send("stray\r\r" + CTRL_C)
+    assert screen.finish() == 130 and screen.text.split() == ["word"] * 60 and as_the_shell_left_it(screen)
+
+
+def test_ctrl_z_lends_the_terminal_and_enter_while_waiting_ends_nothing(terminal, server):
+    server.script(Reply("half an answer", end="stall"))
+    screen = terminal(shell="set -m; aia --chat; echo Back at the shell; read line; fg")
+    screen.ready()
+    screen.send("first\r")
+    screen.until("half an answer")
+    screen.send(CTRL_Z)
+    screen.until("Back at the shell")
+    assert as_the_shell_left_it(screen)
+    screen.send("\r")
+    screen.until("half an answer")
+    screen.send(CTRL_C)
+    screen.ready()
+    screen.send("second\r\r\rthird\r")
+    screen.until(lambda text: text.count("\nOK\n") == 2)
+    assert [request.prompt for request in server.requests] == ["first", "second", "third"]
+
+
+def test_a_question_is_whole_when_standard_error_is_elsewhere(terminal, server):
+    Path("tools.py").write_text("def remove(path: str):\n    'Removes.'\n")
+    server.script(Reply(tool_calls=[("remove", {"path": "precious"})]))
+    assert "path: precious" in terminal(shell="aia --tools tools.py 'tidy up' 2>log").until("[y/N/a]")
+
+
+def test_what_a_mode_prints_is_readable_and_two_presses_stop_a_part_that_blocks(terminal, server):
+    (config_dir() / "plugins").mkdir(parents=True)
+    (config_dir() / "plugins/stuck.py").write_text(
+        "import asyncio, signal, time\n"
+        "from aia import Mode, hookimpl\n"
+        "async def part(turn):\n"
+        "    with turn.session.screen.activity('A long label'):\n"
+        "        await asyncio.sleep(0.1)\n"
+        "        signal.raise_signal(signal.SIGINT); print('Stuck'); time.sleep(600)\n"
+        "@hookimpl\n"
+        "def aia_modes(): return [Mode('stuck', '', lambda turn: turn.parallel([part(turn)]))]\n"
+    )
+    screen = terminal("--chat")
+    screen.enter("/stuck")
+    screen.send("go\r")
+    screen.until("\nStuck\n")
+    screen.send(CTRL_C)  # the first press is the part's own, so that the two cannot merge
+    assert "\nCancelled.\n" in screen.ready() and screen.enter("still here").endswith(PROMPT)
+
+
+def test_a_dumb_terminal_gets_no_escape_codes(terminal, server):
+    screen = terminal("--chat", env={"TERM": "dumb"})
+    screen.enter("hello")
+    screen.send("exit\r")
+    assert screen.finish() == 0 and "\nOK\n" in screen.text and b"\x1b" not in screen.raw
