@@ -22,7 +22,7 @@ def is_exit(text: str) -> bool:
     return text.strip().lower() == "exit"
 
 
-def find_directive(session: Session, text: str) -> tuple[Directive, str] | None:
+def _find_directive(session: Session, text: str) -> tuple[Directive, str] | None:
     """The directive that the text starts with, and its arguments. A path is no directive."""
     first, *rest = text.split(maxsplit=1) or [""]
     name = first[1:].lower()
@@ -38,7 +38,7 @@ def find_directive(session: Session, text: str) -> tuple[Directive, str] | None:
 
 
 async def handle_line(session: Session, line: Line) -> None:
-    if not _opens_with_pasted_document(line) and (found := find_directive(session, line.text)):
+    if not _opens_with_pasted_document(line) and (found := _find_directive(session, line.text)):
         directive, args = found
         output = await resolve(directive.run(session, args))
         if output is not None and (text := str(output)).strip():

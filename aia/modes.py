@@ -47,10 +47,10 @@ def named_mode(session: Session, words: str) -> tuple[Mode, str]:
     raise AiaError(f"Unknown mode '{name}'.{did_you_mean(name, names) or ' The modes: ' + ', '.join(names)}")
 
 
-async def take_turn(turn: Turn, asked: tuple[Mode, str] | None) -> None:
+async def take_turn(turn: Turn, mode: Mode | str | None) -> None:
     """Gets the message answered. A failure is reported and noted on the turn; only a cancel is raised."""
     session, started, first_request = turn.session, time.perf_counter(), len(turn.session.ledger)
-    turn.asked = asked
+    turn.asked = _asked_for(session, mode)
     try:
         await session.emit(TurnStarted(turn), stoppable=True)
         await _answer(turn)
@@ -67,6 +67,17 @@ async def take_turn(turn: Turn, asked: tuple[Mode, str] | None) -> None:
         session.transcript += turn.messages
         session.last_turn = turn
         await session.emit(TurnEnded(turn))
+    if turn.messages:
+        session.attachments = ()
+
+
+def _asked_for(session: Session, mode: Mode | str | None) -> tuple[Mode, str] | None:
+    """The mode that is given, or else the armed one, which is then used up."""
+    if mode is None and session.armed:
+        mode, session.armed = " ".join(session.armed), None
+    if isinstance(mode, str):
+        return named_mode(session, mode)
+    return (mode, "") if mode else None
 
 
 async def _answer(turn: Turn) -> None:

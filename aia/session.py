@@ -4,35 +4,33 @@ from __future__ import annotations
 
 import asyncio
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 from aia import tools
-from aia.concurrency import resolve
+from aia.concurrency import resolve, stop
 from aia.config import Settings
 from aia.crew import Member, seated_members
-from aia.errors import AiaError, Incomplete, describe
+from aia.errors import AiaError, describe
 from aia.events import InputHandled, RequestEnded, SessionClosing, SessionStarted
 from aia.extensions import Directive, Listener, Mode, Service
 from aia.host.host import Host
 from aia.host.registry import Registry
-from aia.inputs import Inputs, joined
-from aia.lines import find_directive, handle_line
-from aia.messages import Attachment, Checkpoint, Line, Material, Transcript
+from aia.inputs import Inputs
+from aia.lines import handle_line
+from aia.messages import Attachment, Checkpoint, Line, Transcript
 from aia.modes import Armed, named_mode, take_turn
+from aia.programs import Files, LoggingScreen, QueuedAnswers, answered_turn, data_of
 from aia.robot import Robot, Schema
-from aia.screen import AnswerStream, Screen, Style
+from aia.screen import Screen, Style
 from aia.secrets import Secrets
 from aia.services import Directives
-from aia.streaming import LoggingScreen, QueuedAnswers, stop
-from aia.structured import checked
 from aia.turn import Turn
 
 T = TypeVar("T")
-Files = Iterable[str | Path]
 
 
 class Session:
@@ -143,7 +141,9 @@ class Session:
         `written` is the part in the user's own words, where mentions count. `mode` stands in for
         the armed one, which is otherwise used up.
         """
-        return await self._take(Turn(self, prompt, self.attachments + attachments, written), mode)
+        turn = Turn(self, prompt, self.attachments + attachments, written)
+        await take_turn(turn, mode)
+        return turn
 
     @overload
     async def ask(self, text: str, *, files: Files = (), mode: str | None = None) -> str: ...
@@ -156,60 +156,24 @@ class Session:
 
         Nothing in the text is expanded or run. `last_turn` then has each robot's answer, and the usage.
         """
-        turn = await self._ask(text, files, mode, schema, self.screen.answer)
-        if schema is None:
-            return turn.text
-        try:  # a mode's own `reply` has not been checked
-            return checked([answer for answer in turn.answers if not answer.error][-1].text, schema)
-        except ValueError as error:
-            raise AiaError(f"The answer does not fit the schema: {error}") from None
+        turn = await answered_turn(self, text, files, mode, schema, self.screen.answer)
+        return turn.text if schema is None else data_of(turn, schema)
 
     def stream(self, text: str, *, files: Files = (), mode: str | None = None) -> AsyncIterator[str]:
         """As `ask`, but gives the answer in pieces as it is written."""
         answers = QueuedAnswers(self._streams)
-        return answers.during(lambda: self._ask(text, files, mode, None, answers.open))
+        return answers.during(lambda: answered_turn(self, text, files, mode, None, answers.open))
 
-    async def _ask(
-        self,
-        text: str,
-        files: Files,
-        mode: str | None,
-        schema: Schema | None,
-        open_answer: Callable[[str], AnswerStream],
-    ) -> Turn:
-        async with self.working():
-            await self.start()
-            await self.check_crew()
-            paths = [files] if isinstance(files, str | Path) else files
-            message = joined(
-                [Material(text), *(self.inputs.material(Path(path).expanduser()) for path in paths)]
-            )
-            if not message.text:
-                raise AiaError("There is nothing to send.")
-            turn = Turn(self, message.text, self.attachments + message.attachments, text)
-            turn.schema, turn.open_answer = schema, open_answer
-            await self._take(turn, mode)
-        if turn.error:
-            raise Incomplete(turn.error, turn.text) if turn.text else AiaError(turn.error)
-        return turn
-
-    async def _take(self, turn: Turn, mode: Mode | str | None) -> Turn:
-        if mode is None and self.armed:
-            mode, self.armed = " ".join(self.armed), None
-        await take_turn(turn, named_mode(self, mode) if isinstance(mode, str) else mode and (mode, ""))
-        if turn.messages:
-            self.attachments = ()
-        return turn
+    @property
+    def conversing(self) -> bool:
+        """Whether more messages may follow, typed or from a script."""
+        return bool(self.interactive or self.settings["script"])
 
     @property
     def directives(self) -> Mapping[str, Directive]:
         """Every directive, by name and by alias."""
         passing = (each for source in self.services(Directives) for each in source.directives(self))
         return {**{each.name.lower(): each for each in passing}, **self.registry.directives}
-
-    def directive(self, text: str) -> tuple[Directive, str] | None:
-        """The directive that a line starts with, and its arguments. Raises for an unknown one."""
-        return find_directive(self, text)
 
     @asynccontextmanager
     async def working(self) -> AsyncIterator[None]:

@@ -80,8 +80,8 @@ async def _in_turn(turn: Turn, robots: list[Robot]) -> None:
 
 async def _ask(turn: Turn, robot: Robot, *, alone: bool) -> None:
     """A failure is not raised, for then models that the message was not meant for would get it."""
-    chatting = turn.session.interactive or turn.session.settings["script"]
-    outcome = await attempt(turn.answer(robot, label=f"{robot.label}:" if chatting or not alone else ""))
+    labelled = turn.session.conversing or not alone
+    outcome = await attempt(turn.answer(robot, label=f"{robot.label}:" if labelled else ""))
     if outcome.error:
         turn.session.report(outcome.error, f"{robot.name} [{robot.model}] failed: ")
 

@@ -76,7 +76,7 @@ def note_turn(session: Session, event: TurnEnded) -> None:
     except Refused as refusal:
         session.report(refusal)
         return
-    if session.interactive or session.settings["script"] or session.settings["flags.chat"]:
+    if session.conversing or session.settings["flags.chat"]:
         answers = (f"{answer.label}\n{answer.text}".strip() for answer in turn.answers if answer.text)
         _write(
             session,
