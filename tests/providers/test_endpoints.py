@@ -136,6 +136,7 @@ def test_config_shows_no_key_or_password(chat):
     mine = {
         "a": {"key_command": "echo sk-plain"},
         "b": {"url": "http://me:hunter2@box", "key_command": "pass b"},
+        "c": {"url": "http://box/v1?api-key=hunter2", "key_command": "BW_SESSION=hunter2 bw get c"},
     }
     chat.start(providers=mine)
     screen = chat.type("/config providers", "/config")

@@ -3,11 +3,12 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from aia import AiaError, Line, config_dir
+from aia import AiaError, Line, config_dir, data_dir
 from aia.terminal import history
 from support.command import AIA
 
@@ -18,6 +19,24 @@ def test_a_history_file_that_the_user_names_loses_no_line(scratch_home):
     history.append(notes, Line("typed"))
     assert notes.read_bytes() == text + b"\ntyped\n"
     assert [line.text for line in history.load(notes)] == ["line"] * 48 + ["no newline", "typed"]
+
+
+def test_twenty_writers_share_the_history_and_lose_no_entry(scratch_home):
+    path, entries = data_dir() / "history", [f"entry {n}" for n in range(40)]
+    for n in range(history.ENTRIES):
+        history.append(path, Line(f"old {n}"))
+    with ThreadPoolExecutor(20) as writers:  # each opens and locks the file for itself, as a process does
+        list(writers.map(lambda text: history.append(path, Line(text)), entries))
+    rows = path.read_text().splitlines()
+    assert rows[:10] == [f"old {n}" for n in range(40, 50)] and sorted(rows[10:]) == sorted(entries)
+
+
+def test_a_full_disk_costs_neither_the_answer_nor_the_old_output(server):
+    Path("out.md").write_text("mine")
+    line = 'ulimit -f 0; "$0" "say hi" -o out.md --log-to log'
+    result = subprocess.run(["sh", "-c", line, AIA], input="", capture_output=True, text=True)
+    assert (result.returncode, result.stdout, Path("out.md").read_text()) == (1, "OK\n", "mine")
+    assert result.stderr.count("Cannot") == result.stderr.count("\n") == 3
 
 
 def test_a_dump_replaces_no_file_unasked(aia):

@@ -64,3 +64,9 @@ def test_a_live_line_shows_no_key(terminal, server):
 def test_a_bad_flag_shows_neither_a_key_nor_an_escape(aia, server):
     result = aia("-t", os.environ["OPENAI_API_KEY"] + "\x1b]0;title\a")
     assert result.returncode == 2 and "'[secret]␛]0;title␇'" in result.stderr
+
+
+def test_a_task_holds_no_key(keyed, scratch_home):
+    assert keyed.type(f"/task rotate {KEY}", f"/plan rotate {KEY}").count("rotate [secret]") == 2
+    keyed.end()
+    assert KEY[:20].encode() not in (scratch_home / ".config/trak_flow/tf.db").read_bytes()

@@ -40,12 +40,14 @@ def checked_providers(given: dict[str, Any]) -> dict[str, dict[str, str]]:
 
 
 def without_password(url: str) -> str:
-    return re.sub(r"(?<=//)[^/]*@", "", url)
+    return re.sub(r"(?<=//)[^/]*@|\?\S*=\S*", "", url)
 
 
 def without_secrets(providers: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
     def spells_out_key(field: str, value: str) -> bool:
-        return field == "key_command" and value.lstrip().startswith(("echo", "printf"))
+        # The key itself, or the token that unlocks it, as in `BW_SESSION=... bw get`.
+        literal = r"\b(echo|printf|Bearer)\b|<<|(?<!\S)\w*(KEY|TOKEN|SECRET|PASS|SESSION)\w*="
+        return field == "key_command" and bool(re.search(literal, value))
 
     return {
         name: {f: without_password(value) for f, value in fields.items() if not spells_out_key(f, value)}

@@ -51,7 +51,7 @@ def ids(session: Session) -> list[str]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         prefix = "" if here == root else f"{here.relative_to(root)}/"
         found += [prefix + name[:-3] for name in files if name.endswith(".md") and not name.startswith(".")]
-    return sorted(found)
+    return sorted(filter(str.isprintable, found))  # a shell prints its completions as they stand
 
 
 def listing(session: Session, terms: str) -> str:

@@ -37,7 +37,8 @@ async def create_from_description(session: Session, args: str) -> None:
 
 async def _create(session: Session, title: str, description: str) -> None:
     def create(board: Board) -> str:
-        return listing.news("created", board.add(title, description=description))
+        redact = session.secrets.redact
+        return listing.news("created", board.add(redact(title), description=redact(description)))
 
     await _show(session, create, write=True)
 
