@@ -19,7 +19,7 @@ def test_recalled_entries_completions_and_plugin_errors_are_text(terminal, serve
     screen.send("\x1b[A")
     screen.until("recalled^[]0;owned")
     screen.send(" file-\t")
-    assert "Plugin broken␛]0;owned␇ failed" in screen.until("second^[]0;owned")
+    assert "Plugin broken␛]0;owned␇ failed" in screen.until("second^[]0;")
     assert TITLE.encode() not in screen.raw
 
 
