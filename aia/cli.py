@@ -6,7 +6,6 @@ import gc
 import io
 import logging
 import os
-import signal
 import sys
 
 import click
@@ -32,7 +31,6 @@ _HELP = """Ask one model, or a crew of them.
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # until the run begins, Ctrl+C has nothing to tidy up
     # A stream that the caller has closed is None.
     sys.stdout, sys.stderr = (s or open(os.devnull, "w") for s in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):

@@ -46,6 +46,12 @@ class Screen:
     can_ask = False
     """Whether a person is there to answer a question."""
     markdown = True
+
+    @property
+    def width(self) -> int:
+        """The columns that `say` can fill, or 0 if there is no limit."""
+        return 0
+
     redact: Callable[[str], str] = str
     """Hides the session's keys. What `say` gets has been through it already."""
 

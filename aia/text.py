@@ -26,9 +26,17 @@ def shorten(text: str, width: int = 80) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
-def columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
-    """Rows of cells as aligned lines."""
+def columns(rows: Sequence[Sequence[str]], indent: str = "", width: int = 0) -> str:
+    """Rows of cells as aligned lines. Given a `width` with room for it, the last column wraps to fit."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if (room := width - len(indent) - sum(each + 2 for each in widths[:-1])) >= 20:
+        from textwrap import wrap
+
+        rows = [
+            [*([""] * len(cells) if number else cells), line]
+            for *cells, last in rows
+            for number, line in enumerate(wrap(last, room, break_on_hyphens=False) or [""])
+        ]
     return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
 
 

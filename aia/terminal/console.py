@@ -50,6 +50,10 @@ class Console(Screen):
 
     # What a session calls
 
+    @property
+    def width(self) -> int:
+        return terminal_size(self.err)[0] if self.terminal is self.err else 0
+
     def say(self, text: str, style: Style = "plain") -> None:
         self._aside(printable(text), style)
 

@@ -31,9 +31,9 @@ def show_help(session: Session, args: str) -> None:
     listed = sorted((each for name, each in directives.items() if name == each.name.lower()), key=_usage)
     for heading, arms in (("Directives:", False), ("\nModes, for the next message:", True)):
         if rows := [_row(each) for each in listed if (each.name in modes) == arms]:
-            session.show(f"{heading}\n{columns(rows, '  ')}")
+            session.show(f"{heading}\n{columns(rows, '  ', session.screen.width)}")
     session.show(
-        "\nTab completes, Alt+Enter adds a line, and Ctrl+C stops an answer. /help NAME shows one directive."
+        "\nTab completes, Alt+Enter adds a line, and Ctrl+C stops an answer.\n/help NAME shows one directive."
     )
 
 

@@ -1,5 +1,8 @@
 """The terminal under rough use: stray keys, Ctrl+Z, redirections and code that prints."""
 
+import signal
+import subprocess
+import sys
 import termios
 from pathlib import Path
 
@@ -66,6 +69,20 @@ def test_what_a_mode_prints_is_readable_and_two_presses_stop_a_part_that_blocks(
     screen.until("\nStuck\n")
     screen.send(CTRL_C)  # the first press is the part's own, so that the two cannot merge
     assert "\nCancelled.\n" in screen.ready() and screen.enter("still here").endswith(PROMPT)
+
+
+def test_help_wraps_inside_its_column(terminal, server):
+    listing = terminal("--chat", columns=80).enter("/help").partition("Directives:\n")[2].partition("\n\n")[0]
+    assert all(line.startswith(("  /", " " * 20)) for line in listing.splitlines()) and "\n    " in listing
+
+
+def test_ctrl_c_while_it_starts_is_quiet(scratch_home):
+    Path("click.py").write_text(
+        "import signal; signal.raise_signal(signal.SIGINT)"
+    )  # found before the library
+    start = "import aia_launcher; aia_launcher.main()"
+    result = subprocess.run([sys.executable, "-c", start], capture_output=True)
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, b"")
 
 
 def test_a_dumb_terminal_gets_no_escape_codes(terminal, server):
