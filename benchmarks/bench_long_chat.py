@@ -10,7 +10,7 @@ TURNS, SAMPLE = 2000, 100
 
 # A drop-in that gives the model a tool, and lets the benchmark look inside the chat's process.
 PROBE = """
-import asyncio, gc, json, os, sys, threading, time
+import asyncio, gc, json, os, sys, threading, time, typing
 from aia import Directive, Message, Model, RequestEnded, ToolCall, ToolSource, Usage, hookimpl, read_only
 
 RECORD = Message, ToolCall, RequestEnded, Model, Usage
@@ -22,6 +22,8 @@ def double(number: int) -> int:
 
 def held(session, args):
     cpu = time.process_time()
+    for clear in typing._cleanups:  # caches of 128 entries, which take more reloads than these to fill
+        clear()
     gc.collect()
     objects = (each for each in gc.get_objects() if type(each) not in RECORD)
     figures = {
