@@ -113,14 +113,15 @@ class Console(Screen):
                 _stop_until_continued()
 
         def on_ctrl_z(number: int, frame: object) -> None:
-            if self._held is not None or self._prompting:  # the editor or the prompt has tidied up
-                _stop_until_continued()
-            else:
+            lent = self._held is not None or self._prompting  # an editor or a prompt tidies up by itself
+            if not lent and (self.chatting or self._is_busy()):
                 loop.call_soon_threadsafe(suspend)
+            else:
+                _stop_until_continued()
 
         if self.terminal and before == signal.SIG_DFL:
             signal.signal(signal.SIGTSTP, on_ctrl_z)
-        prints = Prints(self.err, lambda text: self.say(self.redact(text)))
+        prints = Prints(self.err, lambda text: self.say(self.redact(text)), self._is_busy)
         try:
             with closing(prints), redirect_stdout(cast(TextIO, prints)) if self._live else nullcontext():
                 yield
@@ -128,6 +129,11 @@ class Console(Screen):
             signal.signal(signal.SIGTSTP, before)
             self.clear()
             self._live = None
+
+    def _is_busy(self) -> bool:
+        """Whether a prompt or live rows may be on the screen."""
+        working = any(activity.ended is None for activity in self._activities)
+        return working or self._prompting or bool(self._live and self._live.showing)
 
     @property
     def _prompting(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import select
 import sys
 import termios
 from collections.abc import Callable, Iterator
@@ -45,7 +46,7 @@ class Keyboard:
 
     async def read(self, prompt: PromptSession[str], message: Any) -> str:
         """Runs the prompt, starting with the keys that were typed ahead."""
-        self._kept += self._input.read_keys()
+        self._keep_waiting_keys()
         with self.released():
             # Enter alone, pressed while waiting, would end the chat.
             store_typeahead(self._input, list(dropwhile(lambda press: press.data.isspace(), self._kept)))
@@ -54,7 +55,8 @@ class Keyboard:
 
     async def ask(self, question: str) -> str:
         """Keys typed before the question was shown do not answer it."""
-        termios.tcflush(self._input.fileno(), termios.TCIFLUSH)
+        with self._input.raw_mode():
+            self._keep_waiting_keys()
         return await self._run(self.new_prompt(), question)
 
     async def _run(self, prompt: PromptSession[str], message: Any) -> str:
@@ -121,6 +123,11 @@ class Keyboard:
             termios.tcsetattr(self._input.fileno(), termios.TCSANOW, mode)
             self._output.enable_bracketed_paste() if pasting else self._output.disable_bracketed_paste()
             self._output.flush()
+
+    def _keep_waiting_keys(self) -> None:
+        """Throwing them away could lose the end of a paste, which would then swallow every later key."""
+        while not self._input.closed and select.select([self._input.fileno()], [], [], 0)[0]:
+            self._kept += self._input.read_keys()
 
     def _keep(self) -> None:
         self._kept += self._input.read_keys()

@@ -61,6 +61,10 @@ class LiveRows:
         self._rows: Sequence[str] = ()
         self._echo_stopped = False
 
+    @property
+    def showing(self) -> bool:
+        return bool(self._rows)
+
     def draw(self, rows: Sequence[str], above: str = "", *, stop_echo: bool = False) -> None:
         """Replaces the rows, after printing `above` for good. An echoed key would move the cursor."""
         if rows and not self._rows and not in_foreground():  # the foot of the screen is the shell's

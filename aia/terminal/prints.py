@@ -10,10 +10,10 @@ from typing import Any, TextIO
 
 
 class Prints:
-    """Stands in for a stream, and hands whole lines to the screen, from any thread."""
+    """Stands in for a stream. While the screen is busy it hands whole lines to `say`, from any thread."""
 
-    def __init__(self, stream: TextIO, say: Callable[[str], None]) -> None:
-        self._stream, self._say = stream, say
+    def __init__(self, stream: TextIO, say: Callable[[str], None], is_busy: Callable[[], bool]) -> None:
+        self._stream, self._say, self._is_busy = stream, say, is_busy
         self._loop, self._loop_thread = asyncio.get_running_loop(), threading.get_ident()
         self._unfinished: dict[int, str] = {}
 
@@ -22,6 +22,9 @@ class Prints:
 
     def write(self, text: str) -> int:
         thread = threading.get_ident()
+        if not self._is_busy():  # so that the questions of `input` and of a debugger show at once
+            self._stream.write(self._unfinished.pop(thread, "") + text)
+            return len(text)
         lines, newline, rest = (self._unfinished.pop(thread, "") + text).rpartition("\n")
         if rest:
             self._unfinished[thread] = rest

@@ -71,6 +71,27 @@ def test_what_a_mode_prints_is_readable_and_two_presses_stop_a_part_that_blocks(
     assert "\nCancelled.\n" in screen.ready() and screen.enter("still here").endswith(PROMPT)
 
 
+def test_a_paste_that_waits_behind_a_question_is_kept(terminal, server):
+    (config_dir() / "plugins").mkdir(parents=True)
+    (config_dir() / "plugins/asks.py").write_text(
+        "import select\n"
+        "from aia import Directive, hookimpl\n"
+        "async def sure(session, _):\n"
+        "    print('Paste now', end=' ', flush=True); select.select([0], [], [])\n"
+        "    await session.choose('Sure?', 'yn', 'n')\n"
+        "@hookimpl\n"
+        "def aia_directives(): return [Directive('sure', '', sure)]\n"
+    )
+    screen = terminal("--chat")
+    screen.ready()
+    screen.send("/sure\r")
+    screen.until("Paste now")
+    screen.paste("y\rpasted")
+    screen.until(lambda text: text.endswith("[y/N]"))
+    screen.send("n\r")
+    screen.until(lambda text: text.endswith(f"{PROMPT}\ny\npasted"))
+
+
 def test_help_wraps_inside_its_column(terminal, server):
     listing = terminal("--chat", columns=80).enter("/help").partition("Directives:\n")[2].partition("\n\n")[0]
     assert all(line.startswith(("  /", " " * 20)) for line in listing.splitlines()) and "\n    " in listing
