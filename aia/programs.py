@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,7 +39,7 @@ async def answered_turn(
         await session.start()
         await session.check_crew()
         paths = [files] if isinstance(files, str | Path) else files
-        contents = [session.inputs.material(Path(path).expanduser()) for path in paths]
+        contents = [session.inputs.material(Path(os.path.expanduser(path))) for path in paths]
         message = joined([Material(text), *contents])
         if not message.text:
             raise AiaError("There is nothing to send.")
