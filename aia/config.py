@@ -19,6 +19,13 @@ Layer = Literal["default", "file", "environment", "saved chat", "front matter", 
 _WEAKEST_FIRST: tuple[Layer, ...] = get_args(Layer)
 
 
+def _plain_keys(value: Any, depth: int = 4) -> Any:
+    """Ruby writes a symbol as `:name`. The depth reaches a server's `env`, and ends a circular alias."""
+    if depth and isinstance(value, Mapping):
+        return {str(key).removeprefix(":"): _plain_keys(each, depth - 1) for key, each in value.items()}
+    return [_plain_keys(each, depth - 1) for each in value] if depth and isinstance(value, list) else value
+
+
 class Settings:
     """`settings[key]` is the typed value from the strongest layer that sets it."""
 
@@ -119,6 +126,8 @@ class Settings:
         for key in (*self._layers["file"], *self._layers["environment"]):
             self[key]
         warnings = [f"{self.file}: {self._unknown(key)}" for key in self._unknown_keys]
+        if len(warnings) > 3:  # so many are no slips, but another program's settings
+            warnings = [f"{self.file}: Unknown settings, which are ignored: {', '.join(self._unknown_keys)}."]
         known = [name for setting in self.declared.values() for name in setting.variables]
         strays = [name for name in self._variables if "__" in name and name not in known]
         return warnings + [f"Unknown variable {name}.{did_you_mean(name, known)}" for name in strays]
@@ -148,10 +157,9 @@ class Settings:
     def _flatten(self, tree: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         """The values by full key, and the keys that nothing declares. An empty value sets nothing."""
         sections, entries = self._sections(), {}
-        for name, value in tree.items():
-            name = name.removeprefix(":")  # Ruby writes a symbol as :name
+        for name, value in _plain_keys(tree).items():
             if isinstance(value, Mapping) and name.lower() in sections:
-                entries.update({f"{name}.{str(key).removeprefix(':')}": raw for key, raw in value.items()})
+                entries.update({f"{name}.{key}": raw for key, raw in value.items()})
             else:
                 entries[name] = value
         values, unknown = {}, []

@@ -131,7 +131,7 @@ def aia_options() -> list[Setting | Action]:
             list,
             [],
             "Skills for every robot, with commas between several",
-            ("-s", "--skills"),
+            ("-s", "--skill", "--skills"),
             metavar="IDS",
             complete=skill_ids,
         ),

@@ -101,7 +101,7 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     if protocol(session, model) == "anthropic":
         from .anthropic import Messages
 
-        if any(name.endswith("_penalty") for name in request.sampling):
+        if any(value for name, value in request.sampling.items() if name.endswith("_penalty")):
             session.warn_once(f"{model.name} takes no frequency or presence penalty, so none is sent.")
         # The protocol demands a limit, so it gets the model's own.
         exchange = Messages(request, (known and known.max_output) or 8192)

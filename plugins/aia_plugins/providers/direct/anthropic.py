@@ -49,6 +49,8 @@ class Messages:
     def body(self) -> Json:
         request = self.request
         sampling = {name: value for name, value in request.sampling.items() if not name.endswith("_penalty")}
+        if sampling.get("top_p") == 1:  # it changes nothing, yet Claude refuses it beside a temperature
+            del sampling["top_p"]
         messages = _messages(request)
         body = {
             "model": request.model.id,
