@@ -27,11 +27,11 @@ def remember(session: Session, event: TurnStarted) -> None:
     _asked(session)[:] = [_Asked(event.turn, event.turn.prompt, event.turn.written)]
 
 
-def _latest(session: Session) -> _Asked | None:
+def _latest(session: Session, transcript: Transcript) -> _Asked | None:
     """The last message sent, if it got no answer or its answers still end the conversation."""
     for asked in _asked(session):
         added = asked.turn.messages
-        if asked.turn is session.last_turn and (not added or session.transcript[-len(added) :] == added):
+        if asked.turn is session.last_turn and (not added or transcript[-len(added) :] == added):
             return asked
     return None
 
@@ -46,7 +46,7 @@ def _split(transcript: Transcript) -> tuple[Transcript, Transcript]:
 
 def undo(session: Session, _: str) -> None:
     earlier, turn = _split(session.transcript)
-    if (latest := _latest(session)) and not latest.turn.messages:
+    if (latest := _latest(session, session.transcript)) and not latest.turn.messages:
         session.last_turn = None
         session.show("The last message got no answer, and is forgotten. Another /undo takes the one before.")
     elif turn:
@@ -60,14 +60,19 @@ def undo(session: Session, _: str) -> None:
 
 
 async def retry(session: Session, _: str) -> None:
-    before, latest = session.transcript, _latest(session)
-    earlier, last = (before, ()) if latest and not latest.turn.messages else _split(before)
+    before = whole = session.transcript
+    if len(before) == 1 and not _latest(session, before):  # a fresh summary holds the answer to replace
+        whole = originals(session).get(before[0].text, before)
+    latest = _latest(session, whole)
+    earlier, last = (whole, ()) if latest and not latest.turn.messages else _split(whole)
     if latest:
         prompt, attachments, written = latest.prompt, latest.turn.attachments, latest.written
     elif last:
         prompt, attachments, written = last[0].text, last[0].attachments, ""
     else:
         raise AiaError("There is no message to retry.")
+    if whole is not before:
+        session.notice("The summary is undone, to ask its last message again.")
     mode = _same_mode(session, latest.turn) if latest else None
     seats = _cut_short(earlier) if prompt == _CONTINUE else {message.seat for message in last[1:]}
     if seats and not (mode or written) and seats < {member.seat for member in session.crew}:
@@ -129,7 +134,7 @@ def _last_answer(transcript: Transcript) -> str:
 async def copy(session: Session, _: str) -> None:
     import pyperclip
 
-    latest = _latest(session)
+    latest = _latest(session, session.transcript)
     outcome = latest.turn.text if latest and latest.turn.mode else ""  # a mode's, without its drafts
     if not (text := outcome or _last_answer(session.transcript)):
         raise AiaError("There is no answer to copy.")
