@@ -151,7 +151,7 @@ def keep_budget(session: Session, request: Request) -> None:
     meter.priced = len(session.ledger)
     if (spent := round(meter.spent, 12)) >= budget:
         remedy = "/config max_cost DOLLARS" if session.interactive else "A higher --max-cost"
-        raise Refused(f"The budget is spent: ${spent:.6f} of ${budget:g} (--max-cost). {remedy} raises it.")
+        raise Refused(f"The budget is spent: ${spent:.6f} of ${budget:.6f} (--max-cost). {remedy} raises it.")
     meter.sizes[request.robot, request.model] = request.characters
 
 

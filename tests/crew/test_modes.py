@@ -191,7 +191,7 @@ def test_a_debate_ends_when_the_answers_stop_changing(crew):
     crew.model.default = lambda r: (
         f"{r.robot} still holds that tabs are plainly best, take {len(crew.requests)}"
     )
-    assert "Converged in round 2. The answers have stopped changing." in crew.type("/debate", "Tabs?")
+    assert "Converged in round 2.\n  The answers have stopped changing." in crew.type("/debate", "Tabs?")
 
 
 def test_a_failed_debater_counts_neither_way(crew):

@@ -93,7 +93,7 @@ def test_tokens_shows_each_turn_alone_and_cost_adds_the_price(chat):
 def test_no_request_starts_once_the_budget_is_spent_not_even_within_a_turn(chat):
     chat.start("a", max_cost=0.04)
     chat.model.default = call("echo")
-    assert "The budget is spent: $0.040000 of $0.04" in chat.type("one")
+    assert "The budget is spent: $0.040000 of $0.040000" in chat.type("one")
     assert "Falling back" not in chat.type("/twice", "two", "/compact")
     assert len(chat.requests) == 2
     chat.model.default = "OK"

@@ -63,7 +63,7 @@ async def debate(turn: Turn) -> None:
         if said and number > 1 and all(map(agrees, said.values())):
             return turn.show(f"  Converged in round {number}.")
         if said and all(very_similar(latest.get(name, ""), text) for name, text in said.items()):
-            return turn.show(f"  Converged in round {number}. The answers have stopped changing.")
+            return turn.show(f"  Converged in round {number}.\n  The answers have stopped changing.")
         latest |= said | {name: result.partial for name, result in results.items() if result.partial}
     turn.show(f"  No agreement after {MOST_ROUNDS} rounds.")
 

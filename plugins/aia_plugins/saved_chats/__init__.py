@@ -15,6 +15,7 @@ from aia import (
     SessionStarted,
     Setting,
     TurnEnded,
+    counted,
     hookimpl,
     shorten,
 )
@@ -46,7 +47,7 @@ def recall(session: Session, _: ChatOpened) -> None:
     if session.settings["resume"] is None and not session.settings["continue"]:
         return
     transcript = session.transcript
-    session.show(f"Continuing chat {_keeper(session).id}, with {len(transcript)} messages.")
+    session.show(f"Continuing chat {_keeper(session).id}, with {counted(len(transcript), 'message')}.")
     asked = max((n for n, message in enumerate(transcript) if message.role == "user"), default=0)
     for message in transcript[asked:]:
         if message.role != "tool" and message.text:
