@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from aia import API_VERSION
-from support.examples import python_blocks
+from support.examples import blocks
 
-BLOCKS = python_blocks("writing-plugins.md")
+BLOCKS = blocks("writing-plugins.md", "python")
 FILES = {block.split()[1].removesuffix(".py"): block for block in BLOCKS if block.startswith("# ")}
 
 

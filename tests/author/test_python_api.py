@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from aia import AiaError, Incomplete, Screen, Session, config_dir, schema_of
-from support.examples import python_blocks
+from support.examples import blocks
 from support.standin import Reply
 
-SCRIPT, *CELLS = python_blocks("python-api.md")
+SCRIPT, *CELLS = blocks("python-api.md", "python")
 SLOW = Reply("a start " * 50, chunk=8, end="stall")
 
 

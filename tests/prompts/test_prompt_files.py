@@ -8,6 +8,7 @@ import pytest
 
 from aia import ProviderError
 from support.command import BIN, ROOT
+from support.examples import blocks
 from support.standin import Reply
 
 EXAMPLES = ROOT / "docs/examples/prompts"
@@ -250,9 +251,8 @@ def test_the_example_roles_and_skills(chat, role, skill):
 
 
 def test_the_examples_on_the_manuals_page(chat, render):
-    page = (ROOT / "docs/prompts.md").read_text(encoding="utf-8")
-    explain, topics, command = re.findall(r"^```markdown\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    chat.drop_in("head", re.search(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)[1])
+    explain, topics, command = blocks("prompts.md", "markdown")
+    chat.drop_in("head", *blocks("prompts.md", "python"))
     chat.answer("CRDTs")
     assert render(explain) == "Explain CRDTs to a programmer."
     assert re.fullmatch(r"Be neutral\. It is \w+day\.\n1\. Speed\n2\. Safety", render(topics))

@@ -30,5 +30,10 @@ def aia_modes() -> list[Mode]:
 """
 
 
-def python_blocks(page):
-    return re.findall(r"(?ms)^```python\n(.*?)^```$", (ROOT / "docs" / page).read_text(encoding="utf-8"))
+PAGES = sorted(page.name for page in (ROOT / "docs").glob("*.md"))
+
+
+def blocks(page, language):
+    """The page's code blocks in that language."""
+    fenced = re.findall(r"(?ms)^```(\w*)\n(.*?)^```$", (ROOT / "docs" / page).read_text(encoding="utf-8"))
+    return [code for name, code in fenced if name == language]
