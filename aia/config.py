@@ -147,6 +147,8 @@ class Settings:
         return [s for s in self.declared.values() if key in (s.key.rpartition(".")[2], *s.aliases)]
 
     def _unknown(self, key: str) -> str:
+        if key in self._sections():
+            return f"'{key}' is a section. It takes indented lines of `key: value`, with a plain space."
         listed = [name for name, setting in self.declared.items() if not setting.for_this_run]
         known = listed if "." in key else [*(name.rpartition(".")[2] for name in listed), *self._sections()]
         return f"Unknown setting '{key}'.{did_you_mean(key, known)}"

@@ -75,6 +75,14 @@ def test_a_section_that_is_given_twice_is_named(chat):
         chat.start()
 
 
+@pytest.mark.parametrize("line", ["temperature:0.5", "temperature:\xa00.5"])
+def test_a_section_whose_line_lacks_its_space_is_explained(chat, line):
+    config_dir().mkdir(parents=True)
+    (config_dir() / "aia.yml").write_text(f"llm:\n  {line}\n", encoding="utf-8")
+    chat.start()
+    assert "'llm' is a section" in chat.screen
+
+
 def test_bytes_that_are_not_text_in_a_flag_are_not_sent(chat):
     chat.start(system_prompt=os.fsdecode(b"caf\xe9 talk"))
     assert "'caf? talk' is not UTF-8" in chat.type("hello") and not chat.requests
