@@ -51,7 +51,7 @@ from aia.services import (
     ToolFilter,
 )
 from aia.session import Session
-from aia.text import columns, counted, decode, matches_terms, printable, shorten
+from aia.text import columns, counted, decode, matches_terms, printable, shorten, unquoted
 from aia.tools import Tool, ToolSource, ToolUse, keywords, read_only
 from aia.turn import Answer, Turn
 from aia.version import API_VERSION, VERSION
@@ -161,5 +161,6 @@ __all__ = [
     "timed",
     "total_price",
     "total_usage",
+    "unquoted",
     "write_whole",
 ]

@@ -74,3 +74,8 @@ def matches_terms(text: str, terms: str) -> bool:
     wanted = [word.removeprefix("+") for word in words if not word.startswith("-")]
     unwanted = [word[1:] for word in words if word.startswith("-") and word[1:]]
     return all(word in text for word in wanted) and not any(word in text for word in unwanted)
+
+
+def unquoted(text: str) -> str:
+    """A directive's argument, less the pair of quotes that people put around one with spaces."""
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text

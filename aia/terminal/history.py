@@ -38,7 +38,8 @@ def append(path: Path, line: Line) -> None:
         rows = _rows(data)
         if rows[-1:] == [row]:
             return
-        file.write(b"\n" * (data[-1:] not in b"\n") + _bytes([row]))
+        line_open = data and not data.endswith(b"\n")
+        file.write(_bytes(["", row] if line_open else [row]))
         file.flush()  # a full disk shows here, before anything is overwritten
         if len(rows) >= ENTRIES and path == data_dir() / "history":
             file.seek(0)

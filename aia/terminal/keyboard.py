@@ -121,7 +121,10 @@ class Keyboard:
     def _set_mode(self, mode: list[Any], *, pasting: bool) -> None:
         with suppress(termios.error, OSError):  # the terminal has been closed
             termios.tcsetattr(self._input.fileno(), termios.TCSANOW, mode)
-            self._output.enable_bracketed_paste() if pasting else self._output.disable_bracketed_paste()
+            if pasting:
+                self._output.enable_bracketed_paste()
+            else:
+                self._output.disable_bracketed_paste()
             self._output.flush()
 
     def _keep_waiting_keys(self) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aia import Action, AiaError, Directive, Session, Setting, columns, hookimpl
+from aia import Action, AiaError, Directive, Session, Setting, columns, hookimpl, unquoted
 
 _OFF = ("none", "null", "nil", "~")
 
@@ -44,8 +44,8 @@ def _setting(key: str, session: Session, value: str) -> None:
     if not value:
         source = session.settings.source(setting.key)
         return session.show(f"{setting.key}: {_shown(session, setting)}\n  {setting.help} (from: {source})")
-    if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
-        session.settings.set(setting.key, value[1:-1])
+    if unquoted(value) != value:
+        session.settings.set(setting.key, unquoted(value))
     elif value.lower() in _OFF:
         # A limit cannot be without a value, so it goes back to its default.
         session.settings.set(setting.key, setting.default if setting.kind in (int, float) else None)

@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from aia import AiaError, Directive, Message, Session, hookimpl, write_whole
+from aia import AiaError, Directive, Message, Session, hookimpl, unquoted, write_whole
 
 
 async def export(session: Session, args: str) -> None:
-    name = args[1:-1] if len(args) > 1 and args[0] == args[-1] and args[0] in "\"'" else args
+    name = unquoted(args)
     if not name:
         raise AiaError("/export needs a file's name, as in /export chat.md or /export chat.json.")
     if not session.transcript:

@@ -76,6 +76,7 @@ def test_the_listing(chat):
         "Tools (2):\n  look  a        Looks around.\n  zap   a  asks  ␛[2JGone\n"
     )
     assert chat.type("/tools AROUND") == "Tools (1 of 2):\n  look  a  Looks around.\n"
+    assert chat.type("/tools -zap") == chat.type("/tools AROUND")
     assert chat.type("/tools nope") == "None of the 2 tools matches 'nope'.\n"
     assert chat.requests == []
 

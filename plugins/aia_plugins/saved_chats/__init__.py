@@ -30,10 +30,6 @@ def _keeper(session: Session) -> Keeper:
     return session.state("saved_chats", lambda: Keeper(session))
 
 
-def _is_chat(session: Session) -> bool:
-    return bool(session.interactive or session.settings["script"])
-
-
 def resume(session: Session, _: SessionStarted) -> None:
     chat_id, latest = session.settings["resume"], session.settings["continue"]
     if chat_id is not None and latest:
@@ -60,7 +56,7 @@ def save(session: Session, event: TurnEnded | InputHandled) -> None:
 
 
 def say_how_to_continue(session: Session, _: SessionClosing) -> None:
-    if session.settings["flags.save"] and _is_chat(session) and session.transcript:
+    if session.settings["flags.save"] and session.conversing and session.transcript:
         _keeper(session).save(answered=False)
         if chat_id := _keeper(session).id:
             session.show(f"To continue it: aia --resume {chat_id}   (the latest chat here: aia --continue)")
