@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import logging
 import os
 import sys
+from contextlib import suppress
 
 import click
 
+from aia.concurrency import threads_left
 from aia.errors import AiaError
 from aia.flags import COMPLETION_VARIABLE, config_file_in, parameters
 from aia.interrupts import run_to_the_end
@@ -69,6 +72,12 @@ def build_command(session: Session, console: Console) -> click.Command:
         status = run_to_the_end(run(session, console, actions, arguments))
         if console.output_error:  # or Python complains as it flushes the rest
             os.dup2(os.open(os.devnull, os.O_WRONLY), console.out.fileno())
+        if threads_left():  # Python can crash if it is torn down under one, above all in an import
+            atexit._run_exitfuncs()
+            with suppress(OSError):
+                console.out.flush()
+                sys.stderr.flush()
+            os._exit(status)
         gc.freeze()  # or the interpreter's exit walks every object
         sys.exit(status)
 

@@ -90,5 +90,10 @@ async def in_thread(function: Callable[..., T], *args: object) -> T:
             deliver(future.set_exception, error)
 
     wait_for_parent_packages()
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=work, name=__name__, daemon=True).start()
     return await future
+
+
+def threads_left() -> bool:
+    """Whether any work of `in_thread` still runs."""
+    return any(thread.name == __name__ for thread in threading.enumerate())

@@ -165,3 +165,18 @@ def test_a_script_goes_on_after_a_failed_line_and_json_gives_an_object_a_turn(ai
 def test_piped_text_with_chat_and_no_terminal_is_answered_and_ends(aia, server):
     result = aia("--chat", input="a diff\n/clear\n")
     assert (result.returncode, result.stdout, server.requests[0].prompt) == (0, "OK\n", "a diff\n/clear\n")
+
+
+def test_a_run_ends_in_order_while_a_thread_still_works(aia, server, tmp_path):
+    (tmp_path / "busy.py").write_text(
+        "import atexit, time\n"
+        "from aia import Listener, SessionStarted, hookimpl, in_thread\n"
+        "@hookimpl\n"
+        "def aia_listeners():\n"
+        "    atexit.register(print, 'tidied', end='')\n"
+        "    return [Listener(SessionStarted, linger)]\n"
+        "def linger(session, _):\n"
+        "    session.background(in_thread(time.sleep, 600))\n"
+    )
+    result = aia("say hi", env={"AIA_PLUGINS_DIR": str(tmp_path)})
+    assert (result.returncode, result.stdout, result.stderr) == (0, "OK\n", "tidied")
