@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from support import workplace
+
 
 @pytest.fixture
 def use(chat):
@@ -34,11 +36,8 @@ def offered(chat):
 @pytest.fixture
 def write(scratch_home):
     def save(name, content):
-        path = Path(name).absolute()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(
-            textwrap.dedent(content) if isinstance(content, str) else json.dumps(content), "utf-8"
-        )
+        text = textwrap.dedent(content) if isinstance(content, str) else json.dumps(content)
+        workplace.write(name, text)
         return name
 
     return save
