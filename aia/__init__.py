@@ -32,7 +32,7 @@ from aia.http_errors import http_error
 from aia.inputs import as_material
 from aia.messages import Attachment, Checkpoint, Line, Material, Message, ToolCall, Transcript
 from aia.options import Action, Setting, convert
-from aia.paths import config_dir, data_dir, prompts_dir, write_whole
+from aia.paths import config_dir, data_dir, is_this_machine, prompts_dir, write_whole
 from aia.plans import Plan, Step
 from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
 from aia.recruiting import Recruit, guests
@@ -144,6 +144,7 @@ __all__ = [
     "hookimpl",
     "http_error",
     "in_thread",
+    "is_this_machine",
     "keywords",
     "matches_terms",
     "model_info",

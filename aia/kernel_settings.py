@@ -5,17 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from aia.errors import did_you_mean
 from aia.options import Setting
 from aia.paths import config_dir, data_dir
 
 if TYPE_CHECKING:
     from aia.session import Session
 
+_MODEL_FIELDS = {"name", "role", "instructions"}
+
 
 def _model_list(entries: list[Any]) -> list[dict[str, str]]:
     models = []
     for entry in entries:
         if isinstance(entry, dict):
+            for field in entry.keys() - _MODEL_FIELDS:
+                if near := did_you_mean(str(field), _MODEL_FIELDS):
+                    raise ValueError(f"there is no field '{field}'.{near.rstrip('?')}")
             name, role, wants_role = str(entry.get("name") or ""), str(entry.get("role") or ""), False
         else:
             name, sign, role = str(entry).partition("=")

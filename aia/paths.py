@@ -41,3 +41,9 @@ def write_whole(path: Path, data: bytes, mode: int | None = None) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_this_machine(host: str) -> bool:
+    """Whether a host name is the loopback, whose traffic must never go through a proxy."""
+    numeric = host.replace(".", "").isdigit()
+    return host in ("localhost", "::1", "0.0.0.0") or (numeric and host.startswith("127."))

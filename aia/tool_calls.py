@@ -80,12 +80,17 @@ async def _permitted(session: Session, robot: str, call: ToolCall, tools: Sequen
     if call.name not in named:
         raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, named)}")
     use = ToolUse(session, robot, named[call.name], _arguments(call))
-    if session.secrets.hidden_from_model and PLACEHOLDER in call.arguments and not use.tool.read_only:
+    if PLACEHOLDER in call.arguments and not use.tool.read_only and _has_read_placeholder(session):
         raise AiaError(f"{call.name} was not run: it would write {PLACEHOLDER} in place of a hidden key.")
     for guard in session.registry.all(Guard):
         if guard.before_tool:
             await resolve(guard.before_tool(session, use))
     return use
+
+
+def _has_read_placeholder(session: Session) -> bool:
+    # A resumed chat's messages were saved with it.
+    return session.secrets.hidden_from_model or any(PLACEHOLDER in each.text for each in session.transcript)
 
 
 async def _result(session: Session, use: ToolUse) -> tuple[str, bool]:

@@ -20,8 +20,8 @@ PICTURE = Path(__file__).parents[1] / "docs/chat.svg"
 COLUMNS, ROWS = 92, 200
 LINES = [
     "Write a Python function that reverses a string. Code only.",
-    "/verify",
-    "What is the capital of Australia? Answer in one sentence.",
+    "/add_recruit tester You write one short pytest test for the code you are shown.",
+    "@tester write one test for that function.",
 ]
 
 
@@ -31,11 +31,11 @@ def hold_chat() -> pyte.Screen:
     with tempfile.TemporaryDirectory() as scratch:
         env = os.environ.copy()
         env.update(TERM="xterm-256color", XDG_CONFIG_HOME=scratch, XDG_DATA_HOME=scratch)
-        command = [str(Path(sys.executable).with_name("aia")), "--chat", "--temperature", "0"]
+        command = [str(Path(sys.executable).with_name("aia")), "--chat"]
         chat = pexpect.spawn(command[0], command[1:], env=env, dimensions=(ROWS, COLUMNS), encoding="utf-8")
         for prompts, line in enumerate([*LINES, ""], 1):
             while "".join(screen.display).count("#=>") < prompts:
-                stream.feed(chat.read_nonblocking(1 << 16, timeout=600))
+                stream.feed(chat.read_nonblocking(1 << 16, timeout=120))
             chat.send(line + "\r")
         chat.expect(pexpect.EOF)
     return screen

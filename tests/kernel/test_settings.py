@@ -85,13 +85,14 @@ def test_unknown_keys_warn_and_stop_nothing(chat, monkeypatch):
     [
         ("llm:\n  top_p: 1\n\ttemperature: 1\n", r"aia.yml, line 3: broken YAML"),
         ("just words", "key: value"),
+        ("models:\n  - {name: x, rol: tutor}\n", "no field 'rol'. Did you mean role"),
         ("llm:\n  temperature: 0,7\n", "'0,7' for llm.temperature in .*aia.yml"),
     ],
 )
 def test_a_broken_config_file_is_named(chat, text, named):
     write_config(text)
     with pytest.raises(AiaError, match=named):
-        chat.start()
+        chat.start(None)
 
 
 def test_a_dump_holds_no_key_and_stands_in_for_file_and_environment(aia, server, tmp_path):

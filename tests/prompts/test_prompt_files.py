@@ -206,6 +206,8 @@ def test_a_shebang_makes_a_command_only_of_a_file_that_is_run(aia, server, write
     subprocess.run(["./notes.md", "--param", "n=2"], input=b"piped", env=env, check=True, capture_output=True)
     assert ["$(echo ran)" in each.prompt for each in server.requests[:2]] == [True, True]
     assert server.requests[2].prompt == "ran 2\n\npiped"
+    aia("./notes.md", env={"_": str(BIN / "aia")})  # as bash and zsh leave it
+    assert "$(echo ran)" in server.requests[3].prompt
 
 
 def test_prompts_are_sent_as_written_without_the_expansion_plugin(chat, render):

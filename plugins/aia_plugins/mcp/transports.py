@@ -16,7 +16,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
-from aia import in_thread
+from aia import in_thread, is_this_machine
 
 from .definitions import Definition
 from .process import Process, too_large
@@ -110,7 +110,7 @@ async def over_http(
         return httpx2.AsyncClient(
             headers={"accept-encoding": "identity", **definition.headers},  # the limit counts bytes as sent
             timeout=None,  # each request has its own
-            trust_env=not (host in ("localhost", "::1") or host.startswith("127.")),
+            trust_env=not is_this_machine(host),
             event_hooks={"request": [hurry_goodbye], "response": [note]},
         )
 

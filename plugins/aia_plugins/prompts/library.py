@@ -33,6 +33,9 @@ def _is_command(name: str) -> bool:
     # The system passes a command by its path. A bare `aia README.md` is data, whatever it starts with.
     if "/" not in name or not os.path.isfile(name) or not os.access(name, os.R_OK | os.X_OK):
         return False
+    # A shell names the command that it ran in `_`. After `aia docs/*`, the files are data too.
+    if os.path.basename(os.environ.get("_", "")) == "aia":
+        return False
     with open(name, "rb") as file:
         shebang = file.readline(1024)
     return shebang.startswith(b"#!") and b"aia" in map(os.path.basename, shebang[2:].split())

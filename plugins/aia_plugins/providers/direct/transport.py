@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import httpx2
 
-from aia import Chunk, ProviderError, Request, Session, http_error, shorten
+from aia import Chunk, ProviderError, Request, Session, http_error, is_this_machine, shorten
 
 LARGEST_EVENT = 20_000_000
 
@@ -31,7 +31,7 @@ class Clients(dict[tuple[str, bool], httpx2.AsyncClient]):
 
 def client_for(session: Session, url: str) -> httpx2.AsyncClient:
     clients, address = session.state("direct.clients", Clients), httpx2.URL(url)
-    at_home = _is_this_machine(address)
+    at_home = is_this_machine(address.host)
     kind = (address.scheme, at_home)
     if kind not in clients:
         # Loading the trusted certificates takes longer than a request to a plain address.
@@ -98,14 +98,10 @@ def _unreachable(error: httpx2.RequestError) -> ProviderError:
     while (deeper := cause.__cause__ or cause.__context__) and not isinstance(cause, ssl.SSLError):
         cause = deeper
     origin = _origin(error.request)
-    if _is_this_machine(error.request.url) and not isinstance(cause, ssl.SSLError):
+    if is_this_machine(error.request.url.host) and not isinstance(cause, ssl.SSLError):
         return ProviderError(f"Nothing answers at {origin}. Start the server, or check the address.")
     reason = str(error).rstrip(".") or "it timed out"
     return ProviderError(f"Cannot connect to {origin}: {reason}.", retry=not isinstance(cause, ssl.SSLError))
-
-
-def _is_this_machine(address: httpx2.URL) -> bool:
-    return address.host in ("localhost", "::1", "0.0.0.0") or address.host.startswith("127.")
 
 
 def _origin(request: httpx2.Request) -> str:

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from .engine import Engine
 
 DEFAULT = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
-DEFAULT_SAMPLING = {"temperature": 0.2, "top_p": 0.9}
-"""The engine's own default is a temperature of 1, at which so small a model talks nonsense."""
+DEFAULT_SAMPLING = {"temperature": 0.2, "top_p": 0.9, "max_tokens": 1024}
+"""At the engine's defaults, so small a model talks nonsense, and can repeat itself for many minutes."""
 
 
 def is_installed() -> bool:
