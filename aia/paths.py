@@ -1,4 +1,4 @@
-"""Where AIA keeps things, by the XDG rules on every system, and replacing a file safely."""
+"""Where things are: the usual folders, and this machine."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from rich.style import Style
 from rich.text import Text
 
 PICTURE = Path(__file__).parents[1] / "docs/chat.svg"
-COLUMNS, ROWS = 92, 200
+COLUMNS, ROWS = 104, 200
 LINES = [
     "Write a Python function that reverses a string. Code only.",
     "/add_recruit tester You write one short pytest test for the code you are shown.",
