@@ -1,4 +1,4 @@
-"""Where things are: the usual folders, and this machine."""
+"""Where things are: the XDG folders and this machine. Also replacing a file safely."""
 
 from __future__ import annotations
 
