@@ -30,7 +30,7 @@ def aia_modes() -> list[Mode]:
 """
 
 
-PAGES = sorted(page.name for page in (ROOT / "docs").glob("*.md"))
+PAGES = ["../README.md", *sorted(page.name for page in (ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
