@@ -30,9 +30,10 @@ from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.http_errors import http_error
 from aia.inputs import as_material
+from aia.loopback import is_this_machine
 from aia.messages import Attachment, Checkpoint, Line, Material, Message, ToolCall, Transcript
 from aia.options import Action, Setting, convert
-from aia.paths import config_dir, data_dir, is_this_machine, prompts_dir, write_whole
+from aia.paths import config_dir, data_dir, prompts_dir, write_whole
 from aia.plans import Plan, Step
 from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
 from aia.recruiting import Recruit, guests

@@ -1,4 +1,4 @@
-"""Where things are: the XDG folders and this machine. Also replacing a file safely."""
+"""Where AIA keeps things, by the XDG rules on every system, and replacing a file safely."""
 
 from __future__ import annotations
 
@@ -41,9 +41,3 @@ def write_whole(path: Path, data: bytes, mode: int | None = None) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def is_this_machine(host: str) -> bool:
-    """Whether a host name is the loopback, whose traffic must never go through a proxy."""
-    numeric = host.replace(".", "").isdigit()
-    return host in ("localhost", "::1", "0.0.0.0") or (numeric and host.startswith("127."))

@@ -45,7 +45,7 @@ def test_a_crew_gives_one_value_each(chat, write):
 @pytest.mark.parametrize(
     ("text", "error"),
     [
-        ('{\n"type": "object",\n}', "schema.json, line 3: broken JSON"),
+        ('{\n"type": "object",\noops}', "schema.json, line 3: broken JSON"),
         ('{"type": "thing"}', r"no JSON Schema: at \$.type"),
         ("[]", "not an object"),
     ],
