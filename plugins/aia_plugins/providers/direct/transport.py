@@ -74,6 +74,8 @@ async def read_stream(response: httpx2.Response, exchange: Exchange, successor: 
             f"HTTP {response.status_code}, {response.headers.get('location') or shorten(response.text, 200)}"
         )
         raise ProviderError(f"{where} sent no stream ({got}). Check the address.")
+    assert isinstance(response.stream, httpx2.AsyncByteStream)
+    response.stream = _Gathered(response.stream)
     closed, events = False, aiter(httpx2.EventSource(response, LARGEST_EVENT))
     async for event in events:
         if closed := event.data == "[DONE]" or event.event == "message_stop":
@@ -91,6 +93,39 @@ async def read_stream(response: httpx2.Response, exchange: Exchange, successor: 
                 pass
     for chunk in exchange.end(closed=closed):
         yield chunk
+
+
+class _Gathered(httpx2.AsyncByteStream):
+    """Passes on, as one piece, all that has arrived.
+
+    Each event is an HTTP chunk of its own, and taking them one by one through every layer makes a
+    fast stream half as costly again.
+    """
+
+    def __init__(self, body: httpx2.AsyncByteStream) -> None:
+        self._body = body
+        self._pieces: list[bytes] = []
+        self._news = asyncio.Event()
+        self._reader = asyncio.create_task(self._read())
+        self._reader.add_done_callback(lambda _: self._news.set())
+
+    async def _read(self) -> None:
+        async for piece in self._body:
+            self._pieces.append(piece)
+            self._news.set()
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        while self._pieces or not self._reader.done():
+            await self._news.wait()
+            self._news.clear()
+            pieces, self._pieces = self._pieces, []
+            yield b"".join(pieces)
+        self._reader.result()  # a broken connection is raised after what came before it
+
+    async def aclose(self) -> None:
+        self._reader.cancel()
+        await asyncio.gather(self._reader, return_exceptions=True)
+        await self._body.aclose()
 
 
 def _unreachable(error: httpx2.RequestError) -> ProviderError:
