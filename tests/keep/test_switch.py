@@ -101,7 +101,7 @@ def test_a_switch_drops_recruits_and_keeps_what_the_user_set(chat):
     assert len(chat.session.crew) == 1
 
 
-@pytest.mark.parametrize(("name", "hint"), [("gpt-4o-mni", "Did you mean gpt-4o-mini"), ("ollama/lama", "")])
+@pytest.mark.parametrize(("name", "hint"), [("gpt4o-mni", "Did you mean gpt4o-mini"), ("ollama/lama", "")])
 def test_a_name_that_the_catalogue_lacks_is_tried_before_anything_changes(chat, name, hint):
     talked(chat, "clean")
     before = chat.session.crew, chat.session.transcript
