@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from aia import Member, ProviderError
@@ -101,8 +103,11 @@ def test_a_switch_drops_recruits_and_keeps_what_the_user_set(chat):
     assert len(chat.session.crew) == 1
 
 
-@pytest.mark.parametrize(("name", "hint"), [("gpt4o-mni", "Did you mean gpt4o-mini"), ("ollama/lama", "")])
-def test_a_name_that_the_catalogue_lacks_is_tried_before_anything_changes(chat, name, hint):
+@pytest.mark.parametrize(("name", "hint"), [("gpt-4o-mni", "Did you mean gpt-4o-mini"), ("ollama/lama", "")])
+def test_a_name_that_the_catalogue_lacks_is_tried_before_anything_changes(chat, monkeypatch, name, hint):
+    # A model is no longer suggested once it has retired, so the day is fixed.
+    strftime, day = time.strftime, time.strptime("2027-01-02", "%Y-%m-%d")
+    monkeypatch.setattr(time, "strftime", lambda form, when=day: strftime(form, when))
     talked(chat, "clean")
     before = chat.session.crew, chat.session.transcript
     chat.model.reply(ProviderError("No such model."))
