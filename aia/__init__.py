@@ -3,7 +3,7 @@
 from aia.accounting import model_info, price, total_price, total_usage
 from aia.briefs import schema_of, tagged
 from aia.chat_completions import ChatCompletions
-from aia.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, timed
+from aia.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, stop, timed
 from aia.crew import Member
 from aia.documents import Document, parse_yaml
 from aia.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
@@ -159,6 +159,7 @@ __all__ = [
     "schema_of",
     "settle",
     "shorten",
+    "stop",
     "tagged",
     "timed",
     "total_price",

@@ -126,8 +126,7 @@ def _sendable(session: Session, request: Request) -> Request:
         except UnicodeEncodeError as error:
             near = shorten(text[max(0, error.start - 20) : error.end + 20].encode(errors="replace").decode())
             raise AiaError(f"'{near}' is not UTF-8 text, so it is not sent.") from None
-        if (hidden := session.secrets.redact(text)) != text:
-            session.secrets.hidden_from_model = True
+        if (hidden := session.secrets.hide_from_model(text)) != text:
             session.warn_once(f"The text holds one of your keys. Models get {PLACEHOLDER} in its place.")
         return hidden
 

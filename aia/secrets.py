@@ -36,6 +36,12 @@ class Secrets:
                 text = _without_start(text.replace(value, PLACEHOLDER), value)
         return text
 
+    def hide_from_model(self, text: str) -> str:
+        """As `redact`, for text that a model will read."""
+        hidden = self.redact(text)
+        self.hidden_from_model |= hidden != text
+        return hidden
+
 
 def _without_start(text: str, value: str) -> str:
     cut = rf"{re.escape(value[:_TELLING_START])}[^\s…]{{0,{len(value)}}}(?=…)"

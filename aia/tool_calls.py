@@ -124,8 +124,7 @@ async def _run(session: Session, use: ToolUse) -> str:
 
 def _sendable(session: Session, text: str) -> str:
     """Without keys, which a tool can come across in a file, and within the limit."""
-    whole, text = text, session.secrets.redact(text)
-    session.secrets.hidden_from_model |= text != whole
+    text = session.secrets.hide_from_model(text)
     limit = session.settings["limits.tool_result_chars"]
     if len(text) > limit:
         text = f"{text[:limit]}\n[Cut: {len(text) - limit:,} more characters (limits.tool_result_chars).]"

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import httpx2
 
-from aia import Chunk, ProviderError, Request, Session, http_error, is_this_machine, shorten
+from aia import Chunk, ProviderError, Request, Session, http_error, is_this_machine, shorten, stop
 
 LARGEST_EVENT = 20_000_000
 
@@ -123,8 +123,7 @@ class _Gathered(httpx2.AsyncByteStream):
         self._reader.result()  # a broken connection is raised after what came before it
 
     async def aclose(self) -> None:
-        self._reader.cancel()
-        await asyncio.gather(self._reader, return_exceptions=True)
+        await stop([self._reader])
         await self._body.aclose()
 
 
