@@ -1,20 +1,36 @@
 """AIA's whole public API. Plugins and programs import only this and `aia.testing`."""
 
-from aia.accounting import model_info, price, total_price, total_usage
-from aia.briefs import schema_of, tagged
-from aia.chat_completions import ChatCompletions
-from aia.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, stop, timed
-from aia.crew import Member
-from aia.documents import Document, parse_yaml
-from aia.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
-from aia.events import (
+from aia.base.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, stop, timed
+from aia.base.documents import Document, parse_yaml
+from aia.base.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
+from aia.base.paths import cache_dir, config_dir, data_dir, prompts_dir, write_whole
+from aia.base.prompting import schema_of, tagged
+from aia.base.text import decode, printable, shorten
+from aia.base.version import API_VERSION, VERSION
+from aia.engine.inputs import as_material, joined
+from aia.engine.robot import Robot
+from aia.engine.session import Session
+from aia.engine.turn import Answer, Turn
+from aia.hookspecs import hookimpl
+from aia.host.host import PluginStatus
+from aia.kit.accounting import model_info, price, total_price, total_usage
+from aia.kit.chat_completions import ChatCompletions
+from aia.kit.flags import settings_from_flags
+from aia.kit.http_errors import http_error
+from aia.kit.loopback import is_this_machine
+from aia.kit.recruiting import Recruit, guests
+from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
+from aia.kit.turn_json import turn_json
+from aia.spec.events import (
     BannerWanted,
     ChatOpened,
+    Event,
     InputHandled,
     PlanEnded,
     PlanStarted,
     RequestEnded,
     RequestStarted,
+    Rewound,
     SessionClosing,
     SessionStarted,
     StepAdded,
@@ -25,37 +41,52 @@ from aia.events import (
     TurnEnded,
     TurnStarted,
 )
-from aia.extensions import Directive, Guard, Listener, Mode, Service, TemplateHelper
-from aia.hookspecs import hookimpl
-from aia.host.host import PluginStatus
-from aia.http_errors import http_error
-from aia.inputs import as_material
-from aia.loopback import is_this_machine
-from aia.messages import Attachment, Checkpoint, Line, Material, Message, ToolCall, Transcript
-from aia.options import Action, Setting, convert
-from aia.paths import config_dir, data_dir, prompts_dir, write_whole
-from aia.plans import Plan, Step
-from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
-from aia.recruiting import Recruit, guests
-from aia.robot import Robot
-from aia.screen import Activity, AnswerStream, Screen
-from aia.services import (
+from aia.spec.extensions import Directive, Guard, Key, Listener, Mode, Reader, Service, Status, TemplateHelper
+from aia.spec.members import Member
+from aia.spec.messages import (
+    Attachment,
+    Checkpoint,
+    Draft,
+    Line,
+    Material,
+    Message,
+    Piece,
+    Source,
+    ToolCall,
+    Transcript,
+)
+from aia.spec.options import Action, Setting, convert
+from aia.spec.plans import Plan, Step
+from aia.spec.provider import (
+    Chunk,
+    Cost,
+    Finish,
+    Middleware,
+    Model,
+    Provider,
+    Reasoning,
+    Request,
+    Send,
+    Usage,
+)
+from aia.spec.screen import Activity, AnswerStream, Screen
+from aia.spec.services import (
     Catalogue,
     Directives,
     Endpoint,
     Endpoints,
     Expander,
+    Instructor,
     Library,
+    LineHandler,
+    Loader,
     ModelInfo,
+    Printer,
     Prompts,
     Summarizer,
     ToolFilter,
 )
-from aia.session import Session
-from aia.text import columns, counted, decode, matches_terms, printable, shorten, unquoted
-from aia.tools import Tool, ToolSource, ToolUse, keywords, read_only
-from aia.turn import Answer, Turn
-from aia.version import API_VERSION, VERSION
+from aia.spec.tools import Tool, ToolSource, ToolUse, read_only
 
 __all__ = [
     "API_VERSION",
@@ -72,46 +103,61 @@ __all__ = [
     "ChatOpened",
     "Checkpoint",
     "Chunk",
+    "Cost",
     "Directive",
     "Directives",
     "Document",
+    "Draft",
     "Endpoint",
     "Endpoints",
+    "Event",
     "Expander",
     "Finish",
     "Guard",
     "Incomplete",
     "InputHandled",
+    "Instructor",
+    "Key",
     "Library",
     "Line",
+    "LineHandler",
     "Listener",
+    "Loader",
     "Material",
     "Member",
     "Message",
+    "Middleware",
     "Mode",
     "Model",
     "ModelInfo",
     "Outcome",
+    "Piece",
     "Plan",
     "PlanEnded",
     "PlanStarted",
     "PluginStatus",
+    "Printer",
     "Prompts",
     "Provider",
     "ProviderError",
+    "Reader",
     "Reasoning",
     "Recruit",
     "Refused",
     "Request",
     "RequestEnded",
     "RequestStarted",
+    "Rewound",
     "Robot",
     "Screen",
+    "Send",
     "Service",
     "Session",
     "SessionClosing",
     "SessionStarted",
     "Setting",
+    "Source",
+    "Status",
     "Step",
     "StepAdded",
     "StepEnded",
@@ -133,6 +179,7 @@ __all__ = [
     "Usage",
     "as_material",
     "attempt",
+    "cache_dir",
     "columns",
     "config_dir",
     "convert",
@@ -146,6 +193,7 @@ __all__ = [
     "http_error",
     "in_thread",
     "is_this_machine",
+    "joined",
     "keywords",
     "matches_terms",
     "model_info",
@@ -157,6 +205,7 @@ __all__ = [
     "read_only",
     "resolve",
     "schema_of",
+    "settings_from_flags",
     "settle",
     "shorten",
     "stop",
@@ -164,6 +213,7 @@ __all__ = [
     "timed",
     "total_price",
     "total_usage",
+    "turn_json",
     "unquoted",
     "write_whole",
 ]

@@ -5,7 +5,8 @@ synchronous: they return small frozen values, and the work is in the functions t
 All but `aia_robot_name` run once, when the plugin loads.
 
 Where two plugins give the same name, the stronger keeps it. Drop-ins are the strongest, and
-built-ins the weakest.
+built-ins the weakest. `@hookimpl(tryfirst=True)` puts one hook's values before all others, and
+`trylast=True` after them.
 """
 # mypy: disable-error-code="empty-body"
 
@@ -13,10 +14,10 @@ from __future__ import annotations
 
 from pluggy import HookimplMarker, HookspecMarker
 
-from aia.extensions import Directive, Guard, Listener, Mode, Service, TemplateHelper
-from aia.options import Action, Setting
-from aia.provider import Provider
-from aia.tools import ToolSource
+from aia.spec.extensions import Directive, Guard, Key, Listener, Mode, Reader, Service, Status, TemplateHelper
+from aia.spec.options import Action, Setting
+from aia.spec.provider import Middleware, Provider
+from aia.spec.tools import ToolSource
 
 hookspec = HookspecMarker("aia")
 hookimpl = HookimplMarker("aia")
@@ -68,12 +69,32 @@ def aia_guards() -> list[Guard]:
 
 @hookspec
 def aia_services() -> list[Service]:
-    """Work that other plugins can call on through one of the protocols in `aia`."""
+    """Work that other plugins can call on through a protocol in `aia`, or by a name of your own."""
 
 
 @hookspec
 def aia_template_helpers() -> list[TemplateHelper]:
     """Functions for the ERB tags of prompts."""
+
+
+@hookspec
+def aia_middleware() -> list[Middleware]:
+    """Steps around every request, to redact, cache or reroute it. The strongest plugin's is outermost."""
+
+
+@hookspec
+def aia_readers() -> list[Reader]:
+    """Ways to read kinds of file. The first reader for a file's suffix gets it."""
+
+
+@hookspec
+def aia_statuses() -> list[Status]:
+    """Parts of the line under the chat's input."""
+
+
+@hookspec
+def aia_keys() -> list[Key]:
+    """Keys for the chat's input line."""
 
 
 RETURNS: dict[str, tuple[type, ...]] = {
@@ -86,5 +107,9 @@ RETURNS: dict[str, tuple[type, ...]] = {
     "aia_guards": (Guard,),
     "aia_services": (Service,),
     "aia_template_helpers": (TemplateHelper,),
+    "aia_middleware": (Middleware,),
+    "aia_readers": (Reader,),
+    "aia_statuses": (Status,),
+    "aia_keys": (Key,),
 }
 """What each list may hold, checked when a plugin loads."""

@@ -25,23 +25,25 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import pytest
 
-from aia.concurrency import resolve
-from aia.host.discovery import Source, entry_points
+from aia.base.concurrency import resolve
+from aia.base.paths import config_dir
+from aia.command.cli import read_flags
+from aia.command.run import carry_out
+from aia.engine.session import Session
+from aia.host.discovery import PluginSource, entry_points
 from aia.host.loading import Plugin
 from aia.host.registry import Registry
-from aia.messages import Line, ToolCall
-from aia.paths import config_dir
-from aia.provider import Chunk, Finish, Model, Provider, Reasoning, Request, Usage
-from aia.session import Session
+from aia.spec.messages import Line, ToolCall
+from aia.spec.provider import Chunk, Provider, Request, Usage
 from aia.terminal.console import Console
 
 T = TypeVar("T")
 
-__all__ = ["HANG", "Chat", "ScriptedModel", "call", "chat", "scratch_home"]
+__all__ = ["HANG", "Chat", "CommandResult", "ScriptedModel", "call", "chat", "scratch_home"]
 
 HANG = object()
 """A reply, or a part of one, that never comes. `chat.type` presses Ctrl+C once the model gets there."""
@@ -87,7 +89,7 @@ class ScriptedModel:
                 raise part
             if isinstance(part, ToolCall) and not part.id:
                 part = part._replace(id=f"call_{len(self.requests)}_{number}")
-            yield part if isinstance(part, str | ToolCall | Usage | Reasoning | Finish) else json.dumps(part)
+            yield part if isinstance(part, Chunk) else json.dumps(part)
         if not any(isinstance(part, Usage) for part in parts):
             yield Usage(input=10, output=5)
 
@@ -116,17 +118,35 @@ class _TestConsole(Console):
         return self.answers.popleft()
 
 
+class _ScriptedPlugin:
+    """Takes every model that none of the test's own providers does."""
+
+    def __init__(self, model: ScriptedModel) -> None:
+        provider = Provider("scripted", model.stream, accepts=lambda *_: True, takes_schema=lambda *_: True)
+        self.plugin = Plugin(PluginSource("scripted", "given", "", "", "", {}), (provider,), [])
+        self._registries: tuple[Registry, Registry] | None = None
+
+    def added_to(self, real: Registry) -> Registry:
+        if not self._registries or self._registries[0] is not real:
+            others = [plugin for plugin in real.plugins if plugin.source.origin != "built-in"]
+            self._registries = real, Registry([*others, self.plugin, *real.plugins[len(others) :]])
+        return self._registries[1]
+
+
 class _TestSession(Session):
-    scripted: Plugin
-    _scripted_registry: tuple[Registry, Registry] | None = None
+    scripted: _ScriptedPlugin
 
     @property
     def registry(self) -> Registry:
-        real = super().registry
-        if not self._scripted_registry or self._scripted_registry[0] is not real:
-            others = [plugin for plugin in real.plugins if plugin.source.origin != "built-in"]
-            self._scripted_registry = real, Registry([*others, self.scripted, *real.plugins[len(others) :]])
-        return self._scripted_registry[1]
+        return cast(_TestSession, self.root).scripted.added_to(super().registry)
+
+
+class CommandResult(NamedTuple):
+    """How a run of the command ended."""
+
+    returncode: int
+    stdout: str
+    stderr: str
 
 
 class Chat:
@@ -160,22 +180,37 @@ class Chat:
         self.end()
         given = {key.replace("__", "."): value for key, value in settings.items()}
         session = self._session = _TestSession(model, settings=given, screen=self._console)
-        provider = Provider("scripted", self.model.stream, accepts=_any_model, takes_schema=lambda *_: True)
-        session.scripted = Plugin(Source("scripted", "built-in", "", "", "", {}), (provider,), [])
+        session.scripted = _ScriptedPlugin(self.model)
         session.interactive = True
         self.run(session.start())
         return session
 
     def type(self, *lines: str | Line) -> str:
         """Enters each line, and returns what they put on the screen."""
-        start, session = len(self._console.lines), self.session
-        for line in lines:
+        start = len(self._console.lines)
+        session = self.session
+        for each in lines:
+            line = Line(each, at_keyboard=True) if isinstance(each, str) else each
             self.run(self._until_done_or_hanging(session.reporting(session.enter(line))))
         return "".join(self._console.lines[start:])
 
     def paste(self, text: str) -> str:
         """Pastes the text and presses Enter."""
-        return self.type(Line(text, pasted=((0, len(text)),)))
+        return self.type(Line(text, pasted=((0, len(text)),), at_keyboard=True))
+
+    def command(self, *words: str, input: str = "") -> CommandResult:
+        """Runs `aia WORDS...` with no terminal, in a session of its own that has the scripted model."""
+        console = _TestConsole()
+        session = _TestSession(screen=console)
+        session.scripted = _ScriptedPlugin(self.model)
+        if not session.settings["models"]:
+            session.settings.set("models", "test-model", "default")
+        status = 2
+        if line := read_flags(session, words):
+            status = self.run(carry_out(session, console, line, None, input.encode()))
+            self.run(session.close())
+        assert isinstance(console.out, io.StringIO) and isinstance(console.err, io.StringIO)
+        return CommandResult(status or int(session.failed), console.out.getvalue(), console.err.getvalue())
 
     def answer(self, *answers: str) -> None:
         """What the user will type at the next questions. Past those, nobody is there to ask."""
@@ -234,10 +269,6 @@ def _plugins_dir() -> Path:
     directory = config_dir() / "plugins"
     directory.mkdir(parents=True, exist_ok=True)
     return directory
-
-
-def _any_model(session: Session, model: Model) -> bool:
-    return True
 
 
 @pytest.fixture

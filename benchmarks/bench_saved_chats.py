@@ -16,7 +16,7 @@ RARE, COMMON = "xylophagous", "w0w"
 FILL_AIA = """
 import json, sys
 from aia import Message, Session
-from aia_plugins.saved_chats.keeper import Keeper
+from aia_plugins.conversation.saved_chats.keeper import Keeper
 
 session, keeper = Session("gpt-4o-mini"), None
 for question, answer in json.load(sys.stdin):

@@ -61,8 +61,8 @@ def bench_help(bench: Bench) -> None:
     aia, llm = bench.aia(), bench.llm()
     shell = bench.aia(_AIA_COMPLETE="bash_complete", COMP_WORDS="aia --cha", COMP_CWORD="1")
     work = {
-        "--help": partial(aia.run, "--help", expect="--chat"),
-        "--version": partial(aia.run, "--version", expect="AIA v"),
+        "--help": partial(aia.command.run, "--help", expect="--chat"),
+        "--version": partial(aia.command.run, "--version", expect="AIA v"),
         "Shell completion": partial(shell.run, expect="--chat"),
     }
     theirs, *ours = bench.medians(partial(llm.run, "--help", expect="Usage"), *work.values())

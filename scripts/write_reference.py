@@ -23,29 +23,18 @@ import click
 import aia
 import aia.testing
 from aia import Directive, Session, Setting, TemplateHelper, hookspecs
-from aia.cli import build_command
-from aia.terminal.console import Console
+from aia.command.cli import OWN_FLAGS
+from aia.command.help import rows_by_subject
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTE = "`make docs` writes this page from the code, so make any change there."
 # A plugin reaches these through the session, and so has no need to import them.
 PARTS_OF_A_SESSION = {
-    "aia.config": ["Settings"],
-    "aia.inputs": ["Inputs"],
+    "aia.settings.layers": ["Settings"],
+    "aia.engine.inputs": ["Inputs"],
     "aia.host.registry": ["Registry"],
-    "aia.secrets": ["Secrets"],
+    "aia.base.secrets": ["Secrets"],
 }
-FIRST_MODULES = (
-    "extensions",
-    "options",
-    "provider",
-    "tools",
-    "events",
-    "session",
-    "turn",
-    "robot",
-    "services",
-)
 CONSTRUCTED = ("Session", "Plan", "Step", "ProviderError", "Incomplete", "ChatCompletions")
 """The plain classes that a plugin makes itself. AIA hands it the others."""
 
@@ -80,12 +69,8 @@ def aliases(directive: Directive) -> str:
 
 
 def flag_rows(session: Session) -> list[Sequence[str]]:
-    command = build_command(session, Console(sys.stdout, sys.stderr))
-    context = click.Context(command, **command.context_settings)
-    options = [each for each in command.get_params(context) if isinstance(each, click.Option)]
-    options.sort(key=lambda option: option.opts[-1].lstrip("-"))
-    records = filter(None, (option.get_help_record(context) for option in options))
-    return [(code(flags), help) for flags, help in records]
+    sections = rows_by_subject(session, OWN_FLAGS).values()
+    return [(code(flags.strip()), help) for rows in sections for flags, help in rows]
 
 
 def default_of(setting: Setting) -> str:
@@ -217,7 +202,7 @@ def module_entry(module: str, names: Sequence[str]) -> Iterator[str]:
 
 def public_names() -> dict[str, list[str]]:
     """By the module that defines them."""
-    modules: dict[str, list[str]] = {f"aia.{module}": [] for module in FIRST_MODULES}
+    modules: dict[str, list[str]] = {}
     for node in parsed("aia").body:
         if isinstance(node, ast.ImportFrom) and node.module and node.module != hookspecs.__name__:
             modules.setdefault(node.module, []).extend(each.name for each in node.names)

@@ -1,10 +1,12 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from support.command import AIA
+from support.crews import play
 from support.standin import StandIn
 from support.terminal import Terminal
 
@@ -56,3 +58,50 @@ def terminal(scratch_home):
     yield start
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def crew(chat):
+    """A chat with Tobor and Zen, whose model plans when asked to, and otherwise says who is speaking."""
+    chat.model.default = lambda r: play(r.messages[-1].text) or f"{r.robot} says #{len(chat.requests)}."
+    chat.start("gpt-4o-mini,claude-haiku-4-5")
+    return chat
+
+
+@pytest.fixture
+def library(scratch_home):
+    """Saves a file under ~/.prompts."""
+
+    def save(name, text):
+        path = scratch_home / ".prompts" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    save("roles/optimist.md", "---\ndescription: Sees the upside\n---\nLook on the bright side.\n")
+    save("roles/pessimist.md", "Expect the worst.\n")
+    save(
+        "skills/review/SKILL.md",
+        "---\nname: Code review\ndescription: Finds bugs in Python\n---\nREVIEW STEPS\n",
+    )
+    save("skills/refactor/SKILL.md", "---\nname: refactor\ndescription: Tidies Python\n---\nREFACTOR STEPS\n")
+    save("skills/sql/SKILL.md", "---\nname: sql\ndescription: Tunes queries\n---\nSQL STEPS\n")
+    return save
+
+
+def _write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.fixture
+def write(scratch_home):
+    """Saves a file in the working directory."""
+    return lambda name, content: _write(Path(name), content)
+
+
+@pytest.fixture
+def prompt(scratch_home):
+    """Saves a prompt in the library."""
+    return lambda name, content: _write(scratch_home / ".prompts" / f"{name}.md", content)

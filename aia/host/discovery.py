@@ -17,13 +17,14 @@ from typing import Literal, NamedTuple
 
 _BUILT_IN_PACKAGE = "aia_plugins"
 _INSTALLING_SECONDS = 2
+_TRUSTED_SECONDS = 1
 
 
-class Source(NamedTuple):
+class PluginSource(NamedTuple):
     """Two of these are equal only if loading them would give the same plugin."""
 
     name: str
-    origin: Literal["directory", "installed", "built-in"]
+    origin: Literal["given", "directory", "installed", "built-in"]
     entry: str
     """An installed plugin's `module` or `module:attribute`."""
     package: str
@@ -34,16 +35,30 @@ class Source(NamedTuple):
     """The source by path, if it can be edited in place."""
     release: str = ""
     """Changes when an installer replaces it."""
+    given: object = None
+    """The plugin itself, if a program passed it to its session."""
+
+
+def given_source(plugin: object) -> PluginSource:
+    name = getattr(plugin, "__name__", type(plugin).__name__).rpartition(".")[2]
+    return PluginSource(name, "given", "", "", "", {}, given=plugin)
 
 
 class Finder:
     def __init__(self) -> None:
         self._path_times: list[float] | None = None
         self._linked: set[str] | None = None
-        self._installed: list[Source] = []
+        self._installed: list[PluginSource] = []
+        self._read_at = 0.0
 
-    def sources(self, directory: Path | None) -> list[Source]:
+    def sources(self, directory: Path | None, *, thorough: bool = True) -> list[PluginSource]:
         """Strongest first: the directory, installed plugins, built-ins."""
+        if thorough or time.monotonic() - self._read_at > _TRUSTED_SECONDS:
+            self._read_installed()
+            self._read_at = time.monotonic()
+        return [*_drop_ins(directory), *self._installed]
+
+    def _read_installed(self) -> None:
         if self._path_times != [_modified(folder) for folder in sys.path]:
             self._follow_editable_installs()
             times = [_modified(folder) for folder in sys.path]
@@ -51,14 +66,14 @@ class Finder:
             settled = all(abs(time.time() - each) > _INSTALLING_SECONDS for each in times)
             self._path_times = times if settled else None
             self._installed = _installed()
-        installed = [s._replace(files=_read(s.path)) if _editable(s.path) else s for s in self._installed]
-        return [*_drop_ins(directory), *installed]
+        self._installed = [_with_files(source) for source in self._installed]
 
     def _follow_editable_installs(self) -> None:
         """Each is a .pth file, and Python reads those only when it starts."""
         own = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
         folders = [*site.getsitepackages(), *own]
-        before, self._linked = self._linked, set(_pth_lines(folders))
+        before = self._linked
+        self._linked = set(_pth_lines(folders))
         if before is None:
             return
         if before != self._linked:
@@ -89,12 +104,12 @@ def _listing(folder: str | Path) -> list[str]:
         return []
 
 
-def _drop_ins(directory: Path | None) -> Iterator[Source]:
+def _drop_ins(directory: Path | None) -> Iterator[PluginSource]:
     for entry in _listing(directory) if directory else ():
         path = f"{directory}/{entry}"
         is_plugin = entry.endswith(".py") or os.path.isfile(f"{path}/__init__.py")
         if is_plugin and not entry.startswith((".", "_", "#")) and (files := _read(path)):
-            yield Source(entry.removesuffix(".py"), "directory", "", "", path, files)
+            yield PluginSource(entry.removesuffix(".py"), "directory", "", "", path, files)
 
 
 def _read(path: str) -> dict[str, bytes]:
@@ -109,19 +124,26 @@ def _read(path: str) -> dict[str, bytes]:
     return files
 
 
+def _with_files(source: PluginSource) -> PluginSource:
+    files = _read(source.path) if _editable(source.path) else {}
+    # An unchanged source stays the same object, which is the quickest to compare.
+    return source if files == source.files else source._replace(files=files)
+
+
 def _editable(path: str) -> bool:
     return bool(path) and "/site-packages/" not in path and "/dist-packages/" not in path
 
 
-def _installed() -> list[Source]:
+def _installed() -> list[PluginSource]:
     releases = {(name, entry): release for name, entry, release in entry_points()}
     sharing = Counter(_top(entry) for _, entry in releases)
-    sources, locate = [], _locator()
+    locate = _locator()
+    sources = []
     for (name, entry), release in releases.items():
         built_in = _top(entry) == _BUILT_IN_PACKAGE
         package = entry.partition(":")[0] if built_in or sharing[_top(entry)] > 1 else _top(entry)
         origin: Literal["built-in", "installed"] = "built-in" if built_in else "installed"
-        sources.append(Source(name, origin, entry, package, locate(package), {}, release))
+        sources.append(PluginSource(name, origin, entry, package, locate(package), {}, release))
     return sorted(sources, key=lambda source: (source.origin == "built-in", source.name))
 
 

@@ -13,16 +13,19 @@ from functools import reduce
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
 
-from aia.host.discovery import Source
-from aia.text import decode
+from aia.base.text import decode
+from aia.host.discovery import PluginSource
 
 _PRIVATE_PARENT = "_aia_drop_ins"
 _versions = itertools.count(1)
 
 
 @contextmanager
-def imported(source: Source, *, again: bool) -> Iterator[tuple[object, Callable[[], object]]]:
+def imported(source: PluginSource, *, again: bool) -> Iterator[tuple[object, Callable[[], object]]]:
     """The plugin, and a function that forgets it. If the block fails, the version before it is back."""
+    if source.origin == "given":
+        yield source.given, lambda: None
+        return
     if source.origin == "directory":
         snapshot = _Snapshot(source)
         try:
@@ -49,7 +52,7 @@ def _remove_modules(package: str) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names}
 
 
-def _drop_bytecode(source: Source) -> None:
+def _drop_bytecode(source: PluginSource) -> None:
     """Python judges bytecode by size and whole seconds, and so can miss a quick edit."""
     importlib.invalidate_caches()
     for path in source.files:
@@ -60,7 +63,7 @@ def _drop_bytecode(source: Source) -> None:
 class _Snapshot:
     """Imports one version of a drop-in from memory, so that a late import in old code gets old code."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PluginSource) -> None:
         self._source = source
         self._name = f"{_PRIVATE_PARENT}.{source.name.replace('.', '_')}_{next(_versions)}"
 

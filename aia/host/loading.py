@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import weakref
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import FunctionType, MethodType
@@ -14,27 +14,45 @@ from typing import Any
 import pluggy
 
 from aia import hookspecs
-from aia.errors import AiaError, did_you_mean
-from aia.extensions import Directive, Mode
-from aia.host.discovery import Source
+from aia.base.errors import AiaError, did_you_mean, place_of
+from aia.base.version import API_VERSION
+from aia.host.discovery import PluginSource
 from aia.host.importing import imported
-from aia.options import KINDS, Action, Setting
-from aia.text import decode
-from aia.version import API_VERSION
+from aia.spec.extensions import Directive, Mode, Reader
+from aia.spec.options import KINDS, Action, Setting
 
 _HOOKS = [name for name in vars(hookspecs) if name.startswith("aia_")]
+_FLAG = re.compile(r"-\w$|--\w[\w-]*$")
+NAMING = "aia_robot_name"
 
 
 class Plugin:
     """One version of a plugin that loaded well."""
 
-    def __init__(self, source: Source, adds: tuple[Any, ...], namers: list[pluggy.HookImpl]) -> None:
+    def __init__(
+        self,
+        source: PluginSource,
+        adds: tuple[Any, ...],
+        namers: list[pluggy.HookImpl],
+        ranks: Mapping[object, int] = {},
+    ) -> None:
         self.name = source.name
         self.source = source
         self.adds = adds
         """Everything that its hooks returned."""
         self.names_robots = bool(namers)
         self._namers = namers
+        self._ranks = ranks
+
+    @property
+    def subject(self) -> str:
+        """Its heading in the help: a built-in's group, or else its own name."""
+        built_in = self.source.origin == "built-in"
+        return self.source.package.split(".")[1].capitalize() if built_in else f"Plugin {self.name}"
+
+    def rank(self, kind: object) -> int:
+        """-1 if its hook for this kind of value asks to come first, 1 if last, and otherwise 0."""
+        return self._ranks.get(kind, 0)
 
     def name_robot(self, model: str, index: int) -> object:
         given = {"model": model, "index": index}
@@ -57,10 +75,10 @@ class Loader(pluggy.PluginManager):
         if hasattr(value, "aia_impl"):
             return super().parse_hookimpl_opts(plugin, name)
         if name in _HOOKS:
-            raise AiaError(f"{name} lacks @hookimpl {_place(value)}")
+            raise AiaError(f"{name} lacks @hookimpl {place_of(value)}")
         return None
 
-    def load(self, source: Source, *, again: bool) -> Plugin:
+    def load(self, source: PluginSource, *, again: bool) -> Plugin:
         _check_api_version(source)
         with imported(source, again=again) as (module, forget):
             try:
@@ -68,32 +86,33 @@ class Loader(pluggy.PluginManager):
             except pluggy.PluginValidationError as error:
                 raise _misfit(module, error) from None
             try:
-                plugin = Plugin(source, self._collect(module), self.hook.aia_robot_name.get_hookimpls())
+                plugin = self._collect(source, module)
             finally:
                 self.unregister(module)
         weakref.finalize(plugin, forget).atexit = False  # a running turn keeps its version alive
         return plugin
 
-    def _collect(self, module: object) -> tuple[Any, ...]:
+    def _collect(self, source: PluginSource, module: object) -> Plugin:
         adds: list[Any] = []
+        ranks: dict[object, int] = {}
         for hook in self.get_hookcallers(module) or ():
-            function = hook.get_hookimpls()[0].function
+            implementation = hook.get_hookimpls()[0]
+            place = place_of(implementation.function)
             if not hook.has_spec():
+                raise AiaError(f"There is no hook {hook.name} {place}.{did_you_mean(hook.name, _HOOKS)}")
+            if inspect.iscoroutinefunction(implementation.function):
+                raise AiaError(f"{hook.name} must be a plain function, not async {place}")
+            if implementation.wrapper or implementation.hookwrapper:
                 raise AiaError(
-                    f"There is no hook {hook.name} {_place(function)}.{did_you_mean(hook.name, _HOOKS)}"
+                    f"{hook.name} cannot be a wrapper. To wrap requests, use aia_middleware {place}"
                 )
-            if inspect.iscoroutinefunction(function):
-                raise AiaError(f"{hook.name} must be a plain function, not async {_place(function)}")
-            if hook.name in hookspecs.RETURNS:
-                for result in hook():
-                    if problem := _problem(result, hookspecs.RETURNS[hook.name]):
-                        raise AiaError(f"{hook.name} {problem} {_place(function)}")
-                    adds += result
-        return tuple(adds)
-
-
-def _place(function: Callable[..., Any]) -> str:
-    return f"({function.__code__.co_filename}, line {function.__code__.co_firstlineno})"
+            kinds = hookspecs.RETURNS.get(hook.name, ())
+            ranks |= dict.fromkeys(kinds or [NAMING], implementation.trylast - implementation.tryfirst)
+            for result in hook() if kinds else ():
+                if problem := _problem(result, kinds):
+                    raise AiaError(f"{hook.name} {problem} {place}")
+                adds += result
+        return Plugin(source, tuple(adds), self.hook.aia_robot_name.get_hookimpls(), ranks)
 
 
 def _misfit(module: object, error: Exception) -> AiaError:
@@ -101,39 +120,40 @@ def _misfit(module: object, error: Exception) -> AiaError:
     if hook is None:
         return AiaError(" ".join(str(error).split()))
     allowed = ", ".join(inspect.signature(getattr(hookspecs, hook)).parameters) or "no arguments"
-    return AiaError(f"{hook} does not fit its hook, which takes {allowed} {_place(getattr(module, hook))}")
+    return AiaError(f"{hook} does not fit its hook, which takes {allowed} {place_of(getattr(module, hook))}")
 
 
 def _problem(result: Any, kinds: tuple[type, ...]) -> str:
     if type(result) not in (list, tuple) or not all(isinstance(item, kinds) for item in result):
         return f"must return a list of {' or '.join(kind.__name__ for kind in kinds)}"
-    for item in result:
-        if isinstance(item, Directive | Mode):
-            if isinstance(item.aliases, str):
-                return f"gives aliases as text; write ({item.aliases!r},)"
-            for name in (item.name, *item.aliases):
-                if not isinstance(name, str) or name.split() != [name] or "/" in name:
-                    return f"gives the name {name!r}; it must be one word, with no slash"
-        flags = item.flags if isinstance(item, Setting | Action) else ()
-        if not all(re.match(r"-\w$|--\w[\w-]*$", flag) for flag in flags):
-            return f"gives flags {flags!r}; write them like ('-x', '--example')"
-        if isinstance(item, Setting) and item.kind not in KINDS:
-            return f"gives {item.key} a kind that is not one of {', '.join(kind.__name__ for kind in KINDS)}"
+    return next(filter(None, map(_problem_of_one, result)), "")
+
+
+def _problem_of_one(item: object) -> str:
+    if isinstance(item, Directive | Mode):
+        if isinstance(item.aliases, str):
+            return f"gives aliases as text; write ({item.aliases!r},)"
+        for name in (item.name, *item.aliases):
+            if not isinstance(name, str) or name.split() != [name] or "/" in name:
+                return f"gives the name {name!r}; it must be one word, with no slash"
+    if isinstance(item, Setting | Action) and not all(map(_FLAG.match, item.flags)):
+        return f"gives flags {item.flags!r}; write them like ('-x', '--example')"
+    if isinstance(item, Setting) and item.kind not in KINDS:
+        return f"gives {item.key} a kind that is not one of {', '.join(kind.__name__ for kind in KINDS)}"
+    if isinstance(item, Action):
+        return _problem(item.options, (Setting,))
+    if isinstance(item, Reader) and not all(suffix.startswith(".") for suffix in item.suffixes):
+        return f"gives the suffixes {item.suffixes!r}; write them like ('.docx',)"
     return ""
 
 
-def _check_api_version(source: Source) -> None:
-    """Read from the text, because a plugin for another version may fail at its first import."""
-    if source.origin == "built-in":
-        return
-    files = source.files
-    if source.path and not files:
-        with suppress(OSError):
-            path = Path(source.path)
-            files = {
-                str(file): file.read_bytes() for file in (path.glob("*.py") if path.is_dir() else [path])
-            }
-    for stated in map(_stated_api, files.values()):
+def is_marked_required(source: PluginSource) -> bool:
+    """Whether it says `AIA_REQUIRED = True`."""
+    return "True" in _stated(source, "AIA_REQUIRED")
+
+
+def _check_api_version(source: PluginSource) -> None:
+    for stated in map(int, filter(str.isdecimal, _stated(source, "AIA_API"))):
         if stated != API_VERSION:
             older = "the plugin" if stated < API_VERSION else "AIA"
             raise AiaError(
@@ -141,9 +161,15 @@ def _check_api_version(source: Source) -> None:
             )
 
 
-def _stated_api(source: bytes) -> int:
-    with suppress(AiaError):  # importing the file will name its encoding
-        text = decode(source, "")
-        if "AIA_API" in text and (stated := re.search(r"""(?m)^AIA_API *(?::[^=\n]+)?= *["']?(\d+)""", text)):
-            return int(stated[1])
-    return API_VERSION
+def _stated(source: PluginSource, constant: str) -> list[str]:
+    """A constant's values in a plugin's files. They are read as text, since the plugin may fail to run."""
+    if source.origin == "built-in":
+        return []
+    contents = list(source.files.values())
+    if source.path and not contents:
+        with suppress(OSError):
+            path = Path(source.path)
+            contents = [file.read_bytes() for file in (path.glob("*.py") if path.is_dir() else [path])]
+    texts = (content.replace(b"\0", b"").decode("utf-8-sig", "ignore") for content in contents)
+    pattern = rf"""(?m)^{constant} *(?::[^=\n]+)?= *["']?(\w+)"""
+    return [value for text in texts if constant in text for value in re.findall(pattern, text)]

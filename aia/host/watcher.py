@@ -12,7 +12,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 if TYPE_CHECKING:
-    from aia.session import Session
+    from aia.engine.session import Session
 
 # Opening a file is an event too, and each sync opens them all.
 _CHANGES: list[type[events.FileSystemEvent]] = [
@@ -28,6 +28,8 @@ _SETTLE_SECONDS = 0.04  # an editor's save is several events, with the file miss
 
 
 class Watcher(events.FileSystemEventHandler):
+    """Watches the plugins directory and every editable plugin, until it is closed."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._loop = asyncio.get_running_loop()
@@ -53,7 +55,10 @@ class Watcher(events.FileSystemEventHandler):
     def _sync_soon(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = self._loop.call_later(_SETTLE_SECONDS, self._session.host.sync)
+        self._timer = self._loop.call_later(_SETTLE_SECONDS, self._sync)
+
+    def _sync(self) -> None:
+        self._session.background(self._session.follow_plugins())
 
     def _follow(self) -> None:
         """Moves the watches to the folders that matter now."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from aia.screen import AnswerStream
+from aia.base.text import printable
+from aia.spec.screen import AnswerStream
 from aia.terminal.live import has_colour, last_rows, styled, terminal_size
-from aia.text import printable
 
 if TYPE_CHECKING:
     from aia.terminal.console import Console

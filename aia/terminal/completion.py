@@ -10,7 +10,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 if TYPE_CHECKING:
-    from aia.session import Session
+    from aia.engine.session import Session
 
 
 class ChatCompleter(Completer):

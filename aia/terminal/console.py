@@ -10,11 +10,11 @@ from contextlib import closing, contextmanager, nullcontext, redirect_stdout
 from functools import cached_property
 from typing import TYPE_CHECKING, TextIO, cast
 
-from aia.screen import Activity, AnswerStream, Screen, Style
+from aia.base.text import printable
+from aia.spec.screen import Activity, AnswerStream, Screen, Style
 from aia.terminal.answers import ConsoleAnswer, PipedAnswer, PlainAnswer, RenderedAnswer
 from aia.terminal.live import LiveRows, activity_rows, in_foreground, last_rows, styled, terminal_size
 from aia.terminal.prints import Prints
-from aia.text import printable
 
 if TYPE_CHECKING:
     from aia.terminal.keyboard import Keyboard
@@ -30,6 +30,7 @@ class Console(Screen):
         self.output_error: OSError | None = None
         self.on_output_error: Callable[[], object] = lambda: None
         self.out_is_terminal = out.isatty()
+        self.in_order = not self.out_is_terminal
         self.terminal = err if err.isatty() else out if self.out_is_terminal else None
         self.can_ask = self.terminal is not None and in_foreground()
         self._live = LiveRows(self.terminal) if self.terminal and os.environ.get("TERM") != "dumb" else None

@@ -12,8 +12,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from aia.messages import Line
-from aia.paths import data_dir
+from aia.base.paths import data_dir
+from aia.spec.messages import Line
 
 ENTRIES = 50
 _MARK = '{"text": '

@@ -9,15 +9,15 @@ from prompt_toolkit.history import History
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
-from aia.lines import is_exit
-from aia.messages import Line
+from aia.engine.lines import is_exit
+from aia.spec.messages import Line
 from aia.terminal import history
 from aia.terminal.completion import ChatCompleter
 from aia.terminal.keyboard import Keyboard
 from aia.terminal.pastes import Pastes
 
 if TYPE_CHECKING:
-    from aia.session import Session
+    from aia.engine.session import Session
 
 _PROMPT = [("bold", "Follow up (cntl-D or 'exit' to end) #=>\n")]
 
@@ -73,7 +73,7 @@ class InputLine:
         if not line.text.strip() or is_exit(line.text):
             return None
         self._remember(line)
-        return line
+        return line._replace(at_keyboard=True)
 
     def _note_recall(self, buffer: Buffer) -> None:
         if buffer.text in self._recalled or not buffer.text:

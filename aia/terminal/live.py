@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TextIO
 
-from aia.screen import Activity
-from aia.text import printable, shorten
+from aia.base.text import printable, shorten
+from aia.spec.screen import Activity
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _CODES = {"bold": "1", "notice": "2", "warning": "33", "error": "31", "accent": "36", "good": "32"}

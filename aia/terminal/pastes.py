@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from aia.messages import Line
-from aia.text import split_lines
+from aia.base.text import split_lines
+from aia.spec.messages import Line
 
 _SHOWN_LINES, _SHOWN_CHARACTERS = 10, 2000
 _STAND_IN = re.compile(r"\[paste \d+: [\d,]+ lines?\]")

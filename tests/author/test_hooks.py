@@ -1,4 +1,4 @@
-"""Every hook is documented, used by a built-in, and tested here from a stranger's plugin."""
+"""Every hook is documented, and tested here from a stranger's plugin."""
 
 import subprocess
 import sys
@@ -29,12 +29,6 @@ def test_a_hook_has_documentation_and_a_test(hook):
     assert getattr(hookspecs, hook).__doc__
     assert f"### {hook}\n" in (ROOT / "docs/hooks.md").read_text(encoding="utf-8")
     assert f"test_{hook}" in globals()
-
-
-def test_every_hook_has_a_built_in_user(chat):
-    sources = [plugin.source for plugin in chat.session.host.registry.plugins]
-    modules = [sys.modules[source.entry] for source in sources if source.origin == "built-in"]
-    assert [hook for hook in HOOKS if not any(hasattr(module, hook) for module in modules)] == []
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aia import Line, ProviderError
-from aia_plugins.mentions import inside, leading
+from aia_plugins.crew.mentions import inside, leading
 from support.crews import seen, speakers
 
 

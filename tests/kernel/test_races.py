@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from aia import Session, in_thread
+from aia.command.process import wait_for_parent_packages
 
 
 def test_a_submodule_waits_for_the_thread_that_is_importing_its_package(scratch_home, monkeypatch):
@@ -15,6 +16,8 @@ def test_a_submodule_waits_for_the_thread_that_is_importing_its_package(scratch_
     Path("racing/part.py").write_text("from sys import modules\nREADY = modules['racing'].READY")
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(sys, "begun", threading.Event(), raising=False)
+
+    wait_for_parent_packages()
 
     async def race():
         loading = asyncio.create_task(in_thread(importlib.import_module, "racing"))

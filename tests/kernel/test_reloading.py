@@ -90,7 +90,7 @@ def test_a_drop_in_shadows_no_module_and_editors_files_are_ignored(chat):
 
 
 def test_a_copy_overrides_a_built_in_until_it_is_removed(chat):
-    source = (Path(aia_plugins.__file__).parent / "help.py").read_text()
+    source = (Path(aia_plugins.__file__).parent / "chat/help.py").read_text()
     chat.start()
     path = chat.drop_in("help", "broken(")
     assert "Directives:" in chat.type("/help")

@@ -2,29 +2,10 @@ import os
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 
 from aia import Material, Prompts
-
-
-def _write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
-
-
-@pytest.fixture
-def write(scratch_home):
-    """Saves a file in the working directory."""
-    return lambda name, content: _write(Path(name), content)
-
-
-@pytest.fixture
-def prompt(scratch_home):
-    """Saves a prompt in the library."""
-    return lambda name, content: _write(scratch_home / ".prompts" / f"{name}.md", content)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from aia import ProviderError, shorten
-from aia.secrets import Secrets
+from aia.base.secrets import Secrets
 from support.standin import ANTHROPIC_KEY, OPENAI_KEY, Reply
 
 KEY = "sk-proj-" + "a1B2c3D4" * 20

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aia import AiaError
-from aia.kernel_settings import KERNEL_SETTINGS
+from aia.settings.core import KERNEL_SETTINGS
 
 parse = next(setting for setting in KERNEL_SETTINGS if setting.key == "models").convert
 

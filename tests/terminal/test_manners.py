@@ -98,7 +98,7 @@ def test_help_wraps_inside_its_column(terminal, server):
 
 
 def test_ctrl_c_while_it_starts_is_quiet(scratch_home):
-    Path("click.py").write_text(
+    Path("pluggy.py").write_text(
         "import signal; signal.raise_signal(signal.SIGINT)"
     )  # found before the library
     start = "import aia_launcher; aia_launcher.main()"

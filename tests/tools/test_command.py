@@ -55,8 +55,8 @@ def test_the_listings(aia, write):
 def test_without_servers_or_tools_no_library_for_them_is_imported(aia, server):
     result = aia("say hi", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert result.stdout == "OK\n" and "click" in imported
-    assert not imported & {"mcp", "pydantic", "aia_plugins.mcp.servers"}
+    assert result.stdout == "OK\n" and "pluggy" in imported
+    assert not imported & {"mcp", "pydantic", "aia_plugins.tools.mcp.servers"}
 
 
 def test_a_chat_with_a_hanging_server_questions_and_ctrl_c(terminal, server, write, log):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from aia import AiaError
 from aia.testing import call
-from aia_plugins.mcp.definitions import define
-from aia_plugins.mcp.files import entries
-from aia_plugins.mcp.secrets import secrets_of, without_secrets
+from aia_plugins.tools.mcp.definitions import define
+from aia_plugins.tools.mcp.files import entries
+from aia_plugins.tools.mcp.secrets import secrets_of, without_secrets
 from support.mcp_server import definition
 
 SERVER = {key: value for key, value in definition("a").items() if key != "name"}

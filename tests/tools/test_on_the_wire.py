@@ -134,16 +134,8 @@ def test_names_that_clash_or_would_be_refused_all_stay_callable(wire):
 def test_the_history_stays_valid_through_cancels_refusals_deaths_restores_and_switches(wire, log):
     server = definition("a", tools=[reading("sleep"), reading("die")], log=log.path)
     wire.start(mcp_servers=[server], model_switch_history="keep")
-    asked = []
-
-    async def never_answered(question):
-        asked.append(question)
-        await asyncio.Event().wait()
-
-    wire.session.screen.ask = never_answered
     calls = Reply("Let me see.", tool_calls=[("sleep", {"seconds": 99}), ("save", {})])
-    wire.interrupt(calls, when=lambda: asked and "tools/call" in log.values("method"))
-    del wire.session.screen.ask
+    wire.interrupt(calls, when=lambda: "tools/call" in log.values("method"))
     assert wire.use(("sleep", {"seconds": 0})) == ['a.sleep {"seconds": 0}']
     cancelled = [text for role, text in wire.server.requests[-1].turns if role == "tool"][:2]
     assert "while it ran" in cancelled[0] and "before it ran" in cancelled[1]

@@ -81,8 +81,10 @@ def test_a_function_that_cannot_be_described_is_named_and_the_rest_stay(chat, st
 def test_blocking_calls_of_one_reply_run_at_once(start, use):
     start('''
         import threading
+        from aia import read_only
         _all_here = threading.Barrier(3, timeout=30)
 
+        @read_only
         def meet(name: str) -> str:
             """Wait for the others."""
             _all_here.wait()
@@ -105,7 +107,8 @@ def test_a_function_that_runs_past_its_time_is_stopped(start, use, until):
                 Path("stopped").touch()
     '''
     start(source, limits__tool_seconds=0.3)
-    assert use(call("spin")) == ["Error: spin gave no result within 0.3 s (limits.tool_seconds)."]
+    late = "Error: spin gave no result within 0.3 s (limits.tool_seconds)."
+    assert use(call("spin")) == [f"{late} It may still take effect, so check before you call it again."]
     until(Path("stopped").exists)
 
 

@@ -1,0 +1,48 @@
+"""Where AIA keeps things, by the XDG rules on every system, and replacing a file safely."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+
+def _xdg(variable: str, default: str) -> Path:
+    # XDG ignores a relative path, which would otherwise load files from the current directory.
+    base = Path(os.environ.get(variable, ""))
+    return (base if base.is_absolute() else Path.home() / default) / "aia"
+
+
+def config_dir() -> Path:
+    """`~/.config/aia`, or its place under `XDG_CONFIG_HOME`."""
+    return _xdg("XDG_CONFIG_HOME", ".config")
+
+
+def data_dir() -> Path:
+    """`~/.local/share/aia`, or its place under `XDG_DATA_HOME`."""
+    return _xdg("XDG_DATA_HOME", ".local/share")
+
+
+def cache_dir() -> Path:
+    """`~/.cache/aia`, or its place under `XDG_CACHE_HOME`."""
+    return _xdg("XDG_CACHE_HOME", ".cache")
+
+
+def prompts_dir() -> Path:
+    """`~/.prompts`, where prompts, roles and skills are unless a setting moves them."""
+    return Path.home() / ".prompts"
+
+
+def write_whole(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Writes the file in one step, so that a full disk does not cost what it held.
+
+    It is private unless `mode` says otherwise. Raises `OSError`.
+    """
+    draft = path.with_name(f".aia-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+        if mode is not None:
+            draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The `aia` command: its flags, its one-shot run, and its chat."""

@@ -1,0 +1,68 @@
+"""The interactive chat."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+from collections.abc import Awaitable
+from contextlib import suppress
+
+from aia.base.concurrency import in_thread
+from aia.command.arguments import Opening
+from aia.command.interrupts import Interrupts
+from aia.engine.requests import prepared_provider
+from aia.engine.session import Session
+from aia.spec.events import ChatOpened
+from aia.spec.provider import Request
+from aia.terminal.console import Console
+from aia.terminal.input_line import InputLine
+
+
+async def chat(session: Session, console: Console, interrupts: Interrupts, opening: Opening) -> None:
+    async def handle(work: Awaitable[None]) -> None:
+        finished = await interrupts.run(session.reporting(work))
+        console.clear()
+        if not finished:
+            console.keyboard.forget_typed()
+            session.notice("Cancelled.")
+        console.rule()
+        console.clear()  # what was typed ahead moves to the input line
+
+    await session.check_crew()
+    console.clear()
+    console.chatting = True
+    console.keyboard.listen()
+    try:
+        await session.emit(ChatOpened())
+        session.show("Entering interactive chat mode...")
+        console.rule("═")
+        interrupts.between_work_ends_run = False
+        input_line = InputLine(session, console.keyboard)
+        session.background(_get_ready(session))
+        if not opening.empty:
+            await handle(opening.send(session))
+        while line := await input_line.read():
+            await handle(session.enter(line))
+    finally:
+        interrupts.between_work_ends_run = True
+        console.keyboard.stop_listening()
+    session.show("Chat session ended.")
+
+
+async def _get_ready(session: Session) -> None:
+    """What the first answer and the first reload need, loaded while the user types."""
+    await asyncio.sleep(0.01)  # the input line is drawn first
+    for name in dict.fromkeys(member.model for member in session.crew):
+        with suppress(Exception):  # the first request will name the trouble
+            model = session.route(name)
+            provider = await prepared_provider(session, Request(model, ()))
+            if provider.warm_up:
+                session.background(_quietly(provider.warm_up(session, model)))
+    watcher = await in_thread(importlib.import_module, "aia.host.watcher")
+    session.state("aia.watcher", lambda: watcher.Watcher(session))
+    await in_thread(importlib.import_module, "aia.terminal.markdown")
+
+
+async def _quietly(work: Awaitable[None]) -> None:
+    with suppress(Exception):
+        await work

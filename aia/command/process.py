@@ -1,0 +1,80 @@
+"""What only the command may do to its process. A program that embeds AIA gets none of it."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import io
+import logging
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from typing import Any, NoReturn, TextIO
+
+from aia.base.concurrency import threads_left
+
+
+def prepare() -> None:
+    """Comes before the plugins load."""
+    gc.disable()  # starting makes many objects and no garbage
+    wait_for_parent_packages()
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller has closed it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def take_standard_output() -> TextIO:
+    """Standard output, for AIA alone. What a plugin, a tool or its child prints goes to standard error."""
+    out = sys.stdout
+    if not out.isatty():
+        out = open(os.dup(out.fileno()), "w", encoding="utf-8", errors="replace")  # noqa: SIM115
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.stdout = sys.stderr
+    return out
+
+
+def begin_work(*, debug: bool) -> None:
+    """Comes once the plugins are loaded."""
+    gc.freeze()
+    gc.set_threshold(50_000)  # the libraries that are still to load make no garbage either
+    gc.enable()
+    if not debug:
+        logging.getLogger().addHandler(logging.NullHandler())  # or libraries print their warnings
+
+
+def leave(status: int, out: TextIO) -> NoReturn:
+    """Exits as quickly as is safe."""
+    try:
+        out.flush()
+    except OSError:  # it is reported already, and Python would complain again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+    if threads_left():  # Python can crash if it is torn down under one, above all in an import
+        atexit._run_exitfuncs()
+        with suppress(OSError):
+            sys.stderr.flush()
+        os._exit(status)
+    gc.freeze()  # or the interpreter's exit walks every object
+    sys.exit(status)
+
+
+@cache
+def wait_for_parent_packages() -> None:
+    """From now on, importing `a.b` waits for any other thread that is still running `a/__init__.py`.
+
+    Python itself locks `a.b` and goes ahead. Each thread then needs the other's module, and one gets
+    it half made: an `ImportError` now and then. It happens between libraries too, as when litellm
+    and the prompt templates both load Jinja, so no order of our own imports can prevent it.
+    """
+    machinery: Any = sys.modules["_frozen_importlib"]
+    find_and_load = machinery._find_and_load
+
+    def parents_first(name: str, *rest: Any, **named: Any) -> Any:
+        if name not in sys.modules and (parent := name.rpartition(".")[0]):
+            __import__(parent)
+        return find_and_load(name, *rest, **named)
+
+    machinery._find_and_load = parents_first

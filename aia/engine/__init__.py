@@ -1,0 +1,1 @@
+"""One message from start to end: line, turn, robot, request."""

@@ -1,0 +1,90 @@
+"""One try at a request: the provider's stream, read within the time limits."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from aia.base.errors import ProviderError
+from aia.engine.thinking import ThinkSplitter
+from aia.spec.provider import Chunk, Cost, Provider, Reasoning, Request, Usage
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+
+
+class Attempt:
+    """Passes text and reasoning on at once. All else waits for the end, since a retry would repeat it."""
+
+    def __init__(self, take: Callable[[Chunk], None]) -> None:
+        self.time = time.time()
+        self.seconds = 0.0
+        self.usage: Usage | None = None
+        self.cost: float | None = None
+        self.begun = False
+        """Whether any text or reasoning has come."""
+        self.has_text = False
+        self._take = take
+        self._held: list[Chunk] = []
+        self._splitter = ThinkSplitter()
+
+    async def run(self, session: Session, provider: Provider, request: Request) -> None:
+        self.time = time.time()
+        started = time.perf_counter()
+        try:
+            await self._read_in_time(session, provider, request)
+        finally:
+            self.seconds = time.perf_counter() - started
+        self._pass_on(*self._splitter.close())
+        if self.usage:
+            self._take(self.usage)
+        for chunk in self._held:
+            self._take(chunk)
+
+    async def _read_in_time(self, session: Session, provider: Provider, request: Request) -> None:
+        limit = "limits.first_word_seconds"
+        renew_at = 0.0
+        chunks = provider.stream(session, request)
+        try:
+            async with asyncio.timeout(session.settings[limit]) as timer:
+                async for chunk in chunks:
+                    self._read(chunk)
+                    if self.begun and limit != "limits.stall_seconds":
+                        limit = "limits.stall_seconds"
+                        renew_at = 0.0
+                    # Moving the timer at every chunk would cost more than reading the chunk.
+                    if (now := time.monotonic()) >= renew_at:
+                        patience = session.settings[limit]
+                        timer.reschedule(asyncio.get_running_loop().time() + patience * 1.05)
+                        renew_at = now + patience * 0.05
+        except TimeoutError:
+            silence = f"nothing came for {session.settings[limit]:g} s ({limit})"
+            raise ProviderError(f"{request.model.name} stalled: {silence}.") from None
+        finally:
+            if close := getattr(chunks, "aclose", None):
+                await close()
+
+    def _read(self, chunk: Chunk) -> None:
+        if isinstance(chunk, str):
+            self._pass_on(*self._splitter.feed(chunk))
+        elif isinstance(chunk, Reasoning):
+            self._pass_on(chunk.text, "")
+        elif isinstance(chunk, Usage):
+            self.usage = chunk
+        elif isinstance(chunk, Cost):
+            self.cost = chunk.dollars
+        elif isinstance(chunk, Chunk):
+            self._held.append(chunk)
+        else:
+            raise TypeError(f"a provider yielded {type(chunk).__name__}, which is not a Chunk")
+
+    def _pass_on(self, reasoning: str, text: str) -> None:
+        if reasoning:
+            self.begun = True
+            self._take(Reasoning(reasoning))
+        if text:
+            self.begun = True
+            self.has_text = True
+            self._take(text)

@@ -1,0 +1,86 @@
+"""What a program gets in place of a terminal: answers whole or as they are written, and a log."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from aia.base.errors import AiaError, Incomplete
+from aia.base.text import printable
+from aia.engine.inputs import joined
+from aia.engine.robot import Schema
+from aia.engine.structured import checked
+from aia.engine.turn import Turn
+from aia.spec.messages import Attachment, Material
+from aia.spec.screen import AnswerStream, Screen, Style
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+
+Files = Iterable[str | Path | Attachment]
+
+
+async def message_with_files(session: Session, text: str, files: Files) -> Material:
+    parts = [Material(text)]
+    for file in [files] if isinstance(files, str | Path | Attachment) else files:
+        if isinstance(file, Attachment):
+            parts.append(Material("", (file,)))
+        else:
+            parts.append(await session.inputs.load(os.path.expanduser(file)))
+    message = joined(parts)
+    if not (message.text or message.attachments):
+        raise AiaError("There is nothing to send.")
+    return message
+
+
+def raise_failure(turn: Turn) -> None:
+    """Raises if the turn got no whole answer. The first failure is the error's `__cause__`."""
+    if turn.error and turn.text:
+        raise Incomplete(turn.error, turn.text) from turn.failure
+    if turn.error:
+        raise AiaError(turn.error) from turn.failure
+
+
+def data_of(turn: Turn, schema: Schema) -> Any:
+    """The data in the last whole answer. It is checked again, since nothing checks a mode's own `reply`."""
+    whole = [answer for answer in turn.answers if not answer.error]
+    try:
+        return checked(whole[-1].text, schema)
+    except ValueError as error:
+        raise AiaError(f"The answer does not fit the schema: {error}") from None
+
+
+class LoggingScreen(Screen):
+    """Sends all but answers to the logger `aia`, which by Python's default prints warnings and errors."""
+
+    def say(self, text: str, style: Style = "plain") -> None:
+        import logging
+
+        level = {"warning": logging.WARNING, "error": logging.ERROR}.get(style, logging.INFO)
+        logging.getLogger("aia").log(level, "%s", printable(text))
+
+
+class JoinedAnswers(AnswerStream):
+    """Passes on one answer after another, with their labels and with blank lines between them."""
+
+    def __init__(self, put: Callable[[str], None]) -> None:
+        self._put = put
+        self._gap = ""
+        self._label = ""
+        self._begun = False
+
+    def open(self, label: str) -> JoinedAnswers:
+        self.pause()
+        self._label = f"{label}\n" if label else ""
+        return self
+
+    def write(self, text: str) -> None:
+        self._put(self._gap + self._label + text)
+        self._gap = ""
+        self._label = ""
+        self._begun = True
+
+    def pause(self) -> None:
+        self._gap = "\n\n" if self._begun else ""

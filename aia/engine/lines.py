@@ -1,0 +1,104 @@
+"""What an entered line is: a directive for AIA, or a message for the crew."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from aia.base.concurrency import resolve
+from aia.base.errors import AiaError, did_you_mean
+from aia.base.text import shorten
+from aia.spec.extensions import Directive, Mode
+from aia.spec.messages import Line
+from aia.spec.services import Expander, LineHandler
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+
+_PREVIEW_LINES = 20
+
+
+class Outgoing(NamedTuple):
+    """The message that a line comes to."""
+
+    prompt: str
+    written: str = ""
+    mode: Mode | None = None
+
+
+def is_exit(text: str) -> bool:
+    return text.strip().lower() in ("exit", "/exit", "/quit")
+
+
+def _find_directive(session: Session, text: str) -> tuple[Directive, str] | None:
+    """The directive that the text starts with, and its arguments. A path is no directive."""
+    first, *rest = text.split(maxsplit=1) or [""]
+    name = first[1:].lower()
+    if not first.startswith("/") or not name:
+        return None
+    directives = session.directives
+    if name in directives:
+        return directives[name], "".join(rest).strip()
+    if not name.replace("-", "_").isidentifier() or os.path.exists(first):
+        return None
+    near = did_you_mean(f"/{name}", (f"/{known}" for known in directives))
+    raise AiaError(f"Unknown directive: {shorten(first)}.{near or ' Type /help for the list.'}")
+
+
+async def message_from(session: Session, line: Line) -> Outgoing | None:
+    """Runs the line's directive, or expands the line. `None` means that nothing is left to send."""
+    found = None if _opens_with_pasted_document(line) else _find_directive(session, line.text)
+    if found is None:
+        return await _expanded(session, line)
+    directive, args = found
+    mode = session.registry.modes.get(directive.name)
+    if args and mode and session.registry.arms(directive) and not mode.usage:
+        message = await _expanded(session, _after_first_word(line))
+        return message and message._replace(mode=mode)
+    if args and directive.bare:
+        raise AiaError(f"/{directive.name} takes no arguments, so nothing was done with '{shorten(args)}'.")
+    output = await resolve(directive.run(session, args))
+    if output is None or not str(output).strip():
+        return None
+    session.show(_preview(str(output)))
+    return Outgoing(f"Output of {shorten(line.text, 200)}:\n\n{output}")
+
+
+async def _expanded(session: Session, line: Line) -> Outgoing | None:
+    for handler in session.services(LineHandler):
+        if await handler.handle(session, line):
+            return None
+    expander = session.service(Expander)
+    prompt = await expander.expand_line(session, line) if expander else line.text
+    if not prompt.strip():
+        session.notice("Nothing is left to send.")
+        return None
+    return Outgoing(prompt, _own_words(line))
+
+
+def _after_first_word(line: Line) -> Line:
+    text = line.text.split(maxsplit=1)[1]
+    shift = len(line.text) - len(text)
+    pasted = tuple((max(0, start - shift), end - shift) for start, end in line.pasted if end > shift)
+    return line._replace(text=text, pasted=pasted)
+
+
+def _opens_with_pasted_document(line: Line) -> bool:
+    return any(
+        not line.text[:start].strip() and "\n" in line.text[start:end].strip() for start, end in line.pasted
+    )
+
+
+def _own_words(line: Line) -> str:
+    """A pasted line is something the user chose to say, but a pasted document is data."""
+    text = line.text
+    for start, end in reversed(line.pasted):
+        if "\n" in text[start:end].strip():
+            text = f"{text[:start]}…{text[end:]}"
+    return text
+
+
+def _preview(text: str) -> str:
+    shown = "\n".join(text[:4000].split("\n")[:_PREVIEW_LINES]).rstrip()
+    hidden = len(text.rstrip()) - len(shown)
+    return f"{shown}\n… and {hidden:,} more characters, all sent." if hidden else shown

@@ -1,0 +1,221 @@
+"""One request to a model: its middleware, provider, guards and retries, written once for all providers."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import TYPE_CHECKING
+
+from aia.base.concurrency import resolve, streamed
+from aia.base.errors import AiaError, ProviderError, describe, did_you_mean, place_of
+from aia.base.secrets import PLACEHOLDER
+from aia.base.text import shorten
+from aia.engine import structured
+from aia.engine.attempt import Attempt
+from aia.spec.events import RequestEnded, RequestStarted
+from aia.spec.extensions import Guard
+from aia.spec.provider import Chunk, Middleware, Model, Provider, Request
+from aia.spec.services import Catalogue
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+    from aia.engine.turn import Turn
+
+_GIVE_UP_SECONDS = 28
+_request_ids = itertools.count(1)
+
+Take = Callable[[Chunk], None]
+
+
+def route(session: Session, name: str) -> Model:
+    if catalogue := session.service(Catalogue):
+        return catalogue.route(session, name)
+    vendor, slash, model_id = name.partition("/")
+    return Model(name, vendor, model_id) if slash else Model(name, "", name)
+
+
+async def prepared_provider(session: Session, request: Request) -> Provider:
+    """The provider that takes the request, with its key checked."""
+    model = request.model
+    providers = sorted(session.registry.all(Provider), key=lambda provider: provider.last_resort)
+    for provider in providers:
+        accepts = provider.accepts(session, model) if provider.accepts else provider.name == model.vendor
+        if accepts and not (provider.declines and provider.declines(session, request)):
+            if provider.prepare:
+                await provider.prepare(session, model)
+            return provider
+    catalogue = session.service(Catalogue)
+    near = catalogue.suggest(session, model.name) if catalogue else ""
+    near = near or did_you_mean(model.vendor, (provider.name for provider in providers))
+    raise AiaError(f"No provider takes the model '{model.name}'.{near or ' See --list-providers.'}")
+
+
+class Exchange:
+    """Sends requests on behalf of one piece of work, and notes what they may have cost."""
+
+    def __init__(self, session: Session, turn: Turn | None) -> None:
+        self.billed: list[RequestEnded] = []
+        self._session = session
+        self._turn = turn
+
+    async def send(self, request: Request, take: Take) -> None:
+        """Passes each chunk of the reply to `take`, as it comes out of the middleware."""
+        session = self._session
+        session.host.check_required()
+        steps = session.registry.all(Middleware)
+        if not steps:
+            await self._send_to_provider(request, take)
+            return
+        async with AsyncExitStack() as open_streams:
+
+            def send_from(index: int, request: Request) -> AsyncIterator[Chunk]:
+                if index == len(steps):
+                    chunks: AsyncIterator[Chunk] = streamed(partial(self._send_to_provider, request))
+                else:
+                    chunks = _run_step(steps[index], session, request, partial(send_from, index + 1))
+                if close := getattr(chunks, "aclose", None):
+                    open_streams.push_async_callback(close)
+                return chunks
+
+            async for chunk in send_from(0, request):
+                take(chunk)
+
+    async def _send_to_provider(self, request: Request, take: Take) -> None:
+        """A passing failure is tried again, unless text has already been shown."""
+        session = self._session
+        provider = await prepared_provider(session, request)
+        if request.schema is not None and not (
+            provider.takes_schema and provider.takes_schema(session, request)
+        ):
+            request = _with_schema_in_prompt(request)
+        request = _sendable(session, request)
+        deadline = None
+        for failures in itertools.count():
+            attempt = Attempt(take)
+            try:
+                await self._try_once(provider, request._replace(id=next(_request_ids)), attempt)
+                return
+            except ProviderError as error:
+                if not error.retry or attempt.has_text or failures == session.settings["limits.retries"]:
+                    raise
+                deadline = deadline or time.monotonic() + _GIVE_UP_SECONDS
+                await self._wait_to_retry(request.model, error, failures, deadline)
+
+    async def _wait_to_retry(
+        self, model: Model, error: ProviderError, failures: int, deadline: float
+    ) -> None:
+        delay = _backoff(failures) if error.retry_after is None else error.retry_after
+        if time.monotonic() + delay > deadline:
+            raise ProviderError(
+                f"{error} Try again in {delay:.0f} s.", retry_after=delay, status=error.status
+            ) from error
+        if error.status == 429:  # every request to this model slows down, and not this one alone
+            pauses = self._pauses()
+            pauses[model] = max(pauses.get(model, 0), time.monotonic() + delay)
+        self._session.notice(f"{error} Retrying in {delay:.1f} s...")
+        await asyncio.sleep(delay)
+
+    def _pauses(self) -> dict[Model, float]:
+        """Until when each model's server has asked to be left alone."""
+        return self._session.shared("aia.pauses", dict)
+
+    async def _try_once(self, provider: Provider, request: Request, attempt: Attempt) -> None:
+        session = self._session
+        async with session.request_slots:
+            while (pause := self._pauses().get(request.model, 0) - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            request = await _guarded(session, request)
+            failure = None
+            try:
+                await session.emit(RequestStarted(request, provider.name))
+                await attempt.run(session, provider, request)
+            except BaseException as error:
+                if isinstance(error, ProviderError):  # a server may quote the key that it refuses
+                    error.args = (session.secrets.redact(str(error)),)
+                failure = error
+                raise
+            finally:
+                await self._record(request, attempt, failure)
+
+    async def _record(self, request: Request, attempt: Attempt, failure: BaseException | None) -> None:
+        ended = RequestEnded(
+            robot=request.robot,
+            model=request.model,
+            usage=attempt.usage,
+            seconds=attempt.seconds,
+            error=describe(failure) if failure else "",
+            time=attempt.time,
+            cost=attempt.cost,
+            turn=self._turn.id if self._turn else "",
+            id=request.id,
+            billed=failure is None or attempt.begun or attempt.usage is not None,
+        )
+        if ended.billed:
+            self.billed.append(ended)
+            self._session.ledger.append(ended)
+            if self._turn:
+                self._turn.requests.append(ended)
+        await self._session.emit(ended)
+
+
+def _run_step(
+    step: Middleware, session: Session, request: Request, send: Callable[[Request], AsyncIterator[Chunk]]
+) -> AsyncIterator[Chunk]:
+    chunks = step.run(session, request, send)
+    if not isinstance(chunks, AsyncIterator):
+        getattr(chunks, "close", lambda: None)()  # or Python warns of a coroutine that was never awaited
+        raise AiaError(
+            f"Middleware must yield chunks, or be a plain `def` that returns send(...) {place_of(step.run)}"
+        )
+    return chunks
+
+
+async def _guarded(session: Session, request: Request) -> Request:
+    """The request as the guards let it pass."""
+    for guard in session.registry.all(Guard):
+        if guard.before_request:
+            changed = await resolve(guard.before_request(session, request))
+            if isinstance(changed, Request):
+                request = changed
+    return request
+
+
+def _with_schema_in_prompt(request: Request) -> Request:
+    assert request.schema is not None
+    messages = list(request.messages)
+    last = max(at for at, message in enumerate(messages) if message.role == "user")
+    text = f"{messages[last].text}\n\n{structured.instructions(request.schema)}"
+    messages[last] = messages[last]._replace(text=text)
+    return request._replace(messages=tuple(messages), schema=None)
+
+
+def _sendable(session: Session, request: Request) -> Request:
+    """The request with no key in it. One can come in with any file, pipe or command."""
+
+    def clean(text: str) -> str:
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            near = shorten(text[max(0, error.start - 20) : error.end + 20].encode(errors="replace").decode())
+            raise AiaError(f"'{near}' is not UTF-8 text, so it is not sent.") from None
+        hidden = session.secrets.hide_from_model(text)
+        if hidden != text:
+            session.warn_once(f"The text holds one of your keys. Models get {PLACEHOLDER} in its place.")
+        return hidden
+
+    messages = []
+    for message in request.messages:
+        text = clean(message.text)
+        messages.append(message if text == message.text else message._replace(text=text))
+    return request._replace(system=clean(request.system), messages=tuple(messages))
+
+
+def _backoff(failures: int) -> float:
+    import random
+
+    # The jitter keeps a crew that failed together from coming back together.
+    return float(0.5 * 2**failures * random.uniform(0.8, 1.2))

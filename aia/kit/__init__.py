@@ -1,0 +1,1 @@
+"""Parts that plugins build on. The kernel imports none of them."""

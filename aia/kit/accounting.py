@@ -1,0 +1,37 @@
+"""What the catalogue says of a model, and what requests add up to. `None` always means unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from aia.spec.events import RequestEnded
+from aia.spec.provider import Model, Usage
+from aia.spec.services import Catalogue, ModelInfo
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+
+
+def model_info(session: Session, model: Model) -> ModelInfo | None:
+    """What the catalogue knows of the model, if one is loaded."""
+    catalogue = session.service(Catalogue)
+    return catalogue.info(session, model) if catalogue else None
+
+
+def price(session: Session, model: Model, usage: Usage | None) -> float | None:
+    """Dollars for one request, or `None` if its usage or the model's rates are unknown."""
+    catalogue = session.service(Catalogue)
+    return catalogue.cost(session, model, usage) if catalogue and usage else None
+
+
+def total_price(session: Session, requests: Iterable[RequestEnded]) -> float | None:
+    """Dollars for the requests, or `None` if the price of any is unknown."""
+    prices = [price(session, request.model, request.usage) for request in requests]
+    return None if None in prices else sum(filter(None, prices))
+
+
+def total_usage(requests: Iterable[RequestEnded]) -> Usage | None:
+    """The requests' tokens, or `None` if any came with no count."""
+    usages = [request.usage for request in requests]
+    return None if None in usages else Usage(*map(sum, zip(*filter(None, usages), strict=True)))

@@ -1,0 +1,75 @@
+"""What a model server's refusal means, and whether to try again."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from aia.base.errors import ProviderError, TooLong
+
+Json = dict[str, Any]
+
+OVERFLOW = (
+    r"context[ _](length|window|size|limit)|maximum context|(prompt|input) is too long|maximum prompt length"
+    r"|exceeds the maximum number of tokens|sequence length is greater|reduce the length of the messages"
+)
+NO_CREDIT = r"insufficient[_ ](quota|balance|credit)|credit balance|billing_|spend(ing)?[_ ]limit|PerDay"
+
+
+def http_error(
+    model: str, status: int | None, body: str, headers: Mapping[str, str] = {}, *, successor: str = ""
+) -> ProviderError:
+    """What a server's refusal means. `status` is None for an error inside a stream.
+
+    `headers` has its names in lower case. `successor` is offered if the model itself was refused.
+    """
+    error = _innermost_error(body)
+    reason = " ".join(str(error.get("message") or error.get("detail") or body).split())
+    # Cut between words, so that no half of a quoted key escapes redaction.
+    reason = (reason[:400].rpartition(" ")[0] if len(reason) > 400 else reason).rstrip(".")
+    if status is None and isinstance(error.get("code"), int):
+        status = error["code"]
+    said = f"{model} failed{f' with HTTP {status}' if status else ''}: {reason or 'no reason given'}."
+    if status != 429 and re.search(OVERFLOW, f"{reason} {error.get('code')}", re.IGNORECASE):
+        return TooLong(f"{said} The conversation outgrows its context: use /compact, or send less.")
+    if status == 401:
+        return ProviderError(f"{said} Check the key; --list-providers shows where it comes from.")
+    if successor and status in (400, 404, 410) and (status != 400 or "model" in reason.lower()):
+        return ProviderError(f"{said} If it is retired, its successor is {successor}.")
+    wait = _retry_after(headers, body)
+    # Gemini words a limit for the minute as OpenAI words an empty account, but says when to come back.
+    exhausted = re.search(NO_CREDIT, body, re.IGNORECASE) or ("current quota" in reason and wait is None)
+    if status is None:
+        passing = not re.search("invalid|authentication|permission|not_found", str(error.get("type")))
+    else:
+        passing = status in (408, 409, 429) or (status >= 500 and status != 501)
+    retry = passing and not exhausted and headers.get("x-should-retry") != "false"
+    return ProviderError(said, retry=retry, retry_after=wait, status=status)
+
+
+def _innermost_error(body: str) -> Json:
+    try:
+        error = json.loads(body)
+    except ValueError:
+        title = re.search("<title>([^<]*)", body)  # a gateway's error page
+        return {"message": title[1]} if title else {}
+    error = error[0] if isinstance(error, list) and error else error
+    error = error.get("error") or error if isinstance(error, dict) else error
+    return error if isinstance(error, dict) else {"message": error}
+
+
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    for text, pattern, unit in (
+        (headers.get("retry-after-ms", ""), r"^(\d+\.?\d*)$", 0.001),
+        (headers.get("retry-after", ""), r"^(\d+\.?\d*)$", 1),
+        (body, r'"retryDelay": *"(\d+\.?\d*)s"', 1),
+    ):
+        if number := re.search(pattern, text):
+            return float(number[1]) * unit
+    from email.utils import mktime_tz, parsedate_tz
+
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return max(0.0, mktime_tz(date) - time.time()) if date else None

@@ -1,0 +1,1 @@
+"""The values of settings, in layers."""

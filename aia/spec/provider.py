@@ -1,0 +1,119 @@
+"""The contract between AIA and whatever reaches a model."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from aia.spec.messages import Attachment, Source, ToolCall, Transcript
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+    from aia.spec.tools import Tool
+
+
+class Model(NamedTuple):
+    """A model's name, and where it was routed."""
+
+    name: str
+    """As the user gave it."""
+    vendor: str
+    """The part before the slash, or where a bare name was routed; '' if that is unknown."""
+    id: str
+    """What the vendor calls it."""
+
+
+class Request(NamedTuple):
+    """One call to a model. The messages start with the user and alternate strictly, tool results aside."""
+
+    model: Model
+    messages: Transcript
+    system: str = ""
+    tools: tuple[Tool, ...] = ()
+    schema: Mapping[str, Any] | None = None
+    sampling: Mapping[str, Any] = {}
+    """Only what the user set of temperature, top_p, max_tokens and the two penalties."""
+    robot: str = ""
+    continues: bool = False
+    """Whether a later request will probably start with these messages, so that caching them pays."""
+    extras: Mapping[str, Any] = {}
+    """The other settings that are `per_request` and set, by the last part of their keys."""
+    id: int = 0
+    """Tells one try from all others, from the guards on. `RequestEnded` has it too."""
+
+    @property
+    def characters(self) -> int:
+        """The length of its text, for a guess at its tokens."""
+        return len(self.system) + sum(len(message.text) for message in self.messages)
+
+
+class Usage(NamedTuple):
+    """Tokens of one request. The last three are parts of the first two."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+
+class Cost(NamedTuple):
+    """The provider's own figure for a request."""
+
+    dollars: float
+
+
+class Reasoning(NamedTuple):
+    """A piece of the model's thinking."""
+
+    text: str
+
+
+class Finish(NamedTuple):
+    """How a reply ended. A provider with nothing to tell need not send one."""
+
+    cut_short: str = ""
+    """Why the reply is incomplete."""
+    echo: Any = None
+    """Comes back as `Message.echo`."""
+
+
+Chunk = str | Reasoning | ToolCall | Usage | Cost | Attachment | Source | Finish
+"""What a provider yields. A `ToolCall` is whole, and a later `Usage` replaces an earlier one."""
+
+
+class Provider(NamedTuple):
+    """Reaches models. Retries, limits, cost and the tool loop are AIA's work, not the provider's."""
+
+    name: str
+    stream: Callable[[Session, Request], AsyncIterator[Chunk]]
+    """Makes one attempt. Raises `ProviderError` if it fails, or ends without its closing event.
+
+    It yields '' as a sign of life when the server sends something that makes no other chunk.
+    """
+    help: str = ""
+    accepts: Callable[[Session, Model], bool] | None = None
+    """Which models it takes. By default, those written `NAME/...`."""
+    declines: Callable[[Session, Request], bool] | None = None
+    """Passes one request on to the next provider that accepts its model."""
+    prepare: Callable[[Session, Model], Awaitable[None]] | None = None
+    """Checks the key and loads what is needed. Runs before each request, so it must be cheap to repeat."""
+    warm_up: Callable[[Session, Model], Awaitable[None]] | None = None
+    """Runs in the background once a chat takes input, so that the first answer comes sooner."""
+    takes_schema: Callable[[Session, Request], bool] | None = None
+    """Whether it enforces `Request.schema`. Where not, the schema goes into the prompt."""
+    default_model: Callable[[Session], str | None] | None = None
+    """A model to use when the user named none and no key is set."""
+    last_resort: bool = False
+    """Asked only after the other providers have declined."""
+
+
+Send = Callable[[Request], AsyncIterator[Chunk]]
+"""Passes a request on toward its provider, and gives the reply."""
+
+
+class Middleware(NamedTuple):
+    """A step around every request, before a provider is chosen. Its changes to a request are not kept."""
+
+    run: Callable[[Session, Request, Send], AsyncIterator[Chunk]]
+    """Gives the reply's chunks: those of `send(request)`, or its own, which cost nothing."""

@@ -1,0 +1,120 @@
+"""Where a session's words go. This one shows nothing."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from aia.base.errors import describe
+
+Style = Literal["plain", "notice", "warning", "error"]
+
+
+class Activity:
+    """A live line: who is doing what, and for how long."""
+
+    __public__ = "label state hidden started ended pieces tokens show write"
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.state = ""
+        self.hidden = False
+        self.started = time.monotonic()
+        self.ended: float | None = None
+        self.pieces: list[str] = []
+        """What it has written so far, for a screen that shows work as it comes."""
+        self.tokens: int | None = None
+        """The tokens that a robot has written, once its server has told."""
+        self.on_write: Callable[[], None] = lambda: None
+
+    def show(self, state: str, *, hidden: bool = False) -> None:
+        """Changes the words after the label. It is cheap, and any thread may call it."""
+        self.state = state
+        self.hidden = hidden
+
+    def write(self, text: str) -> None:
+        """Adds text that is shown only while the work lasts, such as a draft or a command's output."""
+        self.pieces.append(text)
+        self.on_write()
+
+
+class AnswerStream:
+    """One answer on its way to the user. Nothing shows until it has text."""
+
+    def write(self, text: str) -> None: ...
+
+    def think(self, text: str) -> None: ...
+
+    def pause(self) -> None:
+        """Tools run now. What comes after them is a new paragraph."""
+
+    def close(self) -> None: ...
+
+
+class Screen:
+    """`session.screen`. Subclass it to put a session in another interface."""
+
+    __public__ = "can_ask in_order markdown width redact say write answer rule ask activity released"
+
+    can_ask = False
+    """Whether a person is there to answer a question."""
+    in_order = True
+    """Whether a crew's answers come in the crew's order, and not each as it is finished."""
+    wants_markdown: Callable[[], bool] = staticmethod(lambda: True)
+
+    @property
+    def markdown(self) -> bool:
+        """Whether the answer that opens now should be rendered."""
+        return self.wants_markdown()
+
+    @markdown.setter
+    def markdown(self, value: bool) -> None:
+        self.wants_markdown = lambda: value
+
+    @property
+    def width(self) -> int:
+        """The columns that `say` can fill, or 0 if there is no limit."""
+        return 0
+
+    redact: Callable[[str], str] = str
+    """Hides the session's keys. What `say` gets has been through it already."""
+
+    def say(self, text: str, style: Style = "plain") -> None:
+        """Anything that is not an answer."""
+
+    def write(self, text: str) -> None:
+        """A result for standard output, as it stands."""
+
+    def answer(self, label: str = "") -> AnswerStream:
+        """Opens an answer. `label` is a line of Markdown to go above it."""
+        return AnswerStream()
+
+    def rule(self, character: str = "─") -> None:
+        """A line across a chat."""
+
+    async def ask(self, question: str) -> str | None:
+        """The line that the user types, or `None` if nobody can."""
+        return None
+
+    @contextmanager
+    def activity(self, label: str) -> Iterator[Activity]:
+        """A live line for as long as the block runs."""
+        activity = Activity(label)
+        self._track(activity)
+        try:
+            yield activity
+            activity.state = "done"
+        except BaseException as error:
+            activity.state = f"failed: {describe(error)}"
+            raise
+        finally:
+            activity.ended = time.monotonic()
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Hands the terminal to another program, such as an editor."""
+        yield
+
+    def _track(self, activity: Activity) -> None: ...

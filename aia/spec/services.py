@@ -1,0 +1,163 @@
+"""What plugins do for each other. `session.service(protocol)` finds the provider, if one is loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from aia.base.documents import Document
+    from aia.engine.robot import Robot
+    from aia.engine.session import Session
+    from aia.engine.turn import Turn
+    from aia.spec.extensions import Directive
+    from aia.spec.members import Member
+    from aia.spec.messages import Line, Material, Transcript
+    from aia.spec.provider import Model, Usage
+    from aia.spec.tools import Tool
+
+
+class ModelInfo(NamedTuple):
+    """What the catalogue knows of a model."""
+
+    context: int | None
+    max_output: int | None
+    images: bool
+    pdfs: bool
+    schemas: bool
+    chat_api: bool
+    """Off for a model that only another of its vendor's APIs serves."""
+    successor: str = ""
+
+
+class Catalogue(Protocol):
+    """Which models exist, and what they cost."""
+
+    def route(self, session: Session, name: str) -> Model:
+        """The model that a name or an alias means. With an alias, `Model.name` is the name behind it."""
+
+    def default_model(self, session: Session) -> str | None:
+        """A current model of a vendor whose key is set."""
+
+    def suggest(self, session: Session, name: str) -> str:
+        """' Did you mean ...?' for a name that nothing takes, or ''."""
+
+    def info(self, session: Session, model: Model) -> ModelInfo | None: ...
+
+    def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
+        """Dollars for one request, or `None` if the price is unknown."""
+
+
+class Endpoint(NamedTuple):
+    """Where a vendor's requests go."""
+
+    url: str
+    key: str
+
+
+class Endpoints(Protocol):
+    """Where each vendor is, and the key for it."""
+
+    def protocol(self, session: Session, model: Model) -> str | None:
+        """The wire protocol that the model's vendor speaks, if it is a known one."""
+
+    def is_custom(self, session: Session, model: Model) -> bool:
+        """Whether the server is one of the user's choosing, and not the vendor's own."""
+
+    def vendors(self, session: Session) -> list[str]:
+        """Those for which a key is set."""
+
+    async def endpoint(self, session: Session, model: Model) -> Endpoint:
+        """Raises, naming the variable, if a key is needed and missing."""
+
+
+class Library(Protocol):
+    """Roles and skills."""
+
+    async def skill(self, session: Session, name: str) -> str:
+        """A skill's text. Raises if there is no such skill."""
+
+    async def instructions(self, session: Session, member: Member) -> str:
+        """What the session's role and skills, and the member's own role, add to its system prompt."""
+
+
+class Instructor(Protocol):
+    """Adds to the system prompt. Every one that is loaded has its say."""
+
+    async def instructions(self, robot: Robot) -> str:
+        """A paragraph for this robot, or ''."""
+
+
+class LineHandler(Protocol):
+    """Sees each line that is no directive, before it is expanded."""
+
+    async def handle(self, session: Session, line: Line) -> bool:
+        """Whether it has dealt with the line, so that nothing is sent."""
+
+
+class Loader(Protocol):
+    """Fetches what is named in place of a file, such as a folder or a URL."""
+
+    def claims(self, session: Session, name: str) -> bool: ...
+
+    async def load(self, session: Session, name: str) -> Material: ...
+
+
+class Printer(Protocol):
+    """Prints a turn's result in place of its answers. `Session.ask` and `stream` use none."""
+
+    priority: int
+    """Of those that are active, the highest prints."""
+
+    def active(self, session: Session) -> bool: ...
+
+    def print(self, turn: Turn) -> None: ...
+
+
+class Expander(Protocol):
+    """Comments, shell and ERB, in what the user wrote as a prompt."""
+
+    async def parameters(self, session: Session, documents: Sequence[Document]) -> dict[str, Any]:
+        """The values from the command line, and from asking for those that the documents require."""
+
+    async def expand_line(self, session: Session, line: Line) -> str: ...
+
+    async def expand_document(
+        self, session: Session, document: Document, parameters: Mapping[str, Any]
+    ) -> str: ...
+
+
+class Directives(Protocol):
+    """Directives that come and go while the session runs. Those from the hook keep their names."""
+
+    def directives(self, session: Session) -> Iterable[Directive]: ...
+
+
+class Prompts(Protocol):
+    """The prompt files that the command line can name."""
+
+    def ids(self, session: Session) -> Iterable[str]:
+        """For completion, and for suggestions after a misspelt id."""
+
+    def claims(self, session: Session, argument: str | None) -> bool:
+        """Whether the first argument names a prompt. With `None`, whether settings alone name one."""
+
+    async def run(self, session: Session, argument: str | None, material: Material) -> None:
+        """Sends the prompt with the material, and then whatever follows it."""
+
+
+class Summarizer(Protocol):
+    """Shortens a conversation."""
+
+    async def summarize(self, robot: Robot, focus: str = "") -> Transcript:
+        """A transcript to stand in for the robot's history. No tool runs meanwhile."""
+
+
+class ToolFilter(Protocol):
+    """Narrows the tools. Every filter that is loaded has its say."""
+
+    def allows(self, session: Session, tool: Tool) -> bool:
+        """Whether the session has this tool at all."""
+
+    def select(self, session: Session, tools: Sequence[Tool], message: str) -> Sequence[Tool]:
+        """Those to offer with this message."""

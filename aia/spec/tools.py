@@ -1,0 +1,65 @@
+"""Tools that robots can call."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Tool(NamedTuple):
+    """Something that a robot can call. A typed function with a docstring will do in its place."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON schema of the arguments."""
+    run: Callable[[ToolUse], Awaitable[Any]]
+    """Returns text, JSON data, an `Attachment` or `Material`. The model reads any error that it raises."""
+    read_only: bool = False
+    source: str = ""
+    """Its server or plugin. By default, the name of its `ToolSource`."""
+    group: str = ""
+    """Its group of servers, for modes that share tools out."""
+    requires_approval: bool | None = None
+    """Overrides what `read_only` implies."""
+    timeout: float | None = None
+    chief_only: bool = False
+    exclusive: bool = False
+    """It is withheld from robots that work at the same time as others, as an editing tool must be."""
+
+    @property
+    def needs_approval(self) -> bool:
+        return not self.read_only if self.requires_approval is None else self.requires_approval
+
+
+class ToolUse(NamedTuple):
+    """One call, with its arguments parsed."""
+
+    session: Session
+    robot: str
+    tool: Tool
+    arguments: dict[str, Any]
+
+
+Tools = Sequence[Tool | Callable[..., Any]]
+
+
+class ToolSource(NamedTuple):
+    """A named set of tools."""
+
+    name: str
+    tools: Tools | Callable[[Session], Awaitable[Tools] | Tools]
+    """Tools, typed functions with docstrings, or a function that gives them before each answer."""
+    waits: bool = False
+    """Set it if that function may wait, as for a server. The banner then leaves it out."""
+
+
+def read_only(function: Function) -> Function:
+    """Marks a function as a tool that changes nothing, so that it runs without approval."""
+    function.__dict__["aia_read_only"] = True
+    return function

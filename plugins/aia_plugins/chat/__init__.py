@@ -1,0 +1,1 @@
+"""The chat itself, and managing its plugins."""

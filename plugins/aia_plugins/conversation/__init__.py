@@ -1,0 +1,1 @@
+"""Steering a conversation, keeping it, and counting its cost."""

@@ -1,0 +1,1 @@
+"""Who the robots are, and how to address them."""

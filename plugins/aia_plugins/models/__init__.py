@@ -1,0 +1,1 @@
+"""Which models there are, and the ways to reach them."""

@@ -1,1 +1,0 @@
-"""Ways to reach a model. Each is a plugin."""
