@@ -3,7 +3,7 @@
 from aia.base.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, stop, timed
 from aia.base.documents import Document, parse_yaml
 from aia.base.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
-from aia.base.paths import cache_dir, config_dir, data_dir, prompts_dir, write_whole
+from aia.base.paths import cache_dir, config_dir, data_dir, packages_dir, prompts_dir, write_whole
 from aia.base.prompting import schema_of, tagged
 from aia.base.text import decode, printable, shorten
 from aia.base.version import API_VERSION, VERSION
@@ -197,6 +197,7 @@ __all__ = [
     "keywords",
     "matches_terms",
     "model_info",
+    "packages_dir",
     "parallel",
     "parse_yaml",
     "price",

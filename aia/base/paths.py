@@ -27,6 +27,11 @@ def cache_dir() -> Path:
     return _xdg("XDG_CACHE_HOME", ".cache")
 
 
+def packages_dir() -> Path:
+    """Where `--install` puts plugins, each in `NAME/site-packages`."""
+    return data_dir() / "packages"
+
+
 def prompts_dir() -> Path:
     """`~/.prompts`, where prompts, roles and skills are unless a setting moves them."""
     return Path.home() / ".prompts"

@@ -15,6 +15,8 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from aia.base.paths import packages_dir
+
 _BUILT_IN_PACKAGE = "aia_plugins"
 _INSTALLING_SECONDS = 2
 _TRUSTED_SECONDS = 1
@@ -59,6 +61,7 @@ class Finder:
         return [*_drop_ins(directory), *self._installed]
 
     def _read_installed(self) -> None:
+        _follow_packages()
         if self._path_times != [_modified(folder) for folder in sys.path]:
             self._follow_editable_installs()
             times = [_modified(folder) for folder in sys.path]
@@ -81,6 +84,16 @@ class Finder:
             for folder in filter(os.path.isdir, folders):
                 site.addsitedir(folder)
         importlib.invalidate_caches()
+
+
+def _follow_packages() -> None:
+    """Keeps the packages of `--install` at the end of the path, where they shadow nothing."""
+    top = packages_dir()
+    folders = [f"{top}/{name}/site-packages" for name in _listing(top) if not name.startswith(".")]
+    sys.path[:] = [each for each in sys.path if each in folders or not each.startswith(f"{top}/")]
+    for folder in folders:
+        if folder not in sys.path:
+            site.addsitedir(folder)
 
 
 def _modified(path: str) -> float:
