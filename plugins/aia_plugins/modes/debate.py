@@ -1,10 +1,10 @@
-"""/debate: the crew answers, then argues round after round until it agrees."""
+"""/debate: the crew answers, then argues round after round until it agrees, and the chief concludes."""
 
 from __future__ import annotations
 
 import re
 
-from aia import Mode, Outcome, Robot, Session, Turn, hookimpl, tagged
+from aia import AiaError, Mode, Outcome, Refused, Robot, Session, Turn, describe, hookimpl, tagged
 
 MOST_ROUNDS = 5
 VERY_SIMILAR = 0.85
@@ -34,38 +34,89 @@ is settled. Then state where you now stand in a sentence or two.
 If no disagreement that matters is left, end with the word CONVERGED on a line of its own. \
 Otherwise do not use that word."""
 
+CONCLUDE = """\
+You took part in a debate on this topic, and now write its conclusion for the user.
+
+{topic}
+
+{ending} These are the last positions:
+
+{answers}
+
+Give the answer that the debate supports, complete in itself, with any code in its final form and only \
+once. Then say what stayed disputed, and who held what, or that nothing did. Judge by the arguments, not by \
+whose they were. Follow any language, format or length that the topic asks for."""
+
 
 async def debate(turn: Turn) -> None:
     if len(turn.crew) < 2:
-        return None
-    names = [robot.name for robot in turn.crew]
-    turn.show(f"Debate between {', '.join(names)}...")
-    latest: dict[str, str] = {}
+        turn.show("A debate needs at least two robots (see /add_recruit). Running normally.")
+        return
+    turn.show(f"Debate between {', '.join(robot.name for robot in turn.crew)}...")
+    positions: dict[str, str] = {}
+    ending = ""
+    for number in range(1, MOST_ROUNDS + 1):
+        outcomes = await _round(turn, number, positions)
+        whole = {name: outcome.value for name, outcome in outcomes.items() if outcome.value}
+        ending = _convergence(number, positions, whole)
+        positions |= {name: outcome.partial for name, outcome in outcomes.items() if outcome.partial}
+        positions |= whole
+        if ending:
+            break
+    ending = ending or f"No agreement after {MOST_ROUNDS} rounds."
+    turn.show("\n".join(f"  {line}" for line in ending.split("\n")))
+    # The chief concludes, unless it has just failed and another has not.
+    concluder = next((robot for robot in turn.crew if robot.name in whole), turn.chief)
+    await _conclude(turn, concluder, positions, ending)
 
-    async def speak(robot: Robot, number: int) -> str:
+
+async def _round(turn: Turn, number: int, positions: dict[str, str]) -> dict[str, Outcome[str]]:
+    """Everyone speaks at once. The entries are then shown in the crew's order."""
+    names = [robot.name for robot in turn.crew]
+
+    async def speak(robot: Robot) -> str:
         turn.show(f"  Round {number}: {robot.name}...")
-        brief = (RESPOND if latest else OPEN).format(
+        brief = (RESPOND if positions else OPEN).format(
             name=robot.name,
             others=", ".join(name for name in names if name != robot.name),
             topic=tagged("topic", turn.prompt),
             number=number,
             most=MOST_ROUNDS,
-            answers="\n\n".join(tagged("answer", text, by=name) for name, text in latest.items()),
+            answers=_quoted(positions),
         )
         return await robot.ask(brief)
 
-    for number in range(1, MOST_ROUNDS + 1):
-        outcomes = await turn.settle(speak(robot, number) for robot in turn.crew)
-        turn.carry_on(names, outcomes)
-        turn.reply("\n\n".join(map(_entry, names, outcomes)), heading=f"### Round {number}")
-        results = dict(zip(names, outcomes, strict=True))
-        said = {name: result.value for name, result in results.items() if result.value}
-        if said and number > 1 and all(map(agrees, said.values())):
-            return turn.show(f"  Converged in round {number}.")
-        if said and all(very_similar(latest.get(name, ""), text) for name, text in said.items()):
-            return turn.show(f"  Converged in round {number}.\n  The answers have stopped changing.")
-        latest |= said | {name: result.partial for name, result in results.items() if result.partial}
-    turn.show(f"  No agreement after {MOST_ROUNDS} rounds.")
+    outcomes = await turn.settle(map(speak, turn.crew))
+    turn.carry_on(names, outcomes)
+    title = f"### Round {number}\n"
+    for robot, outcome in zip(turn.crew, outcomes, strict=True):
+        text = outcome.value or f"[FAILED]\n\n{outcome.partial}".rstrip()
+        turn.reply(text, robot=robot, heading=f"{title}{robot.label}:")
+        if outcome.error:
+            turn.answers[-1].error = turn.session.secrets.redact(describe(outcome.error))
+        title = ""
+    return dict(zip(names, outcomes, strict=True))
+
+
+def _convergence(number: int, before: dict[str, str], now: dict[str, str]) -> str:
+    """Why the debate ends with this round, or '' if it goes on."""
+    if now and number > 1 and all(map(agrees, now.values())):
+        return f"Converged in round {number}."
+    if now and all(very_similar(before.get(name, ""), text) for name, text in now.items()):
+        return f"Converged in round {number}.\nThe answers have stopped changing."
+    return ""
+
+
+async def _conclude(turn: Turn, robot: Robot, positions: dict[str, str], ending: str) -> None:
+    brief = CONCLUDE.format(topic=tagged("topic", turn.prompt), ending=ending, answers=_quoted(positions))
+    try:
+        await turn.answer(robot.but(tools=()), brief, label=f"### Conclusion\n{robot.label}:", final=True)
+    except AiaError as error:  # to fall back would pass off fresh answers as the debate's result
+        raise Refused(f"The debate has no conclusion: {error}") from error
+
+
+def _quoted(positions: dict[str, str]) -> str:
+    return "\n\n".join(tagged("answer", text, by=name) for name, text in positions.items())
 
 
 def agrees(answer: str) -> bool:
@@ -88,12 +139,6 @@ def very_similar(earlier: str, later: str) -> bool:
     return bool(earlier) and match.quick_ratio() >= VERY_SIMILAR and match.ratio() >= VERY_SIMILAR
 
 
-def _entry(name: str, outcome: Outcome[str]) -> str:
-    text = outcome.value or f"[FAILED]\n\n{outcome.partial}"
-    opens_a_block = re.match(r"\s*(#|```|~~~|[|>]|[-*+] |\d+[.)] )", text)
-    return f"**{name}**:" + ("\n\n" if opens_a_block else " ") + text.strip()
-
-
 def arm(session: Session, args: str) -> str:
     alone = "\nIt takes two robots: with no other, the message is answered normally. See /add_recruit."
     return "Debate mode enabled for next prompt." + (alone if len(session.crew) < 2 else "")
@@ -101,4 +146,4 @@ def arm(session: Session, args: str) -> str:
 
 @hookimpl
 def aia_modes() -> list[Mode]:
-    return [Mode("debate", "Have the crew argue over several rounds until it agrees", debate, arm=arm)]
+    return [Mode("debate", "Have the crew argue over several rounds, then conclude", debate, arm=arm)]

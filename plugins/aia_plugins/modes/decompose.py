@@ -47,7 +47,8 @@ far as you can, and say that you did. Follow any language, format or length that
 
 
 async def decompose(turn: Turn) -> None:
-    started, message = time.perf_counter(), tagged("message", turn.prompt)
+    started = time.perf_counter()
+    message = tagged("message", turn.prompt)
     turn.show("Decomposing prompt into sub-tasks...")
     split, probe = await timed(
         turn.chief.ask(SPLIT.format(message=message, most=MOST_SUBTASKS), schema_of(SUBTASKS))
@@ -81,7 +82,7 @@ async def decompose(turn: Turn) -> None:
         for step, part in zip(steps, parts, strict=True)
     )
     brief = COMBINE.format(message=message, results="\n\n".join(results))
-    _, synthesis = await timed(turn.answer(turn.chief.but(tools=()), brief))
+    _, synthesis = await timed(turn.answer(turn.chief.but(tools=()), brief, final=True))
     turn.show(_timings(probe, parts, together, synthesis, time.perf_counter() - started))
 
 

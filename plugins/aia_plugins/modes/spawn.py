@@ -4,7 +4,20 @@ from __future__ import annotations
 
 import re
 
-from aia import Mode, Plan, Recruit, Session, Step, Turn, hookimpl, schema_of, shorten, tagged
+from aia import (
+    Mode,
+    Plan,
+    Recruit,
+    Refused,
+    Session,
+    Step,
+    Turn,
+    describe,
+    hookimpl,
+    schema_of,
+    shorten,
+    tagged,
+)
 
 MOST_KEPT = 5
 
@@ -26,9 +39,19 @@ trade-offs that a non-specialist would miss, and say when a question lies outsid
 
 
 async def spawn(turn: Turn) -> None:
-    kept = _kept(turn.session)
     specialist = _described(turn.session, turn.args) if turn.args else await _chosen(turn)
+    try:
+        await _consult(turn, specialist)
+    except Exception as error:
+        if specialist.inherits:
+            raise
+        # To fall back would send the message to models that the user did not choose for it.
+        raise Refused(f"{specialist.name} [{specialist.model}] failed: {describe(error)}") from error
+
+
+async def _consult(turn: Turn, specialist: Recruit) -> None:
     member = await specialist.member(turn.session)
+    kept = _kept(turn.session)
     kept.pop(member.name.lower(), None)
     kept[member.name.lower()] = specialist
     if len(kept) > MOST_KEPT:
@@ -37,7 +60,7 @@ async def spawn(turn: Turn) -> None:
     turn.show(f"Specialist '{member.name}' responding...")
     step = Step(turn.prompt, member.name)
     async with Plan(turn.session, "spawn", turn.prompt, [step]) as plan, plan.doing(step):
-        step.result = await turn.answer(turn.robot(member))
+        step.result = await turn.answer(turn.robot(member), final=True)
 
 
 def _kept(session: Session) -> dict[str, Recruit]:

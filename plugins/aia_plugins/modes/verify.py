@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Mode, Robot, Session, Setting, Turn, hookimpl, tagged
+from itertools import cycle, islice
+
+from aia import AiaError, Member, Mode, Robot, Session, Setting, Turn, hookimpl, tagged
 
 ANSWER = """\
 Your answer will be checked against another that is written independently, so being right matters \
@@ -18,8 +20,8 @@ Two assistants answered this question independently.
 
 {answers}
 
-Check both yourself. They ran on the same model, so they can share a mistake: agreement is evidence, \
-not proof. Where they differ, work out which is right instead of splitting the difference.
+Check both yourself. They can share a mistake, so agreement is evidence, not proof. \
+Where they differ, work out which is right instead of splitting the difference.
 
 The user has seen neither answer. Write, in the language of the question:
 1. The final answer, complete in itself.
@@ -29,14 +31,30 @@ The user has seen neither answer. Write, in the language of the question:
 
 
 async def verify(turn: Turn) -> None:
-    answerers = [turn.new_robot("Verifier 1", ANSWER), turn.new_robot("Verifier 2", f"{ANSWER} {DERIVE}")]
+    first, second, third = _three_members(turn)
+    answerers = [
+        _as(turn, first, "Verifier 1", ANSWER),
+        _as(turn, second, "Verifier 2", f"{ANSWER} {DERIVE}"),
+    ]
     if turn.args:
         answerers = _temperatures_apart(answerers, _gap(turn.args))
     turn.show("Running verification (2 independent + reconciliation)...")
     answers = await turn.parallel(robot.ask(turn.prompt) for robot in answerers)
     quoted = "\n\n".join(tagged("answer", text, number=n) for n, text in enumerate(answers, 1))
     brief = RECONCILE.format(question=tagged("question", turn.prompt), answers=quoted)
-    await turn.answer(turn.new_robot("Reconciler").but(tools=()), brief)
+    await turn.answer(_as(turn, third, "Reconciler").but(tools=()), brief, final=True)
+
+
+def _three_members(turn: Turn) -> list[Member]:
+    """Three of the crew, on as many different models as it has."""
+    by_model: dict[str, Member] = {}
+    for robot in turn.seated:
+        by_model.setdefault(robot.model, robot.member)
+    return list(islice(cycle(by_model.values()), 3))
+
+
+def _as(turn: Turn, member: Member, name: str, instructions: str = "") -> Robot:
+    return turn.robot(Member(name, member.model, member.role, instructions))
 
 
 def _gap(args: str) -> float:
