@@ -34,29 +34,39 @@ class _Files:
     def __init__(self) -> None:
         self.sources: dict[Path, str] = {}
         self.tools: dict[Path, list[Found]] = {}
+        self.failures: dict[Path, AiaError] = {}
+        self.checked: list[object] = []
+        """The paths that a session last started with."""
         self.loading = asyncio.Lock()
         self.modules: set[str] = set()
         self.reported: set[str] = set()
 
     async def refresh(self, session: Session, path: Path) -> None:
+        """Loads the file if it has changed. Raises for as long as it is broken."""
         source = session.inputs.text(path)
-        if source == self.sources.get(path):
-            return
+        if source != self.sources.get(path):
+            await self._load(session, path, source)
+            self.sources[path] = source
+        if path in self.failures:
+            raise self.failures[path]
+
+    async def _load(self, session: Session, path: Path, source: str) -> None:
         name = f"_aia_tools_{id(self)}_{abs(hash(path))}.{path.stem}"
         self.modules.add(name)
         try:
             tools = await in_thread(_load, name, path, source)
         except Exception as error:
-            self.sources[path] = source
             kept = " Its last good version stays." if path in self.tools else ""
-            raise AiaError(
-                f"Cannot load the tools in {path}: {describe(error).rstrip('.')}.{kept}"
-            ) from error
+            failure = AiaError(f"Cannot load the tools in {path}: {describe(error).rstrip('.')}.{kept}")
+            failure.__cause__ = error
+            self.failures[path] = failure
+            return
+        self.failures.pop(path, None)
         if path in self.tools:
             session.notice(f"Tools reloaded: {path.stem}")
         if not tools:
             session.warn(f"{path} has no tools. A tool is a public function with a docstring.")
-        self.sources[path], self.tools[path] = source, tools
+        self.tools[path] = tools
 
     def close(self) -> None:
         for name in self.modules:
@@ -65,7 +75,8 @@ class _Files:
 
 def _load(name: str, path: Path, source: str) -> list[Found]:
     module = sys.modules[name] = ModuleType(name)  # dataclasses and pydantic look a class's module up
-    module.__file__, module.__package__ = str(path), ""
+    module.__file__ = str(path)
+    module.__package__ = ""
     sys.path.append(str(path.parent))  # last, so that its neighbours can be imported and shadow nothing
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
@@ -103,7 +114,9 @@ def _files(session: Session, word: str) -> list[Path]:
 
 async def _tools(session: Session, *, strict: bool = False) -> list[Found]:
     """Unless `strict`, trouble with one path is reported once, and leaves the others alone."""
-    files = session.state("python_tools", _Files)
+    if not session.settings["tools.paths"]:
+        return []
+    files = session.shared("python_tools", _Files)
     paths: list[Path] = []
     troubles: dict[str, AiaError] = {}
     async with files.loading:
@@ -131,7 +144,10 @@ def _noting(troubles: dict[str, AiaError]) -> Iterator[None]:
 
 
 async def _load_at_start(session: Session, _: SessionStarted) -> None:
-    await _tools(session, strict=True)
+    files = session.shared("python_tools", _Files)
+    if session.settings["tools.paths"] != files.checked:
+        await _tools(session, strict=True)
+        files.checked = session.settings["tools.paths"]
 
 
 @hookimpl

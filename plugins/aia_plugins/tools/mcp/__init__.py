@@ -30,9 +30,9 @@ if TYPE_CHECKING:
 
 
 def _servers(session: Session) -> Servers:
-    from .servers import Servers
+    from .servers import servers_of
 
-    return session.state("mcp", lambda: Servers(session))
+    return servers_of(session)
 
 
 def _in_use(session: Session) -> bool:
@@ -42,8 +42,8 @@ def _in_use(session: Session) -> bool:
 async def _start(session: Session, _: SessionStarted) -> None:
     if _in_use(session):
         _servers(session).follow_settings(strict=True)
-        if not session.interactive:  # a script's first line may be one of their prompts
-            await _servers(session).ready()
+        if session.root is session and not session.interactive:  # a script may open with their prompts
+            await _servers(session).ready(session)
 
 
 def _revive(session: Session, _: TurnStarted) -> None:
@@ -56,7 +56,7 @@ def _banner(session: Session, event: BannerWanted) -> None:
 
 
 async def _tools(session: Session) -> list[Tool]:
-    servers = await _servers(session).ready() if _in_use(session) else []
+    servers = await _servers(session).ready(session) if _in_use(session) else []
     return [tool for server in servers for tool in server.tools]
 
 
@@ -70,14 +70,14 @@ async def _list(session: Session, _: str) -> str:
     from .status import report
 
     _servers(session).follow_settings(strict=True)
-    await _servers(session).ready()
+    await _servers(session).ready(session)
     return report(session, _servers(session))
 
 
 async def _resource(session: Session, args: str) -> str | None:
     from .resources import resource
 
-    return await resource(session, await _servers(session).ready(), args)
+    return await resource(session, await _servers(session).ready(session), args)
 
 
 def _without_secrets(entries: list[Any]) -> Any:

@@ -34,7 +34,7 @@ def for_message(session: Session, blocks: Iterable[Any], name: str, labels: Iter
     if not text.strip():
         raise AiaError(f"{name} is empty.")
     session.inputs.check_size(len(text.encode()) + sum(len(each.data) for each in attachments), name)
-    session.attachments += attachments
+    session.attach(Material(attachments=attachments))
     return text
 
 

@@ -6,6 +6,7 @@ import asyncio
 import importlib
 import time
 from collections.abc import Awaitable, Callable
+from contextvars import Context
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from aia import AiaError, Session, Tool, ToolUse, counted, describe, in_thread, parallel, shorten
@@ -48,9 +49,12 @@ class Server:
 
     def start(self) -> None:
         earlier = self.stop()
-        self.state, self.error, self.died, self.awaited = "connecting", "", False, True
+        self.state = "connecting"
+        self.error = ""
+        self.died = False
+        self.awaited = True
         self.settled.clear()
-        self._task = asyncio.create_task(self._live(earlier))
+        self._task = asyncio.create_task(self._live(earlier), context=Context())  # it outlives the turn
 
     def stop(self) -> asyncio.Task[None] | None:
         """Returns the task that ends once the server is gone."""
@@ -121,7 +125,8 @@ class Server:
 
     async def _serve(self, process: Process | None, *, handshake_only: bool) -> bool:
         """Whether that is the end of it, or the handshake alone is worth a try."""
-        connection, task = None, asyncio.current_task()
+        connection = None
+        task = asyncio.current_task()
         try:
             if process:
                 await process.start(self.definition)  # it starts up while the library loads
@@ -182,19 +187,24 @@ class Server:
         return result_text(result)
 
     def _arrive(self, connection: Connection) -> None:
-        self.state, self._connection = "connected", connection
+        self.state = "connected"
+        self._connection = connection
         self.settled.set()
         if self._session.interactive:
             self._session.notice(f"MCP server {self.name} connected: {counted(len(self.tools), 'tool')}")
 
     def _fail(self, reason: str, cause: BaseException | None = None, *, died: bool = False) -> None:
         self._leave("failed")
-        self.error, self.died = self._short(reason), died
+        self.error = self._short(reason)
+        self.died = died
         again = "\nIt starts again with the next message." if died and self._session.interactive else ""
         self._session.warn(f"MCP server {self.name} failed: {self.error}{again}", cause)
 
     def _leave(self, state: Literal["off", "failed"]) -> None:
-        self.state, self._connection, self.tools, self.prompts = state, None, [], []
+        self.state = state
+        self._connection = None
+        self.tools = []
+        self.prompts = []
         self.settled.set()
 
     def _log(self, text: str) -> None:

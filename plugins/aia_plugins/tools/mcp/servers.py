@@ -16,6 +16,16 @@ _SETTINGS = ("flags.no_mcp", "mcp_servers", "mcp_files", "mcp_use", "mcp_skip")
 _CLOSING_SECONDS = 4.0
 
 
+def servers_of(session: Session) -> Servers:
+    """The root session's servers. Only a child that asks for other servers has its own."""
+    owner = session.root if _wanted(session) == _wanted(session.root) else session
+    return owner.state("mcp", lambda: Servers(owner))
+
+
+def _wanted(session: Session) -> list[object]:
+    return [session.settings[key] for key in _SETTINGS]
+
+
 class Servers:
     def __init__(self, session: Session) -> None:
         self.named: dict[str, Server] = {}
@@ -37,18 +47,22 @@ class Servers:
 
     def follow_settings(self, *, strict: bool = False, reread: bool = False) -> None:
         """Starts and stops servers. Unless `strict`, a bad file is reported and changes nothing."""
-        settings = [self._session.settings[key] for key in _SETTINGS]
+        settings = _wanted(self._session)
         if settings == self._followed and not reread:
             return
-        self._followed = settings
         try:
             definitions = self._definitions()
         except AiaError as error:
             if strict:
                 raise
             self._session.report(error)
-            return
-        before, self.named = self.named, {}
+        else:
+            self._bring_in(definitions)
+        self._followed = settings
+
+    def _bring_in(self, definitions: list[Definition]) -> None:
+        before = self.named
+        self.named = {}
         for definition in definitions:
             if (server := before.get(definition.name)) and server.definition == definition:
                 self.named[definition.name] = before.pop(definition.name)
@@ -64,11 +78,11 @@ class Servers:
             if server.state == "failed" and server.died:
                 server.start()
 
-    async def ready(self) -> list[Server]:
+    async def ready(self, asking: Session) -> list[Server]:
         """Those that are connected, once the others have had their time. Ctrl+C gives up on those."""
         self.follow_settings()
         if awaited := [s for s in self.named.values() if s.state == "connecting" and s.awaited]:
-            await self._wait_for(awaited)
+            await self._wait_for(asking, awaited)
         await parallel(server.refresh() for server in self.connected if server.stale)
         return self.connected
 
@@ -79,8 +93,8 @@ class Servers:
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*self._leaving, return_exceptions=True), _CLOSING_SECONDS)
 
-    async def _wait_for(self, awaited: list[Server]) -> None:
-        with self._session.screen.activity("MCP") as activity:
+    async def _wait_for(self, asking: Session, awaited: list[Server]) -> None:
+        with asking.screen.activity("MCP") as activity:
             try:
                 while awaited := [server for server in awaited if server.state == "connecting"]:
                     activity.show(f"waiting for {', '.join(server.name for server in awaited)}")
@@ -88,8 +102,9 @@ class Servers:
                         async with asyncio.timeout(0.2):
                             await awaited[0].settled.wait()
             except asyncio.CancelledError:
-                for server in awaited:
-                    server.awaited = False
+                if asking is self._session:  # one child's cancel must not cost the others their tools
+                    for server in awaited:
+                        server.awaited = False
                 raise
 
     def _stop(self, server: Server) -> None:

@@ -19,12 +19,12 @@ async def mcp(session: Session, servers: Servers, args: str) -> None:
     if verb not in ("", "restart"):
         raise AiaError("Usage: /mcp, or /mcp restart [NAME]")
     if verb:
-        await _restart(servers, name.strip())
+        await _restart(session, servers, name.strip())
     servers.follow_settings()
     session.show(report(session, servers))
 
 
-async def _restart(servers: Servers, name: str) -> None:
+async def _restart(session: Session, servers: Servers, name: str) -> None:
     """The --mcp files are read again, so that a mended definition takes effect."""
     before = list(servers.named.values())
     servers.follow_settings(strict=True, reread=True)
@@ -33,7 +33,7 @@ async def _restart(servers: Servers, name: str) -> None:
     for server in before:
         if server is servers.named.get(name or server.name) and not server.definition.disabled:
             server.start()
-    await servers.ready()
+    await servers.ready(session)
 
 
 def report(session: Session, servers: Servers) -> str:
