@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
 from aia.base.errors import describe
 
-Style = Literal["plain", "notice", "warning", "error"]
+Style = Literal["plain", "notice", "warning", "error", "diff"]
 
 
 class Activity:
     """A live line: who is doing what, and for how long."""
 
-    __public__ = "label state hidden started ended pieces tokens show write"
+    __public__ = "label state hidden started ended pieces tokens done total show progress write"
 
     def __init__(self, label: str) -> None:
         self.label = label
@@ -27,12 +27,21 @@ class Activity:
         """What it has written so far, for a screen that shows work as it comes."""
         self.tokens: int | None = None
         """The tokens that a robot has written, once its server has told."""
+        self.done = 0
+        self.total = 0
+        self.is_markdown = False
         self.on_write: Callable[[], None] = lambda: None
 
     def show(self, state: str, *, hidden: bool = False) -> None:
         """Changes the words after the label. It is cheap, and any thread may call it."""
         self.state = state
         self.hidden = hidden
+
+    def progress(self, done: int, total: int, state: str = "") -> None:
+        """As `show`, with a bar for `done` of `total`. With a total of 0, only the count shows."""
+        self.done = done
+        self.total = total
+        self.show(state)
 
     def write(self, text: str) -> None:
         """Adds text that is shown only while the work lasts, such as a draft or a command's output."""
@@ -56,7 +65,10 @@ class AnswerStream:
 class Screen:
     """`session.screen`. Subclass it to put a session in another interface."""
 
-    __public__ = "can_ask in_order markdown width redact say write answer rule ask activity released"
+    __public__ = """
+        can_ask in_order markdown width out_width redact say write write_markdown answer rule ask edit pick
+        activity released
+    """
 
     can_ask = False
     """Whether a person is there to answer a question."""
@@ -78,6 +90,11 @@ class Screen:
         """The columns that `say` can fill, or 0 if there is no limit."""
         return 0
 
+    @property
+    def out_width(self) -> int:
+        """The columns that `write` can fill, or 0 if standard output is not a terminal."""
+        return 0
+
     redact: Callable[[str], str] = str
     """Hides the session's keys. What `say` gets has been through it already."""
 
@@ -87,6 +104,10 @@ class Screen:
     def write(self, text: str) -> None:
         """A result for standard output, as it stands."""
 
+    def write_markdown(self, text: str) -> None:
+        """As `write`, but a terminal draws it as it does an answer."""
+        self.write(text)
+
     def answer(self, label: str = "") -> AnswerStream:
         """Opens an answer. `label` is a line of Markdown to go above it."""
         return AnswerStream()
@@ -95,7 +116,15 @@ class Screen:
         """A line across a chat."""
 
     async def ask(self, question: str) -> str | None:
-        """The line that the user types, or `None` if nobody can."""
+        """The line that the user types, or `None` if nobody can. A unified diff in it is coloured."""
+        return None
+
+    async def edit(self, text: str) -> str | None:
+        """The text as the user changes it on a line, or `None` if nobody can."""
+        return await self.ask(f"{text}\nIn its place: ")
+
+    async def pick(self, title: str, choices: Mapping[str, str]) -> str | None:
+        """The key of the line that the user picks by typing parts of it, or `None` if none is picked."""
         return None
 
     @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, redirect_stdout
 from functools import cached_property
 from typing import TYPE_CHECKING, TextIO, cast
@@ -13,7 +13,15 @@ from typing import TYPE_CHECKING, TextIO, cast
 from aia.base.text import printable
 from aia.spec.screen import Activity, AnswerStream, Screen, Style
 from aia.terminal.answers import ConsoleAnswer, PipedAnswer, PlainAnswer, RenderedAnswer
-from aia.terminal.live import LiveRows, activity_rows, in_foreground, last_rows, styled, terminal_size
+from aia.terminal.live import (
+    LiveRows,
+    activity_rows,
+    has_colour,
+    in_foreground,
+    last_rows,
+    styled,
+    terminal_size,
+)
 from aia.terminal.prints import Prints
 
 if TYPE_CHECKING:
@@ -55,12 +63,24 @@ class Console(Screen):
     def width(self) -> int:
         return terminal_size(self.err)[0] if self.terminal is self.err else 0
 
+    @property
+    def out_width(self) -> int:
+        return terminal_size(self.out)[0] if self.out_is_terminal else 0
+
     def say(self, text: str, style: Style = "plain") -> None:
         self._aside(printable(text), style)
 
     def write(self, text: str) -> None:
         text = self.redact(text).removesuffix("\n") + "\n"
         self._print(self.out, printable(text) if self.out_is_terminal else text)
+
+    def write_markdown(self, text: str) -> None:
+        if not (self.out_is_terminal and self.markdown):
+            return self.write(text)
+        from aia.terminal.markdown import MarkdownStream
+
+        document = MarkdownStream(self.out_width, color=has_colour())
+        self._print(self.out, document.feed(printable(self.redact(text))) + document.close())
 
     def answer(self, label: str = "") -> AnswerStream:
         kind = (RenderedAnswer if self.markdown else PlainAnswer) if self.out_is_terminal else PipedAnswer
@@ -73,16 +93,38 @@ class Console(Screen):
             self._aside(character * terminal_size(self.terminal)[0], "notice")
 
     async def ask(self, question: str) -> str | None:
-        if not self.can_ask:
+        context, newline, last_line = printable(self.redact(question)).rpartition("\n")
+        return await self._prompt(lambda: self.keyboard.ask(last_line), styled(context, "diff") + newline)
+
+    async def edit(self, text: str) -> str | None:
+        if self._live is None:
+            return await super().edit(text)
+        return await self._prompt(lambda: self.keyboard.ask("> ", text))
+
+    async def pick(self, title: str, choices: Mapping[str, str]) -> str | None:
+        from aia.terminal.fuzzy import ranked
+
+        if not (choices and self.can_ask):
+            return None
+        lines = {key: printable(self.redact(line)).replace("\n", " ") for key, line in choices.items()}
+        if self._live is None:  # nothing can be redrawn here
+            typed = await self.ask("\n".join([*lines.values(), f"{title}: "]))
+            return next(iter(ranked(typed, lines)), None) if typed else None
+        from aia.terminal.picker import Picker
+
+        return await self._prompt(lambda: Picker(self.keyboard, printable(title), lines).run())
+
+    async def _prompt(self, read: Callable[[], Awaitable[str | None]], context: str = "") -> str | None:
+        """One question at a time, with the keyboard to itself."""
+        if not (self.can_ask and self.terminal):
             return None
         async with self._question:
-            context, _, last_line = printable(self.redact(question)).rpartition("\n")
-            if context and self.terminal:  # where the question is, even if standard error is elsewhere
+            if context:  # where the question is, even if standard error is elsewhere
                 self.frame()
-                self._print(self.terminal, context + "\n")
+                self._print(self.terminal, context)
             try:
                 with self.released():
-                    return await self.keyboard.ask(last_line)
+                    return await read()
             except EOFError:
                 return None
             except KeyboardInterrupt:

@@ -12,10 +12,13 @@ from typing import Any, TextIO
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import create_app_session, run_in_terminal
+from prompt_toolkit.filters import is_done
+from prompt_toolkit.formatted_text import AnyFormattedText
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
+from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HSplit, Window
 from prompt_toolkit.output import create_output
 from prompt_toolkit.output.plain_text import PlainTextOutput
 from prompt_toolkit.output.vt100 import Vt100_Output
@@ -44,6 +47,14 @@ class Keyboard:
                 **options,
             )
 
+    @staticmethod
+    def show_below(prompt: PromptSession[str], text: Callable[[], AnyFormattedText]) -> None:
+        """Adds rows right under the prompt's line. Its own toolbar would need the terminal's reply."""
+        rows = Window(FormattedTextControl(text), dont_extend_height=True)
+        whole = prompt.layout.container
+        assert isinstance(whole, HSplit)
+        whole.children.append(ConditionalContainer(rows, ~is_done))
+
     async def read(self, prompt: PromptSession[str], message: Any) -> str:
         """Runs the prompt, starting with the keys that were typed ahead."""
         self._keep_waiting_keys()
@@ -53,16 +64,22 @@ class Keyboard:
             self._kept = []
             return await self._run(prompt, message)
 
-    async def ask(self, question: str) -> str:
-        """Keys typed before the question was shown do not answer it."""
+    async def ask(self, question: str, text: str = "") -> str:
+        """A line that starts as `text`."""
+        return await self.answer(self.new_prompt(), question, text)
+
+    async def answer(self, prompt: PromptSession[str], question: Any, text: str = "") -> str:
+        """Runs the prompt. Keys typed before the question was shown do not answer it."""
         with self._input.raw_mode():
             self._keep_waiting_keys()
-        return await self._run(self.new_prompt(), question)
+        return await self._run(prompt, question, text)
 
-    async def _run(self, prompt: PromptSession[str], message: Any) -> str:
+    async def _run(self, prompt: PromptSession[str], message: Any, text: str = "") -> str:
         self._active = prompt
         try:
-            return await prompt.prompt_async(message, handle_sigint=False, set_exception_handler=False)
+            return await prompt.prompt_async(
+                message, default=text, handle_sigint=False, set_exception_handler=False
+            )
         finally:
             self._active = None
             self._kept += get_typeahead(self._input)

@@ -20,6 +20,10 @@ def has_colour() -> bool:
 
 
 def styled(text: str, style: str) -> str:
+    if style == "diff":
+        from aia.terminal.diffs import line_styles
+
+        return "\n".join(styled(line, its_style) for line, its_style in line_styles(text))
     return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style in _CODES and has_colour() else text
 
 
@@ -116,5 +120,16 @@ def _row(activity: Activity, width: int) -> str:
     else:
         mark = styled("✓", "good") if activity.state == "done" else styled("✗", "error")
     seconds = f"{(activity.ended or now) - activity.started:.1f}s"
-    words = shorten(printable(f"{activity.label} {activity.state}"), max(10, width - len(seconds) - 4))
+    words = shorten(
+        printable(f"{activity.label} {_bar(activity, width)} {activity.state}"),
+        max(10, width - len(seconds) - 4),
+    )
     return f"{mark} {words} {styled(seconds, 'notice')}"
+
+
+def _bar(activity: Activity, width: int) -> str:
+    if not activity.total:
+        return f"{activity.done:,}" if activity.done else ""
+    length = min(30, width // 5)
+    filled = length * min(activity.done, activity.total) // activity.total
+    return f"{'█' * filled}{'░' * (length - filled)} {activity.done:,}/{activity.total:,}"
