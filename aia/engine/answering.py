@@ -69,6 +69,7 @@ class Answering:
     async def run(self, transcript: Transcript, schema: Schema | None = None) -> None:
         robot = self._robot
         with self._session.screen.activity(f"{robot.name} [{robot.model}]") as self._activity:
+            self._activity.is_markdown = True
             if schema is None:
                 await self._converse(transcript, self._messages)
             else:

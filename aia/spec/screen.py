@@ -30,6 +30,7 @@ class Activity:
         self.done = 0
         self.total = 0
         self.is_markdown = False
+        """Whether the pieces are a robot's words."""
         self.on_write: Callable[[], None] = lambda: None
 
     def show(self, state: str, *, hidden: bool = False) -> None:

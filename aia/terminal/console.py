@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, TextIO, cast
 
 from aia.base.text import printable
 from aia.spec.screen import Activity, AnswerStream, Screen, Style
+from aia.terminal.activities import activity_rows
 from aia.terminal.answers import ConsoleAnswer, PipedAnswer, PlainAnswer, RenderedAnswer
 from aia.terminal.live import (
     LiveRows,
-    activity_rows,
     has_colour,
     in_foreground,
     last_rows,
@@ -26,6 +26,7 @@ from aia.terminal.prints import Prints
 
 if TYPE_CHECKING:
     from aia.terminal.keyboard import Keyboard
+    from aia.terminal.panes import Panes
 
 _FRAME_SECONDS = 0.05
 
@@ -56,6 +57,12 @@ class Console(Screen):
 
         assert self.terminal
         return Keyboard(self.terminal, on_key=lambda: self.refresh(now=True))
+
+    @cached_property
+    def _panes(self) -> Panes:
+        from aia.terminal.panes import Panes
+
+        return Panes(self)
 
     # What a session calls
 
@@ -225,6 +232,7 @@ class Console(Screen):
             if all(earlier.ended for earlier in self._activities):
                 self._activities.clear()
             self._activities.append(activity)
+            activity.on_write = lambda: self.refresh(now=len(activity.pieces) == 1)
             self.refresh()
 
     def _aside(self, text: str, style: str) -> None:
@@ -271,12 +279,16 @@ class Console(Screen):
         if any(activity.ended is None for activity in self._activities):
             self.refresh()
             if not self._piping:
-                rows += map(
-                    self.redact, activity_rows(self._activities, width, max(1, height - len(rows) - 2))
-                )
+                rows += self._work_rows(width, max(1, height - len(rows) - 2))
         if "keyboard" in vars(self) and (typed := self.keyboard.typed_ahead):
             rows.append(styled("> ", "notice") + last_rows(printable(typed), width - 2, 1)[0])
         return rows[-height:]
+
+    def _work_rows(self, width: int, height: int) -> list[str]:
+        shown = [activity for activity in self._activities if not activity.hidden]
+        if any(activity.pieces and activity.ended is None for activity in shown):
+            return self._panes.rows(shown, width, height)
+        return activity_rows(shown, width, height, self.redact)
 
 
 def _stop_until_continued() -> None:

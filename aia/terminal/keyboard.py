@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import select
 import sys
 import termios
@@ -14,24 +15,35 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.application import create_app_session, run_in_terminal
 from prompt_toolkit.filters import is_done
 from prompt_toolkit.formatted_text import AnyFormattedText
-from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
+from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HSplit, Window
-from prompt_toolkit.output import create_output
+from prompt_toolkit.output import ColorDepth, Output
 from prompt_toolkit.output.plain_text import PlainTextOutput
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.utils import is_dumb_terminal
+
+from aia.terminal.bursts import BurstReader
+from aia.terminal.live import ERASE_DOWN
+
+
+class _Output(Vt100_Output):
+    def erase_down(self) -> None:
+        self.write_raw(ERASE_DOWN)
 
 
 class Keyboard:
     def __init__(self, terminal: TextIO, on_key: Callable[[], None]) -> None:
         source = sys.stdin if sys.stdin and sys.stdin.isatty() else open("/dev/tty", encoding="utf-8")  # noqa: SIM115
-        self._input = create_input(source)
-        self._output = PlainTextOutput(terminal) if is_dumb_terminal() else create_output(terminal)
-        if isinstance(self._output, Vt100_Output):
-            self._output.enable_cpr = False  # each prompt would wait for the terminal's reply
+        self._input = Vt100Input(source)
+        self._input.stdin_reader = BurstReader(source.fileno(), encoding=source.encoding)
+        self._output: Output = PlainTextOutput(terminal)
+        if not is_dumb_terminal():
+            # With `enable_cpr`, each prompt would wait for the terminal's reply.
+            self._output = _Output.from_pty(terminal, os.environ.get("TERM"), ColorDepth.from_env())
+            self._output.enable_cpr = False
         self._on_key = on_key
         self._kept: list[KeyPress] = []
         self._listening: ExitStack | None = None

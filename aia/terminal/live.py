@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TextIO
 
-from aia.base.text import printable, shorten
-from aia.spec.screen import Activity
-
-_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+# tmux takes an erasure from the top left corner for a `clear`, and copies the screen to its scrollback.
+ERASE_DOWN = "\x1b[K\x1b7\x1b[C\x1b[J\x1b8"
+_AT_ONCE = "\x1b[?2026h{}\x1b[?2026l"  # the terminal paints nothing in between, so nothing flickers
 _CODES = {"bold": "1", "notice": "2", "warning": "33", "error": "31", "accent": "36", "good": "32"}
 
 
@@ -80,7 +78,7 @@ class LiveRows:
         elif not rows and self._echo_stopped:
             self._echo_stopped = False
             self._set_echo(on=True)
-        erase = "\r\x1b[J" if self._rows else ""
+        erase = f"\r{ERASE_DOWN}" if self._rows else ""
         if rows:
             up = f"\x1b[{len(rows) - 1}A" if len(rows) > 1 else ""
             # With wrapping off a row stays one row, however wide its characters turn out to be.
@@ -88,7 +86,8 @@ class LiveRows:
         else:
             drawn = "\x1b[?25h" if self._rows else ""
         self._rows = rows
-        self._stream.write(erase + above + drawn)
+        whole = erase + above + drawn
+        self._stream.write(_AT_ONCE.format(whole) if erase else whole)
         self._stream.flush()
 
     def _set_echo(self, *, on: bool) -> bool:
@@ -102,34 +101,3 @@ class LiveRows:
                 termios.tcsetattr(self._stream, termios.TCSANOW, mode)
                 return True
         return False
-
-
-def activity_rows(activities: Sequence[Activity], width: int, height: int) -> list[str]:
-    shown = [activity for activity in activities if not activity.hidden]
-    if len(shown) > height:
-        shown = [activity for activity in shown if activity.ended is None]
-    left_out = len(shown) - height + 1 if len(shown) > height else 0
-    rows = [_row(activity, width) for activity in shown[: len(shown) - left_out]]
-    return [*rows, styled(f"  and {left_out} more", "notice")] if left_out else rows
-
-
-def _row(activity: Activity, width: int) -> str:
-    now = time.monotonic()
-    if activity.ended is None:
-        mark = styled(_SPINNER[int(now * 10) % len(_SPINNER)], "accent")
-    else:
-        mark = styled("✓", "good") if activity.state == "done" else styled("✗", "error")
-    seconds = f"{(activity.ended or now) - activity.started:.1f}s"
-    words = shorten(
-        printable(f"{activity.label} {_bar(activity, width)} {activity.state}"),
-        max(10, width - len(seconds) - 4),
-    )
-    return f"{mark} {words} {styled(seconds, 'notice')}"
-
-
-def _bar(activity: Activity, width: int) -> str:
-    if not activity.total:
-        return f"{activity.done:,}" if activity.done else ""
-    length = min(30, width // 5)
-    filled = length * min(activity.done, activity.total) // activity.total
-    return f"{'█' * filled}{'░' * (length - filled)} {activity.done:,}/{activity.total:,}"

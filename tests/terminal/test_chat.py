@@ -65,16 +65,20 @@ def test_ctrl_c_stops_the_answer_and_the_chat_goes_on(terminal, server):
 def test_ctrl_c_at_a_question_or_in_blocking_code_returns_to_the_input_line(terminal, server):
     (config_dir() / "plugins").mkdir(parents=True)
     (config_dir() / "plugins/slow.py").write_text(
-        "import signal, time\n"
+        "import select, signal, time\n"
         "from aia import Directive, hookimpl\n"
-        "async def sure(session, _): session.show('Got ' + await session.choose('Sure?', 'yn', 'n'))\n"
+        "async def sure(session, _):\n"
+        "    session.show('Soon'); select.select([0], [], [])\n"
+        "    session.show('Got ' + await session.choose('Sure?', 'yn', 'n'))\n"
         "def block(session, _): signal.raise_signal(2); session.show('Blocking'); time.sleep(600)\n"
         "@hookimpl\n"
         "def aia_directives(): return [Directive('sure', '', sure), Directive('block', '', block)]\n"
     )
     screen = terminal("--chat")
     screen.ready()
-    screen.send("/sure\ry")  # a key typed ahead is no answer
+    screen.send("/sure\r")
+    screen.until("Soon")
+    screen.send("y")  # a key typed ahead is no answer
     screen.until(lambda text: text.endswith("Sure? [y/N]"))
     screen.send(CTRL_C)
     screen.ready()

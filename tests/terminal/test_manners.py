@@ -40,7 +40,9 @@ def test_ctrl_z_lends_the_terminal_and_enter_while_waiting_ends_nothing(terminal
     screen.until("half an answer")
     screen.send(CTRL_C)
     screen.ready()
-    screen.send("second\r\r\rthird\r")
+    screen.send("second\r\r\r")
+    screen.until("\nOK\n")
+    screen.send("third\r")
     screen.until(lambda text: text.count("\nOK\n") == 2)
     assert [request.prompt for request in server.requests] == ["first", "second", "third"]
 

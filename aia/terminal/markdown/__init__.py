@@ -9,6 +9,6 @@ Markdown libraries parse a whole document, so a long block would be parsed again
 Here each block holds back a bounded amount of text, and what it lets go is never looked at again.
 """
 
-from .stream import MarkdownStream
+from .stream import MarkdownStream, MarkdownTail
 
-__all__ = ["MarkdownStream"]
+__all__ = ["MarkdownStream", "MarkdownTail"]

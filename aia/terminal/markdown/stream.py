@@ -1,5 +1,6 @@
 """From chunks to lines, and from rows to terminal text."""
 
+from collections import deque
 from io import StringIO
 
 from .blocks import Document
@@ -7,6 +8,7 @@ from .paragraph import window
 from .styled import Styled, chop, styled
 
 _LONGEST_PREVIEW = 4000
+_TALLEST_PANE = 100
 _MARKS = " \t>*_#`~|:=+-"
 
 
@@ -45,6 +47,17 @@ class MarkdownStream:
         """How the text that is not yet final looks so far: its last rows, none wider than the screen."""
         if height < 1:
             return []
+        parts = [part for row in self._unsettled()[-height:] for part in chop(row, self._width)]
+        return self._paint(parts[-height:])
+
+    def close(self) -> str:
+        """Return all that was held back."""
+        if self._line.tell():
+            self._end_line()
+        self._document.close()
+        return self._take_rows()
+
+    def _unsettled(self) -> list[Styled]:
         draft = self._document.fork()
         # Of a giant line, only the end is shown. Skipping whole rows keeps it still as it grows.
         skipped = max(self._line.tell() - _LONGEST_PREVIEW, 0) // self._width * self._width
@@ -54,16 +67,7 @@ class MarkdownStream:
         if line.strip(_MARKS) and not skipped:
             draft.add(line)
         draft.close(unfinished=True)
-        rows = [*draft.rows, styled(line)] if skipped else draft.rows
-        parts = [part for row in rows[-height:] for part in chop(row, self._width)]
-        return self._paint(parts[-height:])
-
-    def close(self) -> str:
-        """Return all that was held back."""
-        if self._line.tell():
-            self._end_line()
-        self._document.close()
-        return self._take_rows()
+        return [*draft.rows, styled(line)] if skipped else draft.rows
 
     def _continue_line(self, text: str) -> None:
         if self._flowing:
@@ -89,3 +93,20 @@ class MarkdownStream:
 
     def _paint(self, rows: list[Styled]) -> list[str]:
         return [row.paint() if self._color else row.text for row in rows]
+
+
+class MarkdownTail(MarkdownStream):
+    """For a pane: nothing is printed for good, and `pending` gives the last rows of all the text."""
+
+    def __init__(self, width: int, *, color: bool) -> None:
+        super().__init__(width, color=color)
+        self._document = Document(self._width, color=False)  # code is highlighted once, in the answer
+        self._settled: deque[Styled] = deque(maxlen=_TALLEST_PANE)
+
+    def _take_rows(self) -> str:
+        self._settled += self._document.rows
+        self._document.rows = []
+        return ""
+
+    def _unsettled(self) -> list[Styled]:
+        return [*self._settled, *super()._unsettled()]
