@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class Step:
     """One piece of a plan."""
 
+    __public__ = "title assignee result error"
+
     def __init__(self, title: str, assignee: str = "") -> None:
         self.title = title
         self.assignee = assignee
@@ -25,6 +27,8 @@ class Step:
 
 class Plan:
     """`async with Plan(...) as plan`, then `async with plan.doing(step)` around each step's work."""
+
+    __public__ = "kind title steps error add doing"
 
     def __init__(self, session: Session, kind: str, title: str, steps: Iterable[Step]) -> None:
         self.kind = kind

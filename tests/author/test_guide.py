@@ -72,3 +72,57 @@ def test_quota(chat, example, monkeypatch):
     assert "Plugin reloaded: quota" in shown
     assert "test-model has had its share" in shown
     assert len(chat.requests) == 2
+
+
+def test_camera(chat, example):
+    Path("door.png").write_bytes(b"\x89PNG")
+    chat.model.call("look")
+    chat.type("who is there?")
+    assert chat.requests[-1].messages[-1].attachments == (("door.png", "image/png", b"\x89PNG"),)
+
+
+def test_glossary(chat, example):
+    chat.type("/verify", "do we meet the SLO?", "thanks")
+    assert ["99.9%" in repr(request.messages) for request in chat.requests] == [True, True, True, False]
+
+
+def test_subtitles(chat, example):
+    Path("film.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello there.\n")
+    chat.command("sum it up", "film.srt")
+    assert chat.requests[0].messages[0].text == "sum it up\n\nFile: film.srt\nHello there."
+
+
+def test_private(chat, example):
+    chat.type("a public question", "a CONFIDENTIAL one")
+    assert [request.model.name for request in chat.requests] == ["test-model", "ollama/qwen3:8b"]
+
+
+def test_counter(example, server, terminal):
+    screen = terminal("--chat")
+    screen.until("0 messages")
+    screen.send("why?\x1bOQ")
+    screen.until("why? Answer in one line.")
+    screen.send("\r")
+    screen.until("2 messages")
+    assert server.requests[0].prompt == "why? Answer in one line."
+
+
+def test_words(chat, example):
+    Path("a.txt").write_text("one two three")
+    assert chat.command("--words", "a.txt", "a.txt") == (0, "6\n", "")
+    assert chat.command("a.txt", "--most", "2", "--words").returncode == 3
+    assert chat.command("--most", "2", "a.txt") == (2, "", "Error: --most goes with --words.\n")
+
+
+def test_translate(chat, example):
+    chat.model.default = lambda request: request.messages[-1].text.split()[2]
+    assert chat.command("--translate", "good day", "French", "Dutch").stdout == "French:\nDutch:\n"
+
+
+def test_weather(chat, example):
+    assert chat.session.service("weather.forecast")("Oslo") == "rain in Oslo"
+
+
+def test_umbrella(chat, example):
+    chat.drop_in("weather", FILES["weather"])
+    assert chat.type("/storm Oslo") == "Take an umbrella: rain in Oslo.\n"

@@ -104,3 +104,25 @@ def test_aia_template_helpers(chat, gives):
     gives('[TemplateHelper("loud", "", lambda session, folder, text: text.upper())]')
     chat.type("say <%= loud 'hello' %>")
     assert chat.requests[0].messages[-1].text == "say HELLO"
+
+
+def test_aia_middleware(chat, gives):
+    loud = "async def loud(session, request, send):\n async for each in send(request):\n  yield each * 2"
+    gives("[Middleware(loud)]", above=loud.replace("each * 2", "each * 2 if type(each) is str else each"))
+    assert chat.type("hello") == "OKOK\n"
+
+
+def test_aia_readers(chat, gives, write):
+    gives('[Reader((".rev",), lambda session, data, name: data[::-1].decode())]')
+    chat.run(chat.session.ask("read this", files=[write("a.REV", "olleh")]))
+    assert chat.requests[0].messages[0].text.endswith("File: a.REV\nhello")
+
+
+def test_aia_statuses(chat, gives):
+    gives('[Status(lambda session: "sunny")]')
+    assert "sunny" in [status.text(chat.session) for status in chat.session.registry.all(aia.Status)]
+
+
+def test_aia_keys(chat, gives):
+    gives('[Key("f2", "Shouts", lambda session, typed: typed.upper())]')
+    assert "key f2" in chat.type("/plugins")

@@ -12,13 +12,13 @@ CREW = ("-m", "gpt-4o-mini,claude-haiku-4-5")
 
 def test_every_mode_in_one_conversation(aia, server):
     server.default = lambda request: play(request.prompt) or "Agreed. CONVERGED"
-    modes = {"verify": 3, "decompose": 5, "debate": 4, "spawn": 2, "delegate": 3, "orchestrate": 14}
+    modes = {"verify": 3, "decompose": 5, "debate": 5, "spawn": 2, "delegate": 3, "orchestrate": 14}
     script = "".join(f"/{mode}\nQuestion for {mode}\n" for mode in modes) + "@crew sum up\n"
     result = aia(*CREW, "--json", "--script", "-", input=script)
     turns = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.returncode == 0 and "failed" not in result.stderr, result.stderr
     assert [turn["usage"]["input_tokens"] for turn in turns] == [10 * n for n in (*modes.values(), 2)]
-    assert "### Round 1" in turns[2]["answer"] and "### Round 2" in turns[2]["answer"]
+    assert [answer["robot"] for answer in turns[2]["answers"]] == ["Tobor", "Zen", "Tobor", "Zen", "Tobor"]
     assert (
         "### Step 1: Job 1 (Tobor)" in turns[4]["answer"] and "### Step 2: Job 2 (Zen)" in turns[4]["answer"]
     )
@@ -35,7 +35,7 @@ def test_a_one_shot_mode_prints_only_its_answer_and_counts_every_request(aia, se
 def test_models_roles_and_consensus_from_the_config_file(aia, server, library):
     Path("aia.yml").write_text(
         "models:\n  - {name: gpt-4o, role: optimist}\n  - {name: gpt-4o, role: pessimist}\n"
-        "flags: {consensus: true}\n"
+        "flags: {consensus: true}\nplugins: {disabled: [introductions]}\n"
     )
     assert "**Weaver [gpt-4o]** (consensus):\nOK\n" in aia("-c", "aia.yml", "Will it rain?").stdout
     assert sorted(request.system for request in server.requests) == [

@@ -13,7 +13,7 @@ from support.crews import play
 REQUESTS = {
     "verify": 3,
     "decompose": 5,
-    "debate": 4,
+    "debate": 5,
     "spawn": 2,
     "delegate": 3,
     "orchestrate": 8,

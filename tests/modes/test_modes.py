@@ -138,7 +138,7 @@ def test_what_came_of_a_failed_part_is_not_thrown_away(crew):
     assert "Sub-task 1 failed: The answer is incomplete" in crew.type("/decompose", "Much")
     assert 'sub_task="A" state="FAILED">\nHalf a thought' in seen(crew.requests[-1])
     crew.model.reply(cut)
-    assert "**Tobor**: [FAILED]\n\nHalf a thought" in crew.type("/debate", "Tabs?")
+    assert "**Tobor [gpt-4o-mini]**:\n[FAILED]\n\nHalf a thought" in crew.type("/debate", "Tabs?")
 
 
 def test_debaters_who_all_run_out_of_tokens_are_heard_but_agree_on_nothing(crew):
@@ -162,19 +162,64 @@ def test_a_planner_that_insists_on_prose_gets_the_fallback(crew, mode):
 
 def test_a_debate_has_two_rounds_at_least_and_each_reads_the_one_before(crew):
     crew.model.reply(*together(2, lambda r: f"{r.robot} opens. CONVERGED"))
-    crew.model.reply(*together(2, lambda r: "Agreed.\nCONVERGED"))
+    crew.model.reply(*together(2, lambda r: "Agreed.\nCONVERGED"), "Start with a monolith.")
     screen = crew.type("/debate", "Microservices?")
     assert "Debate between Tobor, Zen...\n  Round 1: Tobor...\n  Round 1: Zen...\n" in screen
-    assert screen.endswith("  Converged in round 2.\n")
+    assert "  Converged in round 2.\n" in screen
     assert not any("opens" in seen(request) for request in crew.requests[:2])
     assert all(
-        "Tobor opens" in seen(request) and "Zen opens" in seen(request) for request in crew.requests[2:]
+        "Tobor opens" in seen(request) and "Zen opens" in seen(request) for request in crew.requests[2:4]
     )
-    assert crew.stdout == crew.session.last_turn.text + "\n"
+    tobor, zen = "**Tobor [gpt-4o-mini]**:", "**Zen [claude-haiku-4-5]**:"
     assert crew.stdout == (
-        "### Round 1\n**Tobor**: Tobor opens. CONVERGED\n\n**Zen**: Zen opens. CONVERGED\n\n"
-        "### Round 2\n**Tobor**: Agreed.\nCONVERGED\n\n**Zen**: Agreed.\nCONVERGED\n"
+        f"### Round 1\n{tobor}\nTobor opens. CONVERGED\n\n{zen}\nZen opens. CONVERGED\n\n"
+        f"### Round 2\n{tobor}\nAgreed.\nCONVERGED\n\n{zen}\nAgreed.\nCONVERGED\n\n"
+        f"### Conclusion\n{tobor}\nStart with a monolith.\n"
     )
+
+
+def debated(chat, conclusion, *flags):
+    chat.model.reply("```\nold()\n```", "No.", "CONVERGED", "CONVERGED", conclusion)
+    return chat.command("-m", "gpt-4o-mini,claude-haiku-4-5", "--mode", "debate", *flags, "Which code?")
+
+
+def test_the_conclusion_is_a_debates_outcome(chat):
+    assert debated(chat, "Use this:\n```\nnew()\n```", "--extract").stdout == "new()\n"
+
+
+def test_json_credits_each_entry_of_a_debate_to_its_robot(chat):
+    turn = json.loads(debated(chat, "Settled.", "--json").stdout)
+    assert turn["answer"] == "Settled."
+    assert [(answer["robot"], answer["text"]) for answer in turn["answers"]][1::2] == [
+        ("Zen", "No."),
+        ("Zen", "CONVERGED"),
+    ]
+
+
+def test_a_debate_with_no_conclusion_fails_without_falling_back(chat):
+    result = debated(chat, DOWN)
+    assert (result.returncode, len(chat.requests)) == (1, 5)
+    assert "The debate's conclusion failed: The server is down." in result.stderr
+
+
+@pytest.mark.parametrize(("models", "expected"), [("a", "aaa"), ("a,a,b", "aba"), ("a,b,c,d", "abc")])
+def test_verify_has_different_models_check_each_other(chat, models, expected):
+    chat.start(models)
+    chat.type("/verify", "Why?")
+    assert "".join(request.model.name for request in chat.requests) == expected
+
+
+def test_a_specialist_on_its_own_model_never_falls_back_to_the_chief(chat):
+    chat.model.reply(DOWN)
+    shown = chat.type("/spawn doctor ollama/private You keep secrets.", "my diagnosis")
+    assert "doctor [ollama/private] failed: The server is down." in shown
+    assert [request.model.name for request in chat.requests] == ["ollama/private"]
+
+
+def test_words_after_a_mode_that_takes_no_arguments_are_its_message(crew):
+    crew.type("/debate Is Rust better?")
+    assert (crew.session.last_turn.mode, crew.session.last_turn.prompt) == ("debate", "Is Rust better?")
+    assert crew.session.armed is None
 
 
 def test_a_debate_ends_after_five_rounds_if_one_holds_out(crew):
@@ -184,7 +229,7 @@ def test_a_debate_ends_after_five_rounds_if_one_holds_out(crew):
 
     crew.model.default = argue
     assert "No agreement after 5 rounds." in crew.type("/debate", "Tabs?")
-    assert len(crew.requests) == 10
+    assert len(crew.requests) == 11
 
 
 def test_a_debate_ends_when_the_answers_stop_changing(crew):
@@ -198,13 +243,16 @@ def test_a_failed_debater_counts_neither_way(crew):
     crew.type("/add critic")
     crew.model.reply("Yes", DOWN, "No", "Fine. CONVERGED", DOWN, "Good. CONVERGED")
     screen = crew.type("/debate", "Tabs?")
-    assert crew.stdout.count("**Zen**: [FAILED]") == 2 and "Zen failed: The server is down." in screen
+    assert (
+        crew.stdout.count("**Zen [claude-haiku-4-5]**:\n[FAILED]") == 2
+        and "Zen failed: The server is down." in screen
+    )
     assert "Converged in round 2." in screen and "FAILED" not in seen(crew.requests[-1])
 
 
 def test_one_robot_cannot_debate_or_delegate(chat):
     chat.type("/debate")
-    assert chat.type("Tabs?") == "OK\n"
+    assert "needs at least two robots" in chat.type("Tabs?")
     assert "needs at least two robots" in chat.type("/delegate", "Write it")
     assert [request.messages[-1].text for request in chat.requests] == ["Tabs?", "Write it"]
 

@@ -112,7 +112,7 @@ async def _conclude(turn: Turn, robot: Robot, positions: dict[str, str], ending:
     try:
         await turn.answer(robot.but(tools=()), brief, label=f"### Conclusion\n{robot.label}:", final=True)
     except AiaError as error:  # to fall back would pass off fresh answers as the debate's result
-        raise Refused(f"The debate has no conclusion: {error}") from error
+        raise Refused(f"The debate's conclusion failed: {error}") from error
 
 
 def _quoted(positions: dict[str, str]) -> str:
