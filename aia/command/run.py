@@ -13,11 +13,12 @@ from typing import Any
 from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, describe
 from aia.base.text import decode, shorten, split_lines
-from aia.command.arguments import read_opening, read_standard_input
 from aia.command.interrupts import Interrupts
+from aia.command.standard_input import read_standard_input
 from aia.engine.lines import is_exit
 from aia.engine.session import Session
 from aia.kit.flags import CommandLine
+from aia.kit.opening import read_opening
 from aia.spec.messages import Line
 from aia.terminal.console import Console
 

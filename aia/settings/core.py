@@ -53,7 +53,7 @@ def _sampling(name: str, help: str, low: float, high: float, *short: str) -> Set
 
 
 def _limit(name: str, default: float, help: str, minimum: float = 1) -> Setting:
-    return Setting(f"limits.{name}", type(default), default, help, minimum=minimum)
+    return Setting(f"limits.{name}", type(default), default, help, minimum=minimum, incidental=True)
 
 
 SAMPLING = (
@@ -118,7 +118,15 @@ KERNEL_SETTINGS = (
         "--no-thinking",
         per_request=True,
     ),
-    Setting("output.markdown", bool, True, "Render answers on a terminal", ("--markdown",), "--no-markdown"),
+    Setting(
+        "output.markdown",
+        bool,
+        True,
+        "Render answers on a terminal",
+        ("--markdown",),
+        "--no-markdown",
+        incidental=True,
+    ),
     Setting(
         "output.history_file",
         Path,
@@ -127,9 +135,25 @@ KERNEL_SETTINGS = (
         ("--history-file",),
         "--no-history-file",
         metavar="FILE",
+        incidental=True,
     ),
-    Setting("flags.save", bool, True, "Save chats and the input history", ("--save",), "--no-save"),
-    Setting("flags.debug", bool, False, "Show tracebacks and the libraries' warnings", ("-d", "--debug")),
+    Setting(
+        "flags.save",
+        bool,
+        True,
+        "Save chats and the input history",
+        ("--save",),
+        "--no-save",
+        incidental=True,
+    ),
+    Setting(
+        "flags.debug",
+        bool,
+        False,
+        "Show tracebacks and the libraries' warnings",
+        ("-d", "--debug"),
+        incidental=True,
+    ),
     Setting(
         "paths.plugins_dir",
         Path,

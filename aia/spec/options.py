@@ -58,6 +58,8 @@ class Setting(NamedTuple):
     """It goes with each request, and `robot.but` or an entry of `models` may give another value."""
     inherited: bool = True
     """Off for one that a child session starts without, such as a file to write to."""
+    incidental: bool = False
+    """It changes no answer, as with a display or a budget, so the results of a batch outlast a change."""
 
     @property
     def name(self) -> str:

@@ -70,6 +70,7 @@ def aia_options() -> list[Setting]:
             "Show each request and tool call",
             ("-v", "--verbose"),
             "--no-verbose",
+            incidental=True,
         ),
         Setting(
             "logger.file",
@@ -78,6 +79,7 @@ def aia_options() -> list[Setting]:
             "Add those lines to FILE, with no message text",
             ("--log-to",),
             metavar="FILE",
+            incidental=True,
         ),
     ]
 

@@ -1,0 +1,90 @@
+"""The first message, from the command line's words, its files and piped input."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aia.base.errors import AiaError, did_you_mean
+from aia.base.text import decode, shorten
+from aia.engine.inputs import joined
+from aia.engine.session import Session
+from aia.spec.messages import Material
+from aia.spec.services import Prompts
+
+_FILE_NAME = r"(~|\.\.?)?/.*[^.?!]|.*\S\.[A-Za-z][A-Za-z0-9]{0,4}"
+
+
+class Opening(NamedTuple):
+    """The first message."""
+
+    prompts: Prompts | None
+    """Set if a prompt file leads the message."""
+    prompt_id: str | None
+    written: str
+    files: list[Material]
+
+    @property
+    def material(self) -> Material:
+        return joined([Material(self.written), *self.files])
+
+    @property
+    def empty(self) -> bool:
+        return not self.prompts and self.material == Material()
+
+    def with_piped(self, piped: Material) -> Opening:
+        return self._replace(files=[piped, *self.files])
+
+    async def send(self, session: Session) -> None:
+        material = self.material
+        async with session.working(reload=False):
+            if self.prompts:
+                await self.prompts.run(session, self.prompt_id, material)
+            else:
+                await session.check_crew()
+                await session.send(material.text, material.attachments, written=self.written)
+
+
+async def read_opening(session: Session, arguments: Sequence[str]) -> Opening:
+    """Sorts the arguments into a prompt's id, one message, and files."""
+    prompts = session.service(Prompts)
+    prompt_id = None
+    if prompts and arguments and prompts.claims(session, arguments[0]):
+        prompt_id, *arguments = arguments
+    messages = []
+    names = []
+    for position, argument in enumerate(arguments):
+        if os.path.exists(argument) or session.inputs.loader(argument):
+            names.append(argument)
+        elif _is_message(argument):
+            messages += [argument] if argument.strip() else []
+        elif position == 0 and prompt_id is None:
+            near = did_you_mean(argument, prompts.ids(session)) if prompts else ""
+            hint = near or " A message needs a space in it, and quotes around it."
+            raise AiaError(f"There is no prompt or file named '{shorten(argument)}'.{hint}")
+        elif argument != "-":
+            raise AiaError(f"There is no file named '{shorten(argument)}'.")
+    _refuse_missing_files(messages, after_prompt=prompt_id is not None)
+    written = decode(os.fsencode(messages[0]), "The message") if messages else ""
+    files = [await session.inputs.load(name) for name in names]
+    uses_prompt = prompts is not None and (prompt_id is not None or prompts.claims(session, None))
+    return Opening(prompts if uses_prompt else None, prompt_id, written, files)
+
+
+def _refuse_missing_files(messages: list[str], *, after_prompt: bool) -> None:
+    """A misspelt name with a space in it must not pass for more of the message."""
+    like_files = [each for each in messages if len(each) < 256 and re.fullmatch(_FILE_NAME, each)]
+    if len(messages) > 1:
+        missing = (like_files or messages)[-1]
+        raise AiaError(f"There is no file named '{shorten(missing)}'. The message must be one argument.")
+    if like_files and after_prompt:
+        missing = shorten(like_files[0])
+        raise AiaError(f"There is no file named '{missing}'. If it is a message, end it with a full stop.")
+
+
+def _is_message(argument: str) -> bool:
+    """It has a space, or is in a script that is written without them, or could not be a file's name."""
+    unspaced_script = any("\u0e00" <= c <= "\u0eff" or "\u3000" <= c <= "\u9fff" for c in argument[:50])
+    return any(map(str.isspace, argument)) or unspaced_script or len(os.fsencode(argument)) > 255
