@@ -9,7 +9,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from aia import AiaError, Directive, Listener, Session, Setting, TurnEnded, hookimpl, shorten
+from aia import AiaError, Directive, Listener, Session, Setting, TurnEnded, code_blocks, hookimpl, shorten
 
 
 def _words(line: str) -> list[str]:
@@ -60,7 +60,12 @@ async def speak(session: Session, text: str) -> None:
 
 def _for_the_ear(markdown: str) -> str:
     """Without code blocks, addresses of links, and marks that a voice would spell out."""
-    text = re.sub(r"(?ms)^ *(`{3,}+|~{3,}+).*?(?:^ *\1[^\n]*|\Z)", "Code block.", markdown)
+    prose = []
+    position = 0
+    for block in code_blocks(markdown):
+        prose.append(markdown[position : block.start])
+        position = block.end
+    text = "Code block.".join([*prose, markdown[position:]])
     text = re.sub(r"\[([^][\n]+)\]\([^()\s]+\)", r"\1", text)
     return re.sub(r"(?m)^ *+(?:#++|[>*-]) +|`|(?<!\S)\*{1,3}(?=\w)|(?<=\S)\*{1,3}(?!\w)", "", text)
 

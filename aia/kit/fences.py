@@ -1,0 +1,90 @@
+"""Markdown's fenced code blocks: finding them as people and models write them, and writing one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
+_FENCE = rf"(?m)^(?P<margin>{_MARGIN})(?P<mark>`{{3,}}+(?![^`\n]*+`)|~{{3,}}+)(?P<info>[^\n]*+)"
+_MARKDOWN = ("markdown", "md", "mdx")
+_MAX_DEPTH = 4  # It also keeps the search linear where fences never balance.
+
+
+class CodeBlock(NamedTuple):
+    """A fenced block. `start` and `end` are its place in the text, with both fences."""
+
+    start: int
+    end: int
+    fence: str
+    language: str
+    """The first word after the opening fence, in lower case."""
+    code: str
+    """What it holds, less the fence's own indentation."""
+    closed: bool
+    """Off if the text ends inside it."""
+
+
+def code_blocks(text: str, start: int = 0) -> Iterator[CodeBlock]:
+    """The outermost blocks, from `start` on. One that holds others is whole, even if their fences match."""
+    fences = re.compile(_FENCE)
+    while opening := fences.search(text, start):
+        closing = _closing(opening)
+        code = text[opening.end() + 1 : closing.start() if closing else None]
+        if margin := opening["margin"]:
+            code = re.sub(rf"(?m)^[{_margin_characters(opening)}]{{0,{len(margin)}}}", "", code)
+        start = closing.end() if closing else len(text)
+        yield CodeBlock(opening.start(), start, opening["mark"], _language(opening), code, bool(closing))
+
+
+def fenced(text: str, language: str = "") -> str:
+    """The text as a code block, with a fence longer than any that it holds."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    body = text.removesuffix("\n")
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def _closing(opening: re.Match[str]) -> re.Match[str] | None:
+    """The fence that balances the opening one. If none does, the first bare one, as in CommonMark."""
+    first_bare = None
+    depth = 1
+    for fence in _fences_after(opening):
+        is_bare = not fence["info"].strip()
+        if is_bare and not first_bare:
+            first_bare = fence
+        if not is_bare or (depth == 1 and _language(opening) in _MARKDOWN and _is_introduced(fence)):
+            depth += 1
+        else:
+            depth -= 1
+        if depth == 0:
+            return fence
+        if depth > _MAX_DEPTH and first_bare:
+            break
+    return first_bare
+
+
+def _fences_after(opening: re.Match[str]) -> Iterator[re.Match[str]]:
+    """The later fences that are of its kind, as long, and not indented as code is."""
+    for fence in opening.re.finditer(opening.string, opening.end()):
+        margin = fence["margin"]
+        in_line = len(margin) <= len(opening["margin"]) + 3
+        is_item = bool(margin.strip(_margin_characters(opening)))
+        if fence["mark"].startswith(opening["mark"]) and in_line and (not is_item or fence["info"].strip()):
+            yield fence
+
+
+def _is_introduced(fence: re.Match[str]) -> bool:
+    """Whether a bare fence follows a gap, a heading or a colon, and has code right under it."""
+    text = fence.string
+    line_before = text[text.rfind("\n", 0, fence.start() - 1) + 1 : fence.start()].strip()
+    code_follows = re.compile(r"\n[ \t]*+\S").match(text, fence.end())
+    return bool(code_follows) and (not line_before or line_before.endswith(":") or line_before[0] == "#")
+
+
+def _margin_characters(opening: re.Match[str]) -> str:
+    return " \t>" if ">" in opening["margin"] else " \t"
+
+
+def _language(fence: re.Match[str]) -> str:
+    return "".join(fence["info"].lower().split()[:1])
