@@ -3,8 +3,9 @@
 from aia.base.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, stop, timed
 from aia.base.documents import Document, parse_yaml
 from aia.base.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
-from aia.base.paths import cache_dir, config_dir, data_dir, packages_dir, prompts_dir, write_whole
+from aia.base.paths import anchored, cache_dir, config_dir, data_dir, packages_dir, prompts_dir, write_whole
 from aia.base.prompting import schema_of, tagged
+from aia.base.secrets import is_secret_name
 from aia.base.text import decode, printable, shorten
 from aia.base.version import API_VERSION, VERSION
 from aia.engine.inputs import as_material, joined
@@ -15,6 +16,7 @@ from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.kit.accounting import model_info, price, total_price, total_usage
 from aia.kit.chat_completions import ChatCompletions
+from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.flags import settings_from_flags
 from aia.kit.http_errors import http_error
 from aia.kit.loopback import is_this_machine
@@ -82,6 +84,7 @@ from aia.spec.services import (
     Loader,
     ModelInfo,
     Printer,
+    Prompt,
     Prompts,
     Summarizer,
     ToolFilter,
@@ -103,6 +106,7 @@ __all__ = [
     "ChatOpened",
     "Checkpoint",
     "Chunk",
+    "CodeBlock",
     "Cost",
     "Directive",
     "Directives",
@@ -137,6 +141,7 @@ __all__ = [
     "PlanStarted",
     "PluginStatus",
     "Printer",
+    "Prompt",
     "Prompts",
     "Provider",
     "ProviderError",
@@ -177,9 +182,11 @@ __all__ = [
     "TurnEnded",
     "TurnStarted",
     "Usage",
+    "anchored",
     "as_material",
     "attempt",
     "cache_dir",
+    "code_blocks",
     "columns",
     "config_dir",
     "convert",
@@ -188,10 +195,12 @@ __all__ = [
     "decode",
     "describe",
     "did_you_mean",
+    "fenced",
     "guests",
     "hookimpl",
     "http_error",
     "in_thread",
+    "is_secret_name",
     "is_this_machine",
     "joined",
     "keywords",

@@ -20,6 +20,16 @@ class Document(NamedTuple):
     first_line: int
     """The line of the file on which the body starts."""
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The default of each parameter that it declares. `None` marks a required one."""
+        declared = self.meta.get("parameters") or {}
+        if isinstance(declared, list) and all(isinstance(name, str) for name in declared):
+            return dict.fromkeys(declared)
+        if not isinstance(declared, dict):
+            raise AiaError(f"{self.path}: `parameters` takes indented lines of the form `name: default`.")
+        return {str(name): default for name, default in declared.items()}
+
 
 @cache
 def _strict_loader() -> Any:

@@ -37,6 +37,17 @@ def prompts_dir() -> Path:
     return Path.home() / ".prompts"
 
 
+def anchored(name: str, folder: Path | None = None) -> str:
+    """A name that is an id or a path, with a path made absolute from `folder` or the current directory.
+
+    `./a` and `../a` are paths. So are `a/b` and `a.md`, if a folder is given and holds them.
+    """
+    is_there = folder and ("/" in name or name.endswith(".md")) and os.path.exists(folder / name)
+    if name.startswith(("./", "../")) or is_there:
+        return os.path.abspath((folder or Path()) / name)
+    return name
+
+
 def write_whole(path: Path, data: bytes, mode: int | None = None) -> None:
     """Writes the file in one step, so that a full disk does not cost what it held.
 

@@ -204,7 +204,8 @@ def _sendable(session: Session, request: Request) -> Request:
             raise AiaError(f"'{near}' is not UTF-8 text, so it is not sent.") from None
         hidden = session.secrets.hide_from_model(text)
         if hidden != text:
-            session.warn_once(f"The text holds one of your keys. Models get {PLACEHOLDER} in its place.")
+            for name in session.secrets.names_in(text):
+                session.warn_once(f"The text holds {name}. Models get {PLACEHOLDER} in its place.")
         return hidden
 
     messages = []

@@ -42,6 +42,7 @@ class Session(PluginUser):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
+        refuse_placeholder
     """
 
     def __init__(
@@ -254,6 +255,13 @@ class Session(PluginUser):
         if checkpoints is not None:
             self.checkpoints = checkpoints
         await self.emit(Rewound(before, reason))
+
+    def refuse_placeholder(self, text: str, name: str) -> None:
+        """Raises if a model's text holds the `[secret]` that AIA gave it in place of a key.
+
+        Call it before the text is written to a file or taken as data. `name` says what the text is.
+        """
+        self.secrets.refuse_placeholder(text, name, ((each.time, each.text) for each in self.transcript))
 
     @property
     def turn(self) -> Turn | None:

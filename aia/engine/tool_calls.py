@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aia.base.concurrency import parallel, resolve
 from aia.base.errors import AiaError, describe, did_you_mean
-from aia.base.secrets import PLACEHOLDER
 from aia.engine.toolbox import accepted_name, available_to
 from aia.spec.events import ToolEnded, ToolStarted
 from aia.spec.extensions import Guard
@@ -107,17 +106,12 @@ async def _permitted(session: Session, robot: str, call: ToolCall, tools: dict[s
     if call.name not in tools:
         raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, tools)}")
     use = ToolUse(session, robot, tools[call.name], _arguments(call))
-    if PLACEHOLDER in call.arguments and not use.tool.read_only and _has_read_placeholder(session):
-        raise AiaError(f"{call.name} was not run: it would write {PLACEHOLDER} in place of a hidden key.")
+    if not use.tool.read_only:
+        session.refuse_placeholder(call.arguments, f"{call.name} was not run: the call")
     for guard in session.registry.all(Guard):
         if guard.before_tool:
             await resolve(guard.before_tool(session, use))
     return use
-
-
-def _has_read_placeholder(session: Session) -> bool:
-    # A resumed chat's messages were saved with it.
-    return session.secrets.hidden_from_model or any(PLACEHOLDER in each.text for each in session.transcript)
 
 
 async def _result(session: Session, use: ToolUse) -> _Result:

@@ -47,6 +47,8 @@ class Settings:
         self._layers: dict[Layer, dict[str, Any]] = {layer: {} for layer in _WEAKEST_FIRST}
         self._values: dict[str, Any] = {}
         self._writing: Layer = "chat"
+        self._folders: dict[Layer, Path] = {"file": self.file.parent}
+        """Where the paths in a layer start, if not at the current directory."""
         self._family = WeakSet([self])
         """These settings and their children's, which share the declarations, the file and the environment."""
         self._not_inherited: list[Setting] = []
@@ -62,6 +64,8 @@ class Settings:
         value = self._convert(setting, raw() if callable(raw) else raw, layer)
         if isinstance(value, Path) and not setting.in_working_folder:
             value = self.path(setting.key, value)
+        elif value and setting.in_folder and layer in self._folders:
+            value = setting.in_folder(value, self._folders[layer])
         self._values[setting.key] = value
         return value
 
@@ -92,11 +96,11 @@ class Settings:
         return self[key] if key in self.declared else default
 
     def path(self, key: str, given: str | Path) -> Path:
-        """A path in a setting. One from the config file starts at that file's folder.
+        """A path in a setting. One from the config file or a prompt starts at that file's folder.
 
         Otherwise the file could load code from whatever folder AIA is started in.
         """
-        return (self.file.parent if self.source(key) == "file" else Path()) / os.path.expanduser(given)
+        return self._folders.get(self.source(key), Path()) / os.path.expanduser(given)
 
     def source(self, key: str) -> Layer:
         """The layer that the value comes from."""
@@ -139,17 +143,21 @@ class Settings:
         self._values.pop(key, None)
 
     @contextmanager
-    def front_matter(self, tree: Mapping[str, Any]) -> Iterator[list[str]]:
+    def front_matter(self, tree: Mapping[str, Any], folder: Path = Path()) -> Iterator[list[str]]:
         """Sets values, by section or short key, for the block. Yields a warning for each unknown key."""
         before = dict(self._layers["front matter"])
+        folders = self._folders
         values, unknown = self._flatten(tree)
         try:
+            self._folders = folders | {"front matter": folder}
             for key, raw in values.items():
                 self.set(key, raw, "front matter")
             yield [self._unknown(key) for key in unknown]
         finally:
+            self._folders = folders
+            for key in {*before, *self._layers["front matter"]}:
+                self._values.pop(key, None)
             self._layers["front matter"] = before
-            self._values.clear()
 
     @contextmanager
     def from_prompt(self) -> Iterator[None]:

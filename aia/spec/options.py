@@ -52,6 +52,8 @@ class Setting(NamedTuple):
     """It is saved with a chat, and holds again when that is resumed."""
     for_saving: Callable[[Any], Any] | None = None
     """The value in a form that means the same in any directory."""
+    in_folder: Callable[[Any, Path], Any] | None = None
+    """For a value that may name files: the value as it is meant by a config or prompt file in that folder."""
     instructs: bool = False
     """It adds to the system prompt, so `/clear --all` turns it off."""
     per_request: bool = False

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from aia.base.documents import Document
     from aia.engine.robot import Robot
     from aia.engine.session import Session
@@ -133,6 +135,32 @@ class Directives(Protocol):
     def directives(self, session: Session) -> Iterable[Directive]: ...
 
 
+class Prompt(Protocol):
+    """A prompt file and the steps that follow it, read once to be used many times, in any session.
+
+    The `values` are its parameters. They are data: nothing in one is expanded or run.
+    """
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """The default of each that its steps declare. `None` marks a required one."""
+    documents: Sequence[Document]
+    """The file of each step."""
+
+    def applied(self, session: Session) -> AbstractContextManager[None]:
+        """Applies the first step's front matter, such as its model, for the block."""
+
+    async def check(self, session: Session) -> None:
+        """Raises for a step's bad setting, or for a model of its own that cannot be used."""
+
+    async def render(self, session: Session, values: Mapping[str, Any]) -> str:
+        """The first step's text. Nothing is sent."""
+
+    async def run(self, session: Session, values: Mapping[str, Any], material: Material) -> Turn | None:
+        """Sends each step, the first with the material. Returns the last turn, which may have an `error`."""
+
+
 class Prompts(Protocol):
     """The prompt files that the command line can name."""
 
@@ -144,6 +172,9 @@ class Prompts(Protocol):
 
     async def run(self, session: Session, argument: str | None, material: Material) -> None:
         """Sends the prompt with the material, and then whatever follows it."""
+
+    def load(self, session: Session, name: str) -> Prompt:
+        """The prompt with this id. Raises if there is none, or if one of its files is broken."""
 
 
 class Summarizer(Protocol):

@@ -24,7 +24,7 @@ def test_a_key_in_a_file_a_pipe_or_a_flag_reaches_no_model(aia, server):
     [request] = server.requests
     assert request.prompt == "what is wrong?\n\nb [secret]\n\nFile: .env\nANTHROPIC_API_KEY=[secret]"
     assert request.system == "a [secret]"
-    assert result.stderr == "The text holds one of your keys. Models get [secret] in its place.\n"
+    assert "The text holds ANTHROPIC_API_KEY. Models get [secret] in its place.\n" in result.stderr
 
 
 def test_a_key_in_a_chat_reaches_no_model_through_any_mode(keyed):

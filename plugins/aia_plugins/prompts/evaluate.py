@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from aia import AiaError, Directive, Session, Setting, hookimpl
+from aia import AiaError, Directive, Service, Session, Setting, hookimpl
 
 # Each reads the code from standard input, so no quoting is involved and `ps` does not show it.
 _RUBY = """
@@ -60,6 +60,11 @@ def aia_directives() -> list[Directive]:
             "python", "Run Python and add its output (needs --allow-python-eval)", python, ("py",), "CODE"
         ),
     ]
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service("evaluate.allows_ruby", lambda session: session.settings["flags.allow_ruby_eval"])]
 
 
 @hookimpl

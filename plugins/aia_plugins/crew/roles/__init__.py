@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from aia import (
@@ -16,6 +17,7 @@ from aia import (
     SessionStarted,
     Setting,
     TemplateHelper,
+    anchored,
     hookimpl,
 )
 
@@ -27,11 +29,24 @@ class Files:
         return skills.text(session, name)
 
     async def instructions(self, session: Session, member: Member) -> str:
-        parts = [
-            await _role(session, name) for name in (session.settings["prompts.role"], member.role) if name
-        ]
+        parts = [await _role(session, name) for name in roles_of(session, member)]
         parts += [await self.skill(session, str(name)) for name in session.settings["prompts.skills"]]
         return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+
+def roles_of(session: Session, member: Member) -> list[str]:
+    """The role of every robot, and then the member's own."""
+    return list(dict.fromkeys(filter(None, (session.settings["prompts.role"], member.role))))
+
+
+def folders(session: Session) -> list[Path]:
+    from . import roles, skills
+
+    return [roles.folder(session), skills.folder(session)]
+
+
+def _all_anchored(names: list[object], folder: Path | None = None) -> list[str]:
+    return [anchored(str(name), folder) for name in names]
 
 
 async def _role(session: Session, name: str) -> str:
@@ -87,7 +102,11 @@ def list_skills(session: Session, terms: str) -> str:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service(Library, Files())]
+    return [
+        Service(Library, Files()),
+        Service("crew.roles", roles_of),
+        Service("roles.folders", folders),
+    ]
 
 
 @hookimpl
@@ -124,6 +143,10 @@ def aia_options() -> list[Setting | Action]:
             ("-r", "--role"),
             metavar="ID",
             complete=role_ids,
+            saved=True,
+            for_saving=lambda name: name and anchored(name),
+            in_folder=anchored,
+            instructs=True,
         ),
         Setting("prompts.roles_prefix", str, "roles", "The folder of roles, within the prompts directory"),
         Setting(
@@ -134,6 +157,10 @@ def aia_options() -> list[Setting | Action]:
             ("-s", "--skill", "--skills"),
             metavar="IDS",
             complete=skill_ids,
+            saved=True,
+            for_saving=_all_anchored,
+            in_folder=_all_anchored,
+            instructs=True,
         ),
         Setting(
             "skills.dir",
@@ -142,6 +169,8 @@ def aia_options() -> list[Setting | Action]:
             "Where skills are, if not in `skills` within the prompts directory",
             ("--skills-dir",),
             metavar="DIR",
+            saved=True,
+            for_saving=lambda path: path and os.path.abspath(path),
         ),
         Action(("--list-roles",), "List the roles", list_roles),
         Action(("--list-skills",), "List the skills, or those that match TERMS", list_skills, "[TERMS]"),

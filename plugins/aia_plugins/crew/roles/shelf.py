@@ -9,7 +9,8 @@ from aia import AiaError, Session, columns, matches_terms, prompts_dir, shorten
 
 
 def library(session: Session) -> Path:
-    return session.settings.get("prompts.dir") or prompts_dir()
+    folder = session.service("prompts.folder")
+    return Path(folder(session)) if folder else prompts_dir()
 
 
 def table(session: Session, files: Mapping[str, Path], terms: str = "") -> str:

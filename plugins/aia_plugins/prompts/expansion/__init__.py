@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from aia import (
     Setting,
     TemplateHelper,
     decode,
+    fenced,
     hookimpl,
 )
 
@@ -60,9 +60,7 @@ async def include_typed(session: Session, args: str) -> str:
 
 
 def fence(session: Session, folder: Path, text: object, language: str = "") -> str:
-    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", str(text)))])
-    body = str(text).removesuffix("\n")
-    return f"{ticks}{language}\n{body}\n{ticks}"
+    return fenced(str(text), str(language))
 
 
 def _as_text(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -9,19 +9,9 @@ from typing import Any
 from aia import AiaError, Document, Session, convert, did_you_mean
 
 
-def declared(document: Document) -> dict[str, Any]:
-    """Each parameter's default. `None` marks a required one."""
-    parameters = document.meta.get("parameters") or {}
-    if isinstance(parameters, list) and all(isinstance(name, str) for name in parameters):
-        return dict.fromkeys(parameters)
-    if not isinstance(parameters, dict):
-        raise AiaError(f"{document.path}: `parameters` takes indented lines of the form `name: default`.")
-    return {str(name): default for name, default in parameters.items()}
-
-
 def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
     """A misspelt `--param` would otherwise leave the default in place, unnoticed."""
-    known = [name for document in documents for name in declared(document)]
+    known = [name for document in documents for name in document.parameters]
     for name in session.settings["parameters"]:
         if name in known:
             continue
@@ -32,12 +22,15 @@ def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
         ]
         words = set(re.findall(r"\w+", " ".join(code)))
         near = did_you_mean(name, known)
-        other_files = words & {"include", "skill"} or any(
-            map(session.settings.get, ("prompts.role", "prompts.skills"))
-        )
+        other_files = words & {"include", "skill"} or _has_role(session)
         if name not in words and (near or not other_files):
             listed = f" There are: {', '.join(dict.fromkeys(known))}." if known else " The prompt takes none."
             raise AiaError(f"Unknown parameter '{name}'.{near or listed}")
+
+
+def _has_role(session: Session) -> bool:
+    roles_of = session.service("crew.roles")
+    return bool(roles_of) and any(roles_of(session, member) for member in session.crew)
 
 
 async def gather(session: Session, documents: Sequence[Document], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,7 +39,7 @@ async def gather(session: Session, documents: Sequence[Document], given: Mapping
     missing = {
         name: document.path.name
         for document in documents
-        for name, default in declared(document).items()
+        for name, default in document.parameters.items()
         if default is None and name not in values
     }
     for name in missing:
@@ -66,7 +59,7 @@ async def gather(session: Session, documents: Sequence[Document], given: Mapping
 
 def variables(document: Document, values: Mapping[str, Any]) -> dict[str, Any]:
     """The values over the defaults. A text takes its default's type, so that `strict=false` is false."""
-    defaults = declared(document)
+    defaults = document.parameters
     return defaults | {name: _typed(name, value, type(defaults.get(name))) for name, value in values.items()}
 
 

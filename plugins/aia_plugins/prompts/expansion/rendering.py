@@ -114,7 +114,11 @@ class Rendering:
     # Tags
 
     async def _output(self) -> Output:
-        ruby = self.session.settings.get("flags.allow_ruby_eval") and not self._disarmed
+        ruby = (
+            self.session.service("evaluate.allows_ruby")
+            and self.session.service("evaluate.allows_ruby")(self.session)
+            and not self._disarmed
+        )
         if ruby or not self.lenient:
             try:
                 return await self._whole(ruby=bool(ruby))

@@ -122,9 +122,10 @@ async def _finish(rendering: Rendering, context: _Context) -> str:
 
 
 def _in_library(session: Session, path: Path) -> bool:
-    library: Path | None = session.settings.get("prompts.dir")
-    if library is None:
+    folder = session.service("prompts.folder")
+    if folder is None:
         return False
+    library: Path = folder(session)
     # A link that the user put in the library counts as part of it, wherever it leads.
     linked = ".." not in path.parts and path.absolute().is_relative_to(library.absolute())
     return linked or path.resolve().is_relative_to(library.resolve())
@@ -189,7 +190,7 @@ def _actions(session: Session, rendering: Rendering) -> list[str]:
 
 def _point_out_fenced_tags(session: Session, document: Document, rendering: Rendering) -> None:
     """Ruby's AIA evaluates tags in code blocks too, so a prompt may count on that."""
-    names = {*parameters.declared(document), *rendering.helpers}
+    names = {*document.parameters, *rendering.helpers}
     for piece in rendering.pieces:
         for tag in re.finditer(
             r"^<%= *+((\w++)[^%\n]*+)%>$", piece.source if piece.kind == "text" else "", re.M

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
-from aia import Action, Material, Prompts, Service, Session, Setting, hookimpl, prompts_dir
+from aia import Action, Material, Prompt, Prompts, Service, Session, Setting, hookimpl, prompts_dir
 
 
 class PromptFiles:
@@ -26,6 +27,16 @@ class PromptFiles:
         first = [name for name in (argument, session.settings["next"]) if name]
         await run(session, [*first, *map(str, session.settings["pipeline"])], material)
 
+    def load(self, session: Session, name: str) -> Prompt:
+        from .pipeline import Pipeline
+
+        return Pipeline(session, [name])
+
+
+def folder(session: Session) -> Path:
+    path: Path | None = session.settings["prompts.dir"]
+    return path or prompts_dir()
+
 
 def list_prompts(session: Session, terms: str) -> str:
     from .library import listing
@@ -35,7 +46,7 @@ def list_prompts(session: Session, terms: str) -> str:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service(Prompts, PromptFiles())]
+    return [Service(Prompts, PromptFiles()), Service("prompts.folder", folder)]
 
 
 @hookimpl
@@ -50,8 +61,19 @@ def aia_options() -> list[Setting | Action]:
             ("--prompts-dir",),
             metavar="DIR",
             aliases=("prompts_dir",),
+            saved=True,
+            for_saving=lambda path: path and os.path.abspath(path),
         ),
-        Setting("next", str, None, "A prompt to run next", ("-n", "--next"), metavar="ID", complete=ids),
+        Setting(
+            "next",
+            str,
+            None,
+            "A prompt to run next",
+            ("-n", "--next"),
+            metavar="ID",
+            complete=ids,
+            inherited=False,
+        ),
         Setting(
             "pipeline",
             list,
@@ -60,6 +82,7 @@ def aia_options() -> list[Setting | Action]:
             ("-p", "--pipeline"),
             metavar="IDS",
             complete=ids,
+            inherited=False,
         ),
         Setting("limits.pipeline_steps", int, 100, "Prompts in one pipeline", minimum=1),
         Action(("--list-prompts",), "List the prompts, or those that match", list_prompts, "[TERMS]"),

@@ -5,12 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from aia import AiaError, Document, Session, columns, did_you_mean, matches_terms, prompts_dir, shorten
+from aia import AiaError, Document, Session, columns, did_you_mean, matches_terms, shorten
 
-
-def folder(session: Session) -> Path:
-    path: Path | None = session.settings["prompts.dir"]
-    return path or prompts_dir()
+from . import folder
 
 
 def find(session: Session, name: str) -> Path | None:
@@ -43,7 +40,9 @@ def _is_command(name: str) -> bool:
 
 def ids(session: Session) -> list[str]:
     root = folder(session)
-    not_prompts = {root / (session.settings.get("prompts.roles_prefix") or "roles"), root / "skills"}
+    not_prompts = {root / "roles", root / "skills"}
+    if role_folders := session.service("roles.folders"):
+        not_prompts = set(role_folders(session)) - {root}
     found, visited = [], set()
     for directory, folders, files in os.walk(root, followlinks=True):
         here = Path(directory)
@@ -76,5 +75,9 @@ def _summary(session: Session, name: str) -> str:
     takes = (
         f" ({', '.join(map(str, parameters))})" if parameters and isinstance(parameters, dict | list) else ""
     )
+    return shorten(description(document), 70) + takes
+
+
+def description(document: Document) -> str:
     text = document.meta.get("description") or document.meta.get("title")
-    return shorten(text if isinstance(text, str) else document.body.lstrip().partition("\n")[0], 70) + takes
+    return text if isinstance(text, str) else document.body.lstrip().partition("\n")[0]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, NamedTuple
 
-from aia import AiaError, Document, Expander, Material, Plan, Session, Step, did_you_mean
+from aia import AiaError, Document, Expander, Material, Plan, Session, Step, Turn, did_you_mean, joined
 
-from .library import load
+from .library import description, load
 
 _SETTINGS = {
     "shell": "flags.shell",
@@ -23,7 +23,7 @@ _STRUCTURE = ("parameters", "next", "pipeline", "config")
 _ABOUT = ("name", "title", "description", "author", "version", "tags", "category")
 
 
-class Prompt(NamedTuple):
+class _File(NamedTuple):
     name: str
     document: Document
 
@@ -31,60 +31,106 @@ class Prompt(NamedTuple):
 class _Unanswered(AiaError):
     """A failure that the turn has reported already."""
 
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn.error)
+        self.turn = turn
+
 
 async def run(session: Session, names: list[str], material: Material) -> None:
-    prompts = _lay_out(session, names)
-    for prompt in prompts:
-        with _front_matter(session, prompt.document):
-            if prompt.document.meta.get("model"):
-                await session.check_crew()
+    pipeline = Pipeline(session, names)
+    await pipeline.check(session)
     expander = session.service(Expander)
-    documents = [prompt.document for prompt in prompts]
-    parameters = await expander.parameters(session, documents) if expander else {}
-    title = " -> ".join(prompt.name for prompt in prompts)
-    place = ""
-    try:
-        async with Plan(session, "pipeline", title, [Step(prompt.name) for prompt in prompts]) as plan:
-            for number, (prompt, step) in enumerate(zip(prompts, plan.steps, strict=False), 1):
-                place = f"{number}/{len(prompts)}: {prompt.name}"
-                if len(prompts) > 1:
-                    session.notice(f"Step {place}")
-                async with plan.doing(step):
-                    step.result = await _send(session, prompt, parameters, material, alone=len(prompts) == 1)
-                material = Material()
-    except AiaError as error:
-        reported = isinstance(error, _Unanswered)
-        if len(prompts) > 1:
-            raise AiaError(
-                f"The pipeline stopped at step {place}." + ("" if reported else f" {error}")
-            ) from error
-        if not reported:
+    values = await expander.parameters(session, pipeline.documents) if expander else {}
+    await pipeline.run(session, values, material)
+
+
+class Pipeline:
+    """Prompts in the order that they will run. One alone is a pipeline of one step."""
+
+    def __init__(self, session: Session, names: list[str]) -> None:
+        self._files = _lay_out(session, names)
+        self.name = " -> ".join(file.name for file in self._files)
+        self.documents: Sequence[Document] = [file.document for file in self._files]
+        self.description = description(self.documents[0])
+        self.parameters: Mapping[str, Any] = _parameters(self.documents)
+
+    def applied(self, session: Session) -> AbstractContextManager[None]:
+        return _front_matter(session, self.documents[0])
+
+    async def check(self, session: Session) -> None:
+        for document in self.documents:
+            with _front_matter(session, document):
+                if session.settings.source("models") == "front matter":
+                    await session.check_crew()
+
+    async def render(self, session: Session, values: Mapping[str, Any]) -> str:
+        with self.applied(session):
+            return await _text(session, self.documents[0], values)
+
+    async def run(self, session: Session, values: Mapping[str, Any], material: Material) -> Turn | None:
+        several = len(self._files) > 1
+        last_turn = None
+        place = ""
+        try:
+            async with Plan(
+                session, "pipeline", self.name, [Step(file.name) for file in self._files]
+            ) as plan:
+                for number, (file, step) in enumerate(zip(self._files, plan.steps, strict=False), 1):
+                    place = f"{number}/{len(self._files)}: {file.name}"
+                    if several:
+                        session.notice(f"Step {place}")
+                    async with plan.doing(step):
+                        turn = await self._send(session, file.document, values, material)
+                        step.result = turn.text if turn else ""
+                    last_turn = turn or last_turn
+                    material = Material()
+        except _Unanswered as failure:
+            if several:
+                session.report(AiaError(f"The pipeline stopped at step {place}."))
+            return failure.turn
+        except AiaError as error:
+            if several:
+                raise AiaError(f"The pipeline stopped at step {place}. {error}") from error
             raise
+        return last_turn
+
+    async def _send(
+        self, session: Session, document: Document, values: Mapping[str, Any], material: Material
+    ) -> Turn | None:
+        with _front_matter(session, document):
+            message = joined([Material(await _text(session, document, values)), material])
+            if message == Material():
+                # A step may be all directives, such as `/clear`.
+                if len(self._files) == 1 and not session.settings["flags.chat"]:
+                    raise AiaError(f"{document.path} has no text to send.")
+                session.notice(f"{document.path} has no text to send.")
+                return None
+            await session.check_crew()
+            turn = await session.send(message.text, message.attachments)
+        if turn.error:
+            raise _Unanswered(turn)
+        return turn
 
 
-async def _send(
-    session: Session, prompt: Prompt, parameters: Mapping[str, Any], material: Material, *, alone: bool
-) -> str:
-    expander, document = session.service(Expander), prompt.document
-    with _front_matter(session, document):
-        text = await expander.expand_document(session, document, parameters) if expander else document.body
-        message = "\n\n".join(part for part in (text.strip("\n"), material.text) if part.strip())
-        if not message and not material.attachments:
-            # A step may be all directives, such as `/clear`.
-            if alone and not session.settings["flags.chat"]:
-                raise AiaError(f"{document.path} has no text to send.")
-            session.notice(f"{document.path} has no text to send.")
-            return ""
-        await session.check_crew()
-        turn = await session.send(message, material.attachments)
-    if turn.error:
-        raise _Unanswered(turn.error)
-    return turn.text
+async def _text(session: Session, document: Document, values: Mapping[str, Any]) -> str:
+    expander = session.service(Expander)
+    text = await expander.expand_document(session, document, values) if expander else document.body
+    return text.strip("\n")
 
 
-def _lay_out(session: Session, names: list[str]) -> list[Prompt]:
+def _parameters(documents: Sequence[Document]) -> dict[str, Any]:
+    """A parameter that any step requires is required."""
+    defaults: dict[str, Any] = {}
+    for document in documents:
+        for name, default in document.parameters.items():
+            if default is None or name not in defaults:
+                defaults[name] = default
+    return defaults
+
+
+def _lay_out(session: Session, names: list[str]) -> list[_File]:
     """The prompts in the order that they will run."""
-    prompts: list[Prompt] = []
+    prompts: list[_File] = []
     queue = _load_all(session, names, None, 0)
     while queue:
         prompt = queue.pop(0)
@@ -101,12 +147,12 @@ def _lay_out(session: Session, names: list[str]) -> list[Prompt]:
     return prompts
 
 
-def _load_all(session: Session, names: list[str], named_by: Document | None, before: int) -> list[Prompt]:
+def _load_all(session: Session, names: list[str], named_by: Document | None, before: int) -> list[_File]:
     if before + len(names) > (limit := session.settings["limits.pipeline_steps"]):
         raise AiaError(
             f"The pipeline has more than {limit} steps. The setting limits.pipeline_steps raises this."
         )
-    return [Prompt(name, load(session, name, named_by)) for name in names]
+    return [_File(name, load(session, name, named_by)) for name in names]
 
 
 def _followers(document: Document) -> list[str]:
@@ -137,7 +183,7 @@ def _front_matter(session: Session, document: Document) -> Iterator[None]:
             tree[_SETTINGS[key]] = value
     with ExitStack() as stack:
         try:
-            warnings = stack.enter_context(session.settings.front_matter(tree))
+            warnings = stack.enter_context(session.settings.front_matter(tree, document.path.parent))
         except AiaError as error:
             raise AiaError(f"{document.path}: {error}") from error
         for warning in warnings:
