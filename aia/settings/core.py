@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aia.base.errors import did_you_mean
-from aia.base.paths import config_dir, data_dir
+from aia.base.paths import anchored, config_dir, data_dir
 from aia.spec.options import Setting
 
 if TYPE_CHECKING:
@@ -40,6 +40,10 @@ def _model_entry(given: Any) -> dict[str, Any]:
     if not name or " " in stem or "," in stem or not (name + entry.get("role", "")).isprintable():
         raise ValueError(_BAD_ENTRY)
     return entry
+
+
+def _with_roles_anchored(entries: list[dict[str, Any]], folder: Path | None = None) -> list[dict[str, Any]]:
+    return [each | {"role": anchored(each["role"], folder)} if "role" in each else each for each in entries]
 
 
 def _mode_names(session: Session) -> list[str]:
@@ -94,6 +98,8 @@ KERNEL_SETTINGS = (
         env=("AIA_MODEL",),
         aliases=("model",),
         parse=_model_list,
+        for_saving=_with_roles_anchored,
+        in_folder=_with_roles_anchored,
         saved=True,
     ),
     Setting(

@@ -91,11 +91,9 @@ def aia_template_helpers() -> list[TemplateHelper]:
 
 @hookimpl
 def aia_options() -> list[Setting]:
-    shell = "Expand $(command) and $VAR; with --shell, a typed command runs without a question"
     parameters = "Give a prompt's parameter its value"
     steps = "Work that one prompt's ERB may do, which bounds its loops and its growth"
     return [
-        Setting("flags.shell", bool, True, shell, ("--shell",), "--no-shell"),
         Setting("flags.erb", bool, True, "Evaluate <%= ERB %> tags", ("--erb",), "--no-erb"),
         Setting(
             "parameters",

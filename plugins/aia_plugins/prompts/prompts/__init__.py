@@ -38,6 +38,12 @@ def folder(session: Session) -> Path:
     return path or prompts_dir()
 
 
+def summaries(session: Session) -> dict[str, str]:
+    from . import library
+
+    return library.summaries(session)
+
+
 def list_prompts(session: Session, terms: str) -> str:
     from .library import listing
 
@@ -46,7 +52,11 @@ def list_prompts(session: Session, terms: str) -> str:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service(Prompts, PromptFiles()), Service("prompts.folder", folder)]
+    return [
+        Service(Prompts, PromptFiles()),
+        Service("prompts.folder", folder),
+        Service("prompts.summaries", summaries),
+    ]
 
 
 @hookimpl

@@ -56,9 +56,13 @@ def ids(session: Session) -> list[str]:
     return sorted(filter(str.isprintable, found))  # a shell prints its completions as they stand
 
 
+def summaries(session: Session) -> dict[str, str]:
+    """A line about each prompt, by its id."""
+    return {name: _summary(session, name) for name in ids(session)}
+
+
 def listing(session: Session, terms: str) -> str:
-    rows = [(name, _summary(session, name)) for name in ids(session)]
-    rows = [row for row in rows if matches_terms(" ".join(row), terms)]
+    rows = [row for row in summaries(session).items() if matches_terms(" ".join(row), terms)]
     if not rows:
         session.notice(
             f"No prompts {'match' if terms else 'are'} in {folder(session)}. A prompt is a file ID.md."
