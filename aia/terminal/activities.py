@@ -39,6 +39,8 @@ def seconds(activity: Activity) -> str:
 def _row(activity: Activity, width: int, redact: Redact) -> str:
     words = printable(redact(f"{activity.label} {_bar(activity, width)} {activity.state}"))
     elapsed = seconds(activity)
+    if activity.ended and activity.tokens:
+        elapsed += f" · {activity.tokens:,} tokens"
     return f"{mark(activity)} {shorten(words, max(10, width - len(elapsed) - 4))} {styled(elapsed, 'notice')}"
 
 

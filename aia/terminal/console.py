@@ -275,19 +275,22 @@ class Console(Screen):
         if not self._live or not self.terminal:
             return []
         width, height = terminal_size(self.terminal)
+        self._live.headroom = 0
         rows = self._answer.preview(max(1, height // 2)) if self._answer else []
         if any(activity.ended is None for activity in self._activities):
             self.refresh()
             if not self._piping:
-                rows += self._work_rows(width, max(1, height - len(rows) - 2))
+                rows += self._work_rows(self._live, width, max(1, height - len(rows) - 2))
         if "keyboard" in vars(self) and (typed := self.keyboard.typed_ahead):
             rows.append(styled("> ", "notice") + last_rows(printable(typed), width - 2, 1)[0])
         return rows[-height:]
 
-    def _work_rows(self, width: int, height: int) -> list[str]:
+    def _work_rows(self, live: LiveRows, width: int, height: int) -> list[str]:
         shown = [activity for activity in self._activities if not activity.hidden]
         if any(activity.pieces and activity.ended is None for activity in shown):
-            return self._panes.rows(shown, width, height)
+            rows = self._panes.rows(shown, width, height)
+            live.headroom = self._panes.headroom
+            return rows
         return activity_rows(shown, width, height, self.redact)
 
 

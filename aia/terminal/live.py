@@ -62,6 +62,8 @@ class LiveRows:
         self._stream = stream
         self._rows: Sequence[str] = ()
         self._echo_stopped = False
+        self.headroom = 0
+        """The rows start no nearer than this to the top of the screen."""
 
     @property
     def showing(self) -> bool:
@@ -79,16 +81,24 @@ class LiveRows:
             self._echo_stopped = False
             self._set_echo(on=True)
         erase = f"\r{ERASE_DOWN}" if self._rows else ""
-        if rows:
-            up = f"\x1b[{len(rows) - 1}A" if len(rows) > 1 else ""
-            # With wrapping off a row stays one row, however wide its characters turn out to be.
-            drawn = "\x1b[?25l\x1b[?7l" + "\n".join(rows) + f"\x1b[?7h\r{up}"
-        else:
-            drawn = "\x1b[?25h" if self._rows else ""
+        drawn = self._drawn(rows)
         self._rows = rows
         whole = erase + above + drawn
         self._stream.write(_AT_ONCE.format(whole) if erase else whole)
         self._stream.flush()
+
+    def _drawn(self, rows: Sequence[str]) -> str:
+        if not rows:
+            return "\x1b[?25h" if self._rows else ""
+        more = len(rows) - 1
+        up = f"\x1b[{more}A" if more else ""
+        # With wrapping off a row stays one row, however wide its characters turn out to be.
+        text = "\x1b[?25l\x1b[?7l" + "\n".join(rows) + "\x1b[?7h"
+        headroom = self.headroom and min(self.headroom, terminal_size(self._stream)[1] - len(rows))
+        if headroom <= 0:
+            return f"{text}\r{up}"
+        # The cursor stops at the top, so going up and as far down moves it only if it was too near.
+        return "\n" * more + f"{up}\x1b7\x1b[{headroom}A\x1b[{headroom}B{text}\x1b8"
 
     def _set_echo(self, *, on: bool) -> bool:
         """Whether that changed anything."""

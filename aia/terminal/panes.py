@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from aia.terminal.markdown.styled import cells
 
 _NARROWEST = 46  # what a name, a model, a time and a count of tokens need
 _LOWEST = 3  # a heading and two rows
+_TALLEST = 12
 _GUTTER = 3
 _SMALL_WINDOW = 60
 _CHARACTERS_PER_TOKEN = 4
@@ -30,15 +32,22 @@ class Grid(NamedTuple):
     height: int
 
 
+def _folds(width: int) -> int:
+    """The rows that one row becomes if the window is made small.
+
+    What that pushes off the top can never be erased, so the panes leave room for it.
+    """
+    return math.ceil(width / _SMALL_WINDOW)
+
+
 def lay_out(wanted: int, others: int, width: int, height: int) -> Grid:
     """As many panes as fit, with a line left for each of the rest and for the `others`."""
-    # A window that shrinks wraps each row anew, and what it pushes off its top can never be erased.
-    most = max(height // max(math.ceil(width / _SMALL_WINDOW), 1.5), 2 * _LOWEST)
     most_columns = max(1, (width + _GUTTER) // (_NARROWEST + _GUTTER))
     for panes in range(min(wanted, most_columns * height), 0, -1):
         tiers = math.ceil(panes / most_columns)
         lines = min(wanted - panes + others, height // 2)
-        pane_height = int(min(most, height - lines)) // tiers
+        room = max((height - lines) // _folds(width), min(height - lines, 2 * _LOWEST))
+        pane_height = min(room // tiers, _TALLEST)
         if pane_height >= _LOWEST:
             columns = math.ceil(panes / tiers)
             return Grid(panes, columns, (width + _GUTTER) // columns - _GUTTER, pane_height)
@@ -95,6 +104,8 @@ class Pane:
 
 class Panes:
     def __init__(self, screen: Screen) -> None:
+        self.headroom = 0
+        """The rows that should stand above the panes. See `_folds`."""
         self._screen = screen
         self._panes: dict[Activity, Pane] = {}
 
@@ -109,6 +120,8 @@ class Panes:
         rows = []
         for first in range(0, len(drawn), grid.columns):
             rows += _side_by_side(drawn[first : first + grid.columns], grid.width)
+        if "TMUX" in os.environ:  # other terminals first use up the empty rows below
+            self.headroom = math.ceil(grid.panes / grid.columns) * grid.height * (_folds(width) - 1)
         rest = [each for each in activities if each not in chosen]
         return rows + activity_rows(rest, width, max(1, height - len(rows)), self._screen.redact)
 
