@@ -161,6 +161,14 @@ KERNEL_SETTINGS = (
         incidental=True,
     ),
     Setting(
+        "flags.shell",
+        bool,
+        True,
+        "Expand $(command) and $VAR, and run shell lines; with --shell, a typed one needs no question",
+        ("--shell",),
+        "--no-shell",
+    ),
+    Setting(
         "paths.plugins_dir",
         Path,
         lambda: config_dir() / "plugins",
