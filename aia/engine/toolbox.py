@@ -22,6 +22,8 @@ async def gather(session: Session) -> tuple[Tool, ...]:
     """Every allowed tool, each under a name that is unique and that providers accept."""
     named: dict[str, Tool] = {}
     for source in session.registry.all(ToolSource):
+        if source.on_request:
+            continue
         for tool in await _tools_of(session, source):
             name = accepted_name(tool.name)
             origin = tool.source or source.name

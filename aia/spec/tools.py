@@ -57,6 +57,8 @@ class ToolSource(NamedTuple):
     """Tools, typed functions with docstrings, or a function that gives them before each answer."""
     waits: bool = False
     """Set it if that function may wait, as for a server. The banner then leaves it out."""
+    on_request: bool = False
+    """Its tools are offered only if the user names the set, as in `--tools NAME`."""
 
 
 def read_only(function: Function) -> Function:

@@ -60,9 +60,57 @@ def test_past_thirty_tools_the_best_matches_are_offered(chat, offered, use):
     chat.model.reply(call("updateSensor"), "Done.")
     chat.type("/clear", "Update the sensors")
     assert "updateSensor" in offered("yes, once more")
-    assert "the 30 that match it best" in chat.type("/tools")
+    assert "30 at most" in chat.type("/tools")
     chat.type("/config auto_tool_filter false")
     assert len(offered()) == 41
+
+
+@pytest.fixture
+def many(chat):
+    forecast = reading("get_forecast", description="The weather to come.")
+    chat.start(mcp_servers=[definition("a", tools=[*MANY, forecast])])
+
+
+def names_in(request):
+    return [tool.name for tool in request.tools]
+
+
+@pytest.mark.parametrize("query", ["get_forecast", "weather tomorrow"])
+def test_the_model_can_find_a_tool_that_was_left_out(chat, many, query):
+    chat.model.reply(call("find_tools", query=query), call("get_forecast"), "Take one.")
+    chat.type("do I need an umbrella in Oslo?")
+    first, second, third = chat.requests
+    assert "get_forecast" not in names_in(first) and "get_forecast" in first.tools[-1].description
+    assert "get_forecast" in names_in(second) and len(second.tools) == 30
+    assert third.messages[-1].text == "a.get_forecast {}"
+
+
+def test_a_search_that_finds_nothing_lists_the_names(many, use):
+    assert "get_forecast" in use(call("find_tools", query="paraply"))[0]
+
+
+def test_a_tool_that_was_left_out_can_be_called_by_name(many, use):
+    assert use(call("get_forecast")) == ["a.get_forecast {}"]
+
+
+def test_the_user_is_told_once_that_tools_are_left_out(chat, many):
+    assert chat.type("one", "two").count("Offering 29 of 41 tools") == 1
+
+
+def test_a_set_on_request_is_offered_only_when_named(chat, offered):
+    chat.drop_in(
+        "extra",
+        """
+        from aia import Tool, ToolSource, hookimpl
+
+        @hookimpl
+        def aia_tool_sources():
+            return [ToolSource("extra", [Tool("more", "More.", {}, print)], on_request=True)]
+        """,
+    )
+    assert offered() == []
+    chat.type("/config tools.paths extra")
+    assert offered() == ["more"]
 
 
 def test_the_listing(chat):

@@ -1,4 +1,4 @@
-"""Tools from the Python files that `--tools` names. A file that changes is loaded again."""
+"""Tools from the Python files and the plugins' sets that `--tools` names. A changed file is loaded again."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -23,6 +23,7 @@ from aia import (
     did_you_mean,
     hookimpl,
     in_thread,
+    resolve,
 )
 
 Found = Tool | Callable[..., Any]
@@ -79,7 +80,8 @@ def _load(name: str, path: Path, source: str) -> list[Found]:
     module.__package__ = ""
     sys.path.append(str(path.parent))  # last, so that its neighbours can be imported and shadow nothing
     try:
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        with chdir("."):  # a file that moves to its own folder must not move the user's paths
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except SystemExit as error:
         raise AiaError(f"it exits as it loads, with {error.code!r}") from None
     finally:
@@ -98,7 +100,7 @@ def _is_tool(value: object, module: str) -> bool:
 
 def _files(session: Session, word: str) -> list[Path]:
     sources = [source.name for source in session.registry.all(ToolSource)]
-    if word in sources:  # its own plugin switches it on
+    if word in sources:
         return []
     path = session.settings.path("tools.paths", word).absolute()
     if os.path.isdir(path):
@@ -135,6 +137,19 @@ async def _tools(session: Session, *, strict: bool = False) -> list[Found]:
     return [tool for path in dict.fromkeys(paths) for tool in files.tools.get(path, ())]
 
 
+async def _named_sets(session: Session) -> list[Found]:
+    tools: list[Found] = []
+    for source in session.registry.all(ToolSource):
+        if source.on_request and source.name in session.settings["tools.paths"]:
+            given = await resolve(source.tools(session)) if callable(source.tools) else source.tools
+            tools += [_from_set(each, source.name) for each in given]
+    return tools
+
+
+def _from_set(tool: Found, name: str) -> Found:
+    return tool._replace(source=tool.source or name) if isinstance(tool, Tool) else tool
+
+
 @contextmanager
 def _noting(troubles: dict[str, AiaError]) -> Iterator[None]:
     try:
@@ -152,7 +167,7 @@ async def _load_at_start(session: Session, _: SessionStarted) -> None:
 
 @hookimpl
 def aia_tool_sources() -> list[ToolSource]:
-    return [ToolSource("python", _tools)]
+    return [ToolSource("python", _tools), ToolSource("named", _named_sets)]
 
 
 @hookimpl
@@ -167,7 +182,7 @@ def aia_options() -> list[Setting]:
             "tools.paths",
             list,
             [],
-            "Python files or folders of tools, and the built-in sets task_board and crew",
+            "Python files or folders of tools, and named sets such as task_board and crew",
             ("--tools",),
             metavar="FILES",
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 import re
@@ -33,6 +34,12 @@ from aia import (
 )
 
 _RECENT_MESSAGES = 12
+_MOST_FOUND = 8
+_QUERY = {
+    "type": "object",
+    "properties": {"query": {"type": "string", "description": "Names of tools, or words for what they do"}},
+    "required": ["query"],
+}
 
 
 class Filter:
@@ -47,15 +54,71 @@ class Filter:
         recent = session.transcript[-_RECENT_MESSAGES:]
         used = {call.name for each in recent for call in each.tool_calls}
         said = " ".join(each.text[:1000] for each in recent if each.role != "tool")
-        now, before = _scores(tools, message), _scores(tools, said)
-        ranked = sorted(
-            range(len(tools)), key=lambda n: -(now[n] + 3 * (tools[n].name in used) + before[n] / 100)
+        now = _scores(tools, message)
+        before = _scores(tools, said)
+        search = session.state("tools.search", _Search)
+
+        def rank(n: int) -> tuple[int, float]:
+            name = tools[n].name
+            return search.found.get((message, name), 0), now[n] + 3 * (name in used) + before[n] / 100
+
+        ranked = sorted(range(len(tools)), key=rank, reverse=True)
+        room = max(1, most - 1)  # the search takes a place
+        # In their own order, which keeps a provider's cache.
+        chosen = [tools[n] for n in sorted(ranked[:room])]
+        left_out = [tools[n] for n in sorted(ranked[room:])]
+        if not search.announced:
+            search.announced = True
+            session.notice(
+                f"Offering {room} of {len(tools)} tools (limits.tools_offered). The model can find the rest."
+            )
+        return [*chosen, search.tool(tools, left_out, message, min(room, _MOST_FOUND))]
+
+
+class _Search:
+    """The tool with which a model finds those that were left out."""
+
+    def __init__(self) -> None:
+        self.announced = False
+        self.found: dict[tuple[str, str], int] = {}
+        """The tools found for each message. Later finds have higher numbers."""
+        self._searches = itertools.count(1)
+
+    def tool(self, tools: Sequence[Tool], left_out: Sequence[Tool], message: str, most: int) -> Tool:
+        names = ", ".join(tool.name for tool in left_out)
+
+        async def run(use: ToolUse) -> str:
+            matches = _matching(left_out, str(use.arguments.get("query") or ""))[:most]
+            if not matches:
+                return f"No tool matches those words. Ask for one of these by its name: {names}"
+            number = next(self._searches)
+            self.found |= {(message, tool.name): number for tool in matches}
+            lines = [f"{tool.name}: {shorten(tool.description, 200)}" for tool in matches]
+            return "\n".join(["You can now call these tools:", *lines])
+
+        name = "find_tools"
+        while any(tool.name == name for tool in tools):
+            name += "_"
+        # Some providers refuse a description of more than 1,024 characters.
+        description = (
+            "Find a tool that is not among those you see, and make it callable. "
+            f"Use this before you say that you lack a tool. There are {len(left_out)}: {shorten(names, 850)}"
         )
-        return [tools[n] for n in sorted(ranked[:most])]  # in their own order, which keeps a provider's cache
+        return Tool(name, description, _QUERY, run, read_only=True, source="tools")
+
+
+def _matching(tools: Sequence[Tool], query: str) -> list[Tool]:
+    """The tools that the query names, or else those that share a word with it, the best first."""
+    words = re.findall(r"[\w-]+", query)
+    if named := [tool for tool in tools if tool.name in words]:
+        return named
+    scores = _scores(tools, query)
+    return [tools[n] for n in sorted(range(len(tools)), key=lambda n: -scores[n]) if scores[n]]
 
 
 def _allowed(session: Session, name: str, source: str) -> bool:
-    allowed, rejected = session.settings["tools.allowed"], session.settings["tools.rejected"]
+    allowed = session.settings["tools.allowed"]
+    rejected = session.settings["tools.rejected"]
     if not (allowed or rejected):
         return True
 
@@ -95,8 +158,8 @@ async def listing(session: Session, terms: str) -> str:
         return "No tools are loaded. Add some with --tools FILE or --mcp FILE."
     if not tools:
         return f"None of the {len(everything)} tools matches '{terms}'."
-    gate = {"ask": "asks", "deny": "denied", "approve": ""}[session.settings.get("tools.approval", "approve")]
-    cells = [(tool.name, tool.source, gate if tool.needs_approval else "") for tool in tools]
+    gate = session.service("tools.gate")
+    cells = [(tool.name, tool.source, gate(session, tool) if gate else "") for tool in tools]
     rows = columns(cells, "  ").split("\n")
     indent = max(map(len, rows))
     room = max(30, shutil.get_terminal_size().columns - indent - 3)
@@ -105,7 +168,7 @@ async def listing(session: Session, terms: str) -> str:
         lines.append(f"{row:{indent}}  " + shorten(tool.description.strip().partition("\n\n")[0], room))
     most = session.settings["limits.tools_offered"]
     if len(everything) > most and session.settings["flags.auto_tool_filter"]:
-        lines.append(f"Each message goes with the {most} that match it best (limits.tools_offered).")
+        lines.append(f"A message goes with {most} at most (limits.tools_offered). The model can find the rest.")
     return "\n".join(lines)
 
 
@@ -117,7 +180,7 @@ async def banner(session: Session, event: BannerWanted) -> None:
     """Counts functions as they are, since describing them would load pydantic before the first prompt."""
     count = 0
     for source in session.registry.all(ToolSource):
-        if not source.waits:
+        if not (source.waits or source.on_request):
             try:
                 given = await resolve(source.tools(session)) if callable(source.tools) else source.tools
                 names = [each.name if isinstance(each, Tool) else each.__name__ for each in given]

@@ -49,8 +49,6 @@ def record(session: Session, event: PlanEvent) -> None:
 
 
 def task_board(session: Session) -> list[Tool]:
-    if "task_board" not in map(str, session.settings.get("tools.paths") or ()):
-        return []
     from .tool import TASK_BOARD
 
     return [TASK_BOARD]
@@ -85,4 +83,4 @@ def aia_listeners() -> list[Listener]:
 
 @hookimpl
 def aia_tool_sources() -> list[ToolSource]:
-    return [ToolSource("task_board", task_board)]
+    return [ToolSource("task_board", task_board, on_request=True)]
