@@ -1,6 +1,6 @@
 """AIA's whole public API. Plugins and programs import only this and `aia.testing`."""
 
-from aia.base.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, stop, timed
+from aia.base.concurrency import Outcome, attempt, in_thread, parallel, paused, resolve, settle, stop, timed
 from aia.base.documents import Document, parse_yaml
 from aia.base.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
 from aia.base.paths import anchored, cache_dir, config_dir, data_dir, packages_dir, prompts_dir, write_whole
@@ -209,6 +209,7 @@ __all__ = [
     "packages_dir",
     "parallel",
     "parse_yaml",
+    "paused",
     "price",
     "printable",
     "prompts_dir",

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 
-from aia.base.concurrency import in_thread, resolve
+from aia.base.concurrency import in_thread, paused, resolve
 from aia.base.errors import AiaError, describe
 from aia.engine.session import Session
 from aia.spec.messages import Attachment, Material
@@ -25,11 +27,25 @@ async def function_tool(function: Callable[..., Any]) -> Tool:
 
     async def run(use: ToolUse) -> Any:
         call = arguments.bind(function, use)
-        result = call() if inspect.iscoroutinefunction(function) else await _in_stoppable_thread(call)
+        if inspect.iscoroutinefunction(function):
+            result = call()
+        else:
+            async with _in_its_turn(use):
+                result = await _in_stoppable_thread(call)
         return _as_data(await resolve(result))
 
     description = inspect.getdoc(function) or ""
     return Tool(function.__name__, description, arguments.schema, run, notes.get("aia_read_only", False))
+
+
+@asynccontextmanager
+async def _in_its_turn(use: ToolUse) -> AsyncIterator[None]:
+    """Functions that change something run one at a time, or two robots' edits of a file would race."""
+    async with AsyncExitStack() as held:
+        if not use.tool.read_only:
+            with paused(use.clock):
+                await held.enter_async_context(use.session.state("aia.changing", asyncio.Lock))
+        yield
 
 
 class _Arguments:

@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
+    from asyncio import Timeout
+
     from aia.engine.session import Session
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -44,6 +46,8 @@ class ToolUse(NamedTuple):
     robot: str
     tool: Tool
     arguments: dict[str, Any]
+    clock: Timeout | None = None
+    """Its time limit, once it runs. `with paused(use.clock)` leaves out a wait for the user."""
 
 
 Tools = Sequence[Tool | Callable[..., Any]]

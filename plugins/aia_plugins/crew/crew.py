@@ -52,18 +52,19 @@ async def reskill(session: Session, asked: Recruit) -> str:
     return f"Reskilled '{new.name}' ({new.model})."
 
 
-def drop(session: Session, name: str) -> None:
+async def drop(session: Session, name: str) -> None:
     member = _crewmate(session, _needed(name, "/drop_recruit NAME"), "dropped")
     if member.position is None:
         session.recruits = tuple(each for each in session.recruits if each is not member)
     else:
-        _unseat(session, member, member.position)
+        await _unseat(session, member, member.position)
     session.show(f"Dropped '{member.name}' from the crew.")
 
 
-def _unseat(session: Session, member: Member, position: int) -> None:
+async def _unseat(session: Session, member: Member, position: int) -> None:
     """The robots behind it move up a seat, and take their answers with them."""
-    models, before = list(session.settings["models"]), session.crew
+    before = session.crew
+    models = list(session.settings["models"])
     del models[position]
     session.settings.set("models", models, "chat")
     seats = {member.seat: f"former {member.name}"}
@@ -78,17 +79,16 @@ def _unseat(session: Session, member: Member, position: int) -> None:
     def reseated(transcript: Transcript) -> Transcript:
         return tuple(map(moved, transcript))
 
-    session.transcript = reseated(session.transcript)
-    session.checkpoints = tuple(
-        each._replace(transcript=reseated(each.transcript)) for each in session.checkpoints
-    )
+    checkpoints = tuple(each._replace(transcript=reseated(each.transcript)) for each in session.checkpoints)
+    await session.rewind(reseated(session.transcript), "reseat", checkpoints)
 
 
 def list_robots(session: Session, _: str) -> None:
+    roles_of = session.service("crew.roles")
     rows = []
     for member in session.crew:
         rank = {0: "chief", None: "recruit"}.get(member.position, "")
-        roles = ", ".join(dict.fromkeys(filter(None, (session.settings.get("prompts.role"), member.role))))
+        roles = ", ".join(roles_of(session, member)) if roles_of else member.role
         about = shorten(member.about, 50)
         notes = "; ".join(filter(None, (rank, roles and f"role: {roles}", about)))
         rows.append((member.name, f"@{member.name.lower()}", member.model, notes))
@@ -100,7 +100,8 @@ def _names(session: Session) -> list[str]:
 
 
 def _crewmate(session: Session, name: str, done: str) -> Member:
-    name, crew = name.removeprefix("@"), session.crew
+    name = name.removeprefix("@")
+    crew = session.crew
     member = next((each for each in crew if each.name.lower() == name.lower()), None)
     if member is None:
         raise AiaError(
@@ -139,8 +140,6 @@ def _asked(use: ToolUse) -> Recruit:
 
 
 def chiefs_tools(session: Session) -> list[Tool]:
-    if "crew" not in map(str, session.settings.get("tools.paths") or ()):
-        return []
     fields = {
         "name": {"type": "string", "description": "One word, by which the user mentions it as @name"},
         "prompt": {"type": "string", "description": "Its system prompt, in the second person"},
@@ -166,7 +165,7 @@ def aia_directives() -> list[Directive]:
         return _names(session)[1:]
 
     return [
-        Directive("robots", "List the crew: names, models and roles", list_robots),
+        Directive("robots", "List the crew: names, models and roles", list_robots, bare=True),
         Directive("add_recruit", "Add a robot to the crew", recruit_typed, ("add",), _DESCRIPTION),
         Directive("drop_recruit", "Take a robot out of the crew", drop, ("drop",), "NAME", crewmates),
         Directive(
@@ -177,4 +176,4 @@ def aia_directives() -> list[Directive]:
 
 @hookimpl
 def aia_tool_sources() -> list[ToolSource]:
-    return [ToolSource("crew", chiefs_tools)]
+    return [ToolSource("crew", chiefs_tools, on_request=True)]
