@@ -135,7 +135,7 @@ async def _run(session: Session, use: ToolUse) -> Any:
     try:
         with _keeping_the_directory():
             async with asyncio.timeout(seconds) as clock:
-                return await resolve(use.tool.run(use))
+                return await resolve(use.tool.run(use._replace(clock=clock)))
     except TimeoutError:
         if not clock.expired():
             raise

@@ -37,7 +37,7 @@ TOOLS = '''
 def run(aia, server, write):
     def run(calls, *options, **more):
         server.script(Reply(tool_calls=calls), "Done.")
-        return aia("--tools", write("t.py", TOOLS), "--tool-approval", "approve", *options, "go", **more)
+        return aia("--tools", write("t.py", TOOLS), "--tool-approval", "approve", *options, "do it", **more)
 
     return run
 

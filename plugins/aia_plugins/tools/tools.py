@@ -168,7 +168,9 @@ async def listing(session: Session, terms: str) -> str:
         lines.append(f"{row:{indent}}  " + shorten(tool.description.strip().partition("\n\n")[0], room))
     most = session.settings["limits.tools_offered"]
     if len(everything) > most and session.settings["flags.auto_tool_filter"]:
-        lines.append(f"A message goes with {most} at most (limits.tools_offered). The model can find the rest.")
+        lines.append(
+            f"A message goes with {most} at most (limits.tools_offered). The model can find the rest."
+        )
     return "\n".join(lines)
 
 
