@@ -18,6 +18,7 @@ from aia.kit.accounting import model_info, price, total_price, total_usage
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.flags import settings_from_flags
+from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.loopback import is_this_machine
 from aia.kit.recruiting import Recruit, guests
@@ -196,6 +197,9 @@ __all__ = [
     "describe",
     "did_you_mean",
     "fenced",
+    "git",
+    "git_command",
+    "git_root",
     "guests",
     "hookimpl",
     "http_error",

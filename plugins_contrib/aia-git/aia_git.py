@@ -6,30 +6,19 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from aia import AiaError, Directive, Session, ToolSource, hookimpl, read_only, shorten
+from aia import AiaError, Directive, Session, ToolSource, git_command, git_root, hookimpl, read_only, shorten
 
 AIA_API = 1
 
-# Left to itself, even a command that only reads may rewrite the index or start a configured program.
-_GIT = (
-    *("git", "--no-pager", "--no-optional-locks"),
-    *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"),
-    *("-c", "core.quotePath=false"),
-)
-_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv")
 _MOST_COMMITS = 200
-
-
-def _root() -> Path | None:
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
 
 
 async def _git(session: Session, *words: str, at: Path | None = None, ok: Sequence[int] = (0,)) -> str:
     """Runs at the top of the repository, so that a path in one tool's output suits the next tool."""
-    if (root := _root()) is None:
+    if (root := git_root(Path.cwd())) is None:
         raise AiaError(f"{Path.cwd()} is not in a git repository.")
-    return await session.inputs.command([*_GIT, "-C", str(at or root), *words], ok=ok)
+    arguments, environment = git_command(at or root, *words)
+    return await session.inputs.command(arguments, env=environment, ok=ok)
 
 
 def _revision(name: str) -> str:
@@ -53,7 +42,7 @@ async def _last_commit(session: Session) -> str:
 @read_only
 async def git_status(session: Session) -> str:
     """The current branch, and the files that are changed, staged or untracked."""
-    return await _git(session, "-c", "color.status=false", "status", "--short", "--branch")
+    return await _git(session, "status", "--porcelain", "--branch")
 
 
 @read_only
@@ -66,7 +55,7 @@ async def git_diff(
     """
     options = [*["--staged"] * staged, *["--stat=200"] * summary]
     since = revision or await _last_commit(session)
-    return await _git(session, "diff", *_PLAIN_DIFF, *options, *_limited_to(since, path)) or "No changes."
+    return await _git(session, "diff", *options, *_limited_to(since, path)) or "No changes."
 
 
 @read_only
@@ -76,38 +65,40 @@ async def git_log(session: Session, revision: str = "", path: str = "", count: i
     # Even the path "." would hide merges and empty commits.
     scope = _limited_to(revision, path)
     scope = scope if path else scope[:-1]
-    return await _git(session, "log", "--no-color", "--format=%h %as %an%d: %s", limit, *scope)
+    return await _git(session, "log", "--format=%h %as %an%d: %s", limit, *scope)
 
 
 @read_only
 async def git_show(session: Session, revision: str = "HEAD") -> str:
     """A commit with its diff. Given REVISION:PATH, that file's text or that folder's listing."""
-    return await _git(session, "show", *_PLAIN_DIFF, _revision(revision), "--")
+    return await _git(session, "show", _revision(revision), "--")
 
 
 @read_only
 async def git_blame(session: Session, path: str, first_line: int = 1, lines: int = 100) -> str:
     """The commit, author and date of each line in a part of a tracked file."""
     span = f"-L{first_line},+{lines}"
-    return await _git(session, "blame", "--no-textconv", "--date=short", span, "--", path)
+    return await _git(session, "blame", "--date=short", span, "--", path)
 
 
 @read_only
 async def git_grep(session: Session, pattern: str, path: str = "", revision: str = "") -> str:
     """The lines of tracked files that match an extended regular expression."""
-    options = ("--no-color", "--line-number", "-I", "--extended-regexp", "-e", pattern)
+    options = ("--line-number", "-I", "--extended-regexp", "-e", pattern)
     return await _git(session, "grep", *options, *_limited_to(revision, path), ok=(0, 1)) or "No match."
 
 
 @read_only
 async def git_branches(session: Session) -> str:
     """Local and remote branches, the newest first, each with its last commit."""
-    return await _git(session, "branch", "--no-color", "--all", "--verbose", "--sort=-committerdate")
+    return await _git(session, "branch", "--all", "--verbose", "--sort=-committerdate")
 
 
 def tools(session: Session) -> list[Callable[..., object]]:
     """None outside a repository, where they would only cost tokens."""
-    return [git_status, git_diff, git_log, git_show, git_blame, git_grep, git_branches] if _root() else []
+    if git_root(Path.cwd()) is None:
+        return []
+    return [git_status, git_diff, git_log, git_show, git_blame, git_grep, git_branches]
 
 
 def _parse(args: str) -> tuple[list[str], list[str], list[str]]:
@@ -136,7 +127,7 @@ async def diff(session: Session, args: str) -> str | None:
     options, revisions, paths = _parse(args)
     here, scope = Path.cwd(), ("--", *(paths or [":/"]))
     since = revisions or [await _last_commit(session)]
-    changes = await _git(session, "diff", *_PLAIN_DIFF, *options, *since, *scope, at=here)
+    changes = await _git(session, "diff", *options, *since, *scope, at=here)
     if not revisions and not {"--staged", "--cached"} & set(options):
         listing = ("ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
         if untracked := (await _git(session, *listing, *scope, at=here)).splitlines():
