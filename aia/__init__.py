@@ -17,10 +17,13 @@ from aia.host.host import PluginStatus
 from aia.kit.accounting import model_info, price, total_price, total_usage
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.fences import CodeBlock, code_blocks, fenced
+from aia.kit.files import Listing, is_key_file, list_files, reason_to_leave_out
 from aia.kit.flags import settings_from_flags
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
+from aia.kit.isolation import isolated
 from aia.kit.loopback import is_this_machine
+from aia.kit.reading import PdfText, document_suffixes, text_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
 from aia.kit.turn_json import turn_json
@@ -127,6 +130,7 @@ __all__ = [
     "Line",
     "LineHandler",
     "Listener",
+    "Listing",
     "Loader",
     "Material",
     "Member",
@@ -136,6 +140,7 @@ __all__ = [
     "Model",
     "ModelInfo",
     "Outcome",
+    "PdfText",
     "Piece",
     "Plan",
     "PlanEnded",
@@ -196,6 +201,7 @@ __all__ = [
     "decode",
     "describe",
     "did_you_mean",
+    "document_suffixes",
     "fenced",
     "git",
     "git_command",
@@ -204,10 +210,13 @@ __all__ = [
     "hookimpl",
     "http_error",
     "in_thread",
+    "is_key_file",
     "is_secret_name",
     "is_this_machine",
+    "isolated",
     "joined",
     "keywords",
+    "list_files",
     "matches_terms",
     "model_info",
     "packages_dir",
@@ -218,6 +227,7 @@ __all__ = [
     "printable",
     "prompts_dir",
     "read_only",
+    "reason_to_leave_out",
     "resolve",
     "schema_of",
     "settings_from_flags",
@@ -225,6 +235,7 @@ __all__ = [
     "shorten",
     "stop",
     "tagged",
+    "text_of",
     "timed",
     "total_price",
     "total_usage",
