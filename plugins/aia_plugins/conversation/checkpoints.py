@@ -15,7 +15,6 @@ from aia import (
     shorten,
 )
 
-_SYSTEM_PROMPT = ("prompts.system_prompt", "prompts.role", "prompts.skills")
 _REVIEW_WIDTH = 200
 
 
@@ -32,7 +31,7 @@ def create(session: Session, name: str) -> None:
     session.show(f"Checkpoint '{name}' created at position {len(session.transcript)}.")
 
 
-def restore(session: Session, name: str) -> None:
+async def restore(session: Session, name: str) -> None:
     names = _names(session)
     known = f"The checkpoints: {', '.join(names)}." if names else "/checkpoint makes one."
     if not name and len(names) < 2:
@@ -40,9 +39,9 @@ def restore(session: Session, name: str) -> None:
     if name and name not in names:
         raise AiaError(f"Checkpoint '{shorten(name)}' not found. {known}")
     kept = names.index(name) + 1 if name else len(names) - 1
-    session.checkpoints = session.checkpoints[:kept]
-    (name, session.transcript), session.last_turn = session.checkpoints[-1], None
-    session.show(f"Context restored to checkpoint '{name}' (position {len(session.transcript)}).")
+    checkpoint = session.checkpoints[kept - 1]
+    await session.rewind(checkpoint.transcript, "restore", session.checkpoints[:kept])
+    session.show(f"Context restored to checkpoint '{checkpoint.name}' (position {len(session.transcript)}).")
     if names[kept:]:
         session.notice(f"Later checkpoints discarded: {', '.join(names[kept:])}.")
 
@@ -94,20 +93,23 @@ def _described(session: Session, message: Message) -> str:
     return f"{who}: {' '.join(filter(None, parts))}"
 
 
-def clear(session: Session, args: str) -> None:
+async def clear(session: Session, args: str) -> None:
     if args not in ("", "--all"):
         raise AiaError(f"/clear takes only --all, not '{shorten(args)}'. Nothing was cleared.")
-    session.transcript, session.checkpoints, session.attachments, session.last_turn = (), (), (), None
+    session.attachments = ()
+    session.waiting_text = ()
+    await session.rewind((), "clear", checkpoints=())
     if args:
         _forget_system_prompts(session)
     session.show("Chat context cleared, with the system prompt." if args else "Chat context cleared.")
 
 
 def _forget_system_prompts(session: Session) -> None:
-    for key in _SYSTEM_PROMPT:
-        if key in session.settings.declared:
-            session.settings.set(key, None)
-    session.settings.set("models", [entry["name"] for entry in session.settings["models"]])
+    settings = session.settings
+    for setting in settings.declared.values():
+        if setting.instructs:
+            settings.set(setting.key, None)
+    settings.set("models", [entry | {"role": "", "instructions": ""} for entry in settings["models"]])
     session.recruits = tuple(recruit._replace(role="", instructions="") for recruit in session.recruits)
 
 
@@ -122,12 +124,13 @@ def aia_directives() -> list[Directive]:
             usage="[NAME]",
             complete=_names,
         ),
-        Directive("checkpoints", "List the checkpoints", list_checkpoints, ("checkpoints_list",)),
-        Directive("review", "Show the conversation so far, with its checkpoints", review, ("context",)),
+        Directive("checkpoints", "List the checkpoints", list_checkpoints, ("checkpoints_list",), bare=True),
+        Directive("review", "Show the conversation so far, with its checkpoints", review, ("context",), bare=True),
         Directive(
             "clear",
-            "Forget the conversation and its checkpoints; with --all, the system prompt too",
+            "Start a new conversation; with --all, without the system prompt too",
             clear,
+            aliases=("new",),
             usage="[--all]",
             complete=lambda _: ["--all"],
         ),

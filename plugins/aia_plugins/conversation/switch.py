@@ -38,9 +38,13 @@ async def model(session: Session, names: str) -> None:
 
 async def _switch(session: Session, names: str) -> None:
     """All or nothing: after a failure or a cancel, everything is as it was."""
-    settings, recruits = session.settings, session.recruits
-    entries, source = settings["models"], settings.source("models")
-    old_crew, old_chief = (_seated(session), session.robot()) if entries or session.transcript else ([], None)
+    settings = session.settings
+    recruits = session.recruits
+    entries = settings["models"]
+    source = settings.source("models")
+    transcript = session.transcript
+    old_crew = _seated(session) if entries or transcript else []
+    old_chief = session.robot() if transcript else None
     settings.set("models", names)
     try:
         if not settings["models"]:
@@ -50,8 +54,8 @@ async def _switch(session: Session, names: str) -> None:
         session.recruits = ()
         await session.check_crew()
         await _try_unlisted(session, old_crew)
-        if old_chief and session.transcript:
-            session.transcript = await _carried_over(session, old_chief)
+        if old_chief:
+            transcript = await _carried_over(session, old_chief)
     except BaseException:
         session.recruits = recruits
         if source == "chat":
@@ -59,6 +63,8 @@ async def _switch(session: Session, names: str) -> None:
         else:
             settings.unset("models")
         raise
+    if transcript is not session.transcript:
+        await session.rewind(transcript, "switch")
     if recruits:
         session.notice(f"Dropped from the crew: {', '.join(recruit.name for recruit in recruits)}.")
 
@@ -105,7 +111,8 @@ async def _replayed(session: Session) -> Transcript:
 
 async def _try_unlisted(session: Session, old_crew: list[Member]) -> None:
     """Only a request can tell a misspelt name from a model that is newer than the catalogue."""
-    catalogue, endpoints = session.service(Catalogue), session.service(Endpoints)
+    catalogue = session.service(Catalogue)
+    endpoints = session.service(Endpoints)
     if not (catalogue and endpoints):
         return
     in_use = {member.model for member in old_crew}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from aia import (
     AiaError,
     Message,
@@ -27,7 +29,8 @@ _NEARLY_FULL = 0.85
 
 class Summaries:
     async def summarize(self, robot: Robot, focus: str = "") -> Transcript:
-        robot, ask = robot.but(tools=()), f"{_ASK} Keep the most about this: {focus}" if focus else _ASK
+        robot = robot.but(tools=())
+        ask = f"{_ASK} Keep the most about this: {focus}" if focus else _ASK
         try:
             text = await robot.ask(f"(Leave the conversation here.) {ask}")
         except TooLong:
@@ -35,14 +38,8 @@ class Summaries:
                 "The conversation is too long for one request, so it is summarised in parts."
             )
             text = await _in_halves(robot.but(history=()), ask, _as_text(robot.history), "")
-        summary = (Message("user", f"{_INTRODUCTION}\n\n{tagged('summary', text)}"),)
-        originals(robot.session)[summary[0].text] = robot.history
-        return summary
-
-
-def originals(session: Session) -> dict[str, Transcript]:
-    """What each summary stands for, by its text."""
-    return session.state("steering.originals", dict)
+        summary = f"{_INTRODUCTION}\n\n{tagged('summary', text)}"
+        return (Message("user", summary, time=time.time(), replaces=robot.history),)
 
 
 async def _in_halves(robot: Robot, ask: str, text: str, summary: str) -> str:
@@ -75,7 +72,7 @@ async def compact(session: Session, focus: str) -> None:
     before = session.transcript
     if len(before) < 2:
         raise AiaError("There is nothing to compact yet.")
-    session.transcript = await Summaries().summarize(session.robot(), focus)
+    await session.rewind(await Summaries().summarize(session.robot(), focus), "summary")
     old, new = (sum(len(message.text) for message in each) for each in (before, session.transcript))
     session.show(
         f"Compacted {len(before)} messages ({old:,} characters) into a summary of {new:,}. "
