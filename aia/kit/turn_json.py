@@ -22,15 +22,15 @@ def turn_json(turn: Turn) -> dict[str, Any]:
             {"robot": answer.robot, "model": answer.model, "text": answer.text, "error": answer.error or None}
             for answer in turn.answers
         ],
-        "drafts": [_draft(turn.session, draft) for draft in turn.drafts],
-        "sources": [_source(source) for source in dict.fromkeys(turn.sources)],
+        "drafts": [draft_json(turn.session, draft) for draft in turn.drafts],
+        "sources": [source_json(source) for source in dict.fromkeys(turn.sources)],
         "error": turn.error or None,
         "usage": _tokens(turn.requests),
         "cost": _cost(turn.session, turn.requests),
     }
 
 
-def _draft(session: Session, draft: Draft) -> dict[str, Any]:
+def draft_json(session: Session, draft: Draft) -> dict[str, Any]:
     return {
         "robot": draft.robot,
         "model": draft.model,
@@ -40,7 +40,7 @@ def _draft(session: Session, draft: Draft) -> dict[str, Any]:
     }
 
 
-def _source(source: Source) -> dict[str, Any]:
+def source_json(source: Source) -> dict[str, Any]:
     return {name: value for name, value in source._asdict().items() if value}
 
 
