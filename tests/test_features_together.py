@@ -94,7 +94,9 @@ def test_retry_asks_the_same_robots_and_undo_leaves_nothing(chat, lines):
     after, second = session.transcript, len(chat.requests)
     chat.type("/retry")
     assert speakers(chat.requests[second:]) == speakers(chat.requests[first:second])
-    assert session.transcript == after
+    assert [(m.role, m.robot, m.text) for m in session.transcript] == [
+        (m.role, m.robot, m.text) for m in after
+    ]
     chat.type("/undo")
     assert session.transcript == before and not session.failed
 

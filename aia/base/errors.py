@@ -16,6 +16,10 @@ class Refused(AiaError):
     """A deliberate no, as from a guard. A mode that meets one does not fall back."""
 
 
+class OverBudget(Refused):
+    """What is left of the budget does not pay for the request."""
+
+
 class ProviderError(AiaError):
     """A request failed. It is tried again if `retry` is set and no text has come yet."""
 

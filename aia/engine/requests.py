@@ -128,9 +128,9 @@ class Exchange:
         async with session.request_slots:
             while (pause := self._pauses().get(request.model, 0) - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
-            request = await _guarded(session, request)
             failure = None
             try:
+                request = await _guarded(session, request)  # a guard that let it pass hears of any end
                 await session.emit(RequestStarted(request, provider.name))
                 await attempt.run(session, provider, request)
             except BaseException as error:

@@ -42,7 +42,7 @@ class Session(PluginUser):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
-        refuse_placeholder
+        refuse_placeholder outlives_reader
     """
 
     def __init__(
@@ -75,6 +75,8 @@ class Session(PluginUser):
         self.last_turn: Turn | None = None
         self.interactive = False
         """Whether a person is typing at the input line."""
+        self.outlives_reader = False
+        """Set it if results also go elsewhere: the run then goes on when standard output is closed."""
         self.changes_made = 0
         """How many calls of tools that are not read-only have begun."""
         self._started = False

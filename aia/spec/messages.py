@@ -95,6 +95,8 @@ class Message(NamedTuple):
     """On a user's message that a plugin has edited: the text as it came."""
     replaces: Transcript = ()
     """On a summary: the messages that it stands for."""
+    mode: str = ""
+    """On a user's message: the mode that answered it, and then its arguments."""
 
 
 Transcript = tuple[Message, ...]

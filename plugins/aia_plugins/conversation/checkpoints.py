@@ -125,7 +125,9 @@ def aia_directives() -> list[Directive]:
             complete=_names,
         ),
         Directive("checkpoints", "List the checkpoints", list_checkpoints, ("checkpoints_list",), bare=True),
-        Directive("review", "Show the conversation so far, with its checkpoints", review, ("context",), bare=True),
+        Directive(
+            "review", "Show the conversation so far, with its checkpoints", review, ("context",), bare=True
+        ),
         Directive(
             "clear",
             "Start a new conversation; with --all, without the system prompt too",

@@ -43,4 +43,4 @@ def aia_modes() -> list[Mode]:
 @hookimpl
 def aia_options() -> list[Setting]:
     help = "Merge the answers of several models into one"
-    return [Setting("flags.consensus", bool, False, help, ("--consensus",), "--no-consensus")]
+    return [Setting("flags.consensus", bool, False, help, ("--consensus",), "--no-consensus", saved=True)]

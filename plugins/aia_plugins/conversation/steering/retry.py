@@ -67,7 +67,7 @@ def _from_turn(session: Session, turn: Turn, earlier: Transcript) -> _Question:
 
 
 def _from_record(session: Session, last: Transcript, earlier: Transcript) -> _Question:
-    """After a resume or an undo. The user's own words are not on record, so the answers show who was asked."""
+    """After a resume or an undo. Mentions are not on record, so the answers show who was asked."""
     message, *answers = last
     text = message.original or message.text
     seats = cut_short(earlier) if text == CONTINUE else {answer.seat for answer in answers}
