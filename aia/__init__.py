@@ -23,6 +23,7 @@ from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
 from aia.kit.loopback import is_this_machine
+from aia.kit.opening import read_opening
 from aia.kit.reading import PdfText, document_suffixes, text_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
@@ -227,6 +228,7 @@ __all__ = [
     "printable",
     "prompts_dir",
     "read_only",
+    "read_opening",
     "reason_to_leave_out",
     "resolve",
     "schema_of",

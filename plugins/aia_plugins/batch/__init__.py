@@ -1,0 +1,68 @@
+"""--each and --eval: one prompt over many rows, and arms measured on questions with known answers."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from aia import Action, Session, Setting, hookimpl
+
+
+async def run_each(session: Session, source: str, arguments: tuple[str, ...]) -> int:
+    from .each import run
+
+    return await run(session, source, arguments)
+
+
+async def run_eval(session: Session, source: str, arguments: tuple[str, ...]) -> int:
+    from .evaluation import run
+
+    return await run(session, source, arguments)
+
+
+def _option(key: str, kind: type, default: object, help: str, metavar: str = "") -> Setting:
+    """A flag of one action's own, named after the end of its key."""
+    flag = "--" + key.rpartition(".")[2]
+    return Setting(key, kind, default, help, (flag,), metavar=metavar, for_this_run=True)
+
+
+def _count(key: str, default: int | None, help: str) -> Setting:
+    return _option(key, int, default, help, "N")._replace(minimum=1)
+
+
+def _output(key: str, help: str) -> Setting:
+    return _option(key, Path, None, help, "FILE")._replace(flags=("-o", "--output"), in_working_folder=True)
+
+
+@hookimpl
+def aia_options() -> list[Action]:
+    arm = _option("eval.arm", list, [], "One way to answer, as flags; give it once for each", "FLAGS")
+    return [
+        Action(
+            ("--each",),
+            "Run once for each row of a CSV, TSV or JSONL file, or each file of a folder or glob",
+            run_each,
+            "ROWS",
+            arguments="MESSAGE | PROMPT_ID",
+            options=(
+                _output("each.output", "Write to a .csv or .jsonl file; the same command again resumes"),
+                _count("each.limit", None, "Only the first N rows"),
+            ),
+        ),
+        Action(
+            ("--eval",),
+            "Measure models, modes or any flags on questions with known answers",
+            run_eval,
+            "FILE",
+            arguments="[MESSAGE | PROMPT_ID]",
+            options=(
+                arm._replace(whole_values=True),
+                _option("eval.score", str, None, "exact, number, choice, judge:MODEL or command:CMD", "HOW"),
+                _count("eval.limit", None, "Only the first N questions"),
+                _count("eval.repeat", 1, "Ask each question N times, and average"),
+                _option("eval.differences", bool, False, "List the questions on which the arms differ"),
+                _option("eval.fresh", bool, False, "Ask again, in place of the answers that are kept"),
+                _option("eval.json", bool, False, "Print a JSON line for each arm"),
+                _output("eval.output", "Also write the report to FILE"),
+            ),
+        ),
+    ]

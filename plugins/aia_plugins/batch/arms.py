@@ -1,0 +1,81 @@
+"""The ways of answering that an evaluation compares, and how each has done."""
+
+from __future__ import annotations
+
+import shlex
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from aia import AiaError, Session, settings_from_flags, shorten
+
+from .questions import Question
+from .task import Task, digest
+
+_MOST_CAUSES = 20
+
+
+class Arm:
+    """One set of flags, and its tally."""
+
+    def __init__(self, label: str, task: Task, twin: int, questions: int) -> None:
+        self.label = label
+        self.task = task
+        self.hits = array("I", [0]) * questions
+        """How many of each question's answers were right."""
+        self.wrong = 0
+        self.errors = 0
+        self.causes: dict[str, list[int]] = {}
+        """The questions that met each error."""
+        self.answers: dict[int, str] = {}
+        """A few words of each answer, if the differences are to be listed."""
+        self.cost: float | None = 0.0
+        self.seconds = 0.0
+        self._identity = digest([sorted(task.fingerprint.items()), twin])
+
+    def key(self, question: Question, repeat: int) -> str:
+        """The name under which an answer is kept. The scorer has no part in it."""
+        return digest([self._identity, question.input, question.copy, repeat])
+
+    def note_price(self, cost: float | None, seconds: float) -> None:
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+        self.seconds += seconds
+
+    def note_error(self, question: Question, cause: str) -> None:
+        self.errors += 1
+        cause = shorten(cause, 200)
+        if cause not in self.causes and len(self.causes) >= _MOST_CAUSES:
+            cause = "Other errors."
+        self.causes.setdefault(cause, []).append(question.number)
+
+
+async def prepared_arms(session: Session, arguments: Sequence[str], questions: int) -> list[Arm]:
+    """An arm for each `--arm`, or else for each of the models. Raises for one that could answer nothing."""
+    wanted = [(flags, _settings(session, flags)) for flags in session.settings["eval.arm"]]
+    if not wanted:
+        await session.check_crew()
+        wanted = [(_flags_for(entry), {"models": [entry]}) for entry in session.settings["models"]]
+    arms = []
+    twins: Counter[str] = Counter()  # equal arms must not share answers, or chance would not show
+    for label, settings in wanted:
+        task = Task(session, settings)
+        try:
+            await task.prepare(arguments)
+        except AiaError as error:
+            raise AiaError(f"The arm '{label}': {error}") from error
+        identity = digest(sorted(task.fingerprint.items()))
+        arms.append(Arm(label.strip() or "(no flags)", task, twins[identity], questions))
+        twins[identity] += 1
+    return arms
+
+
+def _settings(session: Session, flags: str) -> dict[str, Any]:
+    try:
+        return settings_from_flags(session, shlex.split(flags))
+    except (AiaError, ValueError) as error:
+        raise AiaError(f"The arm '{flags}': {str(error).rstrip('.')}.".replace("?.", "?")) from None
+
+
+def _flags_for(entry: dict[str, Any]) -> str:
+    return "-m " + "=".join(filter(None, [entry["name"], entry.get("role")]))

@@ -1,0 +1,194 @@
+"""--eval: every arm answers every question, and each answer is scored."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aia import AiaError, Material, Session, counted, data_dir, describe, resolve, shorten
+
+from . import report
+from .answers import ASK_FOR_ANSWER_LINE, final_answer
+from .arms import Arm, prepared_arms
+from .journal import Journal
+from .questions import Question, Questions
+from .runner import RowScreen, Runner, Workload, dollars
+from .scorers import Case, Scorer, scorer_for, scorer_named
+from .sheets import Record, Row
+
+
+async def run(session: Session, source: str, arguments: Sequence[str]) -> int:
+    """Returns the exit status."""
+    settings = session.settings
+    _check_output(settings["eval.output"], source)
+    with ExitStack() as stack:
+        questions = stack.enter_context(closing(Questions(session, source, settings["eval.limit"])))
+        arms = await prepared_arms(session, arguments, len(questions))
+        journal = stack.enter_context(closing(Journal(_kept_answers(session))))
+        if words := settings["eval.score"]:
+            scorer = await scorer_named(session, words, journal)
+        else:
+            scorer = scorer_for(question.target for question in questions)
+        evaluation = Evaluation(session, questions, arms, scorer, journal)
+        evaluation.check()
+        await evaluation.run()
+        text = report.write(session, questions, arms, scorer)
+    session.screen.write(text)
+    if path := settings["eval.output"]:
+        try:
+            path.write_text(text + "\n", encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise AiaError(f"Cannot write the output file {path}: {error.strerror}.") from None
+    return 1 if any(arm.errors for arm in arms) else 0
+
+
+def _check_output(path: Path | None, source: str) -> None:
+    if path and os.path.realpath(path) == os.path.realpath(source):
+        raise AiaError(f"{source} cannot be both the questions and the output file.")
+
+
+def _kept_answers(session: Session) -> Path | None:
+    if not session.settings["flags.save"]:
+        return None
+    try:
+        data_dir().mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise AiaError(f"Cannot keep answers in {data_dir()}: {error.strerror}. Add --no-save.") from None
+    return data_dir() / "evaluations.db"
+
+
+class _Job(NamedTuple):
+    question: Question
+    arm: Arm
+    key: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.arm.label}, question {self.question.number}"
+
+
+class Evaluation:
+    """One run of `--eval`. It leaves its findings on the arms."""
+
+    def __init__(
+        self, session: Session, questions: Questions, arms: list[Arm], scorer: Scorer, journal: Journal
+    ) -> None:
+        self._session = session
+        self._questions = questions
+        self._arms = arms
+        self._scorer = scorer
+        self._journal = journal
+        self._repeats = session.settings["eval.repeat"]
+        self._closing = ASK_FOR_ANSWER_LINE if scorer.read_target else ""
+        self._runner = Runner(session, len(questions) * len(arms) * self._repeats)
+        self._reused = 0
+
+    def check(self) -> None:
+        """Raises for a target that no answer could match, or a parameter that nothing fills."""
+        read_target = self._scorer.read_target
+        for question in self._questions:
+            if read_target and read_target(question.target) is None:
+                raise AiaError(
+                    f"{question.place}: the target '{shorten(question.target)}' is no {self._scorer.name}. "
+                    "Mend it, or choose another --score."
+                )
+        question = next(iter(self._questions))
+        for arm in self._arms:
+            arm.task.check(Record(question.place, _columns(question)))
+
+    async def run(self) -> None:
+        self._runner.estimate([self._workload(arm) for arm in self._arms])
+        await self._runner.run("Answers", self._jobs(self._arms), self._do)
+        if self._reused:
+            self._session.notice(
+                f"Used {counted(self._reused, 'answer')} from earlier runs, and spent "
+                f"{dollars(self._runner.dollars)} on this one. --fresh asks again."
+            )
+
+    def _jobs(self, arms: list[Arm]) -> Iterator[_Job]:
+        """Question by question, so that all arms meet the same state of the providers and the budget."""
+        for question in self._questions:
+            for repeat in range(self._repeats):
+                for arm in arms:
+                    yield _Job(question, arm, arm.key(question, repeat))
+
+    def _is_kept(self, job: _Job) -> bool:
+        return not self._session.settings["eval.fresh"] and job.key in self._journal
+
+    def _workload(self, arm: Arm) -> Workload:
+        conversations = 0
+        characters = 0
+        for job in self._jobs([arm]):
+            if not self._is_kept(job):
+                conversations += 1
+                characters += arm.task.characters + len(job.question.input) + len(self._closing)
+        return Workload(arm.task.models, conversations, characters)
+
+    async def _do(self, job: _Job) -> bool:
+        question, arm, _ = job
+        answer = self._kept(job) if self._is_kept(job) else await self._ask(job)
+        arm.note_price(answer["cost"], answer["seconds"])
+        try:
+            if answer["error"]:
+                raise AiaError(answer["error"])
+            is_right = await self._score(job, answer["text"])
+        except (Exception, SystemExit) as error:
+            arm.note_error(question, self._session.secrets.redact(describe(error)))
+            return False
+        if is_right:
+            arm.hits[question.number] += 1
+        else:
+            arm.wrong += 1
+        if self._session.settings["eval.differences"]:
+            arm.answers[question.number] = shorten(final_answer(answer["text"]), 60)
+        return True
+
+    def _kept(self, job: _Job) -> dict[str, Any]:
+        answer: dict[str, Any] = self._journal.get(job.key)
+        self._reused += 1
+        if self._closing and not answer["has_closing"]:
+            self._session.warn_once(
+                "Some answers were kept from a run with another scorer, which asked for no `Answer:` line. "
+                "--fresh asks again."
+            )
+        return answer
+
+    async def _ask(self, job: _Job) -> dict[str, Any]:
+        values = job.arm.task.values(_columns(job.question))
+        message = "\n\n".join(filter(None, ["" if values else job.question.input, self._closing]))
+        started = time.perf_counter()
+        result = await self._runner.ask(job.place, job.arm.task, values, lambda _: Material(message))
+        answer = {
+            "text": result.fields["answer"] or "",
+            "error": result.error,
+            "cost": result.fields["cost"],
+            "seconds": time.perf_counter() - started,
+            "has_closing": bool(self._closing),
+        }
+        if result.turn and not result.turn.mode and len(result.turn.outcome) > 1:
+            self._session.warn_once(
+                f"The arm '{job.arm.label}' gives several answers, which are scored as one text. "
+                "Add --consensus, or give each model an arm."
+            )
+        if not result.error:
+            self._journal.put(job.key, answer)
+        return answer
+
+    async def _score(self, job: _Job, text: str) -> bool:
+        case = Case(job.question.input, job.question.target, text, self._scorer.argument)
+        if self._scorer.read_target:  # these make no requests
+            return bool(self._scorer.score(self._session, case))
+        screen = RowScreen(self._runner, job.place)
+        conversation = self._session.child(settings={"flags.save": False}, screen=screen)
+        with self._runner.paying_for(conversation):
+            async with conversation:
+                return bool(await resolve(self._scorer.score(conversation, case)))
+
+
+def _columns(question: Question) -> Row:
+    """What a prompt's parameters may take. The target is never among them."""
+    return {"input": question.input, "question": question.input}

@@ -1,0 +1,201 @@
+"""Runs many conversations at once, and shows how they go."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from aia import (
+    Activity,
+    AiaError,
+    Material,
+    Model,
+    Screen,
+    Session,
+    Turn,
+    Usage,
+    parallel,
+    price,
+    total_price,
+    turn_json,
+)
+
+from .task import Task
+
+T = TypeVar("T")
+
+_LARGE_RUN = 100
+_CHARACTERS_A_TOKEN = 4
+_ANSWER_TOKENS = 300
+_MOST_MESSAGES = 20
+_NO_TURN = {"answer": None, "answers": [], "drafts": [], "sources": [], "error": None, "usage": None}
+
+
+class Result(NamedTuple):
+    """What came of one row."""
+
+    fields: dict[str, Any]
+    """Those of `--json`."""
+    turn: Turn | None
+
+    @property
+    def error(self) -> str:
+        return self.fields["error"] or ""
+
+
+class Workload(NamedTuple):
+    """Conversations that are still to be had with one crew."""
+
+    models: Sequence[Model]
+    conversations: int
+    characters: int
+    """The length of all their messages."""
+
+
+class Runner:
+    """Works through jobs, as many at once as requests may be, and keeps the count and the cost."""
+
+    def __init__(self, session: Session, total: int, done: int = 0) -> None:
+        self.session = session
+        self.total = total
+        self.done = done
+        self.failed = 0
+        self.dollars: float | None = 0.0
+        """What this run has spent, or `None` if a price is unknown."""
+        self.asking = asyncio.Lock()
+        self._done_before = done
+        self._started = time.monotonic()
+        self._shown: set[str] = set()
+
+    def estimate(self, workloads: Sequence[Workload]) -> None:
+        """Tells what a large run may cost."""
+        requests = sum(each.conversations * len(each.models) for each in workloads)
+        if requests < _LARGE_RUN:
+            return
+        prices = [_price(self.session, model, each) for each in workloads for model in each.models]
+        cost = f"about {dollars(sum(filter(None, prices)))} if an answer takes {_ANSWER_TOKENS} tokens"
+        if None in prices:
+            cost = "at a price that is unknown"
+        self.session.notice(f"Estimate: {requests:,} requests, {cost}. Modes and tools make more.")
+
+    async def run(self, label: str, jobs: Iterable[T], work: Callable[[T], Awaitable[bool]]) -> None:
+        """`work` does one job, and returns whether it went well."""
+        waiting = iter(jobs)
+
+        async def worker(activity: Activity) -> None:
+            for job in waiting:
+                if not await work(job):
+                    self.failed += 1
+                self.done += 1
+                activity.progress(self.done, self.total, self._standing())
+                await asyncio.sleep(0)  # jobs that need no request would otherwise shut out Ctrl+C
+
+        workers = min(self.session.settings["limits.requests_in_flight"], self.total - self.done)
+        with self.session.screen.activity(label) as activity:
+            activity.progress(self.done, self.total)
+            await parallel(worker(activity) for _ in range(workers))
+
+    async def ask(
+        self, place: str, task: Task, values: Mapping[str, Any], data: Callable[[Session], Material]
+    ) -> Result:
+        """One row's conversation. Its failure is in the result."""
+        screen = RowScreen(self, place)
+        conversation = task.conversation(screen)
+        turn = None
+        files = []
+        with self.paying_for(conversation):
+            try:
+                async with conversation:
+                    turn = await task.send(conversation, values, data(conversation))
+                if turn is None:
+                    raise AiaError("The prompt has no text to send.")
+                if save_files := self.session.service("output.files"):
+                    files = save_files(turn)
+            except (Exception, SystemExit) as error:
+                conversation.report(error)
+        if turn:
+            turn.requests = conversation.ledger  # with a pipeline's earlier steps
+        fields = turn_json(turn) if turn else {**_NO_TURN, "cost": cost_of(conversation)}
+        fields["error"] = fields["error"] or screen.error or None
+        if files:
+            fields["files"] = list(map(str, files))
+        return Result(fields, turn)
+
+    @contextmanager
+    def paying_for(self, conversation: Session) -> Iterator[None]:
+        """Adds what the conversation costs to the run's total."""
+        try:
+            yield
+        finally:
+            cost = cost_of(conversation)
+            self.dollars = None if cost is None or self.dollars is None else self.dollars + cost
+
+    def tell(self, place: str, text: str, style: Literal["notice", "warning", "error"]) -> None:
+        """Shows each kind of message once, since a thousand rows may have the same trouble."""
+        kind = re.sub(r"[\d.]+", "", text)
+        if kind in self._shown or len(self._shown) >= _MOST_MESSAGES:
+            return
+        self._shown.add(kind)
+        self.session.screen.say(self.session.secrets.redact(f"{place}: {text}"), style)
+
+    def _standing(self) -> str:
+        parts = [f"{self.failed:,} failed"]
+        if self.dollars is not None:
+            parts.append(dollars(self.dollars))
+        pace = (time.monotonic() - self._started) / (self.done - self._done_before)
+        parts.append(f"{duration(pace * (self.total - self.done))} left")
+        return ", ".join(parts)
+
+
+class RowScreen(Screen):
+    """Passes on a row's trouble and its questions. Its answers and a mode's progress are not shown."""
+
+    def __init__(self, runner: Runner, place: str) -> None:
+        self.can_ask = runner.session.screen.can_ask
+        self.error = ""
+        """The first that was reported."""
+        self._runner = runner
+        self._place = place
+
+    def say(self, text: str, style: str = "plain") -> None:
+        if style == "error":
+            self.error = self.error or text.removeprefix("Error: ")
+            self._runner.tell(self._place, text.removeprefix("Error: "), "error")
+        elif style == "warning":
+            self._runner.tell(self._place, text, "warning")
+        elif style == "notice":
+            self._runner.tell(self._place, text, "notice")
+
+    async def ask(self, question: str) -> str | None:
+        async with self._runner.asking:
+            return await self._runner.session.screen.ask(f"{self._place}: {question}")
+
+
+def cost_of(conversation: Session) -> float | None:
+    """Dollars, less any request that was cut off before its usage came."""
+    return total_price(conversation, (each for each in conversation.ledger if each.usage or not each.error))
+
+
+def _price(session: Session, model: Model, workload: Workload) -> float | None:
+    if not workload.conversations:
+        return 0.0
+    # Priced one at a time, since some models charge more for a long request.
+    tokens = workload.characters // workload.conversations // _CHARACTERS_A_TOKEN
+    one = price(session, model, Usage(tokens, _ANSWER_TOKENS))
+    return None if one is None else one * workload.conversations
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "N/A"
+    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

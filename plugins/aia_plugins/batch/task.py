@@ -1,0 +1,173 @@
+"""What is asked of every row, and what the answers depend on."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from aia import (
+    AiaError,
+    Document,
+    Expander,
+    Library,
+    Material,
+    Model,
+    Prompt,
+    Screen,
+    Session,
+    Setting,
+    Turn,
+    did_you_mean,
+    joined,
+    read_opening,
+    shorten,
+)
+
+from .rows import file_digest
+from .sheets import Record, Row, column_named
+
+
+class Task:
+    """A message or a prompt, under the settings that its rows are asked with."""
+
+    def __init__(self, session: Session, settings: Mapping[str, Any]) -> None:
+        self._session = session
+        self._settings = {**settings, "flags.save": False}
+        self._prompt: Prompt | None = None
+        self._written = ""
+        self._files: list[Material] = []
+        self._given: dict[str, Any] = {}
+        self.variables: list[str] = []
+        """The names in the prompt that a column may fill."""
+        self.models: list[Model] = []
+        self.fingerprint: dict[str, str] = {}
+        """A hash of each thing that shapes the answers, by a name that the user knows."""
+
+    async def prepare(self, arguments: Sequence[str]) -> None:
+        """Reads the command line's words, and raises now what every row would."""
+        opening = await read_opening(self._session, arguments)
+        self._written = opening.written
+        self._files = opening.files
+        async with self.conversation(self._session.screen) as sample:
+            own = await read_opening(sample, ())  # an arm's flags may name prompts too
+            if prompts := own.prompts or opening.prompts:
+                self._prompt = prompts.chosen(sample if own.prompts else self._session, opening.prompt_id)
+                await self._prompt.check(sample)
+            documents = self._prompt.documents if self._prompt else ()
+            for session in (self._session, sample):
+                self._given |= await _given_values(session, documents)
+            self.variables = [name for name in _variables(documents) if name not in self._given]
+            with self._applied(sample):
+                await sample.check_crew()
+                self.models = [sample.route(member.model) for member in sample.crew]
+                self.fingerprint = await self._fingerprint(sample, documents)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._prompt or self._written)
+
+    @property
+    def characters(self) -> int:
+        """The length of the text that goes with every row."""
+        bodies = [document.body for document in self._prompt.documents] if self._prompt else []
+        return sum(map(len, [self._written, *bodies, *(file.text for file in self._files)]))
+
+    def conversation(self, screen: Screen) -> Session:
+        return self._session.child(settings=self._settings, screen=screen)
+
+    def check(self, record: Record) -> None:
+        """Raises if the row lacks a column that the prompt requires."""
+        defaults = self._prompt.parameters if self._prompt else {}
+        for name, default in defaults.items():
+            if default is None and name not in self._given and column_named(record.row, name) is None:
+                columns = shorten(", ".join(record.row), 200)
+                hint = did_you_mean(name, record.row) or f" It has: {columns}."
+                raise AiaError(
+                    f"{record.place} has no column '{name}', which the prompt needs.{hint} "
+                    f"To give all rows one value, add --param {name}=VALUE."
+                )
+
+    def values(self, row: Row) -> dict[str, Any]:
+        """What the row gives the prompt. An empty cell leaves a default in place."""
+        defaults = self._prompt.parameters if self._prompt else {}
+        values = {}
+        for name in self.variables:
+            if (column := column_named(row, name)) is None:
+                continue
+            values[name] = row[column]
+            if row[column] in ("", None):
+                values[name] = "" if defaults.get(name) is None else defaults[name]
+        return values
+
+    async def send(self, conversation: Session, values: Mapping[str, Any], data: Material) -> Turn | None:
+        """Asks it of one row. Neither the values nor the data that follows is expanded."""
+        material = joined([Material(self._written), *self._files, data])
+        if self._prompt:
+            return await self._prompt.run(conversation, {**self._given, **values}, material)
+        return await conversation.send(material.text, material.attachments, written=self._written)
+
+    @contextmanager
+    def _applied(self, session: Session) -> Iterator[None]:
+        with self._prompt.applied(session) if self._prompt else nullcontext():
+            yield
+
+    async def _fingerprint(self, session: Session, documents: Sequence[Document]) -> dict[str, str]:
+        """Any setting counts unless it says that it is incidental, so that no stale answer passes for new."""
+        parts = dict(_chosen_settings(session))
+        entries = session.settings["models"]
+        parts["models"] = [
+            {**entry, "name": [model.vendor, model.id]}
+            for entry, model in zip(entries, self.models, strict=False)
+        ]
+        if library := session.service(Library):
+            parts["roles and skills"] = [await library.instructions(session, each) for each in session.crew]
+        parts["the prompt"] = [self._written, self._given, [(each.meta, each.body) for each in documents]]
+        parts["the files"] = self._files
+        return {name: digest(value) for name, value in parts.items()}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()
+
+
+def _chosen_settings(session: Session) -> Iterator[tuple[str, Any]]:
+    """Each setting that is off its default and may shape an answer. A file stands for its content."""
+    for setting in session.settings.declared.values():
+        value = session.settings[setting.key]
+        if setting.incidental or setting.key == "models" or value == _default(setting):
+            continue
+        if isinstance(value, Path) and value.is_file():
+            value = file_digest(value)
+        yield setting.flags[-1] if setting.flags else setting.key, value
+
+
+def _default(setting: Setting) -> Any:
+    return setting.convert(setting.default() if callable(setting.default) else setting.default)
+
+
+def _variables(documents: Iterable[Document]) -> list[str]:
+    """The declared parameters, and the bare names in ERB tags, as in `<%= text %>`."""
+    names = []
+    for document in documents:
+        names += document.parameters
+        for code in re.findall(r"(?s)<%(?![#%])(.*?)(?:%>|\Z)", document.body):
+            unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", code)
+            names += re.findall(r"(?<![.\w])[^\W\d]\w*", unquoted)
+    return list(dict.fromkeys(names))
+
+
+async def _given_values(session: Session, documents: Sequence[Document]) -> dict[str, Any]:
+    """The values of `--param`. Nobody is asked for the others, which the rows must give."""
+    expander = session.service(Expander)
+    if not expander:
+        return {}
+    optional = [
+        document._replace(meta={**document.meta, "parameters": dict.fromkeys(document.parameters, "")})
+        for document in documents
+    ]
+    return await expander.parameters(session, optional)

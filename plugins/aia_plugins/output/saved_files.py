@@ -1,0 +1,85 @@
+"""Saves the files that models and tools make, such as images, and says where they are."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from aia import (
+    AiaError,
+    Attachment,
+    Listener,
+    Service,
+    Session,
+    Setting,
+    Turn,
+    TurnEnded,
+    data_dir,
+    hookimpl,
+    write_whole,
+)
+
+_MEDIA = ("image/", "audio/", "video/", "application/pdf")
+
+
+def save_files(turn: Turn) -> list[Path]:
+    """Where the turn's files are, once each is saved."""
+    messages = (message for answer in turn.answers for message in answer.messages)
+    made = dict.fromkeys(file for message in messages for file in message.attachments)
+    return [_save(turn.session.settings["output.files_dir"] or Path(), file) for file in made]
+
+
+def announce(session: Session, event: TurnEnded) -> None:
+    try:
+        for path in save_files(event.turn):
+            session.notice(f"Saved {path}")
+    except AiaError as error:
+        session.report(error)
+
+
+def _save(folder: Path, file: Attachment) -> Path:
+    """The name holds a hash of the content, so a file is saved once, and takes no other's place."""
+    import hashlib
+    import mimetypes
+
+    stem = re.sub(r"[^\w-]+", "-", Path(file.name).stem)[:40].strip("-") or "file"
+    name = f"{stem}-{hashlib.sha256(file.data).hexdigest()[:10]}"
+    # The name that a model gave could make it a program or a plugin.
+    suffix = (file.media_type.startswith(_MEDIA) and mimetypes.guess_extension(file.media_type)) or ".bin"
+    path = folder / f"{name}{suffix}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        copies = 1
+        while path.exists() and path.read_bytes() != file.data:  # the user has edited it
+            copies += 1
+            path = folder / f"{name}-{copies}{suffix}"
+        if not path.exists():
+            write_whole(path, file.data)
+    except OSError as error:
+        raise AiaError(f"Cannot save {path}: {error.strerror}. --files-dir names another folder.") from None
+    return path
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [
+        Setting(
+            "output.files_dir",
+            Path,
+            lambda: data_dir() / "files",
+            "Where images and other files from models and tools are saved",
+            ("--files-dir",),
+            metavar="DIR",
+            incidental=True,
+        )
+    ]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(TurnEnded, announce)]
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service("output.files", save_files)]
