@@ -25,7 +25,7 @@ def test_markdown_has_everything_but_secrets(chat, monkeypatch):
         "### Tool call: look",
         "```json\n{}\n```",
         "### Tool result",
-        "``````\n```\nfenced\n```\n``````",
+        "````\n```\nfenced\n```\n````",
         "## Zen [m]",
         "Because",
         "*Incomplete: Cancelled.*\n",
