@@ -2,7 +2,16 @@
 
 from aia.base.concurrency import Outcome, attempt, in_thread, parallel, paused, resolve, settle, stop, timed
 from aia.base.documents import Document, parse_yaml
-from aia.base.errors import AiaError, Incomplete, ProviderError, Refused, TooLong, describe, did_you_mean
+from aia.base.errors import (
+    AiaError,
+    Incomplete,
+    OverBudget,
+    ProviderError,
+    Refused,
+    TooLong,
+    describe,
+    did_you_mean,
+)
 from aia.base.paths import anchored, cache_dir, config_dir, data_dir, packages_dir, prompts_dir, write_whole
 from aia.base.prompting import schema_of, tagged
 from aia.base.secrets import is_secret_name
@@ -27,6 +36,7 @@ from aia.kit.opening import read_opening
 from aia.kit.reading import PdfText, document_suffixes, text_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
+from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.spec.events import (
     BannerWanted,
@@ -141,6 +151,7 @@ __all__ = [
     "Model",
     "ModelInfo",
     "Outcome",
+    "OverBudget",
     "PdfText",
     "Piece",
     "Plan",
@@ -203,6 +214,7 @@ __all__ = [
     "describe",
     "did_you_mean",
     "document_suffixes",
+    "draft_markdown",
     "fenced",
     "git",
     "git_command",
@@ -219,6 +231,8 @@ __all__ = [
     "keywords",
     "list_files",
     "matches_terms",
+    "message_json",
+    "message_markdown",
     "model_info",
     "packages_dir",
     "parallel",
@@ -230,6 +244,7 @@ __all__ = [
     "read_only",
     "read_opening",
     "reason_to_leave_out",
+    "redacted",
     "resolve",
     "schema_of",
     "settings_from_flags",
@@ -242,6 +257,7 @@ __all__ = [
     "total_price",
     "total_usage",
     "turn_json",
+    "unabridged",
     "unquoted",
     "write_whole",
 ]
