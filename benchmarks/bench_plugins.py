@@ -9,6 +9,7 @@ from support.examples import EXAMPLE
 from . import GPT, Bench, Program, Skip
 
 DROP_INS = 50
+INSTALLED = 200
 RELOADS, WARM_UP_RELOADS = 500, 50
 
 
@@ -35,6 +36,24 @@ def bench_drop_ins(bench: Bench) -> None:
     work = f"One-shot answer with {DROP_INS} drop-ins"
     bench.ratio(work, many.wall, none.wall, of="none", goal=1.15)
     bench.ratio(f"{work}, CPU", many.cpu, none.cpu, of="none", goal=1.15)
+
+
+def bench_installed_plugins(bench: Bench) -> None:
+    server = bench.serve("Scattering")
+    site = bench.folder() / "site-packages"
+    for number in range(INSTALLED):
+        info = site / f"aia_p{number}-1.0.dist-info"
+        info.mkdir(parents=True)
+        (info / "entry_points.txt").write_text(f"[aia]\np{number} = aia_p{number}\n")
+        (site / f"aia_p{number}.py").write_text(EXAMPLE.replace('name="', f'name="p{number}_'))
+    bare, loaded = bench.aia(server), bench.aia(server, PYTHONPATH=str(site))
+    loaded.run("--list-plugins", expect=f"mode p{INSTALLED - 1}_rethink")
+    question = ("-m", GPT, "why is the sky blue?")
+    runs = (partial(aia.run, *question, expect="Scattering") for aia in (loaded, bare))
+    many, none = bench.medians(*runs, rounds=15)
+    bench.ratio(
+        f"One-shot answer with {INSTALLED} installed plugins", many.wall, none.wall, of="none", goal=1.15
+    )
 
 
 def held_by(pid: int) -> tuple[float, int, int]:

@@ -46,8 +46,16 @@ def given_source(plugin: object) -> PluginSource:
     return PluginSource(name, "given", "", "", "", {}, given=plugin)
 
 
+Postpone = Callable[[PluginSource], bool]
+"""Whether a plugin can wait. An installed one is asked about before its `path` is looked up."""
+
+
 class Finder:
-    def __init__(self) -> None:
+    """Lists the plugins, and reads again only what may have changed."""
+
+    def __init__(self, postpone: Postpone | None = None) -> None:
+        self.has_postponed = False
+        self._postpone = postpone
         self._path_times: list[float] | None = None
         self._linked: set[str] | None = None
         self._installed: list[PluginSource] = []
@@ -58,7 +66,13 @@ class Finder:
         if thorough or time.monotonic() - self._read_at > _TRUSTED_SECONDS:
             self._read_installed()
             self._read_at = time.monotonic()
-        return [*_drop_ins(directory), *self._installed]
+        return [*filter(self._is_due, _drop_ins(directory)), *self._installed]
+
+    def _is_due(self, source: PluginSource) -> bool:
+        if self._postpone and self._postpone(source):
+            self.has_postponed = True
+            return False
+        return True
 
     def _read_installed(self) -> None:
         _follow_packages()
@@ -68,7 +82,7 @@ class Finder:
             # An installer may still be filling a folder that it has just made, which changes no time here.
             settled = all(abs(time.time() - each) > _INSTALLING_SECONDS for each in times)
             self._path_times = times if settled else None
-            self._installed = _installed()
+            self._installed = _installed(self._is_due)
         self._installed = [_with_files(source) for source in self._installed]
 
     def _follow_editable_installs(self) -> None:
@@ -147,7 +161,7 @@ def _editable(path: str) -> bool:
     return bool(path) and "/site-packages/" not in path and "/dist-packages/" not in path
 
 
-def _installed() -> list[PluginSource]:
+def _installed(is_due: Callable[[PluginSource], bool]) -> list[PluginSource]:
     releases = {(name, entry): release for name, entry, release in entry_points()}
     sharing = Counter(_top(entry) for _, entry in releases)
     locate = _locator()
@@ -156,7 +170,9 @@ def _installed() -> list[PluginSource]:
         built_in = _top(entry) == _BUILT_IN_PACKAGE
         package = entry.partition(":")[0] if built_in or sharing[_top(entry)] > 1 else _top(entry)
         origin: Literal["built-in", "installed"] = "built-in" if built_in else "installed"
-        sources.append(PluginSource(name, origin, entry, package, locate(package), {}, release))
+        source = PluginSource(name, origin, entry, package, "", {}, release)
+        if is_due(source):
+            sources.append(source._replace(path=locate(package)))
     return sorted(sources, key=lambda source: (source.origin == "built-in", source.name))
 
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from aia.host.loading import NAMING, Plugin
-from aia.spec.extensions import Directive, Listener, Mode, Service
+from aia.spec.extensions import Directive, Key, Listener, Mode, Service, Status, TemplateHelper
 from aia.spec.options import Action, Setting
 
 T = TypeVar("T")
+
+ON_DEMAND = (Directive, Mode, TemplateHelper, Status, Key)
+"""The kinds that a plain one-shot run never asks for."""
 
 
 class Registry:
@@ -21,9 +24,8 @@ class Registry:
         self.plugins = tuple(plugins)
         self._modes: dict[str, Mode] = {}
         self._directives: dict[str, Directive] = {}
-        self.modes: Mapping[str, Mode] = self._modes
-        self.directives: Mapping[str, Directive] = self._directives
-        """By name and by alias, with those that arm modes."""
+        self.complete: Callable[[], Registry] | None = None
+        """Set while plugins are postponed. It loads them, and gives the registry that has them too."""
         self.namers = sorted((p for p in self.plugins if p.names_robots), key=lambda p: p.rank(NAMING))
         self.listeners: dict[type | str, list[tuple[Plugin, Listener]]] = {}
         self.services: dict[object, list[Any]] = {}
@@ -37,11 +39,23 @@ class Registry:
         offers = [(plugin, item) for plugin in self.plugins for item in plugin.adds]
         for plugin, item in sorted(offers, key=lambda offer: offer[0].rank(type(offer[1]))):
             self._add(plugin, item)
+        self.claiming_modes = [mode for mode in self._modes.values() if mode.claims]
         for listeners in self.listeners.values():
             listeners.sort(key=lambda entry: not entry[1].first)
 
+    @property
+    def modes(self) -> Mapping[str, Mode]:
+        return self.complete().modes if self.complete else self._modes
+
+    @property
+    def directives(self) -> Mapping[str, Directive]:
+        """By name and by alias, with those that arm modes."""
+        return self.complete().directives if self.complete else self._directives
+
     def all(self, kind: type[T]) -> Sequence[T]:
         """Every value of one type that hooks returned, as in `registry.all(Provider)`."""
+        if self.complete and kind in ON_DEMAND:
+            return self.complete().all(kind)
         return self._by_kind.get(kind, ())
 
     def added_by(self, plugin: Plugin) -> Sequence[Any]:
@@ -50,7 +64,7 @@ class Registry:
 
     def arms(self, directive: Directive) -> bool:
         """Whether the directive is a mode's."""
-        return directive in self._arming
+        return self.complete().arms(directive) if self.complete else directive in self._arming
 
     def _add(self, plugin: Plugin, item: Any) -> None:
         if isinstance(item, Setting):
