@@ -54,7 +54,8 @@ SETTINGS = [  # key, flags, text of the variable, value
 
 DIRECTIVES = """
 add_recruit=add attach checkpoint=ckp=cp checkpoints=checkpoints_list clear compact compare=cmp
-concurrent=conc config=cfg continue copy cost debate decompose delegate=del drop_recruit=drop edit export help
+concurrent=conc config=cfg
+consensus continue copy cost debate decompose delegate=del drop_recruit=drop edit export help
 include insert=read mcp model models=available_models=am=llms orchestrate=orch paste=clipboard plan plugins
 python=py reskill restore retry review=context robot robots ruby=rb say skill skills spawn task tasks=tf
 temperature=temp tools top_p=topp undo verify webpage=web=website

@@ -34,7 +34,8 @@ class Outcome(NamedTuple, Generic[T]):
 async def resolve(result: Awaitable[T] | T) -> T:
     """The result of a call that may or may not have been to a coroutine function."""
     if result is not None and isinstance(result, Awaitable):
-        return cast(T, await result)
+        awaited: T = await result
+        return awaited
     return cast(T, result)
 
 
@@ -61,11 +62,18 @@ async def stop(tasks: Collection[asyncio.Task[Any]]) -> None:
 
 async def streamed(
     work: Callable[[Callable[[T], None]], Coroutine[Any, Any, object]],
+    running: set[asyncio.Task[Any]] | None = None,
 ) -> AsyncGenerator[T, None]:
-    """The values that the work passes to its callback, as they come. Closing it cancels the work."""
+    """The values that the work passes to its callback, as they come. Closing it cancels the work.
+
+    The work is in `running` until it ends, so that its owner can stop what a reader has left behind.
+    """
     queue: asyncio.Queue[T | None] = asyncio.Queue()
     task = asyncio.create_task(work(queue.put_nowait))
     task.add_done_callback(lambda _: queue.put_nowait(None))
+    if running is not None:
+        running.add(task)
+        task.add_done_callback(running.discard)
     try:
         while (value := await queue.get()) is not None:
             yield value

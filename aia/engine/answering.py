@@ -55,6 +55,7 @@ class Answering:
         self, robot: Robot, messages: list[Message], kind: Kind, stream: AnswerStream | None = None
     ) -> None:
         self.exchange = Exchange(robot.session, robot.turn)
+        self.final = False
         self._robot = robot
         self._session = robot.session
         self._messages = messages
@@ -195,7 +196,7 @@ class Answering:
     def _tell(self, text: str, kind: Any) -> None:
         robot = self._robot
         if robot.turn and robot.turn.on_piece:
-            robot.turn.on_piece(Piece(robot.name, robot.model, text, kind, self._part))
+            robot.turn.on_piece(Piece(robot.name, robot.model, text, kind, self._part, self.final))
 
     def _pause_for(self, calls: Iterable[ToolCall]) -> None:
         if self._stream:

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 Files = Iterable[str | Path | Attachment]
 
 
-async def message_with_files(session: Session, text: str, files: Files) -> Material:
-    parts = [Material(text)]
+async def message_with_files(session: Session, text: str | Material, files: Files) -> Material:
+    parts = [Material(text) if isinstance(text, str) else text]
     for file in [files] if isinstance(files, str | Path | Attachment) else files:
         if isinstance(file, Attachment):
             parts.append(Material("", (file,)))

@@ -133,7 +133,7 @@ async def _candidates(turn: Turn) -> AsyncIterator[tuple[Mode, str]]:
     if turn.asked:
         yield turn.asked
     session = turn.session
-    ranked = [(mode.priority, mode, None) for mode in session.registry.modes.values() if mode.claims]
+    ranked = [(mode.priority, mode, None) for mode in session.registry.claiming_modes]
     standing = [(0, *named_mode(session, words))] if (words := session.settings["mode"]) else []
     for _, mode, args in sorted([*standing, *ranked], key=lambda entry: -entry[0]):
         if args:

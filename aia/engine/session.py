@@ -17,7 +17,9 @@ from aia.engine.locking import NestingLock
 from aia.engine.plugin_user import PluginUser
 from aia.engine.requests import Exchange, route
 from aia.engine.robot import Robot, Schema
+from aia.engine.transcript import view
 from aia.engine.turn import Turn, running_turn
+from aia.host.discovery import Postpone
 from aia.host.host import Host
 from aia.settings.layers import Settings
 from aia.spec.events import InputHandled, RequestEnded, Rewound, SessionClosing, SessionStarted
@@ -30,6 +32,9 @@ from aia.spec.services import Directives, Printer
 from aia.spec.tools import Tool
 
 T = TypeVar("T")
+Text = str | Material
+AnyMode = Mode | str | None
+OnPiece = Callable[[Piece], None] | None
 
 
 class Session(PluginUser):
@@ -42,7 +47,7 @@ class Session(PluginUser):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
-        refuse_placeholder outlives_reader
+        refuse_placeholder outlives_reader has_tools
     """
 
     def __init__(
@@ -54,6 +59,7 @@ class Session(PluginUser):
         screen: Screen | None = None,
         plugins: Sequence[object] = (),
         parent: Session | None = None,
+        postpone: Postpone | None = None,
     ) -> None:
         secrets = parent.secrets if parent else Secrets()
         layers = parent.settings.for_child() if parent else Settings(config_file)
@@ -79,9 +85,11 @@ class Session(PluginUser):
         """Set it if results also go elsewhere: the run then goes on when standard output is closed."""
         self.changes_made = 0
         """How many calls of tools that are not read-only have begun."""
+        self.has_tools = True
+        """Turn it off, and no source of tools is even asked."""
         self._started = False
         self._busy = NestingLock()
-        self._working: set[asyncio.Task[Any]] = set()
+        self._streams: set[asyncio.Task[Any]] = set()
 
         given = dict(settings or {})
         if model:
@@ -89,7 +97,7 @@ class Session(PluginUser):
         # The kernel's settings come first, since they say which plugins there are to declare the rest.
         for key in [key for key in given if key in self.settings.declared]:
             self.settings.override(key, given.pop(key))
-        self.host = parent.host if parent else Host(self, plugins)
+        self.host = parent.host if parent else Host(self, plugins, postpone)
         for key, value in given.items():
             self.settings.override(key, value)
 
@@ -147,7 +155,7 @@ class Session(PluginUser):
             steps.push_async_callback(stop, self._tasks)
             steps.push_async_callback(self._close_states)
             steps.push_async_callback(self.emit, SessionClosing())
-            await stop(self._working)
+            await stop(self._streams)
 
     # Talking
 
@@ -177,51 +185,63 @@ class Session(PluginUser):
         return turn
 
     @overload
-    async def ask(self, text: str, *, files: Files = (), mode: str | None = None) -> str: ...
-    @overload
-    async def ask(self, text: str, *, files: Files = (), mode: str | None = None, schema: Schema) -> Any: ...
     async def ask(
-        self, text: str, *, files: Files = (), mode: str | None = None, schema: Schema | None = None
+        self, text: Text, *, files: Files = (), mode: AnyMode = None, on_piece: OnPiece = None
+    ) -> str: ...
+    @overload
+    async def ask(
+        self, text: Text, *, files: Files = (), mode: AnyMode = None, on_piece: OnPiece = None, schema: Schema
+    ) -> Any: ...
+    async def ask(
+        self,
+        text: Text,
+        *,
+        files: Files = (),
+        mode: AnyMode = None,
+        on_piece: OnPiece = None,
+        schema: Schema | None = None,
     ) -> Any:
         """For programs: the answer to a message, or with a schema its checked data. Raises if it fails.
 
-        Nothing in the text is expanded or run. `last_turn` then has each robot's answer, and the usage.
+        Nothing in the text is expanded or run, and in `Material` not even a mention counts.
+        `last_turn` then has each robot's answer, and the usage.
         """
-        turn = await self._answered(text, files, mode, schema)
+        turn = await self._answered(text, files, mode, schema, on_piece=on_piece)
         return turn.text if schema is None else embedding.data_of(turn, schema)
 
-    def stream(self, text: str, *, files: Files = (), mode: str | None = None) -> AsyncGenerator[str, None]:
+    def stream(self, text: Text, *, files: Files = (), mode: AnyMode = None) -> AsyncGenerator[str, None]:
         """As `ask`, but gives the text as it is written, one answer after another."""
-        return streamed(lambda put: self._answered(text, files, mode, answers=JoinedAnswers(put)))
+        return streamed(
+            lambda put: self._answered(text, files, mode, answers=JoinedAnswers(put)), self._streams
+        )
 
-    def pieces(
-        self, text: str, *, files: Files = (), mode: str | None = None, schema: Schema | None = None
-    ) -> AsyncGenerator[Piece, None]:
+    def pieces(self, text: Text, *, files: Files = (), mode: AnyMode = None) -> AsyncGenerator[Piece, None]:
         """As `stream`, but gives every robot's words as they come, with drafts and a mode's progress."""
-        return streamed(lambda put: self._answered(text, files, mode, schema, on_piece=put))
+        return streamed(lambda put: self._answered(text, files, mode, on_piece=put), self._streams)
 
     def request(self, request: Request) -> AsyncGenerator[Chunk, None]:
         """One request of your own making, with the middleware, guards and retries. No tool is run."""
-        return streamed(lambda put: Exchange(self, self.turn).send(request, put))
+        model = request.model.name
+        own = tuple(message._replace(seat="", model=model) for message in request.messages)
+        request = request._replace(messages=view(own, "", model, tools=bool(request.tools)))
+        return streamed(lambda put: Exchange(self, self.turn).send(request, put), self._streams)
 
     async def _answered(
         self,
-        text: str,
+        text: Text,
         files: Files,
-        mode: str | None,
+        mode: AnyMode,
         schema: Schema | None = None,
         *,
         answers: JoinedAnswers | None = None,
-        on_piece: Callable[[Piece], None] | None = None,
+        on_piece: OnPiece = None,
     ) -> Turn:
         """A program's turn. Its failure is raised, where a chat would only report it."""
-        if (answers or on_piece) and (task := asyncio.current_task()):
-            self._working.add(task)  # so that `close` stops what a reader has left behind
-            task.add_done_callback(self._working.discard)
         async with self.working():
             await self.start()
             await self.check_crew()
-            turn = self._new_turn(await embedding.message_with_files(self, text, files), text)
+            message = await embedding.message_with_files(self, text, files)
+            turn = self._new_turn(message, text if isinstance(text, str) else "")
             turn.schema = schema
             turn.on_piece = on_piece
             if answers:

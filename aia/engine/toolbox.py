@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 async def gather(session: Session) -> tuple[Tool, ...]:
     """Every allowed tool, each under a name that is unique and that providers accept."""
     named: dict[str, Tool] = {}
-    for source in session.registry.all(ToolSource):
+    for source in session.registry.all(ToolSource) if session.has_tools else ():
         if source.on_request:
             continue
         for tool in await _tools_of(session, source):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from aia.base import concurrency
 from aia.base.errors import describe
-from aia.engine.answering import spoken
+from aia.engine.answering import Answering, spoken
 from aia.engine.robot import Robot, Schema
 from aia.spec.members import Member
 from aia.spec.messages import Attachment, Draft, Message, Piece, Source, Transcript
@@ -270,7 +270,7 @@ class Turn:
         answer.messages.append(robot.message(text))
         self.answers.append(answer)
         if self.on_piece:
-            self.on_piece(Piece(robot.name, robot.model, text, "answer", -len(self.answers)))
+            self.on_piece(Piece(robot.name, robot.model, text, "answer", -len(self.answers), final))
         self._display(answer)
 
     def _transcript(self, robot: Robot, text: str | None) -> Transcript:
@@ -282,8 +282,10 @@ class Turn:
         self, answer: Answer, robot: Robot, transcript: Transcript, stream: AnswerStream | None
     ) -> None:
         started = time.perf_counter()
+        work = Answering(robot, answer.messages, "answer", stream)
+        work.final = answer.final
         try:
-            await robot.respond(transcript, answer.messages, stream, None if answer.heading else self.schema)
+            await work.run(transcript, None if answer.heading else self.schema)
         except BaseException as error:
             answer.error = self.session.secrets.redact(describe(error))
             answer.failure = error

@@ -66,6 +66,8 @@ class Piece(NamedTuple):
     kind: Literal["answer", "draft", "reasoning", "progress"] = "answer"
     part: int = 0
     """The same for all pieces of one reply, since a robot may be at work on several."""
+    final: bool = False
+    """Whether it is part of an answer that sums up all before it."""
 
 
 class Message(NamedTuple):

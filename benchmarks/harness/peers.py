@@ -32,6 +32,17 @@ def llm() -> Path:
 
 
 @cache
+def litellm_proxy() -> Path:
+    """It pins its own dependencies, so it gets an environment of its own."""
+    venv = PEERS / "litellm-proxy"
+    if not (venv / "bin/litellm").exists():
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        _install("litellm", [*uv, "venv", "--clear", "--python", sys.executable, venv])
+        _install("litellm", [*uv, "pip", "install", "--python", venv, "litellm[proxy]"])
+    return venv / "bin/litellm"
+
+
+@cache
 def aichat() -> Path:
     if named := os.environ.get("BENCH_AICHAT") or shutil.which("aichat"):
         return Path(named)

@@ -36,7 +36,13 @@ async def consensus(turn: Turn) -> None:
 @hookimpl
 def aia_modes() -> list[Mode]:
     return [
-        Mode("consensus", "Merge the models' answers", consensus, claims=claims, priority=-10, listed=False)
+        Mode(
+            "consensus",
+            "Have every model answer, then merge the answers into one",
+            consensus,
+            claims=claims,
+            priority=-10,
+        )
     ]
 
 

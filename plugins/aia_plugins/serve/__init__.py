@@ -1,0 +1,1 @@
+"""AIA for other programs."""

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+from support.served import Served
+from support.standin import StandIn
+from support.workplace import write
+
+CONFIG = """
+serve:
+  models:
+    teacher: {model: gpt-4o, role: ./tutor.md, mode: verify 0.4}
+tools:
+  paths: [tools.py]
+"""
+TOOLS = "from aia import read_only\n@read_only\ndef clock() -> str:\n    'Tells the time.'\n    return 'noon'"
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """One server for a whole file, since it keeps nothing between requests."""
+    home = tmp_path_factory.mktemp("home")
+    for name, text in {"aia.yml": CONFIG, "tutor.md": "Teach gently.", "tools.py": TOOLS}.items():
+        write(home / ".config/aia" / name, text)
+    write(home / ".prompts/roles/pirate.md", "Talk like a pirate.")
+    with StandIn() as upstream:
+        env = {"HOME": str(home), "PATH": os.environ["PATH"], "AIA_LIMITS__RETRIES": "0", **upstream.env}
+        with Served("-m", "gpt-4o-mini,claude-haiku-4-5", env=env) as served:
+            served.upstream, served.home = upstream, home
+            yield served
+
+
+@pytest.fixture
+def upstream(running):
+    running.upstream.requests.clear()
+    running.upstream.replies.clear()
+    running.upstream.default = "OK"
+    yield running.upstream
+    assert not running.upstream.rejected
+
+
+@pytest.fixture
+def served(running, upstream):
+    return running
