@@ -35,6 +35,7 @@ from aia.kit.loopback import is_this_machine
 from aia.kit.opening import read_opening
 from aia.kit.reading import PdfText, document_suffixes, text_of
 from aia.kit.recruiting import Recruit, guests
+from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
 from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
 from aia.kit.turn_json import turn_json
@@ -88,7 +89,9 @@ from aia.spec.provider import (
 )
 from aia.spec.screen import Activity, AnswerStream, Screen
 from aia.spec.services import (
+    Arguments,
     Catalogue,
+    Completions,
     Directives,
     Endpoint,
     Endpoints,
@@ -114,6 +117,7 @@ __all__ = [
     "AiaError",
     "Answer",
     "AnswerStream",
+    "Arguments",
     "Attachment",
     "BannerWanted",
     "Catalogue",
@@ -122,6 +126,7 @@ __all__ = [
     "Checkpoint",
     "Chunk",
     "CodeBlock",
+    "Completions",
     "Cost",
     "Directive",
     "Directives",
@@ -259,5 +264,6 @@ __all__ = [
     "turn_json",
     "unabridged",
     "unquoted",
+    "user_shell",
     "write_whole",
 ]

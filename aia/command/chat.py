@@ -8,10 +8,10 @@ from collections.abc import Awaitable
 from contextlib import suppress
 
 from aia.base.concurrency import in_thread
-from aia.command.arguments import Opening
 from aia.command.interrupts import Interrupts
 from aia.engine.requests import prepared_provider
 from aia.engine.session import Session
+from aia.kit.opening import Opening
 from aia.spec.events import ChatOpened
 from aia.spec.provider import Request
 from aia.terminal.console import Console
@@ -37,7 +37,7 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
         session.show("Entering interactive chat mode...")
         console.rule("═")
         interrupts.between_work_ends_run = False
-        input_line = InputLine(session, console.keyboard)
+        input_line = InputLine(session, console.keyboard, interrupts.run)
         session.background(_get_ready(session))
         if not opening.empty:
             await handle(opening.send(session))

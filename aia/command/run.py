@@ -20,6 +20,7 @@ from aia.engine.session import Session
 from aia.kit.flags import CommandLine
 from aia.kit.opening import read_opening
 from aia.spec.messages import Line
+from aia.spec.services import Arguments
 from aia.terminal.console import Console
 
 
@@ -54,7 +55,7 @@ async def carry_out(
     """Runs the actions, or else talks. Returns an action's exit status. `piped` stands for standard input."""
     try:
         if line.actions:
-            return await _act(session, line)
+            return await _act(session, line, piped)
         await _talk(session, console, interrupts, line.arguments, piped)
     except (Exception, SystemExit) as error:
         session.report(error)
@@ -69,7 +70,7 @@ def _warn_of_stray_failure(session: Session, loop: object, context: dict[str, An
         session.warn(context["message"], context.get("exception"))
 
 
-async def _act(session: Session, line: CommandLine) -> int:
+async def _act(session: Session, line: CommandLine, piped: bytes | None) -> int:
     for warning in session.settings.check():
         session.warn(warning)
     last, last_value = line.actions[-1]
@@ -78,7 +79,11 @@ async def _act(session: Session, line: CommandLine) -> int:
             raise AiaError(f"{last.flags[-1]} has no use for '{shorten(line.arguments[0])}'.")
         line.actions[-1] = (last, " ".join([last_value, *line.arguments]).strip())
     for action, value in line.actions:
-        arguments = [tuple(line.arguments)] if action.arguments else []
+        arguments: list[object] = [tuple(line.arguments)] if action.arguments else []
+        if action.takes_input:
+            if piped is None and not (sys.stdin and sys.stdin.isatty()):
+                piped = await read_standard_input(session)
+            arguments.append(session.inputs.read(piped or b"", "Standard input"))
         result = await resolve(action.run(session, value, *arguments))
         if result and isinstance(result, int):
             return result
@@ -94,6 +99,8 @@ async def _talk(
     arguments: Sequence[str],
     piped: bytes | None,
 ) -> None:
+    for source in session.services(Arguments):
+        arguments = await source.rewrite(session, arguments)
     script = session.settings["script"]
     wants_chat = session.settings["flags.chat"]
     typing = piped is None and sys.stdin is not None and sys.stdin.isatty()

@@ -80,7 +80,7 @@ def _after_first_word(line: Line) -> Line:
     text = line.text.split(maxsplit=1)[1]
     shift = len(line.text) - len(text)
     pasted = tuple((max(0, start - shift), end - shift) for start, end in line.pasted if end > shift)
-    return line._replace(text=text, pasted=pasted)
+    return line._replace(text=text, pasted=pasted, at_keyboard=False)  # as in `/verify !x`
 
 
 def _opens_with_pasted_document(line: Line) -> bool:

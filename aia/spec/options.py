@@ -101,6 +101,8 @@ class Action(NamedTuple):
     """Settings whose flags go only with this action. Beside it, they win over other flags of their name."""
     arguments: str = ""
     """Set it, as to `FILES...`, and `run` also gets the command line's other words, as a tuple."""
+    takes_input: bool = False
+    """Set it, and `run` lastly gets what was piped in, as `Material`."""
 
 
 def convert(raw: Any, kind: type) -> Any:

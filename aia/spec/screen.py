@@ -124,7 +124,7 @@ class Screen:
         """The text as the user changes it on a line, or `None` if nobody can."""
         return await self.ask(f"{text}\nIn its place: ")
 
-    async def pick(self, title: str, choices: Mapping[str, str]) -> str | None:
+    async def pick(self, title: str, choices: Mapping[str, str], query: str = "") -> str | None:
         """The key of the line that the user picks by typing parts of it, or `None` if none is picked."""
         return None
 

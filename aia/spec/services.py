@@ -97,6 +97,19 @@ class LineHandler(Protocol):
         """Whether it has dealt with the line, so that nothing is sent."""
 
 
+class Completions(Protocol):
+    """Adds to what Tab offers at the input line. Every one that is loaded has its say."""
+
+    def words(self, session: Session, before: str) -> Iterable[str]:
+        """Words for the text `before` the cursor. Those that start as its last word does are offered."""
+
+
+class Arguments(Protocol):
+    """Sees the command line's words before they are sorted into a prompt's id, a message and files."""
+
+    async def rewrite(self, session: Session, arguments: Sequence[str]) -> Sequence[str]: ...
+
+
 class Loader(Protocol):
     """Fetches what is named in place of a file, such as a folder or a URL."""
 

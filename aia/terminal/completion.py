@@ -1,16 +1,23 @@
-"""Tab completion of directives, their arguments, robots' names and paths."""
+"""Tab completion of directives, their arguments, robots' names, paths, and what plugins offer."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
+from aia.base.errors import describe
+from aia.spec.services import Completions
+
 if TYPE_CHECKING:
     from aia.engine.session import Session
+
+_WORD_BREAK = re.compile(r"(?<!\\)\s")
 
 
 class ChatCompleter(Completer):
@@ -18,24 +25,36 @@ class ChatCompleter(Completer):
         self._session = session
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        before, word = document.text_before_cursor, document.get_word_before_cursor(WORD=True)
-        directives = self._session.directives
+        session = self._session
+        before = document.text_before_cursor
+        word = _WORD_BREAK.split(before)[-1]
+        for source in session.services(Completions):
+            yield from _matching(word, self._offered(partial(source.words, session, before)))
+        directives = session.directives
         directive = directives.get(before.split()[0][1:].lower()) if before.startswith("/") else None
         if before == word and word.startswith("/") and os.sep not in word[1:]:
             yield from _matching(word, ((f"/{name}", d.help) for name, d in sorted(directives.items())))
         elif word.startswith("@"):
-            yield from _matching(word, ((f"@{m.name.lower()}", m.model) for m in self._session.crew))
+            yield from _matching(word, ((f"@{m.name.lower()}", m.model) for m in session.crew))
+            for path in _paths(word[1:].replace("\\ ", " "), complete_event):
+                yield Completion(path.text.replace(" ", "\\ "), display=path.display)
         elif directive and directive.complete:
-            try:
-                words = list(directive.complete(self._session))
-            except Exception:  # a plugin's fault must not take the input line down
-                words = []
-            yield from _matching(word.rpartition(",")[2], ((each, "") for each in words))
+            yield from _matching(word.rpartition(",")[2], self._offered(partial(directive.complete, session)))
         elif word or (directive and "FILE" in directive.usage):
-            paths = PathCompleter(expanduser=True).get_completions(Document(word), complete_event)
-            for path in paths:
-                slash = "/" if path.display_text.endswith("/") else ""
-                yield Completion(path.text + slash, display=path.display)
+            yield from _paths(word, complete_event)
+
+    def _offered(self, words: Callable[[], Iterable[str]]) -> list[tuple[str, str]]:
+        try:
+            return [(str(word), "") for word in words()]
+        except Exception as error:  # a plugin's fault must not take the input line down
+            self._session.warn_once(f"A plugin's completion failed: {describe(error)}", error)
+            return []
+
+
+def _paths(start: str, complete_event: CompleteEvent) -> Iterator[Completion]:
+    for path in PathCompleter(expanduser=True).get_completions(Document(start), complete_event):
+        slash = "/" if path.display_text.endswith("/") else ""
+        yield Completion(path.text + slash, display=path.display)
 
 
 def _matching(word: str, choices: Iterable[tuple[str, str]]) -> Iterator[Completion]:

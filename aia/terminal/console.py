@@ -108,18 +108,18 @@ class Console(Screen):
             return await super().edit(text)
         return await self._prompt(lambda: self.keyboard.ask("> ", text))
 
-    async def pick(self, title: str, choices: Mapping[str, str]) -> str | None:
+    async def pick(self, title: str, choices: Mapping[str, str], query: str = "") -> str | None:
         from aia.terminal.fuzzy import ranked
 
         if not (choices and self.can_ask):
             return None
         lines = {key: printable(self.redact(line)).replace("\n", " ") for key, line in choices.items()}
         if self._live is None:  # nothing can be redrawn here
-            typed = await self.ask("\n".join([*lines.values(), f"{title}: "]))
+            typed = await self.ask("\n".join([*map(lines.__getitem__, ranked(query, lines)), f"{title}: "]))
             return next(iter(ranked(typed, lines)), None) if typed else None
         from aia.terminal.picker import Picker
 
-        return await self._prompt(lambda: Picker(self.keyboard, printable(title), lines).run())
+        return await self._prompt(lambda: Picker(self.keyboard, printable(title), lines).run(query))
 
     async def _prompt(self, read: Callable[[], Awaitable[str | None]], context: str = "") -> str | None:
         """One question at a time, with the keyboard to itself."""

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
+from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import History
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindings, KeyPressEvent, merge_key_bindings
 from prompt_toolkit.keys import Keys
 
+from aia.base.concurrency import resolve
 from aia.engine.lines import is_exit
+from aia.spec.extensions import Key
 from aia.spec.messages import Line
 from aia.terminal import history
 from aia.terminal.completion import ChatCompleter
 from aia.terminal.keyboard import Keyboard
 from aia.terminal.pastes import Pastes
+from aia.terminal.plugin_keys import KeyPressed, PluginKeys
+from aia.terminal.status_line import status_line
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
+
+Interruptible = Callable[[Awaitable[None]], Awaitable[object]]
+"""Does work that Ctrl+C may stop."""
 
 _PROMPT = [("bold", "Follow up (cntl-D or 'exit' to end) #=>\n")]
 
@@ -39,22 +49,27 @@ class _Recent(History):
 
 
 class InputLine:
-    def __init__(self, session: Session, keyboard: Keyboard) -> None:
+    def __init__(self, session: Session, keyboard: Keyboard, run: Interruptible) -> None:
         self._session = session
         self._keyboard = keyboard
+        self._run = run
         self._entries: list[Line] = []
         self._recent = _Recent()
         self._pastes = Pastes()
+        self._draft = Document()
         self._used: list[str] = []
         self._recalled: dict[str, list[str]] = {}
         self._prompt = keyboard.new_prompt(
             multiline=True,
             history=self._recent,
-            key_bindings=self._bindings(),
+            key_bindings=merge_key_bindings(
+                [DynamicKeyBindings(PluginKeys(session).bindings), self._bindings()]
+            ),
             completer=ChatCompleter(session),
             complete_while_typing=False,
         )
         self._prompt.default_buffer.on_text_changed += self._note_recall
+        keyboard.show_below(self._prompt, self._status)
         if path := session.settings["output.history_file"]:
             try:
                 self._entries = history.load(path)
@@ -67,13 +82,34 @@ class InputLine:
         self._recalled = dict(map(self._pastes.add_recalled, self._entries))
         self._recent.replace(list(self._recalled))
         try:
-            line = self._pastes.line(await self._keyboard.read(self._prompt, _PROMPT), self._used)
+            line = self._pastes.line(await self._edited(), self._used)
         except (EOFError, KeyboardInterrupt):
             return None
         if not line.text.strip() or is_exit(line.text):
             return None
         self._remember(line)
         return line._replace(at_keyboard=True)
+
+    async def _edited(self) -> str:
+        self._draft = Document()
+        while True:
+            self._prompt.app.erase_when_done = False
+            try:
+                return await self._keyboard.read(self._prompt, _PROMPT, self._draft)
+            except KeyPressed as press:
+                self._draft = self._prompt.default_buffer.document
+                await self._run(self._session.reporting(self._obey(press.key)))
+
+    async def _obey(self, key: Key) -> None:
+        typed = self._pastes.line(self._draft.text, self._used)
+        async with self._session.working():
+            result = await resolve(key.run(self._session, typed.text))
+        if result is not None:
+            text, self._used = self._pastes.folded(str(result), typed)
+            self._draft = Document(text)
+
+    def _status(self) -> StyleAndTextTuples:
+        return [("dim", status_line(self._session, self._prompt.output.get_size().columns - 1))]
 
     def _note_recall(self, buffer: Buffer) -> None:
         if buffer.text in self._recalled or not buffer.text:
@@ -109,6 +145,9 @@ class InputLine:
         def clear_or_end(event: KeyPressEvent) -> None:
             if event.current_buffer.text:
                 event.current_buffer.text = ""
+            elif self._session.armed:
+                self._session.notice(f"/{self._session.armed.name} is no longer armed.")
+                self._session.armed = None
             else:
                 event.app.exit(exception=EOFError)
 

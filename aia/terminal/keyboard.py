@@ -13,7 +13,8 @@ from typing import Any, TextIO
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import create_app_session, run_in_terminal
-from prompt_toolkit.filters import is_done
+from prompt_toolkit.document import Document
+from prompt_toolkit.filters import is_done, to_filter
 from prompt_toolkit.formatted_text import AnyFormattedText
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.input.vt100 import Vt100Input
@@ -63,18 +64,19 @@ class Keyboard:
     def show_below(prompt: PromptSession[str], text: Callable[[], AnyFormattedText]) -> None:
         """Adds rows right under the prompt's line. Its own toolbar would need the terminal's reply."""
         rows = Window(FormattedTextControl(text), dont_extend_height=True)
+        prompt.layout.current_window.dont_extend_height = to_filter(True)
         whole = prompt.layout.container
         assert isinstance(whole, HSplit)
         whole.children.append(ConditionalContainer(rows, ~is_done))
 
-    async def read(self, prompt: PromptSession[str], message: Any) -> str:
+    async def read(self, prompt: PromptSession[str], message: Any, draft: Document) -> str:
         """Runs the prompt, starting with the keys that were typed ahead."""
         self._keep_waiting_keys()
         with self.released():
             # Enter alone, pressed while waiting, would end the chat.
             store_typeahead(self._input, list(dropwhile(lambda press: press.data.isspace(), self._kept)))
             self._kept = []
-            return await self._run(prompt, message)
+            return await self._run(prompt, message, draft)
 
     async def ask(self, question: str, text: str = "") -> str:
         """A line that starts as `text`."""
@@ -86,7 +88,7 @@ class Keyboard:
             self._keep_waiting_keys()
         return await self._run(prompt, question, text)
 
-    async def _run(self, prompt: PromptSession[str], message: Any, text: str = "") -> str:
+    async def _run(self, prompt: PromptSession[str], message: Any, text: str | Document) -> str:
         self._active = prompt
         try:
             return await prompt.prompt_async(

@@ -36,6 +36,15 @@ class Pastes:
             text = text[:start] + used[-1] + text[end:]
         return text, used
 
+    def folded(self, text: str, line: Line) -> tuple[str, list[str]]:
+        """As `add_recalled`, for text that was made from the line. Its pastes are still data."""
+        used = []
+        for start, end in line.pasted:
+            pasted = line.text[start:end]
+            used.append(self.add(pasted) if pasted in text else pasted)
+            text = text.replace(pasted, used[-1])
+        return text, used
+
     def line(self, edited: str, used: list[str]) -> Line:
         """The entry with its pastes whole. `used` is what `add` gave while it was being edited."""
         shown = [piece for piece in dict.fromkeys(used) if piece.strip()]

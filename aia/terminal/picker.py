@@ -27,9 +27,10 @@ class Picker:
         self._prompt.default_buffer.on_text_changed += self._narrow
         keyboard.show_below(self._prompt, self._rows)
 
-    async def run(self) -> str:
+    async def run(self, query: str) -> str:
         """The key of the line that is picked. Escape raises `EOFError`."""
-        return await self._keyboard.answer(self._prompt, [("bold", f"{self._title}: ")])
+        self._matches = ranked(query, self._lines)
+        return await self._keyboard.answer(self._prompt, [("bold", f"{self._title}: ")], query)
 
     def _narrow(self, buffer: Buffer) -> None:
         self._matches = ranked(buffer.text, self._lines)

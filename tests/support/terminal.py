@@ -26,13 +26,27 @@ class Terminal:
 
     @property
     def text(self):
-        """The screen, and all that has scrolled off it."""
+        """The screen and all that has scrolled off it, less the status line."""
+        return self._whole.removesuffix(self.status).rstrip()
+
+    @property
+    def status(self):
+        """The line under the chat's input, if it is there."""
+        last = self._whole.rpartition("\n")[2]
+        return last if last.startswith("◆ ") else ""
+
+    @property
+    def _whole(self):
         columns = range(self._screen.columns)
         gone = ["".join(row[x].data for x in columns) for row in self._screen.history.top]
         return "\n".join(row.rstrip() for row in [*gone, *self._screen.display]).rstrip()
 
     def send(self, keys):
         self.child.send(keys)
+
+    def resize(self, rows, columns):
+        self.child.setwinsize(rows, columns)
+        self._screen.resize(rows, columns)
 
     def paste(self, text):
         data = f"\x1b[200~{text}\x1b[201~".encode()

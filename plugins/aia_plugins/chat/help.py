@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Directive, Session, columns, did_you_mean, hookimpl
+from aia import AiaError, Directive, Key, Session, columns, did_you_mean, hookimpl
 
 _WIDEST_USAGE = 28
+_KEYS = (
+    ("Tab", "Complete a directive, a model, an @name or a path"),
+    ("Alt+Enter", "Add a line"),
+    ("Ctrl+C", "Stop an answer, clear the line, disarm a mode, or end the chat"),
+)
 
 
 def _aliases(directive: Directive) -> str:
@@ -32,9 +37,9 @@ def show_help(session: Session, args: str) -> None:
     for heading, arms in (("Directives:", False), ("\nModes, for the next message:", True)):
         if rows := [_row(each) for each in listed if (each.name in modes) == arms]:
             session.show(f"{heading}\n{columns(rows, '  ', session.screen.width)}")
-    session.show(
-        "\nTab completes, Alt+Enter adds a line, and Ctrl+C stops an answer.\n/help NAME shows one directive."
-    )
+    keys = [*_KEYS, *((key.keys, key.help) for key in session.registry.all(Key))]
+    session.show(f"\nKeys:\n{columns(keys, '  ', session.screen.width)}")
+    session.show("\n/help NAME shows one directive.")
 
 
 @hookimpl

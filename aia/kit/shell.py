@@ -1,0 +1,8 @@
+"""The user's shell."""
+
+import os
+
+
+def user_shell() -> str:
+    """The program in `$SHELL`, or else `/bin/sh`. It takes a command after `-c`."""
+    return os.environ.get("SHELL") or "/bin/sh"
