@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from aia import VERSION
 from support.command import ROOT
 from support.standin import Reply
 
 # Installers keep the real home, for their caches and their index.
 INSTALLER_ENV = dict(os.environ)
 UV = [sys.executable, "-m", "uv", "--quiet"]
-IGNORED = {".git", ".venv", ".cache", ".mypy_cache", "__pycache__"}
+IGNORED = {".git", ".ruff_cache", ".hypothesis", ".venv", ".cache", ".mypy_cache", "__pycache__"}
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
@@ -183,3 +184,49 @@ def test_an_editable_install_replaces_a_plain_one_and_is_watched(fresh, server, 
     assert "Howdy, Cy!" in chat.enter("/hello Cy")
     fresh.pip("uninstall", "aia-hello")
     assert "Unknown directive: /hello" in chat.enter("/hello")
+
+
+def pipx(folder, source):
+    """Its commands to install and to upgrade, and its variables."""
+    Environment(folder / "pipx", "pipx")
+    program = folder / "pipx/bin/pipx"
+    places = {"PIPX_HOME": "home", "PIPX_BIN_DIR": "bin", "PIPX_MAN_DIR": "man"}
+    env = {name: str(folder / place) for name, place in places.items()}
+    return [program, "install", source], [program, "upgrade", "aia-chat"], env
+
+
+def uv_tool(folder, source):
+    env = {"UV_TOOL_DIR": str(folder / "home"), "UV_TOOL_BIN_DIR": str(folder / "bin")}
+    install = [*UV, "tool", "install", "--python", sys.executable, source]
+    return install, [*UV, "tool", "upgrade", "--reinstall-package", "aia-chat", "aia-chat"], env
+
+
+@pytest.mark.parametrize("tool", [pipx, uv_tool])
+def test_an_installed_plugin_outlasts_an_upgrade(tool, repository, tmp_path):
+    source = shutil.copytree(repository, tmp_path / "source")
+    install, upgrade, places = tool(tmp_path, source)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # uv is there
+    env = INSTALLER_ENV | places | {"XDG_DATA_HOME": str(tmp_path / "data"), "PATH": path}
+    aia = tmp_path / "bin/aia"
+    run(*install, env=env)
+    assert "Every chat has it now: vote." in run(
+        aia, "--install", source / "plugins_contrib/aia-vote", env=env
+    )
+
+    version = source / "aia/base/version.py"
+    version.write_text(version.read_text().replace(f'"{VERSION}"', '"99.0"'))
+    run(*upgrade, env=env)
+
+    assert run(aia, "--version", env=env) == "AIA v99.0\n"
+    assert "mode vote" in run(aia, "--list-plugins", env=env)
+    run(aia, "--uninstall", "vote", env=env)
+    assert "mode vote" not in run(aia, "--list-plugins", env=env)
+
+
+def test_an_editable_package_follows_its_folder(installed, scratch_home):
+    env = INSTALLER_ENV | {"XDG_DATA_HOME": str(scratch_home / "data")}
+    package = installed.new_plugin("hello", "directive")
+    run(installed.aia, "--install", package, "--editable", env=env)
+    source = package / "aia_hello.py"
+    source.write_text(source.read_text().replace('"hello"', '"howdy"'))
+    assert "/howdy" in run(installed.aia, "--list-plugins", env=env)
