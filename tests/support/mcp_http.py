@@ -71,9 +71,9 @@ class Gate:
 
 
 @contextmanager
-def serving(*, old=False, sse=False, **options):
+def serving(*, old=False, sse=False, gate=Gate, **options):
     tools = calculator(**options)
-    gate = Gate(tools.sse_app() if sse else tools.streamable_http_app(), old)
+    gate = gate(tools.sse_app() if sse else tools.streamable_http_app(), old)
     server = uvicorn.Server(uvicorn.Config(gate, log_config=None, timeout_graceful_shutdown=0, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         gate.url = f"http://127.0.0.1:{listener.getsockname()[1]}/{'sse' if sse else 'mcp'}"

@@ -4,6 +4,7 @@
 `SERVER.TOOL ARGUMENTS`, except those that `call` knows by name. Options:
 
     tools, prompts, resources   what it lists; a tool is a name or a whole definition
+    instructions                what it says of itself
     page                        items in each page of a list
     delay                       seconds before its first answer
     gate                        a file that must exist before its first answer
@@ -16,6 +17,7 @@
 
 import json
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -41,6 +43,7 @@ class Server:
     def __init__(self, options):
         self.options = options
         self.tools = options.get("tools", [reading("echo")])
+        self.responses = queue.Queue()
         self.writing = threading.Lock()
 
     def log(self, entry):
@@ -72,6 +75,9 @@ class Server:
             case "grow":
                 self.tools.append(reading("grown"))
                 self.send(method="notifications/tools/list_changed")
+            case "ask":
+                self.send(id="question", method="elicitation/create", params=arguments)
+                arguments = self.responses.get()
             case "surroundings":
                 arguments = {"cwd": os.getcwd(), **os.environ}
         text = f"{self.options['name']}.{name} {json.dumps(arguments)}"
@@ -85,6 +91,7 @@ class Server:
                     "protocolVersion": "2025-06-18",
                     "capabilities": {"tools": {"listChanged": True}, "prompts": {}, "resources": {}},
                     "serverInfo": {"name": "light", "version": "1"},
+                    "instructions": self.options.get("instructions", ""),
                 }
             case "tools/list":
                 tools = [{"name": tool} if isinstance(tool, str) else tool for tool in self.tools]
@@ -126,7 +133,9 @@ class Server:
             habit = options.get("probe") if request.get("method") == "server/discover" else None
             if habit == "exit":
                 sys.exit("Error: expected initialize")
-            if "id" in request and habit != "ignore":
+            if "method" not in request:
+                self.responses.put(request.get("result") or request["error"])
+            elif "id" in request and habit != "ignore":
                 threading.Thread(target=self.answer, args=[request], daemon=True).start()
         time.sleep(300 if options.get("stubborn") else 0)
 

@@ -12,7 +12,7 @@ from aia import AiaError
 from aia.testing import call
 from aia_plugins.tools.mcp.definitions import define
 from aia_plugins.tools.mcp.files import entries
-from aia_plugins.tools.mcp.secrets import secrets_of, without_secrets
+from aia_plugins.tools.mcp.secrets import hide_secrets, without_secrets
 from support.mcp_server import definition
 
 SERVER = {key: value for key, value in definition("a").items() if key != "name"}
@@ -162,6 +162,7 @@ KEYS = st.sampled_from(
     [
         *("mcpServers", "name", "command", "args", "env", "cwd", "url", "headers", "bearer_token", "type"),
         *("timeout", "prefix", "only", "except", "requires_approval", "group", "disabled", "a"),
+        *("oauth", "client_id", "scopes", "grant", "instructions"),
     ]
 )
 TEXTS = st.text("ab /*,}]\"\\'${~=[\0", max_size=8) | st.sampled_from(
@@ -185,10 +186,10 @@ def test_any_json_is_read_unchanged_and_gives_a_definition_or_a_reason(chat, wri
     def check(base, more):
         entry = base | more
         Path("m.json").write_text(f'{{"mcpServers": /* "x" */ {{"s": {json.dumps(entry)}, // , }}\n}}}}')
-        assert entries(session) == {"s": entry}
-        defined = define("s", entry, lambda warning: None)
+        assert entries(session) == {"s": (entry, Path.cwd())}
+        defined = define("s", entry, Path.cwd(), lambda warning: None)
         assert defined.problem or defined.disabled or defined.command or defined.url
-        assert all(isinstance(secret, str) for secret in secrets_of(defined))
+        hide_secrets(session, defined)
         assert without_secrets([entry])[0].keys() == entry.keys()
 
     check()

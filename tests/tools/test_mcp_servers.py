@@ -95,7 +95,7 @@ def test_each_kind_of_result_becomes_bounded_text(chat, use):
         call("raw", content="not a list"),
         call("big", size=5_000_000),
     )
-    assert mixed == "[image: image/png of 70 bytes, left out]\n[Resource y: x://y]\ninside"
+    assert mixed == "[image: image/png, attached]\n[Resource y: x://y]\ninside"
     assert (data, failed, empty) == ('{"n": 1}', "Error: no such row", "(no output)")
     assert broken.startswith("Error: MCP server a: its answer is not valid MCP: content")
     assert len(big) < 100_100 and "4,900,000 more characters" in big

@@ -115,7 +115,7 @@ def test_a_tool_that_raises_hangs_or_floods_gives_a_bounded_result(wire):
         "(no output)",
         "a?",
         "Error: Cancelled.",
-        "[image: image/png of 70 bytes, left out]",
+        "[image: image/png, attached]",
     ]
     wire.session.settings.set("limits.tool_seconds", 0.05)
     assert "no result within 0.05 s" in wire.use(("sleep", {"seconds": 99}))[0]

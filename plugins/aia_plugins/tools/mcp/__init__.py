@@ -1,7 +1,7 @@
 """MCP servers: their tools, resources and prompts.
 
-Nothing else of this package loads until a server is defined or asked about. Only `connection`
-imports the `mcp` library, and it does so in a thread.
+Nothing else of this package loads until a server is defined or asked about. The `mcp` library
+comes in only with `connection`, which is imported in a thread.
 """
 
 from __future__ import annotations
@@ -14,7 +14,9 @@ from aia import (
     BannerWanted,
     Directive,
     Directives,
+    Instructor,
     Listener,
+    Robot,
     Service,
     Session,
     SessionStarted,
@@ -23,6 +25,7 @@ from aia import (
     ToolSource,
     TurnStarted,
     hookimpl,
+    tagged,
 )
 
 if TYPE_CHECKING:
@@ -74,6 +77,15 @@ async def _list(session: Session, _: str) -> str:
     return report(session, _servers(session))
 
 
+async def _log_in(session: Session, name: str) -> str:
+    from .status import log_in
+
+    if name and not session.settings["mcp_use"]:
+        session.settings.set("mcp_use", [name], "command line")  # the others need not start
+    await log_in(session, _servers(session), name)
+    return f"Signed in to {name}."
+
+
 async def _resource(session: Session, args: str) -> str | None:
     from .resources import resource
 
@@ -95,6 +107,24 @@ class _Prompts:
         return directives(session, _servers(session).connected)
 
 
+class _Instructions:
+    async def instructions(self, robot: Robot) -> str:
+        """What each server says of its tools, for a robot that has some of them."""
+        session = robot.session
+        if robot.tools == () or not _in_use(session):
+            return ""
+        servers = await _servers(session).ready(session)
+        if not (servers := [each for each in servers if each.instructions and each.definition.instructs]):
+            return ""
+        sources = {getattr(tool, "source", "") for tool in robot.tools or await session.tools()}
+        texts = (
+            tagged("mcp_server_instructions", server.instructions, server=server.name)
+            for server in servers
+            if server.name in sources
+        )
+        return session.secrets.hide_from_model("\n\n".join(texts))
+
+
 @hookimpl
 def aia_tool_sources() -> list[ToolSource]:
     return [ToolSource("mcp", _tools, waits=True)]
@@ -102,7 +132,7 @@ def aia_tool_sources() -> list[ToolSource]:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service(Directives, _Prompts())]
+    return [Service(Directives, _Prompts()), Service(Instructor, _Instructions())]
 
 
 @hookimpl
@@ -115,10 +145,10 @@ def aia_directives() -> list[Directive]:
     return [
         Directive(
             "mcp",
-            "Show each MCP server with its tools or its error, or restart servers",
+            "Show each MCP server with its tools or its error, restart servers, or sign in",
             _mcp,
-            usage="[restart [NAME]]",
-            complete=lambda session: ["restart", *_servers(session).named],
+            usage="[restart [NAME] | login NAME | logout NAME]",
+            complete=lambda session: ["restart", "login", "logout", *_servers(session).named],
         ),
         Directive(
             "resource",
@@ -162,4 +192,5 @@ def aia_options() -> list[Setting | Action]:
         Action(
             ("--mcp-list",), "Connect to the MCP servers, and list each with its tools or its error", _list
         ),
+        Action(("--mcp-login",), "Sign in to an MCP server with your browser", _log_in, "NAME"),
     ]

@@ -7,19 +7,33 @@ import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from http.client import responses
 from typing import Any
 
 import httpx2
-from mcp import Client, ConnectionClosedError, MCPError, SessionNotFoundError, types
+from mcp import (
+    Client,
+    ConnectionClosedError,
+    MCPError,
+    SessionNotFoundError,
+    UrlElicitationRequiredError,
+    types,
+)
+from mcp.client import MCPMessage, SendNext
+from mcp.client.oauth import OAuthError
 from mcp.client.subscriptions import SubscriptionLost
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from aia import VERSION, AiaError, describe, parallel
+from aia import AiaError, Session, describe, parallel, paused
 
 from .definitions import Definition
+from .greeting import CLIENT, Greeting
+from .offer import mended_tools
 from .process import Process
-from .transports import over_http, over_stdio
+from .questions import Callers
+from .sign_in import Account
+from .transports import new_client, over_http, over_stdio
 
 _CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
 _MOST_PAGES = 1000
@@ -33,24 +47,44 @@ _HINTS = dict.fromkeys((401, 403), " Check its bearer_token or headers.") | {
 class Connection:
     client: Client
 
-    def __init__(self, definition: Definition, process: Process | None, limit: int) -> None:
+    def __init__(
+        self,
+        session: Session,
+        definition: Definition,
+        callers: Callers,
+        process: Process | None,
+        greeting: Greeting | None,
+    ) -> None:
         self.changed = asyncio.Event()
         """Set when the server says that its tools or prompts have changed."""
         self.fresh_until = math.inf
         """For a server that gives a list a lifetime instead of saying when it changes."""
+        self.account: Account | None = None
+        self._session = session
+        self._definition = definition
+        self._callers = callers
         self._process = process
-        self._transport = over_stdio(process) if process else over_http(definition, limit, self._note_status)
+        self._handshake_only = definition.sse or bool(greeting and greeting.shook_hands)
         self._status = 200
         self._unannounced: set[str] = set()
         """The lists whose changes come with no notice."""
+        if definition.oauth:
+            self.account = Account(definition, definition.oauth, partial(new_client, definition.url))
+        if process:
+            self._transport = over_stdio(process, greeting)
+        else:
+            auth = self.account.auth if self.account else None
+            self._transport = over_http(definition, session.inputs.limit, auth, self._note)
 
     @asynccontextmanager
-    async def opened(self, *, handshake_only: bool) -> AsyncIterator[None]:
+    async def opened(self) -> AsyncIterator[None]:
         self.client = Client(
             self._transport,
-            mode="legacy" if handshake_only else "auto",
-            client_info=types.Implementation(name="aia", version=VERSION),
+            mode="legacy" if self._handshake_only else "auto",
+            client_info=types.Implementation(name=CLIENT["name"], version=CLIENT["version"]),
             message_handler=self._hear,
+            elicitation_callback=self._elicit,
+            middleware=[self._mend_tools],
             cache=None,
             validate_tool_results=False,  # the tool has run by then, and an error invites a repeat
         )
@@ -71,17 +105,16 @@ class Connection:
     def stale(self) -> bool:
         return self.changed.is_set() or self.fresh_until < time.monotonic()
 
-    async def tools(self) -> list[types.Tool]:
+    async def tools(self) -> list[dict[str, Any]]:
         self.fresh_until = math.inf
         if self.client.server_capabilities.tools is None:
             return []
-        tools: list[types.Tool] = await self._pages(self.client.list_tools, "tools")
-        # Those that run only as tasks need a part of the protocol that this client does not declare.
-        return [tool for tool in tools if not tool.execution or tool.execution.task_support != "required"]
+        return list(map(_as_sent, await self._pages(self.client.list_tools, "tools")))
 
-    async def prompts(self) -> list[types.Prompt]:
-        offered = self.client.server_capabilities.prompts
-        return await self._pages(self.client.list_prompts, "prompts") if offered else []
+    async def prompts(self) -> list[dict[str, Any]]:
+        if self.client.server_capabilities.prompts is None:
+            return []
+        return list(map(_as_sent, await self._pages(self.client.list_prompts, "prompts")))
 
     async def resources(self) -> list[types.Resource | types.ResourceTemplate]:
         if self.client.server_capabilities.resources is None:
@@ -96,8 +129,9 @@ class Connection:
 
     def explain(self, error: BaseException) -> str:
         """The end of a sentence about the server."""
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
+        error = _innermost(error)
+        if self.account and isinstance(error, OAuthError):
+            return self.account.explain(error)
         if self._process and self._process.ended.is_set():
             return self._process.why_it_ended()
         if isinstance(cause := error.__cause__ or error, httpx2.TransportError):
@@ -113,6 +147,20 @@ class Connection:
             first = error.errors()[0]
             return f"its answer is not valid MCP: {'.'.join(map(str, first['loc']))}: {first['msg']}."
         return str(error) if isinstance(error, MCPError) else describe(error)
+
+    def needs_sign_in(self, error: BaseException) -> bool:
+        return bool(self.account and self.account.note_refusal(_innermost(error)))
+
+    async def put_right(self, error: Exception, session: Session, clock: asyncio.Timeout | None) -> bool:
+        """Whether the server refused the request until the user did something, and that is now done."""
+        if self.account and self.needs_sign_in(error):
+            with paused(clock):
+                return await self.account.offer_sign_in(session)
+        pages = _pages_to_visit(error)
+        for page in pages:
+            if (await self._callers.elicit(page))["action"] != "accept":
+                return False
+        return bool(pages)
 
     @staticmethod
     def was_forgotten(error: BaseException) -> bool:
@@ -156,12 +204,42 @@ class Connection:
                     subscribed.set()
                     async for _ in notices:
                         self.changed.set()
-        self._unannounced, self.fresh_until = set(offers), 0
+        self._unannounced = set(offers)
+        self.fresh_until = 0
         subscribed.set()
 
     async def _hear(self, message: object) -> None:
         if isinstance(message, _CHANGES):
             self.changed.set()
 
-    def _note_status(self, status: int) -> None:
-        self._status = status
+    async def _elicit(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
+        return types.ElicitResult.model_validate(await self._callers.elicit(_as_sent(params)))
+
+    async def _mend_tools(self, message: MCPMessage[Any], send: SendNext) -> dict[str, Any]:
+        """The library would refuse the whole list for one tool's fault."""
+        result = await send(message)
+        if message.method == "tools/list" and isinstance(result.get("tools"), list):
+            return {**result, "tools": mended_tools(self._session, self._definition, result["tools"])}
+        return result
+
+    def _note(self, response: httpx2.Response) -> None:
+        self._status = response.status_code
+        if self.account and (sent := response.request.headers.get("authorization")):
+            self._session.secrets.add(sent.removeprefix("Bearer "), f"the token of {self._definition.name}")
+
+
+def _as_sent(model: BaseModel) -> dict[str, Any]:
+    return model.model_dump(by_alias=True)
+
+
+def _pages_to_visit(error: Exception) -> list[dict[str, Any]]:
+    if isinstance(error, MCPError) and error.code == types.URL_ELICITATION_REQUIRED:
+        with suppress(ValueError):
+            return list(map(_as_sent, UrlElicitationRequiredError.from_error(error.error).elicitations))
+    return []
+
+
+def _innermost(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

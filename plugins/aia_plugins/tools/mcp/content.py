@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 _ATTACHABLE = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
 
 
-def result_text(result: types.CallToolResult) -> str:
-    """Providers take only text as a tool's result, so an image or a sound is named and left out."""
-    texts = [_material(block, attach=False).text for block in result.content]
+def tool_result(result: types.CallToolResult) -> Material:
+    parts = [_material(block, attach=not result.is_error) for block in result.content]
+    texts = [part.text for part in parts]
     if result.structured_content is not None and not any(block.type == "text" for block in result.content):
         texts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return "\n".join(texts)
+    return Material("\n".join(texts), tuple(each for part in parts for each in part.attachments))
 
 
 def for_message(session: Session, blocks: Iterable[Any], name: str, labels: Iterable[str] = ()) -> str:
@@ -45,7 +45,8 @@ def _material(block: Any, *, attach: bool) -> Material:
         return Material(text)
     if getattr(block, "type", "") == "resource_link":
         return Material(f"[Resource {block.name}: {block.uri}]")
-    kind, name = block.mime_type or "binary data", str(getattr(block, "uri", "") or block.type)
+    kind = block.mime_type or "binary data"
+    name = str(getattr(block, "uri", "") or block.type)
     try:
         data = base64.b64decode(block.blob if hasattr(block, "blob") else block.data)
     except ValueError:

@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -16,10 +17,27 @@ _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _KEYS = (
     *("name", "command", "args", "env", "cwd", *_URL_KEYS, "headers", "bearer_token", "type", "transport"),
     *("timeout", "prefix", "only", "except", "requires_approval", "group", "disabled", "enabled"),
+    *("oauth", "instructions"),
 )
 # Other programs' keys, which are no mistake in a file that is shared with them.
 _IGNORED = ("description", "autoApprove", "alwaysAllow", "trust", "topics", "version", "gallery", "source")
-_VARIABLE = re.compile(r"\$\{(?:env:|(input:))?([A-Za-z_][\w-]*)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(
+    r"\$\{(?:env:|(?P<input>input:))?(?P<name>[A-Za-z_][\w-]*)(?::-(?P<default>[^}]*))?\}"
+    r"|(?<![^\W_])(?<![$\\])\$(?P<bare>[A-Za-z_]\w*)"
+)
+ONLY_A_VARIABLE = re.compile(r"(Bearer )?\$(\{(env:)?\w+\}|[A-Z_][A-Z0-9_]*)")
+
+
+class OAuth(NamedTuple):
+    """What a sign-in needs that the server does not tell. Most need none of it."""
+
+    client_id: str | None = None
+    client_secret: str | None = None
+    issuer: str | None = None
+    scopes: tuple[str, ...] = ()
+    redirect_uri: str | None = None
+    client_metadata_url: str | None = None
+    grant: str | None = None
 
 
 class Definition(NamedTuple):
@@ -34,12 +52,15 @@ class Definition(NamedTuple):
     headers: Mapping[str, str] = {}
     sse: bool = False
     """Whether the address speaks the older HTTP+SSE transport."""
+    oauth: OAuth | None = None
+    """`None` unless it is an HTTP server whose entry gives no credentials."""
     timeout: float | None = None
     prefix: str = ""
     only: tuple[str, ...] | None = None
     excepted: tuple[str, ...] = ()
     requires_approval: bool | tuple[str, ...] | None = None
     group: str = ""
+    instructs: bool = True
 
 
 def is_server(entry: object) -> bool:
@@ -48,8 +69,8 @@ def is_server(entry: object) -> bool:
     )
 
 
-def define(name: str, entry: object, warn: Callable[[str], None]) -> Definition:
-    """A bad entry gets a `problem`, so that it fails alone."""
+def define(name: str, entry: object, folder: Path, warn: Callable[[str], None]) -> Definition:
+    """`folder` holds the entry's file. A bad entry gets a `problem`, so that it fails alone."""
     if not isinstance(entry, dict):
         return Definition(name, "expected keys such as command and args, or url.")
     entry = {str(key).removeprefix(":"): value for key, value in entry.items() if value is not None}
@@ -59,7 +80,7 @@ def define(name: str, entry: object, warn: Callable[[str], None]) -> Definition:
     try:
         if _typed(entry, "disabled", bool) or _typed(entry, "enabled", bool) is False:
             return Definition(name, disabled=True)
-        return _with_options(_reached(name, entry), entry)
+        return _with_options(_reached(name, entry, folder), entry)
     except AiaError as error:
         return Definition(name, str(error))
 
@@ -71,30 +92,33 @@ def _typed(entry: Mapping[str, Any], key: str, kind: type) -> Any:
         raise AiaError(f"bad {key}: {error}.") from None
 
 
-def _reached(name: str, entry: Mapping[str, Any]) -> Definition:
+def _reached(name: str, entry: Mapping[str, Any], folder: Path) -> Definition:
     url = next((_typed(entry, key, str).strip() for key in _URL_KEYS if entry.get(key)), "")
     if bool(url) == bool(entry.get("command")):
         raise AiaError("it needs either a command or a url, and not both.")
-    return _over_http(name, entry, url) if url else _over_stdio(name, entry)
+    return _over_http(name, entry, url) if url else _over_stdio(name, entry, folder)
 
 
-def _over_stdio(name: str, entry: Mapping[str, Any]) -> Definition:
+def _over_stdio(name: str, entry: Mapping[str, Any], folder: Path) -> Definition:
     env = {key: _expanded(value) for key, value in _typed(entry, "env", dict).items() if value is not None}
+    # `npx` and `python -m` run what they find there, which must not be whatever folder AIA starts in.
+    cwd = folder / _expanded(_typed(entry, "cwd", str) or "")
     command = entry["command"]
-    if isinstance(command, str) and _names_one_program(_expanded(command.strip())):
+    if isinstance(command, str) and _names_one_program(_expanded(command.strip(), env), cwd):
         command = [command.strip()]
     words = [*_words(command, "command"), *_words(entry.get("args", []), "args")]
-    cwd = _expanded(_typed(entry, "cwd", str) or "") or None
     argv = tuple(_expanded(word, env) for word in words)
     if not any(argv[:1]):
         raise AiaError("its command is empty.")
-    return Definition(name, command=argv, env=env, cwd=cwd)
+    return Definition(name, command=argv, env=env, cwd=str(cwd))
 
 
-def _names_one_program(command: str) -> bool:
+def _names_one_program(command: str, cwd: Path) -> bool:
     """A path may hold spaces, but people also write a whole command line here."""
     first, _, rest = command.partition(" ")
-    return not rest or os.path.isfile(command) or not (shutil.which(first) or first.startswith(("'", '"')))
+    if not rest or os.path.isfile(cwd / command):
+        return True
+    return not (shutil.which(cwd / first if "/" in first else first) or first.startswith(("'", '"')))
 
 
 def _words(given: object, key: str) -> list[Any]:
@@ -123,21 +147,37 @@ def _over_http(name: str, entry: Mapping[str, Any], url: str) -> Definition:
         if not (key + value).isascii() or not (key + value).isprintable():
             raise AiaError(f"the header {key} holds a line break or a character outside ASCII.")
     kind = entry.get("type") or entry.get("transport") or address.path.rstrip("/").rpartition("/")[2]
-    return Definition(name, url=url, headers=headers, sse=str(kind).lower() == "sse")
+    has_credentials = address.username or "authorization" in map(str.lower, headers)
+    oauth = None if has_credentials else _oauth(_typed(entry, "oauth", dict) if entry.get("oauth") else {})
+    return Definition(name, url=url, headers=headers, sse=str(kind).lower() == "sse", oauth=oauth)
+
+
+def _oauth(given: Mapping[str, Any]) -> OAuth:
+    given = {re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower(): value for key, value in given.items()}
+    for key in given.keys() - OAuth._fields:
+        raise AiaError(f"bad oauth: unknown key '{key}'.{did_you_mean(key, OAuth._fields)}")
+    if given.get("grant") not in (None, "authorization_code", "client_credentials"):
+        raise AiaError("bad oauth: the grant is authorization_code or client_credentials.")
+    scopes = " ".join(map(_expanded, _typed(given, "scopes", list))).split()
+    texts = {key: _expanded(value) for key, value in given.items() if value and key != "scopes"}
+    return OAuth(scopes=tuple(scopes), **texts)
 
 
 def _expanded(value: object, left_to_server: Mapping[str, str] = {}) -> str:
-    """With `${NAME}`, `${NAME:-default}` and a leading `~` filled in."""
+    """With `$NAME`, `${NAME}`, `${NAME:-default}` and a leading `~` filled in."""
 
     def variable(match: re.Match[str]) -> str:
-        asks, name, default = match.groups()
-        if asks:
+        name = match["name"] or match["bare"]
+        if match["input"]:
             raise AiaError(f"{match[0]} is an editor's prompt. Name a variable instead, as in ${{TOKEN}}.")
         if name in left_to_server:  # a server may read its own variables into its arguments
             return match[0]
-        if (found := os.environ.get(name) or default) is None and name not in os.environ:
-            raise AiaError(f"it needs the variable {name}, which is not set.")
-        return found or ""
+        found = os.getcwd() if name == "PWD" else os.environ.get(name)  # only a shell keeps PWD true
+        if found is not None or match["default"] is not None:
+            return found or match["default"] or ""
+        if match["bare"] and not ONLY_A_VARIABLE.fullmatch(match.string):
+            return match[0]  # a dollar sign in a password, a pattern or a script
+        raise AiaError(f"it needs the variable {name}, which is not set.")
 
     text = str(value).lower() if isinstance(value, bool) else str(value)
     return _VARIABLE.sub(variable, os.path.expanduser(text) if text.partition("/")[0] == "~" else text)
@@ -161,4 +201,5 @@ def _with_options(definition: Definition, entry: Mapping[str, Any]) -> Definitio
         if asks_for_some
         else _typed(entry, "requires_approval", bool),
         group=_typed(entry, "group", str) or definition.name,
+        instructs=_typed(entry, "instructions", bool) is not False,
     )

@@ -18,9 +18,11 @@ _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])")
 
 
-def entries(session: Session) -> dict[str, Any]:
-    """Each server's entry by name. A file's entry replaces an earlier one of the same name."""
-    found = _unique(_named(session.settings["mcp_servers"]), "mcp_servers")
+def entries(session: Session) -> dict[str, tuple[Any, Path]]:
+    """Each server's entry and the folder of its file, by name. A later entry replaces an earlier one."""
+    in_settings = _unique(_named(session.settings["mcp_servers"]), "mcp_servers")
+    folder = session.settings.path("mcp_servers", ".").absolute()
+    found = {name: (entry, folder) for name, entry in in_settings.items()}
     for word in session.settings["mcp_files"]:
         path = session.settings.path("mcp_files", str(word))
         text = session.inputs.text(path)
@@ -29,7 +31,8 @@ def entries(session: Session) -> dict[str, Any]:
             session.warn_once(
                 f'{path} defines no MCP server. Expected {{"mcpServers": {{"NAME": {{...}}}}}}.'
             )
-        found |= in_file
+        folder = path.absolute().parent if path.is_file() else Path.cwd()  # a pipe has no folder
+        found |= {name: (entry, folder) for name, entry in in_file.items()}
     return found
 
 

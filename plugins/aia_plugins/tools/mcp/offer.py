@@ -1,78 +1,113 @@
-"""A server's tools as AIA offers them: chosen, named and marked as its definition says."""
+"""What a server lists, as AIA offers it: chosen, named and marked as its definition says."""
 
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from aia import Session, Tool, ToolUse, did_you_mean
+from aia import Material, Session, Tool, ToolUse, did_you_mean, shorten
 
 from .definitions import Definition
+from .schemas import accepted_schema, with_accepted_names
 
-if TYPE_CHECKING:
-    from mcp import types
+Call = Callable[[str, ToolUse], Awaitable[Material]]
 
-_ALTERNATIVES = ("anyOf", "oneOf", "allOf")
+
+class Argument(NamedTuple):
+    name: str
+    about: str
+    required: bool
+
+
+class Prompt(NamedTuple):
+    name: str
+    about: str
+    arguments: tuple[Argument, ...]
+
+
+def offered_prompts(listed: Iterable[Mapping[str, Any]]) -> list[Prompt]:
+    def argument(entry: Mapping[str, Any]) -> Argument:
+        return Argument(str(entry["name"]), _about(entry), bool(entry.get("required")))
+
+    return [
+        Prompt(str(entry["name"]), _about(entry), tuple(map(argument, entry.get("arguments") or ())))
+        for entry in listed
+    ]
+
+
+def _about(entry: Mapping[str, Any]) -> str:
+    return str(entry.get("description") or entry.get("title") or "")
+
+
+def mended_tools(session: Session, definition: Definition, listed: Iterable[Any]) -> list[dict[str, Any]]:
+    """The listed tools as valid entries. One that cannot be mended is named, and costs the others nothing."""
+    tools = []
+    for entry in listed:
+        try:
+            # Those that run only as tasks need a part of the protocol that this client does not declare.
+            if (entry.get("execution") or {}).get("taskSupport") != "required":
+                tools.append(_mended(entry))
+        except (AttributeError, KeyError, TypeError, RecursionError):
+            name = entry.get("name") if isinstance(entry, dict) else None
+            session.warn_once(
+                f"MCP server {definition.name}: the tool {shorten(str(name or entry), 60)} is left out, "
+                "since its definition is not valid."
+            )
+    return tools
+
+
+def _mended(entry: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "name": str(entry["name"]),
+        "description": _about(entry),
+        "inputSchema": accepted_schema(entry.get("inputSchema") or {}),
+        "annotations": {"readOnlyHint": (entry.get("annotations") or {}).get("readOnlyHint") is True},
+    }
 
 
 def offered_tools(
-    session: Session,
-    definition: Definition,
-    listed: Sequence[types.Tool],
-    call: Callable[[str, ToolUse], Awaitable[str]],
+    session: Session, definition: Definition, mended: Sequence[Mapping[str, Any]], call: Call
 ) -> list[Tool]:
-    only, asks = definition.only, definition.requires_approval
-    by_name = {tool.name: tool for tool in listed}
+    only = definition.only
+    asks = definition.requires_approval
+    by_name = {entry["name"]: entry for entry in mended}
     for pattern in (*(only or ()), *definition.excepted, *(asks if isinstance(asks, tuple) else ())):
         if not any(_among(name, [pattern]) for name in by_name):
             session.warn_once(
                 f"MCP server {definition.name} has no tool '{pattern}'.{did_you_mean(pattern, by_name)}"
             )
     return [
-        Tool(
-            definition.prefix + name,
-            tool.description or tool.title or name,
-            accepted_schema(tool.input_schema),
-            partial(call, name),
-            read_only=bool(tool.annotations and tool.annotations.read_only_hint),
-            source=definition.name,
-            group=definition.group,
-            requires_approval=(_among(name, asks) or None) if isinstance(asks, tuple) else asks,
-            timeout=definition.timeout,
-        )
-        for name, tool in by_name.items()
+        _tool(definition, entry, call)
+        for name, entry in by_name.items()
         if (only is None or _among(name, only)) and not _among(name, definition.excepted)
     ]
 
 
+def _tool(definition: Definition, entry: Mapping[str, Any], call: Call) -> Tool:
+    name = entry["name"]
+    asks = definition.requires_approval
+    if isinstance(asks, tuple):
+        asks = _among(name, asks) or None
+    schema, own_names = with_accepted_names(entry["inputSchema"])
+    return Tool(
+        definition.prefix + name,
+        entry["description"] or name,
+        schema,
+        partial(_run, call, name, own_names),
+        read_only=entry["annotations"]["readOnlyHint"],
+        source=definition.name,
+        group=definition.group,
+        requires_approval=asks,
+        timeout=definition.timeout,
+    )
+
+
+async def _run(call: Call, name: str, own_names: Mapping[str, str], use: ToolUse) -> Material:
+    arguments = {own_names.get(key, key): value for key, value in use.arguments.items()}
+    return await call(name, use._replace(arguments=arguments))
+
+
 def _among(name: str, patterns: Iterable[str]) -> bool:
     return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
-
-
-def accepted_schema(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """MCP allows schemas that providers refuse, and one such tool would fail every request.
-
-    They want a plain object with properties at the top, and items for each array. The server still
-    checks the arguments against its own schema.
-    """
-    properties: dict[str, Any] = {}
-    for part in (*(part for key in _ALTERNATIVES for part in schema.get(key) or ()), schema):
-        if isinstance(part, Mapping) and isinstance(part.get("properties"), dict):
-            properties |= part["properties"]
-    kept = {
-        key: value for key, value in schema.items() if key not in (*_ALTERNATIVES, "$schema", "not", "enum")
-    }
-    accepted: dict[str, Any] = _with_items({**kept, "type": "object", "properties": properties})
-    return accepted
-
-
-def _with_items(node: Any) -> Any:
-    if isinstance(node, list):
-        return [_with_items(each) for each in node]
-    if not isinstance(node, dict):
-        return node
-    kind = node.get("type")
-    missing: dict[str, Any] = {"items": {}} if "array" in (kind if isinstance(kind, list) else [kind]) else {}
-    return missing | {key: _with_items(value) for key, value in node.items()}

@@ -7,16 +7,23 @@ to itself, reads lines of any length, and leaves the children of a server that e
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from aia import AiaError
 
 from .definitions import Definition
 
-_INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "LANG", "LC_ALL", "TMPDIR")
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_INHERITED = (
+    *("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "LANG", "LC_ALL", "TMPDIR"),
+    *(*_PROXIES, *map(str.lower, _PROXIES), "NODE_USE_ENV_PROXY", "NODE_USE_SYSTEM_CA", "UV_NATIVE_TLS"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+)
 _GRACE_SECONDS = 1.0
 
 
@@ -33,7 +40,9 @@ class Process(asyncio.SubprocessProtocol):
         self._on_log = on_log
         self._has_answered = False
         self._partial = bytearray()
-        self._errors = self._junk = b""
+        self._errors = b""
+        self._junk = b""
+        self._asked: dict[str, asyncio.Future[Any]] = {}
         self._overflowed = False
         self._exited = asyncio.Event()
         self._transport: asyncio.SubprocessTransport | None = None
@@ -53,6 +62,23 @@ class Process(asyncio.SubprocessProtocol):
     def write(self, message: bytes) -> None:
         if not self.ended.is_set():
             self._input.write(message + b"\n")
+
+    def notify(self, method: str) -> None:
+        self.write(json.dumps({"jsonrpc": "2.0", "method": method}).encode())
+
+    async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any] | None:
+        """Asks without the library, once for each method. `None` is a refusal. Raises if the process ends."""
+        answer = self._asked[method] = asyncio.get_running_loop().create_future()
+        try:
+            self.write(
+                json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}).encode()
+            )
+            result = None if self.ended.is_set() else await answer
+        finally:
+            del self._asked[method]
+        if result is None and self.ended.is_set():
+            raise AiaError(self.why_it_ended())
+        return result if isinstance(result, dict) else None
 
     async def stop(self) -> None:
         """As the protocol asks: end its input, then SIGTERM, then SIGKILL. Its children go with it."""
@@ -122,9 +148,19 @@ class Process(asyncio.SubprocessProtocol):
     def _take(self, line: bytes) -> None:
         if b'"jsonrpc"' in line and (start := line.find(b"{")) >= 0:
             self._has_answered = True
-            self.lines.put_nowait(line[start:])  # a banner with no line end may stand before it
+            message = line[start:]  # a banner with no line end may stand before it
+            if not (self._asked and self._settle(message)):
+                self.lines.put_nowait(message)
         elif line.strip():
             self._junk = line[:2000]
+
+    def _settle(self, message: bytes) -> bool:
+        """Whether the message answers a `request`."""
+        with suppress(ValueError, KeyError, TypeError, RecursionError, asyncio.InvalidStateError):
+            data = json.loads(message.decode(errors="replace"))
+            self._asked[data["id"]].set_result(data.get("result"))
+            return True
+        return False
 
     def _end_soon(self) -> None:
         """Its last output may be on the way. A child may also hold the pipes open for good."""
@@ -133,6 +169,9 @@ class Process(asyncio.SubprocessProtocol):
     def _end(self) -> None:
         self.ended.set()
         self.lines.put_nowait(None)
+        for answer in self._asked.values():
+            if not answer.done():
+                answer.set_result(None)
 
     @property
     def _input(self) -> asyncio.WriteTransport:

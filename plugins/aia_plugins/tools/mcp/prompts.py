@@ -5,22 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from aia import AiaError, Directive, Session, shorten
 
 from .content import for_message
+from .offer import Prompt
 from .server import Server
-
-if TYPE_CHECKING:
-    from mcp import types
 
 _WORD = re.compile(r"""\s*(?:([\w.-]+)=)?(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+))""")
 
 
-def named_prompts(session: Session, servers: Iterable[Server]) -> dict[str, tuple[Server, types.Prompt]]:
+def named_prompts(session: Session, servers: Iterable[Server]) -> dict[str, tuple[Server, Prompt]]:
     """A prompt whose name is taken gets its server's in front."""
-    named: dict[str, tuple[Server, types.Prompt]] = {}
+    named: dict[str, tuple[Server, Prompt]] = {}
     for server in servers:
         for prompt in server.prompts:
             name = _plain(server.definition.prefix + prompt.name)
@@ -34,7 +31,7 @@ def directives(session: Session, servers: Iterable[Server]) -> list[Directive]:
     return [
         Directive(
             name,
-            f"{shorten(prompt.description or prompt.title or 'A prompt', 70)} [{server.name}]",
+            f"{shorten(prompt.about or 'A prompt', 70)} [{server.name}]",
             partial(_send, server, prompt),
             usage=_usage(prompt),
         )
@@ -46,21 +43,23 @@ def _plain(name: str) -> str:
     return re.sub(r"[^\w-]+", "_", name.lower())
 
 
-def _usage(prompt: types.Prompt) -> str:
-    return " ".join(a.name.upper() if a.required else f"[{a.name.upper()}]" for a in prompt.arguments or ())
+def _usage(prompt: Prompt) -> str:
+    return " ".join(a.name.upper() if a.required else f"[{a.name.upper()}]" for a in prompt.arguments)
 
 
-async def _send(server: Server, prompt: types.Prompt, session: Session, args: str) -> str:
+async def _send(server: Server, prompt: Prompt, session: Session, args: str) -> str:
     arguments = _arguments(prompt, args)
-    for wanted in prompt.arguments or ():
+    for wanted in prompt.arguments:
         if wanted.required and wanted.name not in arguments:
-            about = f" ({shorten(wanted.description)})" if wanted.description else ""
+            about = f" ({shorten(wanted.about)})" if wanted.about else ""
             if not (typed := await session.screen.ask(f"{wanted.name}{about}: ")):
                 raise AiaError(
                     f"The prompt {prompt.name} needs {wanted.name}. Its arguments: {_usage(prompt)}"
                 )
             arguments[wanted.name] = typed
-    result = await server.ask(lambda connection: connection.client.get_prompt(prompt.name, arguments))
+    result = await server.ask(
+        session, lambda connection: connection.client.get_prompt(prompt.name, arguments)
+    )
     dialogue = any(message.role != "user" for message in result.messages)
     labels = [f"{message.role.title()}: " * dialogue for message in result.messages]
     return for_message(
@@ -68,10 +67,11 @@ async def _send(server: Server, prompt: types.Prompt, session: Session, args: st
     )
 
 
-def _arguments(prompt: types.Prompt, args: str) -> dict[str, str]:
+def _arguments(prompt: Prompt, args: str) -> dict[str, str]:
     """By `name=value` or in order. The last one in order takes all the words that are left."""
-    names = {argument.name.lower(): argument.name for argument in prompt.arguments or ()}
-    given, loose = {}, []
+    names = {argument.name.lower(): argument.name for argument in prompt.arguments}
+    given = {}
+    loose = []
     for match in _WORD.finditer(args):
         key, *values = match.groups()
         value = next(each for each in values if each is not None)

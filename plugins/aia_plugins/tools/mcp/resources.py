@@ -23,9 +23,11 @@ async def resource(session: Session, servers: list[Server], args: str) -> str | 
         raise AiaError("No MCP server is connected. /mcp shows how they stand.")
     first, _, rest = args.partition(" ")
     if named := [server for server in servers if server.name.lower() == first.lower()]:
-        servers, args = named, rest.strip()
+        servers = named
+        args = rest.strip()
     if named and ":" in args:
-        server, uri = named[0], args
+        server = named[0]
+        uri = args
     else:
         listed = await _list(session, servers)
         if not args:
@@ -33,12 +35,14 @@ async def resource(session: Session, servers: list[Server], args: str) -> str | 
             session.show(columns(rows) or "There are no resources.")
             return None
         server, uri = _find(listed, args)
-    result = await server.ask(lambda connection: connection.client.read_resource(uri))
+    result = await server.ask(session, lambda connection: connection.client.read_resource(uri))
     return for_message(session, result.contents, f"The resource {uri}")
 
 
 async def _list(session: Session, servers: list[Server]) -> list[_Listed]:
-    outcomes = await settle(server.ask(lambda connection: connection.resources()) for server in servers)
+    outcomes = await settle(
+        server.ask(session, lambda connection: connection.resources()) for server in servers
+    )
     listed = []
     for server, outcome in zip(servers, outcomes, strict=True):
         if outcome.error:

@@ -3,50 +3,74 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-from .definitions import Definition
+from aia import Session, is_secret_name
+
+from .definitions import ONLY_A_VARIABLE, Definition
 
 _HIDDEN = "[secret]"
-_NAME = (
-    r"(?:key|token|secret|passw(?:or)?d|auth(?:orization)?|credential|cookie|(?<![a-z])(?:pat|pass|sig))s?"
-)
-_SECRET_NAME = re.compile(_NAME + "$", re.IGNORECASE)
+_HOLDERS = ("env", "headers", "bearer_token", "client_secret", "clientSecret")
 _VALUE = r"""\s*["']?(?:(?:bearer|basic|token)\s+)?([^\s&"']+)"""
-_PLACES = [
+_IN_ADDRESS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"://[^\s/:@]*:([^\s/]+)@",  # a password in an address
+        r"://[^\s/:@]*:([^\s/]+)@",  # a password
         r"://([^\s/:@]{20,})@",  # a token in place of the user
         r"https?://[^\s?]*?/([a-z0-9=]{32,})(?![\w.-])",  # or of a folder
-        rf"""{_NAME}["']?[=:]{_VALUE}""",  # api_key=X, or Authorization: Bearer X
-        rf"(?<!\S)-[\w-]*{_NAME}\s{_VALUE}",  # --token X
+    )
+]
+_AFTER_NAME = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"""(?<![\w-])([\w-]++)["']?[=:](?={_VALUE})""",  # api_key=X, or Authorization: Bearer X
+        rf"(?<!\S)(-[\w-]++)\s(?={_VALUE})",  # --token X
     )
 ]
 
 
-def _in_words(words: Iterable[object]) -> list[str]:
+def _named_secrets(words: Iterable[object]) -> list[tuple[str, str]]:
     text = " ".join(map(str, words))
-    found = (secret for place in _PLACES for secret in place.findall(text))
-    return [secret for secret in found if not secret.startswith(("/", "~", "${", "-"))]
+    found = [("url_password", value) for place in _IN_ADDRESS for value in place.findall(text)]
+    found += [pair for place in _AFTER_NAME for pair in place.findall(text) if is_secret_name(pair[0])]
+    return [
+        (name, value)
+        for name, value in found
+        if not (value.startswith(("/", "~", "${", "-")) or ONLY_A_VARIABLE.fullmatch(value))
+    ]
 
 
-def secrets_of(definition: Definition) -> Iterator[str]:
-    yield from _in_words((*definition.command, definition.url))
-    for name, value in (*definition.env.items(), *definition.headers.items()):
-        yield from _in_words([value])
-        if _SECRET_NAME.search(name) and not value.startswith("/"):
-            yield from (value, value.removeprefix("Bearer "))
+def _in_words(words: Iterable[object]) -> list[str]:
+    return [value for _, value in _named_secrets(words)]
+
+
+def _secrets_of(definition: Definition) -> list[tuple[str, str]]:
+    values = {**definition.env, **definition.headers}
+    named = [(name, value) for name, value in values.items() if is_secret_name(name) and value[:1] != "/"]
+    return named + _named_secrets((*definition.command, definition.url, *values.values()))
+
+
+def hide_secrets(session: Session, definition: Definition) -> None:
+    for name, value in _secrets_of(definition):
+        if name.lower() == "authorization":
+            session.secrets.add(value.rpartition(" ")[2], f"the token of {definition.name}")
+        else:
+            session.secrets.consider(name, value)
+    if definition.oauth and definition.oauth.client_secret:
+        session.secrets.add(definition.oauth.client_secret, f"the client_secret of {definition.name}")
+
+
+def without_its_secrets(definition: Definition, log: str) -> str:
+    """A server's own log or error, where even a plain password is no ordinary word."""
+    return str(_replaced(log, (value for _, value in _secrets_of(definition) if len(value) >= 6)))
 
 
 def without_secrets(value: Any) -> Any:
     """Entries as they were written. Any variable or header may be a key, so all their values are hidden."""
     if isinstance(value, dict):
         return {
-            key: _hidden(each)
-            if str(key).removeprefix(":") in ("env", "headers", "bearer_token")
-            else without_secrets(each)
+            key: _hidden(each) if str(key).removeprefix(":") in _HOLDERS else without_secrets(each)
             for key, each in value.items()
         }
     if isinstance(value, list):
@@ -65,4 +89,4 @@ def _replaced(value: Any, secrets: Iterable[str]) -> Any:
 def _hidden(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _hidden(each) for key, each in value.items()}
-    return value if re.fullmatch(r"(Bearer )?\$\{(env:)?\w+\}", str(value)) else _HIDDEN
+    return value if ONLY_A_VARIABLE.fullmatch(str(value)) else _HIDDEN

@@ -6,24 +6,41 @@ import asyncio
 import importlib
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
 from contextvars import Context
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from aia import AiaError, Session, Tool, ToolUse, counted, describe, in_thread, parallel, shorten
+from aia import (
+    AiaError,
+    Material,
+    Session,
+    Tool,
+    ToolUse,
+    counted,
+    describe,
+    in_thread,
+    parallel,
+    shorten,
+)
 
-from .content import result_text
+from .content import tool_result
 from .definitions import Definition
-from .offer import offered_tools
+from .greeting import Greeting, greet, whole_list
+from .offer import Prompt, mended_tools, offered_prompts, offered_tools
 from .process import Process
+from .questions import Callers
+from .secrets import without_its_secrets
 
 if TYPE_CHECKING:
-    from mcp import types
-
     from .connection import Connection
+    from .sign_in import Account
 
 T = TypeVar("T")
+Request = Callable[["Connection"], Awaitable[T]]
 
 _RETRY_SECONDS = 30
+_HEAD_START_SECONDS = 0.3
+"""How long the library's import leaves the processor to the first message, unless it is needed sooner."""
 
 
 class Server:
@@ -36,16 +53,24 @@ class Server:
         """Whether it failed after it had connected, so that another start is worth a try."""
         self.awaited = True
         """Whether a message waits for it to connect."""
+        self.signing_in = False
+        """Whether the user is about to sign in, and so needs no warning that the server wants it."""
         self.settled = asyncio.Event()
         """Set while it is not connecting."""
         self.tools: list[Tool] = []
-        self.prompts: list[types.Prompt] = []
+        self.prompts: list[Prompt] = []
+        self.instructions = ""
+        self.account: Account | None = None
         self.uris: list[str] = []
         """Its resources as last listed, for completion."""
         self._session = session
         self._connection: Connection | None = None
         self._task: asyncio.Task[None] | None = None
         self._listing = asyncio.Lock()
+        self._callers = Callers(session, definition.name)
+        self._library_needed = asyncio.Event()
+        self._library_done = asyncio.Event()
+        """Set once the library has the connection, or never will."""
 
     def start(self) -> None:
         earlier = self.stop()
@@ -54,6 +79,8 @@ class Server:
         self.died = False
         self.awaited = True
         self.settled.clear()
+        self._library_needed.clear()
+        self._library_done.clear()
         self._task = asyncio.create_task(self._live(earlier), context=Context())  # it outlives the turn
 
     def stop(self) -> asyncio.Task[None] | None:
@@ -63,14 +90,13 @@ class Server:
         self._leave("off")
         return self._task
 
-    async def ask(self, request: Callable[[Connection], Awaitable[T]], *, timed: bool = True) -> T:
-        """Makes a request. Any failure is an `AiaError` that names the server."""
-        seconds = self._seconds if timed else None
+    async def ask(self, session: Session | None, request: Request[T]) -> T:
+        """Makes a request, for a session if a user waits for it. Any failure is an `AiaError`."""
         try:
-            async with asyncio.timeout(seconds):
-                return await self._ask(request, may_reconnect=True)
+            async with asyncio.timeout(self._seconds) as clock:
+                return await self._ask(session, request, clock)
         except TimeoutError:
-            raise AiaError(f"MCP server {self.name}: no answer within {seconds:g} s.") from None
+            raise AiaError(f"MCP server {self.name}: no answer within {self._seconds:g} s.") from None
 
     @property
     def stale(self) -> bool:
@@ -82,7 +108,7 @@ class Server:
         async with self._listing:
             if (connection := self._connection) and connection.stale:
                 try:
-                    await self.ask(self._list)
+                    await self.ask(None, self._list)
                 except AiaError as error:
                     connection.fresh_until = time.monotonic() + _RETRY_SECONDS
                     self._session.warn_once(str(error), error)
@@ -90,22 +116,37 @@ class Server:
                     connection.changed.set()
                     raise
 
-    async def _ask(self, request: Callable[[Connection], Awaitable[T]], *, may_reconnect: bool) -> T:
-        await self.settled.wait()
-        if (connection := self._connection) is None:
+    async def _ask(self, session: Session | None, request: Request[T], clock: asyncio.Timeout | None) -> T:
+        """A request is sent again only if the server has refused to run it, and that has been put right."""
+        with self._callers.waiting(session, clock) if session else nullcontext():
+            connection = await self._connected()
+            try:
+                return await request(connection)
+            except Exception as error:
+                if connection.was_forgotten(error):
+                    if connection is self._connection:
+                        self.start()
+                elif not (session and await connection.put_right(error, session, clock)):
+                    raise self._failure(connection, error) from error
+            connection = await self._connected()
+            try:
+                return await request(connection)
+            except Exception as error:
+                raise self._failure(connection, error) from error
+
+    async def _connected(self) -> Connection:
+        self._library_needed.set()
+        await self._library_done.wait()
+        if self._connection is None:
             raise AiaError(f"MCP server {self.name} is not running: {self.error or 'it was turned off.'}")
-        try:
-            return await request(connection)
-        except Exception as error:
-            if not (may_reconnect and connection.was_forgotten(error)):
-                reason = self._short(connection.explain(error), 2000)
-                if self.definition.sse and connection.was_closed(error) and connection is self._connection:
-                    self.stop()  # its one stream is gone, and nothing else would tell
-                    self._fail(reason, died=True)
-                raise AiaError(f"MCP server {self.name}: {reason}") from error
-        if connection is self._connection:
-            self.start()
-        return await self._ask(request, may_reconnect=False)
+        return self._connection
+
+    def _failure(self, connection: Connection, error: Exception) -> AiaError:
+        reason = self._short(connection.explain(error), 2000)
+        if self.definition.sse and connection.was_closed(error) and connection is self._connection:
+            self.stop()  # its one stream is gone, and nothing else would tell
+            self._fail(reason, died=True)
+        return AiaError(f"MCP server {self.name}: {reason}")
 
     async def _live(self, earlier: asyncio.Task[None] | None) -> None:
         """The library needs one task to open and close a connection, and this is it."""
@@ -114,7 +155,7 @@ class Server:
         if self.definition.problem:
             return self._fail(self.definition.problem)
         # Some older servers exit at a first request that is not the handshake, so they get a second start.
-        for handshake_only in (self.definition.sse, True):
+        for handshake_only in (False, True):
             process = Process(self._session.inputs.limit, self._log) if self.definition.command else None
             try:
                 if await self._serve(process, handshake_only=handshake_only):
@@ -128,23 +169,25 @@ class Server:
         connection = None
         task = asyncio.current_task()
         try:
-            if process:
-                await process.start(self.definition)  # it starts up while the library loads
+            greeting = await self._greet(process, handshake_only=handshake_only) if process else None
             library = await in_thread(importlib.import_module, ".connection", __package__)
-            connection = library.Connection(self.definition, process, self._session.inputs.limit)
-            async with (
-                asyncio.timeout(self._seconds) as clock,
-                connection.opened(handshake_only=handshake_only),
-            ):
+            connection = library.Connection(self._session, self.definition, self._callers, process, greeting)
+            self.account = connection.account
+            async with asyncio.timeout(self._seconds) as clock, connection.opened():
                 await self._list(connection)
                 clock.reschedule(None)
-                self._arrive(connection)
+                self.instructions = connection.client.instructions or ""
+                self._connection = connection
+                self._library_done.set()
+                self._arrive()
                 await self._watch(connection, process)
         except Exception as error:
             if task is not self._task or self.state in ("off", "failed"):
                 return True
             if process and process.ended.is_set() and self.state == "connecting" and not handshake_only:
                 return False
+            if connection:
+                connection.needs_sign_in(error)
             if isinstance(error, TimeoutError):
                 setting = "its timeout" if self.definition.timeout else "concurrency.mcp_timeout"
                 reason = f"no answer within {self._seconds:g} s ({setting})."
@@ -153,6 +196,37 @@ class Server:
                 reason = connection.explain(error) if connection else describe(error)
             self._fail(reason, error, died=self.state == "connected")
         return True
+
+    async def _greet(self, process: Process, *, handshake_only: bool) -> Greeting | None:
+        """Starts the process, and offers its tools before the library has loaded."""
+        await process.start(self.definition)
+        loading = asyncio.create_task(self._load_library())
+        try:
+            async with asyncio.timeout(self._seconds):
+                greeting = await greet(process, handshake_only=handshake_only)
+            if greeting and await self._list_early(process, greeting):
+                self._arrive()
+                await loading
+            return greeting
+        finally:
+            loading.cancel()
+
+    async def _load_library(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._library_needed.wait(), _HEAD_START_SECONDS)
+        await in_thread(importlib.import_module, ".connection", __package__)
+
+    async def _list_early(self, process: Process, greeting: Greeting) -> bool:
+        """Whether it worked. Anything slow or unusual is left to the library."""
+        with suppress(Exception):
+            async with asyncio.timeout(_HEAD_START_SECONDS):
+                tools = await whole_list(process, greeting, "tools")
+                prompts = await whole_list(process, greeting, "prompts")
+            self.prompts = offered_prompts(prompts)
+            self._offer(mended_tools(self._session, self.definition, tools))
+            self.instructions = str(greeting.answer.get("instructions") or "")
+            return True
+        return False
 
     async def _watch(self, connection: Connection, process: Process | None) -> None:
         """Raises when the process ends."""
@@ -171,24 +245,28 @@ class Server:
 
     async def _list(self, connection: Connection) -> None:
         connection.changed.clear()
-        self.tools = offered_tools(self._session, self.definition, await connection.tools(), self._call)
+        self._offer(await connection.tools())
         try:
-            self.prompts = await connection.prompts()
+            self.prompts = offered_prompts(await connection.prompts())
         except Exception as error:  # its tools are still of use
             reason = self._short(connection.explain(error))
             self._session.warn_once(f"MCP server {self.name} cannot list its prompts: {reason}", error)
 
-    async def _call(self, name: str, use: ToolUse) -> str:
-        result = await self.ask(
-            lambda connection: connection.client.call_tool(name, use.arguments), timed=False
+    def _offer(self, tools: list[dict[str, Any]]) -> None:
+        self.tools = offered_tools(self._session, self.definition, tools, self._call)
+
+    async def _call(self, name: str, use: ToolUse) -> Material:
+        result = await self._ask(
+            use.session, lambda connection: connection.client.call_tool(name, use.arguments), use.clock
         )
         if result.is_error:
-            raise AiaError(result_text(result) or "The tool failed, and gave no reason.")
-        return result_text(result)
+            raise AiaError(tool_result(result).text or "The tool failed, and gave no reason.")
+        return tool_result(result)
 
-    def _arrive(self, connection: Connection) -> None:
+    def _arrive(self) -> None:
+        if self.state == "connected":
+            return
         self.state = "connected"
-        self._connection = connection
         self.settled.set()
         if self._session.interactive:
             self._session.notice(f"MCP server {self.name} connected: {counted(len(self.tools), 'tool')}")
@@ -198,7 +276,8 @@ class Server:
         self.error = self._short(reason)
         self.died = died
         again = "\nIt starts again with the next message." if died and self._session.interactive else ""
-        self._session.warn(f"MCP server {self.name} failed: {self.error}{again}", cause)
+        if not self.signing_in:
+            self._session.warn(f"MCP server {self.name} failed: {self.error}{again}", cause)
 
     def _leave(self, state: Literal["off", "failed"]) -> None:
         self.state = state
@@ -206,13 +285,15 @@ class Server:
         self.tools = []
         self.prompts = []
         self.settled.set()
+        self._library_done.set()
 
     def _log(self, text: str) -> None:
         if text and self._session.settings["flags.debug"]:
-            self._session.notice(f"{self.name}: {text}")
+            self._session.notice(f"{self.name}: {without_its_secrets(self.definition, text)}")
 
     def _short(self, reason: str, width: int = 400) -> str:
-        return shorten(self._session.secrets.redact(reason), width)  # in this order, or half a key could show
+        hidden = self._session.secrets.redact(without_its_secrets(self.definition, reason))
+        return shorten(hidden, width)  # in this order, or half a key could show
 
     @property
     def _seconds(self) -> float:

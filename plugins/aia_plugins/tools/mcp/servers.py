@@ -9,7 +9,7 @@ from aia import AiaError, Session, did_you_mean, parallel
 
 from .definitions import Definition, define
 from .files import entries
-from .secrets import secrets_of
+from .secrets import hide_secrets
 from .server import Server
 
 _SETTINGS = ("flags.no_mcp", "mcp_servers", "mcp_files", "mcp_use", "mcp_skip")
@@ -73,6 +73,11 @@ class Servers:
         for server in before.values():
             self._stop(server)
 
+    def find(self, name: str) -> Server:
+        if name not in self.named:
+            raise AiaError(f"There is no MCP server '{name}'.{did_you_mean(name, self.named)}")
+        return self.named[name]
+
     def revive(self) -> None:
         for server in self.named.values():
             if server.state == "failed" and server.died:
@@ -113,14 +118,15 @@ class Servers:
             task.add_done_callback(self._leaving.discard)
 
     def _definitions(self) -> list[Definition]:
-        session, settings = self._session, self._session.settings
+        session = self._session
+        settings = session.settings
         found = entries(session)
-        use, skip = (self._chosen(key, list(found)) for key in ("mcp_use", "mcp_skip"))
+        use = self._chosen("mcp_use", list(found))
+        skip = self._chosen("mcp_skip", list(found))
         definitions = []
-        for name, entry in found.items():
-            definition = define(name, entry, session.warn_once)
-            for secret in secrets_of(definition):
-                session.secrets.add(secret)
+        for name, (entry, folder) in found.items():
+            definition = define(name, entry, folder, session.warn_once)
+            hide_secrets(session, definition)
             left_out = settings["flags.no_mcp"] or name.lower() in skip or (use and name.lower() not in use)
             definitions.append(Definition(name, disabled=True) if left_out else definition)
         return definitions

@@ -6,32 +6,72 @@ import shutil
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from aia import AiaError, Session, did_you_mean
+from aia import AiaError, Session
 
 from .prompts import named_prompts
 from .server import Server
 from .servers import Servers
 
+if TYPE_CHECKING:
+    from .sign_in import Account
+
 
 async def mcp(session: Session, servers: Servers, args: str) -> None:
     verb, _, name = args.partition(" ")
-    if verb not in ("", "restart"):
-        raise AiaError("Usage: /mcp, or /mcp restart [NAME]")
-    if verb:
-        await _restart(session, servers, name.strip())
+    name = name.strip()
+    if verb == "restart":
+        await _restart(session, servers, name)
+    elif verb == "login" and name:
+        await log_in(session, servers, name)
+    elif verb == "logout" and name:
+        await log_out(session, servers, name)
+    elif verb:
+        raise AiaError("Usage: /mcp, /mcp restart [NAME], /mcp login NAME or /mcp logout NAME")
     servers.follow_settings()
     session.show(report(session, servers))
+
+
+async def log_in(session: Session, servers: Servers, name: str) -> None:
+    server, account = await _account(session, servers, name)
+    await account.sign_in(session)
+    server.start()
+    await server.settled.wait()
+    if server.error:
+        raise AiaError(f"You signed in, but {name} does not connect.")
+
+
+async def log_out(session: Session, servers: Servers, name: str) -> None:
+    server, account = await _account(session, servers, name)
+    await account.sign_out()
+    server.stop()
+    session.notice(f"Signed out of {name}.")
+
+
+async def _account(session: Session, servers: Servers, name: str) -> tuple[Server, Account]:
+    """Waits for the server's first answer, which says where to sign in."""
+    servers.follow_settings(strict=True)
+    server = servers.find(name)
+    if server.definition.disabled:
+        raise AiaError(f"MCP server {name} is turned off.")
+    if not (server.definition.oauth or server.definition.problem):
+        raise AiaError(f"{name} has no sign-in, which is for a server with a url and no token of its own.")
+    server.signing_in = True
+    await server.settled.wait()
+    server.signing_in = False
+    if server.account is None:
+        raise AiaError(f"MCP server {name}: {server.error}")
+    return server, server.account
 
 
 async def _restart(session: Session, servers: Servers, name: str) -> None:
     """The --mcp files are read again, so that a mended definition takes effect."""
     before = list(servers.named.values())
     servers.follow_settings(strict=True, reread=True)
-    if name and name not in servers.named:
-        raise AiaError(f"There is no MCP server '{name}'.{did_you_mean(name, servers.named)}")
-    for server in before:
-        if server is servers.named.get(name or server.name) and not server.definition.disabled:
+    wanted = [servers.find(name)] if name else list(servers.named.values())
+    for server in wanted:
+        if server in before and not server.definition.disabled:
             server.start()
     await servers.ready(session)
 

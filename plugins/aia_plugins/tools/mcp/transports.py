@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -19,14 +18,15 @@ from mcp.shared.message import SessionMessage
 from aia import in_thread, is_this_machine
 
 from .definitions import Definition
+from .greeting import Greeting
 from .process import Process, too_large
 
-# Some older servers ignore the request that opens the newer protocol, and the library would wait 10 s.
-_PROBE_SECONDS = 2.0
+_OPENING = ("server/discover", "initialize", "notifications/initialized")
 
 
 @asynccontextmanager
-async def over_stdio(process: Process) -> AsyncIterator[Any]:
+async def over_stdio(process: Process, greeting: Greeting | None) -> AsyncIterator[Any]:
+    """The library's opening request gets the answer that the server gave to the greeting."""
     deliver, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, collect = anyio.create_memory_object_stream[SessionMessage](1000)
 
@@ -40,10 +40,12 @@ async def over_stdio(process: Process) -> AsyncIterator[Any]:
         with collect:
             async for each in collect:
                 message = each.message
-                process.write(message.model_dump_json(by_alias=True, exclude_unset=True).encode())
-                if isinstance(message, types.JSONRPCRequest) and message.method == "server/discover":
-                    refusal = _error(message.id, "no answer").model_dump_json().encode()
-                    asyncio.get_running_loop().call_later(_PROBE_SECONDS, process.lines.put_nowait, refusal)
+                method = getattr(message, "method", None)
+                if not greeting or method not in _OPENING:
+                    process.write(message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+                elif isinstance(message, types.JSONRPCRequest):
+                    answer = {"jsonrpc": "2.0", "id": message.id, "result": greeting.answer}
+                    process.lines.put_nowait(json.dumps(answer).encode())
 
     async with anyio.create_task_group() as pumps:
         pumps.start_soon(read)
@@ -87,15 +89,22 @@ class _Bounded(httpx2.AsyncByteStream):
         await self._stream.aclose()
 
 
+def new_client(url: str, **options: Any) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(trust_env=not is_this_machine(urlsplit(url).hostname or ""), **options)
+
+
 @asynccontextmanager
 async def over_http(
-    definition: Definition, limit: int, on_status: Callable[[int], None]
+    definition: Definition,
+    limit: int,
+    auth: httpx2.Auth | None,
+    on_response: Callable[[httpx2.Response], None],
 ) -> AsyncIterator[Any]:
-    """`on_status` hears how each message was received, which the library's errors leave out."""
+    """`on_response` hears how each message was received, which the library's errors leave out."""
 
     async def note(response: httpx2.Response) -> None:
         if response.request.method == "POST" or definition.sse:
-            on_status(response.status_code)
+            on_response(response)
         if "event-stream" not in response.headers.get("content-type", ""):  # the library bounds each event
             assert isinstance(response.stream, httpx2.AsyncByteStream)
             response.stream = _Bounded(response.stream, limit)
@@ -105,16 +114,16 @@ async def over_http(
         if request.method == "DELETE":
             request.extensions["timeout"] = httpx2.Timeout(1).as_dict()
 
-    def new_client() -> httpx2.AsyncClient:
-        host = urlsplit(definition.url).hostname or ""
-        return httpx2.AsyncClient(
+    def server_client() -> httpx2.AsyncClient:
+        return new_client(
+            definition.url,
+            auth=auth,
             headers={"accept-encoding": "identity", **definition.headers},  # the limit counts bytes as sent
             timeout=None,  # each request has its own
-            trust_env=not is_this_machine(host),
             event_hooks={"request": [hurry_goodbye], "response": [note]},
         )
 
-    client = await in_thread(new_client)  # it reads the trusted certificates
+    client = await in_thread(server_client)  # it reads the trusted certificates
     if definition.sse:
         async with sse_client(
             definition.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=limit

@@ -1,0 +1,13 @@
+"""Sending the user to a web page."""
+
+from __future__ import annotations
+
+import webbrowser
+
+from aia import Session, in_thread
+
+
+def open_page(session: Session, url: str) -> None:
+    """Opens no browser if nobody is there, and does not wait for one, since some block until they close."""
+    if session.screen.can_ask:
+        session.background(in_thread(webbrowser.open, url))
