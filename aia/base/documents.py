@@ -19,6 +19,8 @@ class Document(NamedTuple):
     body: str
     first_line: int
     """The line of the file on which the body starts."""
+    front_matter: str = ""
+    """The YAML of `meta`, as it is written."""
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -83,5 +85,6 @@ def parse_document(text: str, path: Path) -> Document:
     closing = next((n for n in range(opening + 1, len(lines)) if lines[n].rstrip() in ("---", "...")), None)
     if closing is None:
         raise AiaError(f"{path}, line {opening + 1}: the front matter has no closing `---`.")
-    meta = parse_mapping("\n".join(lines[opening + 1 : closing]) + "\n", str(path), opening + 2)
-    return Document(path, meta, "\n".join(lines[closing + 1 :]), closing + 2)
+    front_matter = "\n".join(lines[opening + 1 : closing]) + "\n"
+    meta = parse_mapping(front_matter, str(path), opening + 2)
+    return Document(path, meta, "\n".join(lines[closing + 1 :]), closing + 2, front_matter)

@@ -189,6 +189,9 @@ class Prompts(Protocol):
     def load(self, session: Session, name: str) -> Prompt:
         """The prompt with this id. Raises if there is none, or if one of its files is broken."""
 
+    def chosen(self, session: Session, argument: str | None) -> Prompt:
+        """As `load`, with the steps that `--next` and `--pipeline` add: what `run` would send."""
+
 
 class Summarizer(Protocol):
     """Shortens a conversation."""

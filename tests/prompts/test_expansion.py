@@ -144,8 +144,8 @@ def test_shell_true_in_the_config_file_is_no_consent(chat, sent, write, scratch_
     ],
 )
 def test_a_typed_tag_that_cannot_be_evaluated_is_text(chat, sent, tag):
-    assert "is sent as text" in chat.type(f"<%= 6 * 7 %> and {tag} in $CITY")
-    assert sent() == [f"42 and {tag} in Oslo"]
+    assert "is sent as text" in chat.type(f"<%= 6 * 7 %> and {tag} in $HOME")
+    assert sent() == [f"42 and {tag} in {Path.home()}"]
 
 
 def test_typed_tags_and_commands_left_open_are_text(chat, sent):
@@ -178,9 +178,9 @@ def test_directives_in_a_prompt_yield_to_the_command_line(chat, render):
 
 
 def test_likely_slips_are_pointed_out(chat, render):
-    render("---\nparameters: {code: x}\n---\n/inclde notes.md\n```\n<%= code %>\n```")
+    render("---\nparameters: {code: x}\n---\n/inclde notes.md\n```\nx = 1\n<%= code %>\n```")
     assert "line 4: /inclde is sent as text. Did you mean /include?" in chat.screen
-    assert "write <%= fence code %>" in chat.screen
+    assert "give the tag a block of its own" in chat.screen
 
 
 def test_include_is_relative_to_its_file_and_shares_parameters(render, prompt):

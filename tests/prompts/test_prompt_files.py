@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from aia import ProviderError
+from aia import Material, Prompts, ProviderError
 from support.command import BIN, ROOT
 from support.examples import blocks
 from support.standin import Reply
@@ -66,7 +66,7 @@ def test_a_parameter_takes_the_type_of_its_default(chat, render):
 
 CLEAN = (
     "---\nparameters:\n  who: Zoë\n---\n<!-- c -->\n<% if who -%>\nHi <%= who %>\n<% end -%>\n"
-    "/temp 1\n```\n$(x)\n```\n$(echo\n)."
+    "/temp 1\n```\n$(x) y\n```\n$(echo\n)."
 )
 
 
@@ -83,7 +83,7 @@ CLEAN = (
     ids=["bom", "crlf", "utf-16", "mixed", "spaces", "comment"],
 )
 def test_a_prompt_as_editors_save_it(render, saved):
-    assert render(saved) == "Hi Zoë\n```\n$(x)\n```\n."
+    assert render(saved) == "Hi Zoë\n```\n$(x) y\n```\n."
 
 
 @pytest.mark.parametrize(
@@ -197,17 +197,123 @@ def test_listing_completing_and_misspelling_ids(aia, server, prompt):
     assert "Did you mean summary?" in aia("sumary").stderr
 
 
-def test_a_shebang_makes_a_command_only_of_a_file_that_is_run(aia, server, write):
-    script = write("notes.md", "#!/usr/bin/env aia\n---\nparameters: {n: 1}\n---\n$(echo ran) <%= n %>")
-    aia("./notes.md")
-    script.chmod(0o755)
-    aia("notes.md")
+@pytest.fixture
+def command(write):
+    """An executable prompt in the working directory, with these flags in its shebang."""
+
+    def save(flags="", name="notes.md"):
+        text = f"#!/usr/bin/env -S aia {flags}\n---\nparameters: {{n: 1}}\n---\n$(echo ran) <%= n %>"
+        path = write(name, text)
+        path.chmod(0o755)
+        return path
+
+    return save
+
+
+def test_a_shebang_with_exec_makes_a_command(server, command):
+    command("--exec")
     env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
     subprocess.run(["./notes.md", "--param", "n=2"], input=b"piped", env=env, check=True, capture_output=True)
-    assert ["$(echo ran)" in each.prompt for each in server.requests[:2]] == [True, True]
-    assert server.requests[2].prompt == "ran 2\n\npiped"
-    aia("./notes.md", env={"_": str(BIN / "aia")})  # as bash and zsh leave it
-    assert "$(echo ran)" in server.requests[3].prompt
+    assert server.requests[0].prompt == "ran 2\n\npiped"
+
+
+@pytest.mark.parametrize("flags", ["", "--exec"])
+@pytest.mark.parametrize("name", ["./notes.md", "notes.md"])
+def test_content_and_mode_alone_run_nothing(chat, command, write, sent, flags, name):
+    command(flags)
+    assert chat.command(name, str(write("other", "more"))).returncode == 0
+    assert sent()[0].startswith("File: notes.md\n#!")
+    assert sent()[0].endswith("$(echo ran) <%= n %>\n\nFile: other\nmore")
+
+
+def test_a_command_in_the_prompts_directory_needs_no_flag(chat, command, sent, scratch_home):
+    chat.command(str(command(name=scratch_home / ".prompts/why")))
+    assert sent() == ["ran 1"]
+
+
+@pytest.mark.parametrize(("answer", "start"), [("y", "ran 1"), ("", "File: notes.md")])
+def test_a_command_elsewhere_asks(chat, command, run, sent, answer, start):
+    command()
+    chat.answer(answer)
+    assert "Run ./notes.md as a prompt" in run("./notes.md")
+    assert sent()[0].startswith(start)
+
+
+def test_a_step_is_never_a_command_in_the_working_directory(command, render):
+    command()
+    assert "Unknown prompt './notes.md'" in render("---\nnext: ./notes.md\n---\nHi")
+
+
+def test_a_prompt_in_the_old_format_is_pointed_to(chat, write, scratch_home):
+    write(scratch_home / ".prompts/review.txt", "Review [FILE]")
+    assert "review.txt is in the Ruby AIA's old format. Save it as review.md" in chat.command("review").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "following"),
+    [
+        ("/next b", ["B"]),
+        ("/pipeline b,c", ["B", "C"]),
+        ("/pipeline = c b", ["C", "B"]),
+        ("/next <%= 'C'.downcase %>", ["C"]),
+        ("<% if true -%>\n/next b\n<% else -%>\n/next gone\n<% end -%>", ["B"]),
+        ("<% if false -%>\n/next gone\n<% end -%>", []),
+        ("<!--\n/next gone\n-->", []),
+    ],
+)
+def test_a_line_names_the_next_steps(chat, prompt, run, sent, line, following):
+    prompt("a", f"{line}\nA")
+    prompt("b", "B")
+    prompt("c", "C")
+    run("a")
+    assert (sent(), chat.session.failed) == (["A", *following], False)
+
+
+def test_a_step_that_a_line_names_is_checked_before_the_first_request(chat, render):
+    assert "Unknown prompt 'gone'" in render("A\n/next gone")
+    assert not chat.requests
+
+
+def test_a_loaded_prompt_runs_in_children_with_values_as_data(chat, prompt, sent):
+    path = prompt("greet", GREETING)
+    loaded = chat.session.service(Prompts).load(chat.session, "greet")
+    path.unlink()
+    assert loaded.parameters == {"who": None, "where": None, "tone": "warm"}
+
+    async def run_in_a_child(who):
+        async with chat.session.child() as child:
+            return await loaded.run(child, {"who": who, "where": "$HOME"}, Material())
+
+    assert [chat.run(run_in_a_child(who)).text for who in ("Ada", "$(exit 1)")] == ["OK", "OK"]
+    assert sent() == ["Greet Ada of $HOME, warm.", "Greet $(exit 1) of $HOME, warm."]
+
+
+@pytest.mark.parametrize(
+    ("default", "given"),
+    [
+        ("3.9", "3.10"),
+        ("1", "007"),
+        ("1", "1e3"),
+        ("1.5", "2"),
+        ("1", "1" * 25),
+        ("true", "no"),
+        ("[]", "a,b"),
+    ],
+)
+def test_a_parameter_prints_as_it_was_written(chat, render, default, given):
+    chat.start(parameters=[f"x={given}"])
+    text = f'---\nparameters:\n  x: {default}\n---\n<%= x %> <%= "#{{x}}" %> <%= x.to_s %>'
+    assert render(text) == f"{given} {given} {given}"
+
+
+@pytest.mark.parametrize("default", ["3.10", "01234", "no", "12:30", "2027-01-02T10:00:00Z", "[3.9, 3.10]"])
+def test_a_default_prints_as_it_was_written(render, default):
+    assert render(f"---\nparameters:\n  x: {default}\n---\n<%= x %>") == default
+
+
+def test_a_value_that_prints_as_written_still_has_its_type(chat, render):
+    chat.start(parameters=["n=010"])
+    assert render("---\nparameters: {n: 1, loud: no}\n---\n<%= n + 1 %> <%= loud ? 'A' : 'a' %>") == "11 a"
 
 
 def test_prompts_are_sent_as_written_without_the_expansion_plugin(chat, render):

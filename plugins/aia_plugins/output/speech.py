@@ -39,6 +39,7 @@ async def speak(session: Session, text: str) -> None:
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.PIPE,
             start_new_session=True,
+            cwd=session.settings.path("audio.speak_command", "."),
         )
     except OSError as error:
         raise AiaError(
@@ -84,8 +85,25 @@ async def speak_answer(session: Session, event: TurnEnded) -> None:
 @hookimpl
 def aia_options() -> list[Setting]:
     return [
-        Setting("flags.speak", bool, False, "Read every answer aloud", ("--speak",), "--no-speak"),
-        Setting("audio.voice", str, None, "The speak command's voice", ("--voice",), metavar="NAME"),
+        Setting(
+            "flags.speak",
+            bool,
+            False,
+            "Read every answer aloud",
+            ("--speak",),
+            "--no-speak",
+            inherited=False,
+            incidental=True,
+        ),
+        Setting(
+            "audio.voice",
+            str,
+            None,
+            "The speak command's voice",
+            ("--voice",),
+            metavar="NAME",
+            incidental=True,
+        ),
         Setting(
             "audio.speak_command",
             str,
@@ -94,6 +112,7 @@ def aia_options() -> list[Setting]:
             ("--speak-command",),
             metavar="COMMAND",
             parse=_command_line,
+            incidental=True,
         ),
     ]
 

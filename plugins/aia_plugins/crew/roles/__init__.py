@@ -73,7 +73,7 @@ async def add_skill(session: Session, name: str) -> str:
 
 
 async def skill_helper(session: Session, folder: Path, name: object = "") -> str:
-    return await Files().skill(session, str(name))
+    return await Files().skill(session, anchored(str(name), folder))
 
 
 def role_ids(session: Session) -> list[str]:
@@ -153,7 +153,7 @@ def aia_options() -> list[Setting | Action]:
             "prompts.skills",
             list,
             [],
-            "Skills for every robot, with commas between several",
+            "Skills for every robot, by id or path, with commas between several",
             ("-s", "--skill", "--skills"),
             metavar="IDS",
             complete=skill_ids,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from aia import AiaError, Expander, Session, did_you_mean, shorten
 
-from .shelf import library, table
+from .shelf import is_path, library, may_be_path, table
 
 
 def folder(session: Session) -> Path:
@@ -24,13 +24,17 @@ def files(session: Session) -> dict[str, Path]:
 def find(session: Session, name: str) -> Path:
     root = folder(session)
     id = name.removeprefix(f"{session.settings['prompts.roles_prefix']}/").removesuffix(".md")
-    places = [] if name.startswith(("/", "./", "../", "~")) else [root / f"{id}.md"]
-    # A bare id never means a file in the current directory, which may be a stranger's repository.
-    if "/" in name or name.endswith(".md"):
-        places += [Path(os.path.expanduser(name + suffix)) for suffix in ("", ".md")]
+    places = [] if is_path(name) else [root / f"{id}.md"]
+    if may_be_path(name):
+        key = "prompts.role" if name == session.settings["prompts.role"] else "models"
+        is_recruits = key == "models" and all(name != each.get("role") for each in session.settings[key])
+        path = Path(os.path.expanduser(name)) if is_recruits else session.settings.path(key, name)
+        places += [path, Path(f"{path}.md")]
     for path in places:
         if os.path.exists(path) and not os.path.isdir(path):
             return path
+    if os.path.isfile(old := root / f"{id}.txt"):
+        raise AiaError(f"{old} is in the Ruby AIA's old format. Save it as {old.stem}.md.")
     near = did_you_mean(id, files(session)) or " --list-roles shows them all."
     where = shorten(str(places[0]), 200) if places else "that name"
     raise AiaError(f"Role '{shorten(name)}' not found: there is no file {where}.{near}")
@@ -43,8 +47,9 @@ class _Rendered:
 
 
 async def text(session: Session, name: str) -> str:
-    """Rendered once a session, so that its commands run once and every request starts the same."""
-    rendered, key = session.state("roles", _Rendered), (folder(session), name)
+    """Rendered once, for children too, so that its commands run once and all requests start alike."""
+    rendered = session.shared("roles", _Rendered)
+    key = (folder(session), name)
     async with rendered.lock:
         if key not in rendered.texts:
             document = session.inputs.document(find(session, name))

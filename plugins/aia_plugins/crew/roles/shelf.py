@@ -13,6 +13,15 @@ def library(session: Session) -> Path:
     return Path(folder(session)) if folder else prompts_dir()
 
 
+def is_path(name: str) -> bool:
+    """Whether it can only be a path. A bare id never is, since the current directory may be a stranger's."""
+    return name.startswith(("/", "./", "../", "~"))
+
+
+def may_be_path(name: str) -> bool:
+    return is_path(name) or "/" in name or name.endswith(".md")
+
+
 def table(session: Session, files: Mapping[str, Path], terms: str = "") -> str:
     """A line for each file whose id, name and description match the terms."""
     rows = [(id, _about(session, id, path)) for id, path in files.items()]

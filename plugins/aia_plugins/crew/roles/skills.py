@@ -1,12 +1,13 @@
-"""A skill is `ID/SKILL.md` in the skills directory. Skills are passed around, so nothing in one is run."""
+"""A skill is `ID/SKILL.md` in the skills directory, or a path. Skills are passed around, so none is run."""
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from aia import AiaError, Session, did_you_mean, shorten
 
-from .shelf import library, table
+from .shelf import library, may_be_path, table
 
 
 def folder(session: Session) -> Path:
@@ -18,7 +19,9 @@ def files(session: Session) -> dict[str, Path]:
 
 
 def find(session: Session, name: str) -> Path:
-    """The skill with this id, or the only one whose id starts so."""
+    """The skill at this path, with this id, or the only one whose id starts so."""
+    if may_be_path(name):
+        return _at_path(session, name)
     known = files(session)
     starting = [id for id in known if name and id.casefold().startswith(name.casefold())]
     matches = [name] if name in known else [id for id in starting if len(id) == len(name)] or starting
@@ -30,9 +33,19 @@ def find(session: Session, name: str) -> Path:
     raise AiaError(f"Skill '{shorten(name)}' not found in {folder(session)}.{near}")
 
 
+def _at_path(session: Session, name: str) -> Path:
+    is_set = name in session.settings["prompts.skills"]
+    path = session.settings.path("prompts.skills", name) if is_set else Path(os.path.expanduser(name))
+    if os.path.isdir(path):
+        path /= "SKILL.md"
+    if not os.path.exists(path):
+        raise AiaError(f"Skill '{shorten(name)}' not found: there is no file {shorten(str(path), 200)}.")
+    return path
+
+
 def text(session: Session, name: str) -> str:
     """Read once a session, since a system prompt is put together for every request."""
-    texts: dict[tuple[Path, str], str] = session.state("skills", dict)
+    texts: dict[tuple[Path, str], str] = session.shared("skills", dict)
     key = folder(session), name
     if key not in texts:
         path = find(session, name)

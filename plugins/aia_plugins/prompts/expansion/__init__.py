@@ -59,6 +59,12 @@ async def include_typed(session: Session, args: str) -> str:
     return text
 
 
+async def run_shell(session: Session, command: str) -> str:
+    from .shell import run_typed
+
+    return await run_typed(session, command)
+
+
 def fence(session: Session, folder: Path, text: object, language: str = "") -> str:
     return fenced(str(text), str(language))
 
@@ -78,7 +84,10 @@ def aia_services() -> list[Service]:
 
 @hookimpl
 def aia_directives() -> list[Directive]:
-    return [Directive("include", "Add a file, rendered like a prompt", include_typed, usage="FILE")]
+    return [
+        Directive("include", "Add a file, rendered like a prompt", include_typed, usage="FILE"),
+        Directive("shell", "Run a command and add its output", run_shell, ("sh",), "COMMAND"),
+    ]
 
 
 @hookimpl

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from aia import AiaError, Document, Session, convert, did_you_mean
+from aia import AiaError, Document, Session, convert, did_you_mean, shorten
+
+from .written import as_written, plain
 
 
 def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
@@ -18,11 +21,13 @@ def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
         code = [
             tag
             for each in documents
-            for tag in re.findall(r"<%.*?(?:%>|\Z)|^ */(?:include|skill)", each.body, re.S | re.M)
+            for tag in re.findall(
+                r"<%.*?(?:%>|\Z)|^ */(?:include|skill|next|pipeline)", each.body, re.S | re.M
+            )
         ]
         words = set(re.findall(r"\w+", " ".join(code)))
         near = did_you_mean(name, known)
-        other_files = words & {"include", "skill"} or _has_role(session)
+        other_files = words & {"include", "skill", "next", "pipeline"} or _has_role(session)
         if name not in words and (near or not other_files):
             listed = f" There are: {', '.join(dict.fromkeys(known))}." if known else " The prompt takes none."
             raise AiaError(f"Unknown parameter '{name}'.{near or listed}")
@@ -35,7 +40,7 @@ def _has_role(session: Session) -> bool:
 
 async def gather(session: Session, documents: Sequence[Document], given: Mapping[str, Any]) -> dict[str, Any]:
     """What was given, with an answer for each required parameter that was not."""
-    values = {**session.settings["parameters"], **given}
+    values = {**session.root.settings["parameters"], **session.settings["parameters"], **given}
     missing = {
         name: document.path.name
         for document in documents
@@ -59,14 +64,49 @@ async def gather(session: Session, documents: Sequence[Document], given: Mapping
 
 def variables(document: Document, values: Mapping[str, Any]) -> dict[str, Any]:
     """The values over the defaults. A text takes its default's type, so that `strict=false` is false."""
+    defaults = _defaults(document)
+    return defaults | {name: _typed(name, value, defaults.get(name)) for name, value in values.items()}
+
+
+def _defaults(document: Document) -> dict[str, Any]:
     defaults = document.parameters
-    return defaults | {name: _typed(name, value, type(defaults.get(name))) for name, value in values.items()}
+    if not document.front_matter or all(isinstance(each, str | None) for each in defaults.values()):
+        return defaults
+    spelled: dict[str, Any] = _spelled(defaults, _as_texts(document.front_matter).get("parameters"), {})
+    return spelled
 
 
-def _typed(name: str, value: Any, kind: type) -> Any:
+@lru_cache(64)
+def _as_texts(front_matter: str) -> Any:
+    import yaml
+
+    class Loader(yaml.CSafeLoader):
+        yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+    return yaml.load(front_matter, Loader)
+
+
+def _spelled(value: Any, text: Any, seen: dict[int, Any]) -> Any:
+    """A YAML value, with each of its scalars printing as in `text`. `seen` has what aliases may repeat."""
+    if isinstance(text, str) and value is not None:
+        return as_written(value, text)
+    if id(value) not in seen:
+        seen[id(value)] = value
+        if isinstance(value, dict) and isinstance(text, dict):
+            seen[id(value)] = {key: _spelled(each, text.get(key), seen) for key, each in value.items()}
+        elif isinstance(value, list) and isinstance(text, list):
+            seen[id(value)] = [_spelled(*pair, seen) for pair in zip(value, text, strict=True)]
+    return seen[id(value)]
+
+
+def _typed(name: str, value: Any, default: Any) -> Any:
+    kind = type(plain(default))
     if not isinstance(value, str) or kind not in (bool, int, float, list, dict):
         return value
     try:
-        return convert(value, float if kind is int and "." in value else kind)
-    except ValueError as error:
-        raise AiaError(f"Bad value '{value}' for the parameter {name}: {error}.") from None
+        return as_written(convert(value, float if kind is int and "." in value else kind), value)
+    except (ValueError, AiaError) as error:
+        raise AiaError(
+            f"Bad value '{shorten(value)}' for the parameter {name}: {str(error).rstrip('.')}. "
+            "To take any text, put its default in quotes."
+        ) from None

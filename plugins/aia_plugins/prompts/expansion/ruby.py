@@ -13,6 +13,7 @@ from aia import AiaError, Session, parallel
 
 from .scanner import Piece
 from .template import Output, Template
+from .written import Written, plain
 
 
 async def render(
@@ -22,9 +23,12 @@ async def render(
     template.budget.weigh(template.variables)
     job = {
         "code": "\n".join(statements),
-        "texts": [template.variables.get(piece.slot, piece.source) for piece in pieces],
-        "variables": template.variables,
-        "helpers": list(template.helpers),
+        "texts": [piece.source for piece in pieces],
+        "variables": {name: plain(value) for name, value in template.variables.items()},
+        "written": {
+            name: str(value) for name, value in template.variables.items() if isinstance(value, Written)
+        },
+        "helpers": [*template.helpers, *template.slots],
         "limit": session.inputs.limit,
     }
     origins = [
@@ -38,6 +42,8 @@ async def render(
 
     async def helper(line: int, name: str, *arguments: object) -> object:
         point_at(line)
+        if name in template.slots:
+            return await template.text(template.slots[name])
         return await template.helpers[name](*arguments)
 
     result = json.loads(await _run(session, json.dumps(job, default=str), helper, env) or "{}")
@@ -51,6 +57,12 @@ def _statement(piece: Piece, index: int) -> str:
     match piece.kind:
         case "statement":
             return piece.code
+        case "command" | "variable":
+            return f"_out << {piece.slot}"
+        case "shell_code":
+            return f"_out << {index}"
+        case "output" if piece.language is not None:
+            return f"_out << fence(({piece.code}\n).to_s, {json.dumps(piece.language)})"
         case "output":
             return f"_out << ({piece.code}\n).to_s"
         case "directive":

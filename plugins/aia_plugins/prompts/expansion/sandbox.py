@@ -45,9 +45,11 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 
 class Sandbox:
     def __init__(self, template: Template) -> None:
-        self.variables, self.helpers, self.budget = template.variables, template.helpers, template.budget
-        self.constants = {"ENV": Environment(template.getenv), "Time": datetime, "Date": date}
-        self.constants |= {"nil": None, "none": None}
+        self.template = template
+        self.variables = template.variables
+        self.helpers = template.helpers
+        self.budget = template.budget
+        self.constants = {"ENV": Environment(), "Time": datetime, "Date": date, "nil": None, "none": None}
         self.jinja = Filters(self.budget)
         self.parsed: dict[str, nodes.Expr] = {}
 
@@ -129,6 +131,8 @@ class Sandbox:
                 return names[name]
         if name in self.helpers:
             return await self.helpers[name]()
+        if name in self.template.slots:
+            return await self.template.text(self.template.slots[name])
         if name[0].isupper() or name.endswith("?"):
             raise Unsupported(f"there is no `{name}` here")
         return Missing(name, self.variables)
@@ -137,7 +141,10 @@ class Sandbox:
         if isinstance(callee, nodes.Getattr):
             receiver = await (self._maybe if callee.attr == "nil?" else self._value)(callee.node)
             receiver = None if isinstance(receiver, Missing) else receiver
-            return call_method(self.budget, receiver, callee.attr, await self._values(arguments))
+            values = await self._values(arguments)
+            if isinstance(receiver, Environment) and values:
+                receiver = await self._environment(values[0])
+            return call_method(self.budget, receiver, callee.attr, values)
         if not isinstance(callee, nodes.Name):
             raise Unsupported("only helpers and methods can be called")
         if callee.name == "defined?" and len(arguments) == 1:
@@ -163,6 +170,8 @@ class Sandbox:
             key = slice(first, (last + 1 or None) if dots == ".." else last)
         else:
             position = await self._value(index)
+            if isinstance(whole, Environment):
+                whole = await self._environment(position)
             if isinstance(whole, dict | Environment):
                 self.budget.weigh(position)
                 return whole.get(position)
@@ -171,6 +180,9 @@ class Sandbox:
             return whole[position] if -len(whole) <= position < len(whole) else None
         self.budget.weigh(whole)
         return whole[key]
+
+    async def _environment(self, name: str) -> Environment:
+        return Environment({name: await self.template.getenv(name)})
 
     async def _apply(self, node: nodes.Filter | nodes.Test, value: Any) -> Any:
         if isinstance(node, nodes.Test) and node.name in ("defined", "undefined"):

@@ -6,10 +6,14 @@ Nothing that an expansion produces comes back here, which is why data can never 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-Kind = Literal["text", "command", "variable", "output", "statement", "directive", "line_end", "unclosed"]
+from aia import CodeBlock, code_blocks
+
+Kind = Literal[
+    "text", "command", "variable", "output", "statement", "directive", "shell_code", "line_end", "unclosed"
+]
 
 
 class Piece(NamedTuple):
@@ -20,9 +24,15 @@ class Piece(NamedTuple):
     code: str = ""
     """A command, the name of a variable or directive, or a tag's code."""
     slot: str = ""
-    """The template variable that holds the value of a command or variable."""
+    """The name by which a template asks for the value of a command or variable."""
     inner: tuple[Piece, ...] = ()
     """The commands and variables in a tag's strings. The tag's code refers to their slots."""
+    language: str | None = None
+    """Set if it is all that a code block holds. Its source is then that block, and its value makes one."""
+
+    @property
+    def is_tag(self) -> bool:
+        return self.kind in ("output", "statement")
 
 
 _MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
@@ -41,10 +51,15 @@ _LANGUAGE = re.compile(r"[\w+-]*+[ \t]*+\n")
 _LONG_RUN = 8  # Longer runs of backticks all match each other, so that there are few closers to look for.
 _VALUES_IN_A_TAG = 1000
 _HIDDEN = "\ufffc"
+SHELL_DIRECTIVES = ("shell", "sh")
 
 
 class Scanner:
-    """`pasted` ranges are data: they start nothing, and a command or tag that touches one stays text."""
+    """`pasted` ranges are data: they start nothing, and a command or tag that touches one stays text.
+
+    A `typed` line keeps its comments, and all its code blocks. In a file, a block that holds nothing but
+    a command, or a tag that starts with one of the `names`, is filled with its value.
+    """
 
     def __init__(
         self,
@@ -55,11 +70,20 @@ class Scanner:
         is_directive: Callable[[str, int], bool] = lambda name, line: False,
         pasted: Sequence[tuple[int, int]] = (),
         first_line: int = 1,
+        typed: bool = False,
+        names: Container[str] = (),
+        offset: int = 0,
     ) -> None:
         self.text = text
         self.visible = _hide(text, pasted)
-        self.shell, self.erb, self.is_directive = shell, erb, is_directive
-        self._line, self._counted = first_line, 0
+        self.shell = shell
+        self.erb = erb
+        self.is_directive = is_directive
+        self.typed = typed
+        self.names = names
+        self._line = first_line
+        self._offset = offset
+        self._counted = 0
         self._found: dict[str, int] = {}
         self._command_left_open = False
 
@@ -84,19 +108,22 @@ class Scanner:
         start, after = match.span()
         match match.lastgroup:
             case "fence":
-                mark = match["fence"]
-                closer = re.compile(rf"^[ \t>]*+{mark[0]}{{{len(mark)},}}+[ \t]*+\r?$", re.MULTILINE)
-                closed = closer.search(self.visible, after, end)
-                return start, closed.end() if closed else end, None
+                block = next(code_blocks(self.visible, start))
+                fence = match.start("fence")
+                is_quoted = ">" in match[0]
+                return fence, block.end, None if is_quoted else self._only_value(block, fence)
             case "ticks":
                 return start, self._code_span_end(after - start, after, end), None
             case "comment" if (close := self._next("-->", after)) < end:
+                if self.typed:
+                    return start, close + 3, None
                 return *self._with_its_line(start, close + 3, done, end), ()
             case "directive" if self.is_directive(match["directive"], line := self._line_at(start)):
                 stop = min(self._next("\n", after), end)
                 head = Piece("directive", self.text[start:after], line, match["directive"])
                 tail = Piece("line_end", self.text[stop : stop + 1], line)
-                return start, min(stop + 1, end), [head, *self._scan(after, stop), tail]
+                scan = self._shell_line if head.code.lower() in SHELL_DIRECTIVES else self._scan
+                return start, min(stop + 1, end), [head, *scan(after, stop), tail]
             case "tag" if self.erb:
                 return self._tag(start, done, end)
             case "escape" if self.shell:
@@ -107,8 +134,33 @@ class Scanner:
                 return start, stop, None if self._touches_paste(start, stop) else [piece]
         return start, after, None
 
+    def _only_value(self, block: CodeBlock, start: int) -> list[Piece] | None:
+        """The piece for a block that holds one command or tag and nothing else."""
+        code = block.code.strip()
+        name = re.match(r"<%= *+(\w++)", code)
+        if self.typed or not block.closed or not (code.startswith("$(") or (name and name[1] in self.names)):
+            return None
+        pieces = list(
+            Scanner(code, shell=self.shell, erb=self.erb, first_line=self._line_at(start) + 1, offset=start)
+        )
+        if len(pieces) != 1 or pieces[0].kind not in ("command", "output"):
+            return None
+        return [pieces[0]._replace(source=self.text[start : block.end], language=block.language)]
+
+    def _shell_line(self, done: int, end: int) -> Iterator[Piece]:
+        """Only its tags are AIA's. The rest is for the shell to read."""
+        while self.erb and (start := self._next("<%", done)) < end:
+            start, stop, pieces = self._tag(start, done, end)
+            yield Piece("shell_code", self.text[done:start])
+            yield from (
+                each._replace(kind="shell_code") if each.kind == "text" else each for each in pieces or ()
+            )
+            done = stop
+        yield Piece("shell_code", self.text[done:end])
+
     def _dollar(self, start: int, after: int, end: int) -> Piece:
-        line, slot = self._line_at(start), f"_value_at_{start}"
+        line = self._line_at(start)
+        slot = f"_value_at_{self._offset + start}"
         if self.text[start + 1] != "(":
             source = self.text[start:after]
             return Piece("variable", source, line, source.strip("${}"), slot)
@@ -154,7 +206,7 @@ class Scanner:
             close -= 1
             stop += self.visible.startswith("\n", stop, end)
         if mark == "#":
-            return start, stop, ()
+            return start, stop, None if self.typed else ()
         code, inner = self._lift_values(first, close) if self.shell else (text[first:close], ())
         kind: Kind = "output" if mark == "=" else "statement"
         return start, stop, [Piece(kind, text[start:stop], line, code, inner=inner)]

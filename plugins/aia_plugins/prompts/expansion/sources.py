@@ -10,12 +10,13 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from aia import AiaError, Document, Line, Session, TemplateHelper, convert
+from aia import AiaError, Document, Line, Session, convert
 
 from . import parameters
 from .budget import Budget
+from .consent import Consent, OutsideFile, TypedLine, actions
 from .rendering import Rendering
-from .scanner import Piece, Scanner
+from .scanner import SHELL_DIRECTIVES, Scanner
 
 _NEAR_MISS_CHECKS = 100
 
@@ -43,26 +44,10 @@ def _current(session: Session) -> _Context:
 
 async def expand_line(session: Session, line: Line) -> str:
     context = _current(session)
-    rendering = Rendering(session, None, context.variables, context.budget)
-    rendering.scan(Scanner(line.text, shell=context.shell, erb=context.erb, pasted=line.pasted))
-    for command in rendering.commands:
-        if await _may_run_typed(session, line, command):
-            await rendering.run(command)
+    rendering = Rendering(session, None, context.variables, context.budget, TypedLine(session, line))
+    typed = line.origin != "script"
+    rendering.scan(Scanner(line.text, shell=context.shell, erb=context.erb, pasted=line.pasted, typed=typed))
     return await _finish(rendering, context)
-
-
-async def _may_run_typed(session: Session, line: Line, command: Piece) -> bool:
-    approved: set[str] = session.state("expansion", set)
-    # `shell: true` in a config file is only the default written out, so it is no consent.
-    if line.origin == "script" or approved or session.settings.source("flags.shell") == "command line":
-        return True
-    question = f"Run {command.source} ? (a: always in this chat, n: send it as text)"
-    answer = await session.choose(question, "yna", "n") if line.origin == "typed" else None
-    if answer == "a":
-        approved.add("commands")
-    elif answer is None:
-        session.notice(f"{command.source} is sent as text. --shell lets it run.")
-    return answer in ("y", "a")
 
 
 async def expand_document(
@@ -78,23 +63,25 @@ async def expand_document(
         outer.shell and _allows(session, document, "shell"),
         outer.erb and _allows(session, document, "erb"),
     )
-    rendering = Rendering(session, document.path, context.variables, context.budget, trusted=trusted)
+    consent = Consent() if trusted else OutsideFile(session, document.path)
+    rendering = Rendering(session, document.path, context.variables, context.budget, consent)
+    names = {*context.variables, *rendering.helpers}
     rendering.scan(
         Scanner(
             document.body,
             shell=context.shell,
             erb=context.erb,
-            is_directive=_directive_test(session, document),
+            is_directive=_directive_test(session, document, shell=context.shell),
+            names=names,
             first_line=document.first_line,
         )
     )
     if context.erb:
         _point_out_fenced_tags(session, document, rendering)
-    if (actions := _actions(session, rendering)) and not await rendering.permitted(actions):
+    doubtful = [] if trusted else list(actions(session, rendering.pieces))
+    if doubtful and not await consent.allows_all(doubtful):
         rendering.disarm()
     rendering.check()
-    for command in rendering.commands:
-        await rendering.run(command)
     return (await _finish(rendering, context)).strip("\n")
 
 
@@ -111,7 +98,8 @@ async def include(session: Session, folder: Path, name: str) -> str:
 
 
 async def _finish(rendering: Rendering, context: _Context) -> str:
-    token, attachments = _context.set(context), rendering.session.attachments
+    token = _context.set(context)
+    attachments = rendering.session.attachments
     try:
         return await rendering.text()
     except BaseException:
@@ -122,13 +110,8 @@ async def _finish(rendering: Rendering, context: _Context) -> str:
 
 
 def _in_library(session: Session, path: Path) -> bool:
-    folder = session.service("prompts.folder")
-    if folder is None:
-        return False
-    library: Path = folder(session)
-    # A link that the user put in the library counts as part of it, wherever it leads.
-    linked = ".." not in path.parts and path.absolute().is_relative_to(library.absolute())
-    return linked or path.resolve().is_relative_to(library.resolve())
+    holds = session.service("prompts.holds")
+    return bool(holds and holds(session, path))
 
 
 def _check_nesting(session: Session, files: tuple[Path, ...], path: Path) -> None:
@@ -152,11 +135,13 @@ def _allows(session: Session, document: Document, key: str) -> bool:
         raise AiaError(f"{document.path}: bad value for `{key}`: {error}.") from None
 
 
-def _directive_test(session: Session, document: Document) -> Callable[[str, int], bool]:
+def _directive_test(session: Session, document: Document, *, shell: bool) -> Callable[[str, int], bool]:
     known = session.directives
     judged: set[str] = set()
 
     def is_directive(name: str, line: int) -> bool:
+        if name.lower() in SHELL_DIRECTIVES and not shell:
+            return False
         if name.lower() in known:
             return True
         # A prompt may well list `/users` or end in `/no_think`, so only a near miss is worth a word.
@@ -173,21 +158,6 @@ def _directive_test(session: Session, document: Document) -> Callable[[str, int]
     return is_directive
 
 
-def _actions(session: Session, rendering: Rendering) -> list[str]:
-    """Each command, helper call and directive, as written."""
-    if rendering.trusted:
-        return []
-    helpers = {helper.name for helper in session.registry.all(TemplateHelper)}
-    actions = [command.source for command in rendering.commands]
-    for index, piece in enumerate(pieces := rendering.pieces):
-        if piece.kind == "directive":
-            end = next(n for n in range(index, len(pieces)) if pieces[n].kind == "line_end")
-            actions.append("".join(part.source for part in pieces[index:end]).strip())
-        elif piece.kind in ("output", "statement") and helpers & set(re.findall(r"[^\W\d]\w*", piece.code)):
-            actions.append(piece.source.strip())
-    return actions
-
-
 def _point_out_fenced_tags(session: Session, document: Document, rendering: Rendering) -> None:
     """Ruby's AIA evaluates tags in code blocks too, so a prompt may count on that."""
     names = {*document.parameters, *rendering.helpers}
@@ -196,7 +166,7 @@ def _point_out_fenced_tags(session: Session, document: Document, rendering: Rend
             r"^<%= *+((\w++)[^%\n]*+)%>$", piece.source if piece.kind == "text" else "", re.M
         ):
             if tag[2] in names:
-                hint = f"For its value in a code block, write <%= fence {tag[1].strip(' -')} %>."
+                hint = "For its value, give the tag a block of its own."
                 session.warn_once(
                     f"{document.path}: {tag[0]} is in a code block, so it stays as written. {hint}"
                 )

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from aia import fenced
 
 from .blocks import Block, Branch, Unsupported
 from .budget import Budget, OverBudget
@@ -17,25 +19,35 @@ if TYPE_CHECKING:
     from .sandbox import Sandbox
 
 Output = list[str | Piece]
-"""Text, in which a `directive` piece and a `line_end` piece enclose each directive's arguments."""
+"""Text, in which a `directive` piece and a `line_end` piece enclose each directive's arguments.
+
+Those of `/shell` are `shell_code` pieces, with the text of each tag between them.
+"""
 
 _ASSIGNMENT = re.compile(r"(?:set\s+)?([^\W\dA-Z]\w*)\s*(\|\||[-+*])?=(?![=~])(.+)", re.DOTALL)
 _STEPS_BETWEEN_PAUSES = 5000
 
 
 class Template:
-    """`variables` holds the parameters, and the value in each slot of the pieces."""
+    """`variables` holds the parameters. `fetch` gives the value of a command or variable in `slots`."""
 
     def __init__(
         self,
         variables: dict[str, Any],
         helpers: dict[str, Callable[..., Awaitable[Any]]],
-        getenv: Callable[[str], str | None],
+        slots: Mapping[str, Piece],
+        fetch: Callable[[Piece], Awaitable[str | None]],
+        getenv: Callable[[str], Awaitable[str | None]],
         budget: Budget,
         *,
         strict: bool = False,
     ) -> None:
-        self.variables, self.helpers, self.getenv, self.budget = dict(variables), helpers, getenv, budget
+        self.variables = dict(variables)
+        self.helpers = helpers
+        self.slots = slots
+        self.fetch = fetch
+        self.getenv = getenv
+        self.budget = budget
         self.strict = strict
         """Whether even a condition needs its names to have values."""
         self.tag: Piece | None = None
@@ -60,16 +72,19 @@ class Template:
                 await self._block(node, output)
             elif node.kind == "statement":
                 await self._statement(node)
+            elif node.kind == "shell_code":
+                output.append(node)
             else:
-                output.append(await self._text(node))
+                output.append(await self.text(node))
 
-    async def _text(self, piece: Piece) -> str:
+    async def text(self, piece: Piece) -> str:
         if piece.kind == "output":
             value = await self._evaluate(piece, piece.code)
-        else:
-            value = self.variables.get(piece.slot, piece.source)
+        elif not piece.slot or (value := await self.fetch(piece)) is None:
+            self.budget.weigh(piece.source)
+            return piece.source
         self.budget.weigh(value)
-        return to_text(value)
+        return to_text(value) if piece.language is None else fenced(to_text(value), piece.language)
 
     async def _statement(self, tag: Piece) -> None:
         code = tag.code.strip()

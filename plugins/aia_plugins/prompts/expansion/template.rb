@@ -1,6 +1,7 @@
 # Runs one prompt for ruby.py. The job comes on standard input, and the result leaves on standard
 # output, both as JSON. Helpers are called through the socket named by the first argument.
 require "date"
+require "delegate"
 require "erb"
 require "json"
 require "socket"
@@ -23,6 +24,16 @@ class PromptOutput
   end
 end
 
+# A parameter that prints as it was written, such as 3.10.
+class Written < SimpleDelegator
+  attr_reader :to_s
+
+  def initialize(value, text)
+    super(value)
+    @to_s = text
+  end
+end
+
 def empty_scope = binding
 
 lambda do
@@ -37,6 +48,9 @@ lambda do
     end
   end
   scope = empty_scope
+  job["written"].each do |name, text|
+    job["variables"][name] &&= Written.new(job["variables"][name], text) # Only false itself is false.
+  end
   job["variables"].each { |name, value| scope.local_variable_set(name, value) if name.match?(/\A[a-z_]\w*\z/) }
   scope.local_variable_set(:_texts, job["texts"])
   scope.local_variable_set(:_out, output = PromptOutput.new(job["limit"]))

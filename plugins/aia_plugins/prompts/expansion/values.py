@@ -12,6 +12,7 @@ from aia import did_you_mean
 
 from .blocks import Unsupported
 from .budget import Budget
+from .written import Switch, Written, plain
 
 
 class Missing:
@@ -26,22 +27,24 @@ class Missing:
 
 
 class Environment:
-    """`ENV`: it answers for one variable at a time, and cannot be listed."""
+    """`ENV`: it knows only the variable that it is being asked for, and cannot be listed."""
 
-    def __init__(self, get: Callable[[str], str | None]) -> None:
-        self.get = get
+    def __init__(self, known: dict[str, str | None] | None = None) -> None:
+        self.get = (known or {}).get
 
     def __repr__(self) -> str:
         return "ENV"
 
 
 def truthy(value: Any) -> bool:
+    if isinstance(value, Switch):
+        return bool(value)
     return not (value is None or value is False or isinstance(value, Missing))
 
 
 def to_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str | Written):
+        return str(value)
     return "" if value is None else inspect(value)
 
 
@@ -66,7 +69,7 @@ def inspect(value: Any) -> str:
 
 def kind_of(value: Any) -> str:
     kinds = {str: "a string", list: "a list", dict: "a hash", int: "a number", float: "a number"}
-    return "nil" if value is None else kinds.get(type(value), "this value")
+    return "nil" if value is None else kinds.get(type(plain(value)), "this value")
 
 
 def numbers(budget: Budget, *bounds: int) -> list[int]:
@@ -126,7 +129,7 @@ def _leading(pattern: str, text: str) -> str:
 def _round(number: float, digits: int = 0) -> float:
     from decimal import ROUND_HALF_UP, Decimal
 
-    rounded = Decimal(str(number)).quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)
+    rounded = Decimal(str(plain(number))).quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)
     return float(rounded) if digits > 0 and isinstance(number, float) else int(rounded)
 
 
@@ -174,7 +177,7 @@ _PLAIN: _Methods = {
         "to_s": to_text,
         "inspect": inspect,
         "to_json": lambda value: json.dumps(
-            value, ensure_ascii=False, separators=(",", ":"), default=inspect
+            plain(value), ensure_ascii=False, separators=(",", ":"), default=inspect
         ),
     },
     str: {

@@ -3,9 +3,26 @@
 from __future__ import annotations
 
 import os
+from contextvars import ContextVar
 from pathlib import Path
 
-from aia import Action, Material, Prompt, Prompts, Service, Session, Setting, hookimpl, prompts_dir
+from aia import (
+    Action,
+    AiaError,
+    Directive,
+    Directives,
+    Material,
+    Prompt,
+    Prompts,
+    Service,
+    Session,
+    Setting,
+    hookimpl,
+    prompts_dir,
+)
+
+named_steps: ContextVar[list[str] | None] = ContextVar("named_steps", default=None)
+"""What the `/next` and `/pipeline` lines of the prompt that is being expanded have named."""
 
 
 class PromptFiles:
@@ -16,26 +33,59 @@ class PromptFiles:
 
     def claims(self, session: Session, argument: str | None) -> bool:
         if argument is None:
-            return bool(session.settings["next"] or session.settings["pipeline"])
-        from .library import find
+            return bool(_queued(session))
+        from .choosing import claims
 
-        return find(session, argument) is not None
+        return claims(session, argument)
 
     async def run(self, session: Session, argument: str | None, material: Material) -> None:
-        from .pipeline import run
+        from .choosing import run
 
-        first = [name for name in (argument, session.settings["next"]) if name]
-        await run(session, [*first, *map(str, session.settings["pipeline"])], material)
+        await run(session, argument, _queued(session), material)
 
     def load(self, session: Session, name: str) -> Prompt:
-        from .pipeline import Pipeline
+        from .choosing import pipeline
 
-        return Pipeline(session, [name])
+        return pipeline(session, name, [])
+
+    def chosen(self, session: Session, argument: str | None) -> Prompt:
+        from .choosing import pipeline
+
+        return pipeline(session, argument, _queued(session))
+
+
+class StepDirectives:
+    """They exist only while a prompt file is expanded."""
+
+    def directives(self, session: Session) -> list[Directive]:
+        if named_steps.get() is None:
+            return []
+        return [Directive(name, "The prompts that follow", name_steps) for name in ("next", "pipeline")]
+
+
+def name_steps(session: Session, args: str) -> None:
+    from .steps import ids_in
+
+    named = named_steps.get()
+    if named is None or not ids_in(args):
+        raise AiaError("/next and /pipeline take the ids of the prompts that follow.")
+    named += ids_in(args)
+
+
+def _queued(session: Session) -> list[str]:
+    return [str(name) for name in (session.settings["next"], *session.settings["pipeline"]) if name]
 
 
 def folder(session: Session) -> Path:
     path: Path | None = session.settings["prompts.dir"]
     return path or prompts_dir()
+
+
+def holds(session: Session, path: Path) -> bool:
+    """Whether a file is in the prompts directory. A link that the user put there is, wherever it leads."""
+    library = folder(session)
+    linked = ".." not in path.parts and path.absolute().is_relative_to(library.absolute())
+    return linked or path.resolve().is_relative_to(library.resolve())
 
 
 def summaries(session: Session) -> dict[str, str]:
@@ -54,7 +104,9 @@ def list_prompts(session: Session, terms: str) -> str:
 def aia_services() -> list[Service]:
     return [
         Service(Prompts, PromptFiles()),
+        Service(Directives, StepDirectives()),
         Service("prompts.folder", folder),
+        Service("prompts.holds", holds),
         Service("prompts.summaries", summaries),
     ]
 
@@ -93,6 +145,14 @@ def aia_options() -> list[Setting | Action]:
             metavar="IDS",
             complete=ids,
             inherited=False,
+        ),
+        Setting(
+            "exec",
+            bool,
+            False,
+            "Run the first argument as a prompt file, wherever it is",
+            ("--exec",),
+            for_this_run=True,
         ),
         Setting("limits.pipeline_steps", int, 100, "Prompts in one pipeline", minimum=1),
         Action(("--list-prompts",), "List the prompts, or those that match", list_prompts, "[TERMS]"),

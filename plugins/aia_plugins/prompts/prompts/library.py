@@ -10,32 +10,28 @@ from aia import AiaError, Document, Session, columns, did_you_mean, matches_term
 from . import folder
 
 
-def find(session: Session, name: str) -> Path | None:
-    """The file of a prompt id, or of a prompt that was started as a command."""
-    path = folder(session) / f"{name}.md"
-    if not (os.path.isabs(name) or ".." in Path(name).parts) and os.path.isfile(path):
-        return path
-    return Path(name) if _is_command(name) else None
+def find(session: Session, name: str, suffix: str = ".md") -> Path | None:
+    """The file of a prompt id."""
+    path = folder(session) / f"{name}{suffix}"
+    is_inside = not (os.path.isabs(name) or ".." in Path(name).parts)
+    return path if is_inside and os.path.isfile(path) else None
 
 
 def load(session: Session, name: str, named_by: Document | None = None) -> Document:
     if path := find(session, name):
         return session.inputs.document(path)
+    refuse_old_format(session, name)
     where = f"{named_by.path}: " if named_by else ""
     hint = did_you_mean(name, ids(session)) or f" There is no {shorten(name)}.md in {folder(session)}."
     raise AiaError(f"{where}Unknown prompt '{shorten(name)}'.{hint}")
 
 
-def _is_command(name: str) -> bool:
-    # The system passes a command by its path. A bare `aia README.md` is data, whatever it starts with.
-    if "/" not in name or not os.path.isfile(name) or not os.access(name, os.R_OK | os.X_OK):
-        return False
-    # A shell names the command that it ran in `_`. After `aia docs/*`, the files are data too.
-    if os.path.basename(os.environ.get("_", "")) == "aia":
-        return False
-    with open(name, "rb") as file:
-        shebang = file.readline(1024)
-    return shebang.startswith(b"#!") and b"aia" in map(os.path.basename, shebang[2:].split())
+def refuse_old_format(session: Session, name: str) -> None:
+    if old := find(session, name, ".txt"):
+        raise AiaError(
+            f"{old} is in the Ruby AIA's old format. Save it as {old.stem}.md, "
+            "with <%= name %> for each [NAME] and /directive for each //directive."
+        )
 
 
 def ids(session: Session) -> list[str]:
