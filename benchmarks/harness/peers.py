@@ -23,23 +23,24 @@ def aia() -> Path:
 def llm() -> Path:
     if named := os.environ.get("BENCH_LLM"):
         return Path(named)
-    venv = PEERS / "llm"
-    if not (venv / "bin/llm").exists():
-        uv = [sys.executable, "-m", "uv", "--quiet"]
-        _install("llm", [*uv, "venv", "--clear", "--python", sys.executable, venv])
-        _install("llm", [*uv, "pip", "install", "--python", venv, "llm", "llm-anthropic"])
-    return venv / "bin/llm"
+    return _environment("llm", "llm", "llm-anthropic") / "llm"
 
 
 @cache
 def litellm_proxy() -> Path:
-    """It pins its own dependencies, so it gets an environment of its own."""
-    venv = PEERS / "litellm-proxy"
-    if not (venv / "bin/litellm").exists():
-        uv = [sys.executable, "-m", "uv", "--quiet"]
-        _install("litellm", [*uv, "venv", "--clear", "--python", sys.executable, venv])
-        _install("litellm", [*uv, "pip", "install", "--python", venv, "litellm[proxy]"])
-    return venv / "bin/litellm"
+    return _environment("litellm-proxy", "litellm[proxy]") / "litellm"
+
+
+@cache
+def pydantic_evals() -> Path:
+    """A Python that has it."""
+    return _environment("pydantic-evals", "pydantic-evals", "pydantic-ai-slim[openai]") / "python"
+
+
+@cache
+def inspect_ai() -> Path:
+    """A Python that has it."""
+    return _environment("inspect-ai", "inspect-ai", "openai") / "python"
 
 
 @cache
@@ -55,6 +56,20 @@ def aichat() -> Path:
             "aichat", ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *channel, "aichat"]
         )
     return prefix / "bin/aichat"
+
+
+def _environment(name: str, *packages: str) -> Path:
+    """The folder of commands of a virtual environment that has these packages, and no other peer's."""
+    venv = PEERS / name
+    if not venv.exists():
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        try:
+            _install(name, [*uv, "venv", "--python", sys.executable, venv])
+            _install(name, [*uv, "pip", "install", "--python", venv, *packages])
+        except BaseException:
+            shutil.rmtree(venv, ignore_errors=True)  # half of one must not pass for whole
+            raise
+    return venv / "bin"
 
 
 def _install(name: str, command: list[str | Path]) -> None:
