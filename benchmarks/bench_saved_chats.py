@@ -10,22 +10,35 @@ from itertools import pairwise
 from . import GPT, Bench, Program, Reply
 
 CHATS = 10_000
+REQUESTS = 100_000
 RARE, COMMON = "xylophagous", "w0w"
 
 # Each program stores the same questions and answers through its own code, so both files are genuine.
 FILL_AIA = """
-import json, sys
+import asyncio, json, sys
 from aia import Message, Session
 from aia_plugins.conversation.saved_chats.keeper import Keeper
 
-session, keeper = Session("gpt-4o-mini"), None
+session = Session("gpt-4o-mini")
 for question, answer in json.load(sys.stdin):
     session.transcript = (Message("user", question), session.robot().message(answer))
-    keeper, earlier = Keeper(session), keeper
-    keeper.save(answered=True)
-    if earlier:  # only now, since the last connection to close waits for the disk
-        earlier.close()
-keeper.close()
+    Keeper(session, set()).save(answered=True)
+asyncio.run(session.close())
+"""
+FILL_REQUESTS = """
+import asyncio, random, sys, time
+from aia import RequestEnded, Session, Usage
+
+async def fill(count):
+    chance = random.Random(1)
+    async with Session("gpt-4o-mini") as session:
+        models = [session.route(name) for name in ("gpt-4o-mini", "gpt-4o", "claude-haiku-4-5", "sonnet")]
+        for number in range(count):
+            usage = Usage(chance.randrange(20_000), chance.randrange(2000))
+            moment = time.time() - 365 * 86_400 * (1 - number / count)
+            await session.emit(RequestEnded("Tobor", chance.choice(models), usage, 1.0, time=moment))
+
+asyncio.run(fill(int(sys.argv[1])))
 """
 FILL_LLM = """
 import json, sys, llm, sqlite_utils
@@ -103,6 +116,18 @@ def bench_many_chats(bench: Bench) -> None:
             warm_up=not options,
         )
         bench.ratio(f"Search of {CHATS:,} chats, {name}", ours.wall, theirs.wall, of="llm logs -q", goal=0.4)
+
+
+def bench_usage(bench: Bench) -> None:
+    """A year of requests to four models, all of them added up."""
+    aia = bench.aia()
+    python = aia.command.with_name("python")
+    subprocess.run([python, "-c", FILL_REQUESTS, str(REQUESTS)], env=aia.env, check=True)
+    ours, theirs = bench.medians(
+        partial(aia.run, "--usage", expect=f"{REQUESTS:,}"),
+        partial(bench.llm().run, "--help", expect="Usage"),
+    )
+    bench.ratio(f"--usage over {REQUESTS:,} requests", ours.wall, theirs.wall, of="llm --help", goal=0.5)
 
 
 def bench_long_chat(bench: Bench) -> None:

@@ -77,8 +77,8 @@ def test_everything_comes_back(chat):
     chat.type("/cp empty", "one", "/cp", "@critic two", "/cp branch", "/undo", "/clear --al")
     new = resume(chat)
     assert (new.transcript, new.checkpoints, new.crew) == (old.transcript, old.checkpoints, old.crew)
-    assert [each._replace(seconds=0) for each in new.ledger] == [
-        each._replace(seconds=0) for each in old.ledger
+    assert [each._replace(seconds=0, id=0) for each in new.ledger] == [
+        each._replace(seconds=0, id=0) for each in old.ledger
     ]
     chat.type("three")
     assert {request.model.name: request.system for request in chat.requests[-2:]} == {
@@ -282,7 +282,7 @@ def test_a_newer_format_is_refused_untouched(chat):
     chat.type("one")
     chat.end()
     with closing(sqlite3.connect(database())) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = database().read_bytes()
     shown = chat.type("two", "three")
     assert shown.count("OK\n") == 2 and shown.count("newer version of AIA") == 1

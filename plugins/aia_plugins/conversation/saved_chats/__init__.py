@@ -1,4 +1,4 @@
-"""Every turn saved as it ends: --continue, --resume, --list-sessions and --delete-session."""
+"""Every turn saved as it ends: --continue, --resume, --show, --list-sessions, --usage, /name and /fork."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from aia import (
     Action,
     AiaError,
     ChatOpened,
+    Directive,
     InputHandled,
     Listener,
+    RequestEnded,
+    Rewound,
     Session,
     SessionClosing,
     SessionStarted,
@@ -18,68 +21,154 @@ from aia import (
     counted,
     hookimpl,
     shorten,
+    unquoted,
 )
 
 if TYPE_CHECKING:
     from .keeper import Keeper
 
+_PICK = "--pick"  # no name or id starts with a hyphen
+_JSON = Setting("as_json", bool, False, "Print JSON", ("--json",), for_this_run=True)
+
+
+def _private(session: Session) -> set[tuple[float, str]]:
+    return session.state("saved_chats.private", set)
+
 
 def _keeper(session: Session) -> Keeper:
     from .keeper import Keeper
 
-    return session.state("saved_chats", lambda: Keeper(session))
+    return session.state("saved_chats.keeper", lambda: Keeper(session, _private(session)))
 
 
-def resume(session: Session, _: SessionStarted) -> None:
-    chat_id, latest = session.settings["resume"], session.settings["continue"]
-    if chat_id is not None and latest:
+def _saving(session: Session) -> bool:
+    return bool(session.settings["flags.save"])
+
+
+def _resuming(session: Session) -> bool:
+    return session.settings["resume"] is not None or session.settings["continue"]
+
+
+# Resuming
+
+
+async def resume(session: Session, _: SessionStarted) -> None:
+    if not _resuming(session):
+        return
+    words = session.settings["resume"]
+    if words is not None and session.settings["continue"]:
         raise AiaError("Give --continue or --resume, not both.")
-    if chat_id is not None or latest:
-        _keeper(session).resume(chat_id)
+    if words == _PICK:
+        from . import listing
+
+        words = await listing.pick(session)
+    await _keeper(session).resume(words)
+    if words is None and not session.interactive:
+        session.notice(_continuing(session))
+
+
+def _continuing(session: Session) -> str:
+    chat = _keeper(session).chat
+    about = chat.state.name or shorten(chat.title, 50) or "cleared"
+    return f"Continuing chat {chat.id} ({about}), with {counted(len(session.transcript), 'message')}."
 
 
 def recall(session: Session, _: ChatOpened) -> None:
     """Shows where a resumed chat left off."""
-    if session.settings["resume"] is None and not session.settings["continue"]:
+    if not _resuming(session):
         return
     transcript = session.transcript
-    session.show(f"Continuing chat {_keeper(session).id}, with {counted(len(transcript), 'message')}.")
+    session.show(_continuing(session))
     asked = max((n for n, message in enumerate(transcript) if message.role == "user"), default=0)
     for message in transcript[asked:]:
         if message.role != "tool" and message.text:
             session.notice(f"  {message.robot or 'You'}: {shorten(message.text, 150)}")
 
 
-def save(session: Session, event: TurnEnded | InputHandled) -> None:
-    if session.settings["flags.save"]:
-        _keeper(session).save(answered=isinstance(event, TurnEnded) and bool(event.turn.messages))
+# Saving
+
+
+def save_turn(session: Session, event: TurnEnded) -> None:
+    if _saving(session):
+        _keeper(session).save(answered=bool(event.turn.messages))
+    else:
+        _private(session).update((message.time, message.text) for message in event.turn.messages[:1])
+
+
+def save(session: Session, _: InputHandled) -> None:
+    if _saving(session):
+        _keeper(session).save()
+
+
+def follow(session: Session, event: Rewound) -> None:
+    if _saving(session) or (event.reason == "clear" and session.root is session):
+        _keeper(session).follow(event)
+
+
+def count(session: Session, request: RequestEnded) -> None:
+    if request.billed and (_saving(session) or _saving(session.root)):
+        from .store import store_of
+
+        store_of(session).count(request, _keeper(session).chat if _saving(session) else None)
 
 
 def say_how_to_continue(session: Session, _: SessionClosing) -> None:
-    if session.settings["flags.save"] and session.conversing and session.transcript:
-        _keeper(session).save(answered=False)
-        if chat_id := _keeper(session).id:
-            session.show(f"To continue it: aia --resume {chat_id}   (the latest chat here: aia --continue)")
+    if not (_saving(session) and session.conversing):
+        return
+    keeper = _keeper(session)
+    keeper.save()
+    if keeper.chat.state.transcript and not keeper.chat.deleted:
+        session.show(
+            f"To continue it: aia --resume {keeper.chat.id}   (the latest chat here: aia --continue)"
+        )
 
 
-def list_chats(session: Session, terms: str) -> str | None:
-    from . import listing
-
-    return listing.list_chats(session, terms)
+# Directives and actions
 
 
-def delete(session: Session, chat_id: str) -> None:
-    from . import database
+def _saving_keeper(session: Session) -> Keeper:
+    if not _saving(session):
+        raise AiaError("This chat is not being saved. /config save true saves it from here on.")
+    return _keeper(session)
 
-    database.delete(session, chat_id)
+
+def name_chat(session: Session, name: str) -> None:
+    _saving_keeper(session).name(unquoted(name).strip())
 
 
-def _ids(session: Session) -> list[str]:
-    from . import database
+def fork_chat(session: Session, name: str) -> None:
+    _saving_keeper(session).fork(unquoted(name).strip())
+
+
+def list_chats(session: Session, terms: str) -> str:
+    from .listing import list_chats
+
+    return list_chats(session, terms, as_json=session.settings[_JSON.key])
+
+
+def show_chat(session: Session, words: str) -> None:
+    from .show import show
+
+    show(session, words, as_json=session.settings[_JSON.key])
+
+
+def show_usage(session: Session, since: str) -> None:
+    from .usage import usage
+
+    usage(session, since, as_json=session.settings[_JSON.key])
+
+
+def delete_chat(session: Session, words: str) -> None:
+    from .database import delete
+
+    delete(session, words)
+
+
+def _names_and_ids(session: Session) -> list[str]:
+    from .listing import names_and_ids
 
     try:
-        with database.reading() as db:
-            return database.ids(db)
+        return names_and_ids()
     except AiaError:
         return []
 
@@ -99,16 +188,37 @@ def aia_options() -> list[Setting | Action]:
             "resume",
             str,
             None,
-            "Go on with the saved chat whose id starts so",
+            "Go on with the saved chat of this name or id, or pick one from a list",
             ("--resume",),
-            metavar="ID",
-            complete=_ids,
+            metavar="[ID]",
+            implied=_PICK,
+            complete=_names_and_ids,
             for_this_run=True,
         ),
+        Action(("--show",), "Show a saved chat whole, by default the latest", show_chat, "[ID]", (_JSON,)),
         Action(
-            ("--list-sessions",), "List the saved chats, or those that hold all TERMS", list_chats, "[TERMS]"
+            ("--list-sessions",),
+            "List the saved chats, or those that hold all TERMS",
+            list_chats,
+            "[TERMS]",
+            (_JSON,),
         ),
-        Action(("--delete-session",), "Erase a saved chat from the disk", delete, "ID"),
+        Action(("--delete-session",), "Erase a saved chat from the disk", delete_chat, "ID"),
+        Action(
+            ("--usage",),
+            "Show tokens and cost by day and by model, as in --usage 30d",
+            show_usage,
+            "[SINCE]",
+            (_JSON,),
+        ),
+    ]
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive("name", "Name this chat, for --resume and --show", name_chat, usage="[NAME]"),
+        Directive("fork", "Go on in a copy of this chat, and leave it as it is", fork_chat, usage="[NAME]"),
     ]
 
 
@@ -117,7 +227,9 @@ def aia_listeners() -> list[Listener]:
     return [
         Listener(SessionStarted, resume, first=True),
         Listener(ChatOpened, recall),
-        Listener(TurnEnded, save, first=True),
+        Listener(RequestEnded, count),
+        Listener(TurnEnded, save_turn, first=True),
         Listener(InputHandled, save, first=True),
+        Listener(Rewound, follow, first=True),
         Listener(SessionClosing, say_how_to_continue),
     ]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from aia import AiaError, Session, data_dir, did_you_mean, shorten
 
-FORMAT = 1
+FORMAT = 2
 PATIENCE_SECONDS = 10
 
 
@@ -39,7 +39,7 @@ def explained(failure: str) -> Iterator[None]:
 
 
 def connect() -> sqlite3.Connection:
-    """Makes the file if there is none. One of a newer format is refused before anything is written."""
+    """Makes the file if there is none, and converts an older one. A newer one is refused untouched."""
     file = path()
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with _alone_in(file.parent):
@@ -70,10 +70,14 @@ def _alone_in(folder: Path) -> Iterator[None]:
 def _prepare(db: sqlite3.Connection) -> None:
     # With a write-ahead log, NORMAL outlives a killed process and spares each turn a wait for the disk.
     db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
-    if not check_format(db):
-        schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-        db.execute("PRAGMA journal_mode = WAL")
-        db.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
+    version = check_format(db)
+    if version == FORMAT:
+        return
+    names = [f"from_{each}.sql" for each in range(version, FORMAT)] if version else ["schema.sql"]
+    steps = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
+    db.execute("PRAGMA journal_mode = WAL")
+    # One transaction, so that a process that is killed leaves the file as it was.
+    db.executescript(f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {FORMAT}; COMMIT")
 
 
 def check_format(db: sqlite3.Connection) -> int:
@@ -97,21 +101,32 @@ def reading() -> Iterator[sqlite3.Connection]:
             yield db
 
 
-def ids(db: sqlite3.Connection) -> list[str]:
-    return [chat_id for (chat_id,) in db.execute("SELECT id FROM chats ORDER BY updated DESC")]
+def named(db: sqlite3.Connection, name: str) -> str | None:
+    """The id of the chat with this name, whatever its case."""
+    chats = db.execute("SELECT id, name FROM chats WHERE name != '' ORDER BY updated DESC")
+    return next((chat_id for chat_id, each in chats if each.casefold() == name.strip().casefold()), None)
 
 
-def find(db: sqlite3.Connection, start: str) -> str:
-    """The one id that starts so."""
-    start = start.strip().lower()
-    known = ids(db)
-    matches = [chat_id for chat_id in known if start and chat_id.startswith(start)]
+def find(db: sqlite3.Connection, words: str) -> str:
+    """The id of the chat with this name, or else the one id that starts so."""
+    if chat_id := named(db, words):
+        return chat_id
+    start = words.strip().lower()
+    chats = db.execute("SELECT id, name FROM chats ORDER BY updated DESC").fetchall()
+    matches: list[str] = [chat_id for chat_id, _ in chats if start and chat_id.startswith(start)]
     if len(matches) > 1:
         raise AiaError(f"{len(matches)} saved chats have an id that starts with '{start}'. Give more of it.")
     if not matches:
-        hint = did_you_mean(start, known[:200]) or " --list-sessions shows them all."
-        raise AiaError(f"There is no saved chat '{shorten(start)}'.{hint}")
+        known = [name for _, name in chats if name] + [chat_id for chat_id, _ in chats[:200]]
+        hint = did_you_mean(start, known) or " --list-sessions shows them all."
+        raise AiaError(f"There is no saved chat '{shorten(words)}'.{hint}")
     return matches[0]
+
+
+def latest(db: sqlite3.Connection) -> str:
+    if row := db.execute("SELECT id FROM chats WHERE title != '' ORDER BY updated DESC LIMIT 1").fetchone():
+        return str(row[0])
+    raise AiaError("There are no saved chats.")
 
 
 def latest_here(db: sqlite3.Connection) -> str:
@@ -123,14 +138,20 @@ def latest_here(db: sqlite3.Connection) -> str:
     )
 
 
-def delete(session: Session, chat_id: str) -> None:
+def delete(session: Session, words: str) -> None:
     with reading() as db, explained("Cannot finish erasing the chat from"):
-        if (whole := find(db, chat_id)) != chat_id.strip().lower():
+        whole = find(db, words)
+        if whole not in (words.strip().lower(), named(db, words)):
             raise AiaError(f"Deleting needs the whole id. Did you mean {whole}?")
         db.execute("PRAGMA secure_delete = ON")
         with db:
             db.execute("BEGIN IMMEDIATE")
             db.execute("DELETE FROM chats WHERE id = ?", (whole,))
+            db.execute(  # they were paid for, and so stay in --usage
+                "UPDATE requests SET chat = NULL, details = json_set(details, '$.robot', '', '$.error', '') "
+                "WHERE chat = ?",
+                (whole,),
+            )
             db.execute("INSERT INTO search (search) VALUES ('optimize')")  # until then it keeps the words
         db.execute("VACUUM")  # pages keep stale copies of rows that have moved
         if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:

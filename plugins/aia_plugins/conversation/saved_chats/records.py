@@ -1,11 +1,24 @@
-"""A session's state as the database holds it, with no secret in it, and back."""
+"""Messages and requests as the database holds them, with no secret in them, and back."""
 
 from __future__ import annotations
 
 import json
 from typing import Any
 
-from aia import Attachment, Message, Model, RequestEnded, Session, ToolCall, Usage
+from aia import (
+    Attachment,
+    Draft,
+    Message,
+    Model,
+    RequestEnded,
+    Session,
+    Source,
+    ToolCall,
+    Usage,
+    redacted,
+)
+
+Fields = dict[str, Any]
 
 
 def safe(session: Session, text: str) -> str:
@@ -13,20 +26,11 @@ def safe(session: Session, text: str) -> str:
 
 
 def dump(session: Session, value: Any) -> str:
-    return json.dumps(_redacted(session, value), separators=(",", ":"))
+    return json.dumps(redacted(session, value), separators=(",", ":"))
 
 
-def _redacted(session: Session, value: Any) -> Any:
-    if isinstance(value, str):
-        return session.secrets.redact(value)
-    if isinstance(value, dict):
-        return {name: _redacted(session, item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted(session, item) for item in value]
-    return value
-
-
-def message_details(session: Session, message: Message) -> str:
+def message_details(session: Session, message: Message, replaces: int | None) -> str:
+    """`replaces` is the last row of the conversation that a summary stands for."""
     # A server refuses signed reasoning that was altered, so one with a secret in it goes altogether.
     intact = dump(session, message.echo) == json.dumps(message.echo, separators=(",", ":"))
     details = {
@@ -37,28 +41,46 @@ def message_details(session: Session, message: Message) -> str:
         "call_id": message.call_id,
         "error": message.error,
         "echo": message.echo if intact else None,
+        "time": message.time,
+        "sources": [source._asdict() for source in message.sources],
+        "drafts": [_draft_fields(draft) for draft in message.drafts],
+        "original": message.original,
+        "replaces": replaces,
+        "mode": message.mode,
     }
     return dump(session, {name: value for name, value in details.items() if value})
 
 
-def as_message(role: Any, text: str, details: str, attachments: tuple[Attachment, ...]) -> Message:
-    fields = json.loads(details)
+def as_message(role: Any, text: str, attachments: tuple[Attachment, ...], fields: Fields) -> Message:
     calls = tuple(ToolCall(**call) for call in fields.pop("tool_calls", ()))
-    return Message(role, text, attachments, tool_calls=calls, **fields)
+    sources = tuple(Source(**source) for source in fields.pop("sources", ()))
+    drafts = tuple(map(_as_draft, fields.pop("drafts", ())))
+    return Message(role, text, attachments, tool_calls=calls, sources=sources, drafts=drafts, **fields)
 
 
-def request_details(session: Session, request: RequestEnded) -> str:
-    details = {
+def _draft_fields(draft: Draft) -> Fields:
+    return draft._asdict() | {"requests": [request_fields(request) for request in draft.requests]}
+
+
+def _as_draft(fields: Fields) -> Draft:
+    requests = tuple(map(as_request, fields.pop("requests")))
+    return Draft(requests=requests, **fields)
+
+
+def request_fields(request: RequestEnded) -> Fields:
+    return {
         "robot": request.robot,
         "model": request.model._asdict(),
         "usage": request.usage and request.usage._asdict(),
         "seconds": round(request.seconds, 3),
         "error": request.error,
+        "time": request.time,
+        "cost": request.cost,
+        "turn": request.turn,
     }
-    return dump(session, details)
 
 
-def as_request(details: str) -> RequestEnded:
-    fields = json.loads(details)
-    model, usage = Model(**fields.pop("model")), fields.pop("usage")
+def as_request(fields: Fields) -> RequestEnded:
+    model = Model(**fields.pop("model"))
+    usage = fields.pop("usage")
     return RequestEnded(model=model, usage=usage and Usage(**usage), **fields)

@@ -1,4 +1,4 @@
--- Format 1. docs/conversations.md describes it.
+-- Format 2. docs/conversations.md describes it.
 
 CREATE TABLE chats (
     number    INTEGER PRIMARY KEY,
@@ -6,8 +6,10 @@ CREATE TABLE chats (
     directory TEXT NOT NULL,
     updated   REAL NOT NULL,     -- seconds since 1970
     revision  INTEGER NOT NULL,  -- counts the saves, so that a writer can tell that it is not alone
-    title     TEXT NOT NULL,
-    state     TEXT NOT NULL      -- JSON: head, checkpoints, recruits, settings
+    title     TEXT NOT NULL,     -- empty until it has a message
+    state     TEXT NOT NULL,     -- JSON: head, checkpoints, recruits, settings
+    name      TEXT NOT NULL DEFAULT '',
+    origin    TEXT NOT NULL DEFAULT 'chat'  -- or 'one-shot' or 'script'
 );
 CREATE INDEX chats_by_directory ON chats (directory, updated);
 
@@ -17,7 +19,7 @@ CREATE TABLE messages (
     chat    INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
     parent  INTEGER,
     role    TEXT NOT NULL,
-    details TEXT NOT NULL,       -- JSON: robot, seat, model, tool_calls, call_id, error, echo
+    details TEXT NOT NULL,       -- JSON: the other fields of aia.Message that are set; `replaces` is a row's id
     text    TEXT NOT NULL
 );
 CREATE INDEX messages_by_chat ON messages (chat);
@@ -33,10 +35,18 @@ CREATE INDEX attachments_by_message ON attachments (message);
 
 CREATE TABLE requests (
     id      INTEGER PRIMARY KEY,
-    chat    INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
-    details TEXT NOT NULL        -- JSON: robot, model, usage, seconds, error
+    chat    TEXT,                -- a chat's id; NULL, or an id that no chat has, if it belongs to none
+    time    REAL NOT NULL,
+    day     TEXT NOT NULL,       -- YYYY-MM-DD, where the request was made
+    model   TEXT NOT NULL,
+    input   INTEGER,             -- tokens, or NULL if the server reported none
+    output  INTEGER,
+    dollars REAL,                -- at the price of its day, or NULL if that is unknown
+    details TEXT NOT NULL        -- JSON: robot, model, usage, seconds, error, time, cost, turn
 );
-CREATE INDEX requests_by_chat ON requests (chat);
+CREATE INDEX requests_by_chat ON requests (chat) WHERE chat IS NOT NULL;
+-- It holds all that --usage adds up, in the order that it does so.
+CREATE INDEX requests_by_day ON requests (day, model, time, input, output, dollars);
 
 CREATE VIRTUAL TABLE search USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
 
