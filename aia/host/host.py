@@ -78,7 +78,8 @@ class Host:
         """
         self.load_postponed()
         while self._loading and not self._loading.done():
-            await asyncio.shield(self._loading)
+            with self._session.screen.activity("Loading plugins"):
+                await asyncio.shield(self._loading)
         wanted = self._find(thorough=thorough)
         if reload or wanted != self._wanted:
             self._loading = asyncio.create_task(self._reload_in_thread(wanted, reload))
