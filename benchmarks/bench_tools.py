@@ -4,6 +4,7 @@ import asyncio
 import json
 import statistics
 import time
+from functools import partial
 from typing import Any
 
 from support.mcp_server import definition, reading
@@ -29,6 +30,18 @@ def bench_no_server(bench: Bench) -> None:
     assert "click" in modules
     imported = sum(name.partition(".")[0] == "mcp" for name in modules)
     bench.limit("Modules of `mcp` imported by a chat with no server", imported, goal=0, unit="")
+
+
+def bench_one_shot(bench: Bench) -> None:
+    server = bench.serve("Scattering")
+    question = ("-m", GPT, "why is the sky blue?")
+    servers = _file(bench, definition("a", tools=[reading(f"tool_{n}") for n in range(20)]))
+    ours, theirs = bench.medians(
+        partial(bench.aia(server).run, "--mcp", servers, *question, expect="Scattering"),
+        partial(bench.llm(server).run, *question, expect="Scattering"),
+    )
+    assert any(len(request.tools) == 20 for request in server.requests)
+    bench.ratio("One-shot answer with one MCP server", ours.wall, theirs.wall, of="llm with none", goal=0.6)
 
 
 def bench_connecting(bench: Bench) -> None:
@@ -115,8 +128,10 @@ def bench_a_call(bench: Bench) -> None:
 
 def bench_cancelling(bench: Bench) -> None:
     aia = bench.aia(bench.serve(Reply(tool_calls=[("sleep", {"seconds": 60}), ("block", {})])))
-    tools = aia.write("tools.py", 'import time\ndef block():\n "Take a minute."\n time.sleep(60)')
-    servers = _file(bench, definition("a", tools=["sleep"]))
+    tools = aia.write(
+        "tools.py", 'import aia, time\n@aia.read_only\ndef block():\n "Take a minute."\n time.sleep(60)'
+    )
+    servers = _file(bench, definition("a", tools=[reading("sleep")]))
     with aia.chat("-m", GPT, "--mcp", servers, "--tools", tools, "--tool-approval", "approve") as chat:
 
         def cancel() -> float:

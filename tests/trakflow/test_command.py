@@ -115,12 +115,6 @@ def test_dependencies_and_labels_come_and_go(ruby_board, tf):
     assert "tf-01d0" in tf.ids("ready")
 
 
-def test_a_removal_warns_that_the_ruby_command_may_undo_it(ruby_board, tf):
-    Path(".trak_flow").mkdir()
-    Path(".trak_flow/tasks.jsonl").touch()
-    assert "run `tf label remove` too" in tf.run("label", "remove", "tf-0b09", "urgent").stderr
-
-
 def test_a_plan_is_shown_as_a_tree(tf):
     root = tf.json("create", "Release", "--plan")["id"]
     for title, parent in [("Build", root), ("Ship", root), ("Two\nlines", f"{root}.1")]:

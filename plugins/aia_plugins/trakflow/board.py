@@ -49,6 +49,12 @@ _REACHES = f"""
 
 class Board:
     def __init__(self, db: sqlite3.Connection) -> None:
+        self.added: list[str] = []
+        self.edited: set[str] = set()
+        self.linked: set[str] = set()
+        """The tasks that have got a label, or become the target of a dependency."""
+        self.removed: set[str] = set()
+        """The ids of dependencies and labels."""
         self._db = db
         self._touched: set[str] = set()
         self._affects_others = False
@@ -110,6 +116,7 @@ class Board:
         if parent_id is not None:
             self._link(Dependency(parent_id, task_id, "parent-child"))
         self._touched.add(task_id)
+        self.added.append(task_id)
         return task
 
     def update(self, task_id: str, *, note: str = "", **changes: Any) -> Task:
@@ -128,6 +135,7 @@ class Board:
             changes["notes"] = f"{old.notes}\n{note}" if old.notes else note
         columns = ", ".join(f"{column} = ?" for column in changes)
         self._db.execute(f"UPDATE tasks SET {columns} WHERE id = ?", (*changes.values(), task_id))
+        self.edited.add(task_id)
         return old._replace(**changes)
 
     def mark(self, task_id: str, status: str, reason: str = "", **changes: Any) -> Task:
@@ -149,7 +157,8 @@ class Board:
     # Changing dependencies and labels
 
     def depend(self, edge: Dependency) -> None:
-        source, target = self.get(edge.source_id), self.get(edge.target_id)
+        source = self.get(edge.source_id)
+        target = self.get(edge.target_id)
         if source == target:
             raise AiaError(f"{source.id} cannot depend on itself.")
         if edge.type in BLOCKING and self._db.execute(_REACHES, (target.id, source.id)).fetchone():
@@ -159,8 +168,7 @@ class Board:
             self._affects_others = True
 
     def undepend(self, edge: Dependency) -> None:
-        query = "DELETE FROM dependencies WHERE source_id = ? AND target_id = ? AND +type = ?"
-        if not self._db.execute(query, edge).rowcount:
+        if not self._remove("dependencies WHERE source_id = ? AND target_id = ? AND +type = ?", *edge):
             raise AiaError(f"There is no {edge.type} dependency from {edge.source_id} to {edge.target_id}.")
         self._affects_others = True
 
@@ -170,11 +178,15 @@ class Board:
             raise AiaError(f"A label is one word without spaces, such as area:kitchen, not {name!r}.")
         if name not in self.labels(self.get(task_id).id):
             self._insert("labels", id=str(uuid4()), task_id=task_id, name=name, created_at=_now())
+            self.linked.add(task_id)
 
     def unlabel(self, task_id: str, name: str) -> None:
-        query = "DELETE FROM labels WHERE task_id = ? AND name = ?"
-        if not self._db.execute(query, (self.get(task_id).id, name)).rowcount:
+        if not self._remove("labels WHERE task_id = ? AND name = ?", self.get(task_id).id, name):
             raise AiaError(f"{task_id} has no label {name!r}.")
+
+    def changed_elsewhere(self) -> None:
+        """Rows have come in from the project's export."""
+        self._affects_others = True
 
     def refresh_cache(self) -> None:
         """Bring `blocked_tasks` up to date. `tf` reads it; nothing here does, as `tf` lets it go stale."""
@@ -202,6 +214,12 @@ class Board:
 
     def _link(self, edge: Dependency) -> None:
         self._insert("dependencies", id=str(uuid4()), created_at=_now(), **edge._asdict())
+        self.linked.add(edge.target_id)
+
+    def _remove(self, rows: str, *values: str) -> bool:
+        """Whether there was any."""
+        self.removed.update(row_id for (row_id,) in self._db.execute(f"SELECT id FROM {rows}", values))
+        return bool(self._db.execute(f"DELETE FROM {rows}", values).rowcount)
 
     def _ids(self, parent_id: str | None) -> Iterator[str]:
         if parent_id is None:

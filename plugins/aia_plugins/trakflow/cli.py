@@ -7,13 +7,10 @@ from typing import Any
 
 import click
 
-from aia import printable
-
 from . import listing
 from .board import Board
 from .output import Result, json_option, plain, reads, writes
 from .task import DEPENDENCY_TYPES, STATUSES, TYPES, Dependency, Task
-from .tracker import project
 
 task_id_argument = click.argument("task_id", metavar="ID")
 status_option = click.option("-s", "--status", type=click.Choice(STATUSES))
@@ -159,7 +156,6 @@ def remove_dependency(board: Board, source: str, target: str, type: str) -> Resu
     """Remove a dependency."""
     edge = Dependency(source, target, type)
     board.undepend(edge)
-    _warn_of_export("dep")
     return edge, f"Dependency removed: {listing.arrow(edge)}"
 
 
@@ -194,7 +190,6 @@ def add_label(board: Board, task_id: str, name: str) -> Result:
 def remove_label(board: Board, task_id: str, name: str) -> Result:
     """Take a label off a task."""
     board.unlabel(task_id, name)
-    _warn_of_export("label")
     return board.labels(task_id), f"Label removed from {task_id}: {name}"
 
 
@@ -234,12 +229,3 @@ def show_plan(board: Board, task_id: str) -> Result:
 
 def _one(verb: str, task: Task) -> Result:
     return task, listing.news(verb, task)
-
-
-def _warn_of_export(group: str) -> None:
-    export = project() / "tasks.jsonl"
-    if export.exists():
-        notice = (
-            f"The Ruby tf restores what {export} holds. If this is in there, run `tf {group} remove` too."
-        )
-        click.echo(printable(notice), err=True)

@@ -47,7 +47,8 @@ def on_board(*, write: bool) -> Callable[[Callable[..., Result]], Callable[..., 
     return decorate
 
 
-reads, writes = on_board(write=False), on_board(write=True)
+reads = on_board(write=False)
+writes = on_board(write=True)
 
 
 def plain(data: Any) -> Any:

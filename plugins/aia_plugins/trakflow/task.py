@@ -21,7 +21,7 @@ _CHOICES = {"status": STATUSES, "type": TYPES, "priority": PRIORITIES}
 
 
 class Task(NamedTuple):
-    """A row of `tasks`, less `content_hash`: if that changes, `tf` silently undoes the edit."""
+    """A row of `tasks`, less `content_hash`, which `sync` looks after."""
 
     id: str
     title: str

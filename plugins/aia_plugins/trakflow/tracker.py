@@ -15,6 +15,8 @@ from typing import TypeVar
 from aia import AiaError
 
 from .board import Board
+from .export import Export
+from .sync import Sync
 
 T = TypeVar("T")
 
@@ -40,10 +42,23 @@ def mark_project() -> None:
         project().mkdir(exist_ok=True)
 
 
+def _export_path() -> Path | None:
+    path = project() / "tasks.jsonl"
+    # A link in a cloned repository could lead to any of the user's files.
+    return path if os.path.isfile(path) and not path.is_symlink() else None
+
+
 @contextmanager
-def open_board(*, write: bool = False, abandoned: Callable[[], bool] = lambda: False) -> Iterator[Board]:
-    """One transaction, kept if the block ends well. A writer has the database to itself from the start."""
+def open_board(
+    *, write: bool = False, share_new: bool = True, abandoned: Callable[[], bool] = lambda: False
+) -> Iterator[Board]:
+    """One transaction, kept if the block ends well. A writer has the database to itself from the start.
+
+    Unless `share_new` is off, new tasks also go into the project's export, if it has one.
+    """
     path = database_path()
+    export = _export_path()
+    write = write or export is not None
     deadline = time.monotonic() + PATIENCE
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +73,12 @@ def open_board(*, write: bool = False, abandoned: Callable[[], bool] = lambda: F
             if abandoned():  # The lock came free just after the cancel.
                 raise locked()
             board = Board(db)
+            sync = Sync(db, board, export and Export(export)) if write else None
+            if sync:
+                sync.take_in()
             yield board
+            if sync:
+                sync.give_out(share_new=share_new)
             board.refresh_cache()
             db.execute("COMMIT")
     except UnicodeEncodeError as error:
@@ -67,13 +87,13 @@ def open_board(*, write: bool = False, abandoned: Callable[[], bool] = lambda: F
         raise AiaError(_explain(error, path)) from error
 
 
-async def in_background(work: Callable[[Board], T], *, write: bool = False) -> T:
+async def in_background(work: Callable[[Board], T], *, write: bool = False, share_new: bool = True) -> T:
     """Run a transaction off the event loop. Cancelling it ends a wait for the lock."""
     cancelled = threading.Event()
 
     def run() -> T:
         mark_project()
-        with open_board(write=write, abandoned=cancelled.is_set) as board:
+        with open_board(write=write, share_new=share_new, abandoned=cancelled.is_set) as board:
             return work(board)
 
     try:

@@ -33,6 +33,8 @@ class OAuth(NamedTuple):
 
     client_id: str | None = None
     client_secret: str | None = None
+    private_key: str | None = None
+    algorithm: str = "RS256"
     issuer: str | None = None
     scopes: tuple[str, ...] = ()
     redirect_uri: str | None = None

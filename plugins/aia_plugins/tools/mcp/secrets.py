@@ -11,7 +11,7 @@ from aia import Session, is_secret_name
 from .definitions import ONLY_A_VARIABLE, Definition
 
 _HIDDEN = "[secret]"
-_HOLDERS = ("env", "headers", "bearer_token", "client_secret", "clientSecret")
+_HOLDERS = ("env", "headers", "bearer_token", "client_secret", "clientSecret", "private_key", "privateKey")
 _VALUE = r"""\s*["']?(?:(?:bearer|basic|token)\s+)?([^\s&"']+)"""
 _IN_ADDRESS = [
     re.compile(pattern, re.IGNORECASE)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import httpx2
 from mcp.client.oauth import (
+    AssertionProvider,
     AuthorizationRequiredError,
     Challenge,
     FileOAuthStore,
@@ -116,13 +117,28 @@ class Account:
         return f"it needs a sign-in. Use {command}. If it takes a key instead, give its bearer_token."
 
 
+def _signer(client_id: str, oauth: OAuth) -> AssertionProvider | None:
+    """For a client that proves itself with a private key, in place of a secret."""
+    if not oauth.private_key:
+        return None
+    from mcp.client.auth.extensions.client_credentials import SignedJWTParameters
+
+    parameters = SignedJWTParameters(
+        issuer=client_id, subject=client_id, signing_key=oauth.private_key, signing_algorithm=oauth.algorithm
+    )
+    return parameters.create_assertion_provider()
+
+
 def _settings(oauth: OAuth) -> ServerSettings:
     client = None
     if oauth.client_id:
         if not oauth.issuer:  # or the server could name any host as the one that gets the secret
             raise ValueError("client_id needs the issuer that it is registered with")
         client = RegisteredClient(
-            issuer=oauth.issuer, client_id=oauth.client_id, client_secret=oauth.client_secret
+            issuer=oauth.issuer,
+            client_id=oauth.client_id,
+            client_secret=oauth.client_secret,
+            assertion_provider=_signer(oauth.client_id, oauth),
         )
     unattended = oauth.grant == "client_credentials"
     return ServerSettings(
