@@ -106,6 +106,7 @@ class Inputs:
         input: str = "",
         env: Mapping[str, str] | None = None,
         ok: Container[int] = (0,),
+        cwd: Path | None = None,
     ) -> str:
         """The output of a shell line or an argument list. Nothing that it starts outlives a failure.
 
@@ -117,7 +118,7 @@ class Inputs:
         pipe = asyncio.subprocess.PIPE
         try:
             process = await asyncio.create_subprocess_exec(
-                *argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, start_new_session=True
+                *argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd, start_new_session=True
             )
         except (OSError, ValueError) as error:
             raise AiaError(f"Cannot run {name}: {getattr(error, 'strerror', error)}.") from None

@@ -19,16 +19,26 @@ def model_info(session: Session, model: Model) -> ModelInfo | None:
     return catalogue.info(session, model) if catalogue else None
 
 
-def price(session: Session, model: Model, usage: Usage | None) -> float | None:
-    """Dollars for one request, or `None` if its usage or the model's rates are unknown."""
+def price(session: Session, model: Model, usage: Usage | None, time: float = 0) -> float | None:
+    """Dollars for these tokens at the rates of that time, by default now. `None` if either is unknown."""
     catalogue = session.service(Catalogue)
-    return catalogue.cost(session, model, usage) if catalogue and usage else None
+    return catalogue.cost(session, model, usage, time) if catalogue and usage else None
 
 
 def total_price(session: Session, requests: Iterable[RequestEnded]) -> float | None:
-    """Dollars for the requests, or `None` if the price of any is unknown."""
-    prices = [price(session, request.model, request.usage) for request in requests]
-    return None if None in prices else sum(filter(None, prices))
+    """Dollars for the requests, or `None` if the price of any is unknown.
+
+    Each costs what its provider said, and otherwise its tokens at the rates of its own time.
+    """
+    total = 0.0
+    for request in requests:
+        dollars = request.cost
+        if dollars is None:
+            dollars = price(session, request.model, request.usage, request.time)
+        if dollars is None:
+            return None
+        total += dollars
+    return total
 
 
 def total_usage(requests: Iterable[RequestEnded]) -> Usage | None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aia.base.errors import did_you_mean
 from aia.base.paths import anchored, config_dir, data_dir
 from aia.spec.options import Setting
+from aia.spec.services import Catalogue
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -48,6 +50,11 @@ def _with_roles_anchored(entries: list[dict[str, Any]], folder: Path | None = No
 
 def _mode_names(session: Session) -> list[str]:
     return [mode.name for mode in session.registry.modes.values() if mode.listed]
+
+
+def _model_names(session: Session) -> Sequence[str]:
+    catalogue = session.service(Catalogue)
+    return catalogue.names(session) if catalogue else ()
 
 
 def _sampling(name: str, help: str, low: float, high: float, *short: str) -> Setting:
@@ -100,6 +107,7 @@ KERNEL_SETTINGS = (
         parse=_model_list,
         for_saving=_with_roles_anchored,
         in_folder=_with_roles_anchored,
+        complete=_model_names,
         saved=True,
     ),
     Setting(

@@ -30,6 +30,12 @@ class ModelInfo(NamedTuple):
     chat_api: bool
     """Off for a model that only another of its vendor's APIs serves."""
     successor: str = ""
+    efforts: tuple[str, ...] | None = None
+    """Its levels of reasoning in its vendor's words, lowest first. It has none if this is empty."""
+    default_effort: str = ""
+    sampling: bool = True
+    """Off for a model that refuses a temperature."""
+    web_search: bool = False
 
 
 class Catalogue(Protocol):
@@ -46,8 +52,11 @@ class Catalogue(Protocol):
 
     def info(self, session: Session, model: Model) -> ModelInfo | None: ...
 
-    def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
-        """Dollars for one request, or `None` if the price is unknown."""
+    def names(self, session: Session) -> Sequence[str]:
+        """The aliases and then the current models, for completion."""
+
+    def cost(self, session: Session, model: Model, usage: Usage, time: float = 0) -> float | None:
+        """Dollars for one request at that time, by default now. `None` if the price is unknown."""
 
 
 class Endpoint(NamedTuple):
@@ -55,6 +64,7 @@ class Endpoint(NamedTuple):
 
     url: str
     key: str
+    headers: Mapping[str, str] = {}
 
 
 class Endpoints(Protocol):

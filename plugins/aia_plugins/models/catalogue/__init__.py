@@ -52,11 +52,16 @@ class Models:
             successor=entry.get("successor_model", ""),
         )
 
-    def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
-        from .prices import cost
+    def cost(self, session: Session, model: Model, usage: Usage, time: float = 0) -> float | None:
+        from .prices import cost, moment
 
         entry = entry_for(model)
-        return cost(entry, usage) if entry else None
+        return cost(entry, usage, moment(time)) if entry else None
+
+    def names(self, session: Session) -> list[str]:
+        from .listing import current_models
+
+        return [*names.aliases(session), *current_models()]
 
 
 def check_attachments(session: Session, request: Request) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import starmap
 
 from aia import Session, columns, counted, did_you_mean, matches_terms
@@ -14,11 +15,10 @@ def search(session: Session, terms: str) -> str:
     words = terms.replace(",", " ")
     rows = [
         row
-        for row in sorted(starmap(_row, table.chat_models()))
+        for row in sorted(starmap(_row, table.chat_models()), key=_order)
         if matches_terms(f"{row[0]} {row[-1]}", words)
     ]
-    aliases = dict.fromkeys([*session.settings["model_aliases"], *names.ALIASES, *names.BY_KEY])
-    meant = [(alias, names.route(session, alias).name) for alias in aliases]
+    meant = [(alias, names.route(session, alias).name) for alias in names.aliases(session)]
     shown = ", ".join(f"{alias} = {name}" for alias, name in meant if matches_terms(f"{alias} {name}", words))
     footer = f"\nAliases: {shown}" if shown else ""
     if not rows:
@@ -33,13 +33,20 @@ def search(session: Session, terms: str) -> str:
 def suggest(session: Session, name: str) -> str:
     if "/" in name:
         return ""
-    known = [*session.settings["model_aliases"], *names.ALIASES, *names.BY_KEY]
-    for model, entry in table.chat_models():
-        vendor, _, id = model.partition("/")
-        if vendor in names.FAMILIES and not table.is_retired(entry):
-            known.append(id)
+    known = [*names.aliases(session), *(model for model in current_models() if "/" not in model)]
     near = "" if ":" in name else did_you_mean(name.lower(), known)
     return f"{near} To name its provider, write it as in ollama/{name}."
+
+
+@cache
+def current_models() -> list[str]:
+    """The makers' own models by their bare names, and then every model as `vendor/id`."""
+    current = sorted(name for name, entry in table.chat_models() if not table.is_retired(entry))
+    return [*(name.partition("/")[2] for name in current if names.is_makers_own(name)), *current]
+
+
+def _order(row: tuple[str, ...]) -> tuple[bool, bool, str]:
+    return not names.is_makers_own(row[0]), row[-1] == "retired", row[0]
 
 
 def _row(name: str, entry: table.Row) -> tuple[str, ...]:

@@ -73,6 +73,16 @@ def route(session: Session, name: str) -> Model:
     return model
 
 
+def aliases(session: Session) -> list[str]:
+    return list(dict.fromkeys([*session.settings["model_aliases"], *ALIASES, *BY_KEY]))
+
+
+def is_makers_own(name: str) -> bool:
+    """Whether `vendor/id` is served by the maker of its family, so that the id alone names it."""
+    vendor, _, id = name.partition("/")
+    return "/" not in id and _maker(id) == vendor
+
+
 def default_model(session: Session) -> str | None:
     vendor = session.settings["provider"] or keyed_vendor(session)
     if vendor and vendor not in EVERYDAY:
@@ -98,10 +108,11 @@ def _split(name: str) -> Model:
     vendor, slash, id = name.partition("/")
     if slash:
         return Model(name, vendor.lower(), id)
+    return Model(name, _maker(name) or table.vendor_of(table.row(name) or {}), name)
+
+
+def _maker(id: str) -> str | None:
     # A tag, as in deepseek-r1:8b, marks a model of Ollama's: it must not go to a hosted namesake.
-    if ":" not in name or name.startswith("ft:"):
-        for vendor, prefixes in FAMILIES.items():
-            if name.startswith(prefixes) and not name.startswith("gpt-oss"):
-                return Model(name, vendor, name)
-    entry = table.row(name) or {}
-    return Model(name, table.vendor_of(entry), name)
+    if (":" in id and not id.startswith("ft:")) or id.startswith("gpt-oss"):
+        return None
+    return next((vendor for vendor, prefixes in FAMILIES.items() if id.startswith(prefixes)), None)

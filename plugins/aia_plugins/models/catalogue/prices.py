@@ -13,6 +13,11 @@ from .table import Row
 INPUT, OUTPUT = "input_cost_per_token", "output_cost_per_token"
 
 
+def moment(time: float) -> datetime:
+    """Seconds since 1970 as a date, where 0 stands for now."""
+    return datetime.fromtimestamp(time, UTC) if time else datetime.now(UTC)
+
+
 def cost(entry: Row, usage: Usage, now: datetime | None = None) -> float | None:
     price = rates(entry, usage.input, now)
     if INPUT not in price or OUTPUT not in price:
