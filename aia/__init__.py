@@ -27,16 +27,19 @@ from aia.kit.accounting import model_info, price, total_price, total_usage
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, is_key_file, list_files, reason_to_leave_out
+from aia.kit.fitting import Fitting
 from aia.kit.flags import settings_from_flags
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
 from aia.kit.loopback import is_this_machine
 from aia.kit.opening import read_opening
+from aia.kit.profiles import Profile, model_profile
 from aia.kit.reading import PdfText, document_suffixes, text_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
+from aia.kit.tls import tls_context
 from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.spec.events import (
@@ -137,6 +140,7 @@ __all__ = [
     "Event",
     "Expander",
     "Finish",
+    "Fitting",
     "Guard",
     "Incomplete",
     "InputHandled",
@@ -164,6 +168,7 @@ __all__ = [
     "PlanStarted",
     "PluginStatus",
     "Printer",
+    "Profile",
     "Prompt",
     "Prompts",
     "Provider",
@@ -239,6 +244,7 @@ __all__ = [
     "message_json",
     "message_markdown",
     "model_info",
+    "model_profile",
     "packages_dir",
     "parallel",
     "parse_yaml",
@@ -259,6 +265,7 @@ __all__ = [
     "tagged",
     "text_of",
     "timed",
+    "tls_context",
     "total_price",
     "total_usage",
     "turn_json",

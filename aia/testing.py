@@ -18,7 +18,7 @@ import asyncio
 import io
 import json
 import os
-import re
+import shutil
 import socket
 import textwrap
 from collections import deque
@@ -37,6 +37,7 @@ from aia.engine.session import Session
 from aia.host.discovery import PluginSource, entry_points
 from aia.host.loading import Plugin
 from aia.host.registry import Registry
+from aia.kit.loopback import is_this_machine
 from aia.spec.messages import Line, ToolCall
 from aia.spec.provider import Chunk, Provider, Request, Usage
 from aia.terminal.console import Console
@@ -278,8 +279,12 @@ def scratch_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     home.mkdir()
     work.mkdir()
     for name in list(os.environ):
-        if name.startswith(("AIA_", "XDG_", "TF_")) or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
+        if name.startswith(("AIA_", "XDG_", "TF_", "ANTHROPIC_", "OPENAI_", "OLLAMA_")) or name.endswith(
+            ("_API_KEY", "_API_BASE", "_BASE_URL")
+        ):
             monkeypatch.delenv(name)
+    if shutil.which("ollama"):
+        monkeypatch.setenv("OLLAMA_HOST", "127.0.0.1:0")  # no address, or its models would be the default
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.chdir(work)
     monkeypatch.setattr(socket, "getaddrinfo", _loopback_only(socket.getaddrinfo, lambda host, *_: host))
@@ -294,7 +299,7 @@ def scratch_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
 def _loopback_only(function: Callable[..., T], host_in: Callable[..., Any]) -> Callable[..., T]:
     def checked(*args: Any, **options: Any) -> T:
         host = os.fsdecode(host_in(*args) or "localhost")
-        if not re.fullmatch(r"localhost|::1|127(\.\d+){3}", host):
+        if not is_this_machine(host):
             raise OSError(f"aia.testing blocks the connection to {host}")
         return function(*args, **options)
 

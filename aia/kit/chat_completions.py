@@ -4,21 +4,34 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from aia.base.errors import ProviderError
 from aia.engine import structured
+from aia.kit.chat_completions_input import REASONING_FIELDS, data_url, is_strict, wire_messages
 from aia.kit.http_errors import http_error
-from aia.spec.messages import Attachment, Message, ToolCall
-from aia.spec.provider import Chunk, Finish, Reasoning, Request, Usage
+from aia.kit.unopened_thinking import UnopenedThinking
+from aia.spec.messages import Attachment, Source, ToolCall
+from aia.spec.provider import Chunk, Cost, Finish, Reasoning, Request, Usage
 
 Json = dict[str, Any]
 
-REASONING_FIELDS = ("reasoning_content", "reasoning_details", "thinking_blocks")
+GOOD_ENDINGS = (
+    "stop",
+    "tool_calls",
+    "function_call",
+    "end_turn",
+    "tool_use",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+)
 CUT_SHORT = {
     "length": "reached its token limit",
     "model_length": "filled its context",
     "content_filter": "was stopped by the provider's content filter",
+    "sensitive": "was stopped by the provider's content filter",
     "error": "was stopped by an error at the provider",
     "abort": "was stopped by the server",
     "insufficient_system_resource": "was stopped by an overloaded server",
@@ -34,18 +47,22 @@ class ChatCompletions:
         self._calls: list[Json] = []
         self._call_at: dict[int | None, Json] = {}
         self._echo: dict[str, list[Any]] = {}
+        self._sources: dict[str, str] = {}
+        self._unopened = UnopenedThinking(request.model.id)
 
-    def body(self, *, describe_schema: bool = False) -> Json:
-        """`describe_schema` is for a server that enforces a schema without showing it to the model."""
-        request, instructions = self.request, self.request.system
+    def body(self, *, describe_schema: bool = False, with_reasoning: bool = False) -> Json:
+        """`describe_schema` is for a server that enforces a schema without showing it to the model.
+
+        `with_reasoning` is for one that demands the reasoning of every earlier reply back.
+        """
+        request = self.request
+        instructions = request.system
         if describe_schema and request.schema is not None:
             instructions = f"{instructions}\n\n{structured.instructions(request.schema)}".lstrip()
         system = [{"role": "system", "content": instructions}] if instructions.strip() else []
-        asked = max(at for at, message in enumerate(request.messages) if message.role == "user")
-        messages = [_message(each, in_running_loop=at > asked) for at, each in enumerate(request.messages)]
         body = {
             "model": request.model.id,
-            "messages": system + messages,
+            "messages": [*system, *wire_messages(request.messages, with_reasoning)],
             "stream": True,
             "stream_options": {"include_usage": True},
             **request.sampling,
@@ -57,45 +74,110 @@ class ChatCompletions:
             )
             body["tools"] = [{"type": "function", "function": function} for function in functions]
         if request.schema is not None:
-            wanted = {"name": "answer", "schema": request.schema, "strict": _is_strict(request.schema)}
-            body["response_format"] = {"type": "json_schema", "json_schema": wanted}
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": self.answer_format(request.schema),
+            }
         return body
 
     def read(self, chunk: Json) -> Iterator[Chunk]:
+        """Takes a piece of a stream, or a whole reply."""
         for choice in chunk.get("choices") or ():
-            delta = choice.get("delta") or {}
-            if thought := delta.get("reasoning_content") or delta.get("reasoning"):
-                yield Reasoning(thought)
-            content = delta.get("content") or delta.get("refusal") or ""
-            if isinstance(content, str):
-                yield content
-            else:
-                yield from _read_parts(content)
-            for fragment in delta.get("tool_calls") or ():
-                self._add_to_call(fragment)
-            for field in REASONING_FIELDS:
-                if delta.get(field):
-                    self._echo.setdefault(field, []).append(delta[field])
+            if "delta" in choice:
+                yield from self._read_delta(choice["delta"] or {})
+            elif message := choice.get("message"):
+                calls = [call | {"index": at} for at, call in enumerate(message.get("tool_calls") or ())]
+                yield from self._read_delta(message | {"tool_calls": calls})
             self._finish_reason = choice.get("finish_reason") or self._finish_reason
-        if (usage := chunk.get("usage")) and usage.get("prompt_tokens"):
+        for result in chunk.get("search_results") or chunk.get("citations") or ():
+            self._cite({"url": result} if isinstance(result, str) else result)
+        groq = chunk.get("x_groq") or {}
+        if (usage := chunk.get("usage") or groq.get("usage")) and usage.get("prompt_tokens"):
             yield _usage(usage)
-        if chunk.get("error"):
-            raise http_error(self.request.model.name, None, json.dumps(chunk))
+            yield from self.cost_in(usage)
+        if error := chunk.get("error") or groq.get("error"):
+            self._read_error(error)
+
+    def _read_delta(self, delta: Json) -> Iterator[Chunk]:
+        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+            yield self._unopened.release()  # this server sets the reasoning apart by itself
+            yield Reasoning(thought)
+        content = delta.get("content") or delta.get("refusal") or ""
+        if not isinstance(content, str):
+            yield from _read_parts(content)
+        elif self._unopened.is_holding:
+            yield self._unopened.feed(content)
+        else:
+            yield content
+        for fragment in delta.get("tool_calls") or ():
+            self._add_to_call(fragment)
+        for note in delta.get("annotations") or ():
+            self._cite(note.get("url_citation") or note)
+        for field in REASONING_FIELDS:
+            if delta.get(field):
+                self._echo.setdefault(field, []).append(delta[field])
+
+    def _cite(self, page: Json) -> None:
+        if url := page.get("url"):
+            self._sources[url] = page.get("title") or self._sources.get(url, "")
+
+    def _read_error(self, error: Any) -> None:
+        """Groq refuses a call that does not fit its tool. Passed on, the model can mend it."""
+        if isinstance(error, dict) and error.get("code") == "tool_use_failed":
+            with suppress(ValueError, LookupError, TypeError):
+                call = json.loads(error["failed_generation"])
+                function = {"name": call["name"], "arguments": call["arguments"]}
+                self._add_to_call(
+                    {"index": -1, "id": f"mend{len(self.request.messages)}", "function": function}
+                )
+                self._finish_reason = "tool_calls"
+                return
+        raise http_error(self.request.model.name, None, json.dumps({"error": error}))
 
     def end(self, *, closed: bool = False) -> Iterator[Chunk]:
         """`closed` says that the stream's closing event came, which makes up for a missing finish reason."""
         name = self.request.model.name
-        if not (closed or self._finish_reason):
+        reason = str(self._finish_reason).lower()
+        if held := self._unopened.release():
+            yield held
+        if not (closed or reason):
             raise ProviderError(f"{name} ended its stream early.", retry=True)
-        if self._finish_reason in CUT_SHORT:
-            yield Finish(f"{name} {CUT_SHORT[self._finish_reason]}.")
+        if reason and reason not in GOOD_ENDINGS:
+            yield Finish(f"{name} {CUT_SHORT.get(reason, f'stopped for the reason `{reason}`')}.")
             return
         for call in self._calls:
-            yield ToolCall(call["id"], call["name"], "".join(call["arguments"]) or "{}")
+            yield ToolCall(call["id"], call["name"], _said_once("".join(call["arguments"])) or "{}")
+        for url, title in self._sources.items():
+            yield Source(url, title)
         echo: Json = {field: _joined(pieces) for field, pieces in self._echo.items()}
         if any(extras := [call.get("extra_content") for call in self._calls]):
             echo["extra_content"] = extras
         yield Finish(echo=echo or None)
+
+    @staticmethod
+    def answer_format(schema: Mapping[str, Any]) -> Json:
+        """A schema as OpenAI's APIs take it for an answer."""
+        return {"name": "answer", "schema": schema, "strict": is_strict(schema)}
+
+    @staticmethod
+    def data_url(file: Attachment) -> str:
+        """A file as OpenAI's APIs take it."""
+        return data_url(file)
+
+    @staticmethod
+    def cost_in(usage: Json) -> Iterator[Cost]:
+        """The provider's own figure, if its usage has one: OpenRouter's, Perplexity's or xAI's."""
+        dollars = usage.get("cost")
+        if isinstance(dollars, dict):
+            dollars = dollars.get("total_cost")
+        if ticks := usage.get("cost_in_usd_ticks"):
+            dollars = ticks / 1e10
+        if isinstance(dollars, int | float):
+            # With a key of the user's own, OpenRouter's figure is only its fee.
+            upstream = usage.get("is_byok") and (usage.get("cost_details") or {}).get(
+                "upstream_inference_cost"
+            )
+            yield Cost(dollars + (upstream or 0))
 
     def _add_to_call(self, fragment: Json) -> None:
         # Some servers send no index, or the same one for every call, so a new id starts a call too.
@@ -117,52 +199,13 @@ def _differ(id: str | None, known: str) -> bool:
     return id != known if id else not known
 
 
-def _message(message: Message, *, in_running_loop: bool) -> Json:
-    if message.role == "tool":
-        return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
-    wire: Json = {"role": message.role, "content": message.text}
-    if message.attachments:
-        words = [{"type": "text", "text": message.text}] if message.text.strip() else []
-        wire["content"] = [*map(_attachment, message.attachments), *words]
-    if message.tool_calls:
-        # A signature is refused once anything before it has changed, as it may have between turns.
-        kept = (*REASONING_FIELDS, "extra_content") if in_running_loop else ("reasoning_content",)
-        wire |= {field: value for field, value in (message.echo or {}).items() if field in kept}
-        wire["tool_calls"] = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in message.tool_calls
-        ]
-        for call, extra in zip(wire["tool_calls"], wire.pop("extra_content", ()), strict=False):
-            if extra:
-                call["extra_content"] = extra
-    return wire
-
-
-def _attachment(file: Attachment) -> Json:
-    from base64 import b64encode
-
-    url = f"data:{file.media_type};base64,{b64encode(file.data).decode()}"
-    if file.media_type.startswith("image/"):
-        return {"type": "image_url", "image_url": {"url": url}}
-    return {"type": "file", "file": {"filename": file.name.rpartition("/")[2], "file_data": url}}
-
-
-def _is_strict(schema: Any) -> bool:
-    """Whether strict mode takes the schema: plain keywords, and closed objects with nothing optional."""
-    plain = {"type", "title", "description", "enum", "minimum", "maximum", "minItems", "maxItems"}
-    if not isinstance(schema, Mapping) or not isinstance(schema.get("type"), str):
-        return False
-    others = schema.keys() - plain
-    if schema["type"] == "array":
-        return others == {"items"} and _is_strict(schema["items"])
-    if schema["type"] == "object":
-        return (
-            others == {"properties", "required", "additionalProperties"}
-            and schema["additionalProperties"] is False
-            and set(schema["required"]) == set(schema["properties"])
-            and all(map(_is_strict, schema["properties"].values()))
-        )
-    return not others
+def _said_once(arguments: str) -> str:
+    """Some servers send a call's arguments again at its end, or an empty object before them."""
+    with suppress(ValueError, RecursionError):
+        first, end = json.JSONDecoder().raw_decode(arguments)
+        if first in ({}, json.loads(arguments[end:])):
+            return arguments[end:]
+    return arguments
 
 
 def _read_parts(parts: list[Json]) -> Iterator[Chunk]:

@@ -43,7 +43,9 @@ def http_error(
     # Gemini words a limit for the minute as OpenAI words an empty account, but says when to come back.
     exhausted = re.search(NO_CREDIT, body, re.IGNORECASE) or ("current quota" in reason and wait is None)
     if status is None:
-        passing = not re.search("invalid|authentication|permission|not_found", str(error.get("type")))
+        kind = f"{error.get('type')} {error.get('code')}"
+        lasting = re.search("invalid|authentication|permission|not_found", kind)
+        passing = not lasting or "tool_use_failed" in kind  # the model may well do better next time
     else:
         passing = status in (408, 409, 429) or (status >= 500 and status != 501)
     retry = passing and not exhausted and headers.get("x-should-retry") != "false"
@@ -57,8 +59,24 @@ def _innermost_error(body: str) -> Json:
         title = re.search("<title>([^<]*)", body)  # a gateway's error page
         return {"message": title[1]} if title else {}
     error = error[0] if isinstance(error, list) and error else error
-    error = error.get("error") or error if isinstance(error, dict) else error
-    return error if isinstance(error, dict) else {"message": error}
+    if isinstance(error, dict):
+        error = error.get("error") or error
+    if not isinstance(error, dict):
+        return {"message": error}
+    return _with_upstream_cause(error)
+
+
+def _with_upstream_cause(error: Json) -> Json:
+    """A gateway's error with its provider's words, which OpenRouter puts aside and others put as JSON."""
+    metadata = error.get("metadata")
+    raw = metadata.get("raw") if isinstance(metadata, dict) else None
+    if raw:
+        text = raw if isinstance(raw, str) else json.dumps(raw)
+        return error | {"message": _innermost_error(text).get("message") or text}
+    message = error.get("message")
+    if isinstance(message, str) and message.lstrip().startswith("{"):
+        return error | {"message": _innermost_error(message).get("message") or message}
+    return error
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float | None:

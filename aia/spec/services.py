@@ -36,6 +36,9 @@ class ModelInfo(NamedTuple):
     sampling: bool = True
     """Off for a model that refuses a temperature."""
     web_search: bool = False
+    search_fee: float = 0.0
+    listed: bool = True
+    """Off if only the user has described it, so that just its sizes are known."""
 
 
 class Catalogue(Protocol):
@@ -78,6 +81,12 @@ class Endpoints(Protocol):
 
     def vendors(self, session: Session) -> list[str]:
         """Those for which a key is set."""
+
+    def key_sources(self, session: Session) -> Mapping[str, str]:
+        """For every known vendor, where its key comes from, or ''."""
+
+    def address(self, session: Session, vendor: str) -> str:
+        """Where the vendor's requests go."""
 
     async def endpoint(self, session: Session, model: Model) -> Endpoint:
         """Raises, naming the variable, if a key is needed and missing."""

@@ -95,7 +95,7 @@ def test_an_event_may_span_lines_but_not_grow_without_end(talk, server):
     spread = 'data:{"choices":\ndata: [{"delta": {"content": "a "}}]}\nid: 1\n\n'
     server.script(Reply(events=[spread, "data: ", *["x" * 1_000_000] * 21]))
     chat = talk("gpt-4o-mini")
-    assert chat.send() == "a " and "exceeded the 20000000 byte limit" in chat.said
+    assert chat.send() == "a " and "over 20 MB" in chat.said
 
 
 def test_a_server_that_lingers_after_its_closing_event_is_not_awaited(talk, server):

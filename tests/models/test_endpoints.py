@@ -109,7 +109,7 @@ def test_a_key_command_runs_once_and_its_key_is_hidden(aia, server, monkeypatch,
     assert {request.headers["authorization"] for request in server.requests} == {
         "Bearer sk-from-the-vault-42"
     }
-    assert (tmp_path / "work/runs").read_text() == "\n"
+    assert (tmp_path / "home/.config/aia/runs").read_text() == "\n"
     assert "Wrong key" in result.stderr and "vault-42" not in result.stderr + result.stdout
 
 

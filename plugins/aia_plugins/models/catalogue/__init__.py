@@ -13,24 +13,20 @@ from aia import (
     Guard,
     Listener,
     Model,
-    ModelInfo,
     Request,
     Service,
     Session,
     Setting,
     Usage,
     hookimpl,
+    model_profile,
 )
 
-from . import names, table
-
-
-def entry_for(model: Model) -> table.Row | None:
-    entry = table.find(model.vendor, model.id)
-    return table.row(entry["alias_of"]) if entry and "alias_of" in entry else entry
+from . import facts, names, table
 
 
 class Models:
+    info = staticmethod(facts.info)
     route = staticmethod(names.route)
     default_model = staticmethod(names.default_model)
 
@@ -39,24 +35,14 @@ class Models:
 
         return suggest(session, name)
 
-    def info(self, session: Session, model: Model) -> ModelInfo | None:
-        if not (entry := entry_for(model)):
-            return None
-        return ModelInfo(
-            context=entry.get("max_input_tokens"),
-            max_output=entry.get("max_output_tokens"),
-            images=bool(entry.get("supports_vision")) or "image" in entry.get("supported_modalities", ()),
-            pdfs=bool(entry.get("supports_pdf_input")),
-            schemas=bool(entry.get("supports_response_schema")),
-            chat_api=entry.get("mode") != "responses",
-            successor=entry.get("successor_model", ""),
-        )
-
     def cost(self, session: Session, model: Model, usage: Usage, time: float = 0) -> float | None:
-        from .prices import cost, moment
+        from . import history, prices
 
-        entry = entry_for(model)
-        return cost(entry, usage, moment(time)) if entry else None
+        moment = prices.moment(time)
+        if own := facts.own_prices(session, model):
+            return prices.cost(own, usage, moment)
+        entry = facts.entry_for(model)
+        return prices.cost(history.as_of(model, entry, moment), usage, moment) if entry else None
 
     def names(self, session: Session) -> list[str]:
         from .listing import current_models
@@ -66,23 +52,20 @@ class Models:
 
 def check_attachments(session: Session, request: Request) -> None:
     """Not a `Refused`, since the crew's other models may well take the file."""
-    model = request.model
     for message in request.messages:
-        for file in message.attachments:
-            known, is_image = Models().info(session, model), file.media_type.startswith("image/")
-            if known is None:
-                takes = is_image or model.vendor not in ("ollama", "lms")
-            else:
-                takes = known.images if is_image else known.pdfs
-            if not takes:
-                kind, term = ("images", "images") if is_image else ("PDFs", "pdf")
-                earlier = (
-                    "" if message is request.messages[-1] else " /clear takes it out of the conversation."
-                )
-                raise AiaError(
-                    f"{model.name} does not take {kind}, so {file.name} cannot be sent. "
-                    f"`/models {term}` lists the models that do.{earlier}"
-                )
+        # A tool's file is described to a model that cannot take it.
+        for file in message.attachments if message.role == "user" else ():
+            profile = model_profile(session, request.model)
+            is_image = file.media_type.startswith("image/")
+            if profile.images if is_image else profile.pdfs:
+                continue
+            kind, term = ("images", "images") if is_image else ("PDFs", "pdf")
+            advice = f"`/models {term}` lists the models that do."
+            if message is not request.messages[-1]:
+                advice += " /clear takes it out of the conversation."
+            raise AiaError(
+                f"{request.model.name} does not take {kind}, so {file.name} cannot be sent. {advice}"
+            )
 
 
 def search(session: Session, terms: str) -> str:
@@ -141,8 +124,16 @@ def aia_options() -> list[Setting | Action]:
             ("--provider",),
             metavar="NAME",
             parse=lambda name: name.strip().rstrip("/").lower(),
+            saved=True,
         ),
         Setting("model_aliases", dict, {}, "Your own short names for models", parse=checked_aliases),
+        Setting(
+            "model_info",
+            dict,
+            {},
+            "For each model: its context, max_output, input_price, output_price and cached_price",
+            parse=facts.checked,
+        ),
         Action(
             ("--list-models", "--available-models"),
             "Search the models, with their context size and price",

@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from aia import (
     Attachment,
     Chunk,
     Finish,
+    Fitting,
     Message,
     ProviderError,
     Reasoning,
     Request,
+    Source,
     ToolCall,
     Usage,
     http_error,
 )
 
+from .claude_schemas import narrowed
+
 Json = dict[str, Any]
 
+MOST_PAUSES = 10
+GOOD_ENDINGS = ("end_turn", "tool_use", "stop_sequence")
 CUT_SHORT = {
     "max_tokens": "reached its token limit",
     "model_context_window_exceeded": "filled its context",
     "refusal": "was stopped by the provider's content filter",
     "pause_turn": "was paused by the server",
+    "schema_enforcement_failed": "could not keep to the schema",
 }
 CACHED = {"cache_control": {"type": "ephemeral"}}
 PIECES = {
@@ -38,45 +45,53 @@ PIECES = {
 
 
 class Messages:
-    def __init__(self, request: Request, max_output: int) -> None:
-        self.request = request
-        self.max_output = max_output
-        self._stop_reason = ""
+    def __init__(self, fitting: Fitting) -> None:
+        self.request = fitting.request
+        self.searches = 0
+        self._fitting = fitting
+        self._stop: Json = {}
         self._usage: Json = {}
         self._blocks: dict[int, Json] = {}
         self._pieces: dict[tuple[int, str], list[str]] = {}
+        self._before_pause: list[Json] = []
+        self._earlier_usages: list[Usage] = []
 
     def body(self) -> Json:
         request = self.request
-        sampling = {name: value for name, value in request.sampling.items() if not name.endswith("_penalty")}
-        if sampling.get("top_p") == 1:  # it changes nothing, yet Claude refuses it beside a temperature
-            del sampling["top_p"]
         messages = _messages(request)
         body = {
             "model": request.model.id,
             "messages": messages,
             "stream": True,
-            "max_tokens": self.max_output,
-            **sampling,
+            "max_tokens": self._fitting.max_tokens,
+            **request.sampling,
+            **self._fitting.claude_reasoning(),
         }
         system = _text(request.system)
         if system:
             body["system"] = system
-        if request.tools:
-            body["tools"] = [
-                {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "input_schema": {"type": "object", **tool.parameters},
-                }
-                for tool in request.tools
-            ]
+        if tools := self._tools():
+            body["tools"] = tools
         if request.schema is not None:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": narrowed(request.schema)}}
+            wanted = {"type": "json_schema", "schema": narrowed(request.schema)}
+            body.setdefault("output_config", {})["format"] = wanted
         if request.continues:
             for blocks in filter(None, (system, messages[-1]["content"])):
                 blocks[-1] = blocks[-1] | CACHED
+        if self._before_pause:
+            messages.append({"role": "assistant", "content": _without_blanks(self._before_pause)})
         return body
+
+    def _tools(self) -> list[Json]:
+        # Claude otherwise holds a call's arguments back, in a silence that can last minutes.
+        eager = {"eager_input_streaming": True} if self._fitting.profile.claude else {}
+        tools: list[Json] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters, **eager}
+            for tool in self.request.tools
+        ]
+        if self._fitting.web_search:
+            tools.append({"type": "web_search_20250305", "name": "web_search"})
+        return tools
 
     def read(self, event: Json) -> Iterator[Chunk]:
         match event.get("type"):
@@ -85,78 +100,93 @@ class Messages:
                 self._pieces.setdefault((event["index"], field), []).append(piece)
                 if field == "thinking":
                     yield Reasoning(piece)
-                else:
-                    yield piece if field == "text" else ""
+                elif field == "text":
+                    yield piece
+            case "content_block_delta" if citation := event["delta"].get("citation"):
+                block = self._blocks[event["index"]]
+                block["citations"] = [*(block.get("citations") or ()), citation]
             case "content_block_start":
-                self._blocks[event["index"]] = event["content_block"]
-                yield event["content_block"].get("text", "")
+                yield from self._start(event["index"], event["content_block"])
             case "message_start":
                 yield from self._count(event["message"].get("usage"))
             case "message_delta":
-                self._stop_reason = event["delta"].get("stop_reason") or self._stop_reason
+                self._stop |= {name: value for name, value in event["delta"].items() if value}
                 yield from self._count(event.get("usage"))
-            case "error":
+            case "message":  # a whole reply
+                for index, block in enumerate(event["content"]):
+                    yield from self._start(index, block)
+                self._stop = event
+                yield from self._count(event.get("usage"))
+            case kind if kind == "error" or event.get("error"):
                 raise http_error(self.request.model.name, None, json.dumps(event))
-            case _:
-                yield ""
+
+    def _start(self, index: int, block: Json) -> Iterator[Chunk]:
+        earlier = [each["type"] for each in (*self._before_pause, *self._blocks.values())]
+        if block["type"] == "text" and "text" in earlier and earlier[-1] != "text":
+            yield "\n\n"  # the words before a search and after it are paragraphs of their own
+        self._blocks[index] = block
+        if block.get("thinking"):
+            yield Reasoning(block["thinking"])
+        yield block.get("text", "")
+
+    def resume(self) -> bool:
+        """Whether the server has paused the reply. If so, the next `body` asks for the rest."""
+        if self._stop.get("stop_reason") != "pause_turn" or len(self._earlier_usages) == MOST_PAUSES:
+            return False
+        self._before_pause = self._whole_blocks()
+        self._earlier_usages.append(self._tokens())
+        self._blocks = {}
+        self._usage = {}
+        self._stop = {}
+        return True
 
     def end(self, *, closed: bool = False) -> Iterator[Chunk]:
         name = self.request.model.name
-        if not (closed or self._stop_reason):
+        reason = self._stop.get("stop_reason")
+        if not (closed or reason):
             raise ProviderError(f"{name} ended its stream early.", retry=True)
-        if self._stop_reason in CUT_SHORT:
-            yield Finish(f"{name} {CUT_SHORT[self._stop_reason]}.")
+        if reason and reason not in GOOD_ENDINGS:
+            explanation = (self._stop.get("stop_details") or {}).get("explanation") or ""
+            cause = CUT_SHORT.get(reason, f"stopped for the reason `{reason}`")
+            yield Finish(f"{name} {cause}. {explanation}".strip())
             return
-        for (index, field), pieces in self._pieces.items():
-            self._blocks[index][field] = (self._blocks[index].get(field) or "") + "".join(pieces)
-        blocks = list(self._blocks.values())
+        blocks = self._whole_blocks()
         for block in blocks:
             if block["type"] == "tool_use":
                 arguments = block.pop("partial_json", "") or json.dumps(block.get("input") or {})
                 yield ToolCall(block["id"], block["name"], arguments)
+            for citation in block.get("citations") or ():
+                if citation.get("url"):
+                    yield Source(citation["url"], citation.get("title") or "")
         kinds = {block["type"] for block in blocks}
-        # Thinking must come back unchanged and in its place among the calls.
-        signed = "tool_use" in kinds and kinds & {"thinking", "redacted_thinking"}
+        # Thinking and searches must come back unchanged, and in their place among the calls.
+        signed = "tool_use" in kinds and kinds - {"tool_use", "text"}
         yield Finish(echo={"content": blocks, "setting": _setting(self.request)} if signed else None)
 
+    def _whole_blocks(self) -> list[Json]:
+        for (index, field), pieces in self._pieces.items():
+            self._blocks[index][field] = (self._blocks[index].get(field) or "") + "".join(pieces)
+        self._pieces = {}
+        for block in self._blocks.values():
+            if block["type"] != "tool_use" and (arguments := block.pop("partial_json", "")):
+                block["input"] = json.loads(arguments)
+        return [*self._before_pause, *self._blocks.values()]
+
     def _count(self, usage: Json | None) -> Iterator[Usage]:
+        self.searches -= self._searches_counted()
         self._usage |= {name: count for name, count in (usage or {}).items() if count}
+        self.searches += self._searches_counted()
         if self._usage:
-            read = self._usage.get("cache_read_input_tokens", 0)
-            written = self._usage.get("cache_creation_input_tokens", 0)
-            fresh, output = self._usage.get("input_tokens", 0), self._usage.get("output_tokens", 0)
-            yield Usage(fresh + read + written, output, read, written)
+            yield Usage(*map(sum, zip(self._tokens(), *self._earlier_usages, strict=True)))
 
+    def _searches_counted(self) -> int:
+        return int(self._usage.get("server_tool_use", {}).get("web_search_requests") or 0)
 
-def narrowed(schema: Any) -> Json | None:
-    """The schema in the subset that structured output takes, or None if it has no such form.
-
-    A bound that the subset lacks moves into the description. AIA checks the answer against the original.
-    """
-    if not isinstance(schema, Mapping) or not (schema.keys() & {"type", "enum"}):
-        return None
-    kept = {key: schema[key] for key in ("type", "title", "description", "enum", "required") if key in schema}
-    bounds = {
-        key: value
-        for key, value in schema.items()
-        if key.startswith(("min", "max")) or key in ("pattern", "format")
-    }
-    if bounds:
-        kept["description"] = f"{schema.get('description', '')} {json.dumps(bounds)}".strip()
-    if schema.get("type") == "array":
-        kept["items"] = narrowed(schema.get("items"))
-    elif schema.get("type") == "object":
-        properties = {name: narrowed(part) for name, part in schema.get("properties", {}).items()}
-        if not properties or None in properties.values() or schema.get("additionalProperties"):
-            return None
-        if not set(schema.get("required", ())) <= properties.keys():
-            return None
-        kept |= {"properties": properties, "additionalProperties": False}
-    left_over = schema.keys() - kept.keys() - bounds.keys() - {"$schema", "default"}
-    compound = isinstance(schema.get("type"), list) or any(
-        isinstance(v, list | dict) for v in schema.get("enum", ())
-    )
-    return None if left_over or compound or None in kept.values() else kept
+    def _tokens(self) -> Usage:
+        read = self._usage.get("cache_read_input_tokens", 0)
+        written = self._usage.get("cache_creation_input_tokens", 0)
+        fresh = self._usage.get("input_tokens", 0)
+        return Usage(fresh + read + written, self._usage.get("output_tokens", 0), read, written)
 
 
 def _messages(request: Request) -> list[Json]:
@@ -183,18 +213,19 @@ def _setting(request: Request) -> int:
 def _content(message: Message) -> list[Json]:
     if message.role == "tool":
         result = {"type": "tool_result", "tool_use_id": message.call_id, "is_error": bool(message.error)}
-        return [result | {"content": _text(message.text)}]
+        return [result | {"content": [*map(_attachment, message.attachments), *_text(message.text)]}]
     calls = (
         {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
         for call in message.tool_calls
     )
     if message.echo:
-        return [
-            next(calls) if block["type"] == "tool_use" else block
-            for block in message.echo["content"]
-            if block["type"] != "text" or block["text"].strip()
-        ]
+        blocks = _without_blanks(message.echo["content"])
+        return [next(calls) if block["type"] == "tool_use" else block for block in blocks]
     return [*map(_attachment, message.attachments), *_text(message.text), *calls]
+
+
+def _without_blanks(blocks: list[Json]) -> list[Json]:
+    return [block for block in blocks if block["type"] != "text" or block["text"].strip()]
 
 
 def _text(text: str) -> list[Json]:

@@ -1,143 +1,171 @@
-"""Posts JSON and reads server-sent events, over connections that a session keeps open."""
+"""Posts JSON, over connections that a session and its children keep open."""
 
 from __future__ import annotations
 
 import asyncio
 import json
+import os
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import asynccontextmanager, suppress
+import sys
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
+from urllib.parse import quote, unquote, urlsplit
 
-import httpx2
+from aia import ProviderError, Session, is_this_machine, tls_context
 
-from aia import Chunk, ProviderError, Request, Session, http_error, is_this_machine, shorten, stop
+from .connection import Connection
 
-LARGEST_EVENT = 20_000_000
-
-
-class Exchange(Protocol):
-    request: Request
-
-    def read(self, event: dict[str, Any], /) -> Iterator[Chunk]: ...
-    def end(self, *, closed: bool) -> Iterator[Chunk]: ...
+CONNECT_SECONDS = 8
+IDLE_SECONDS = 50
+LARGEST_MESSAGE = 20_000_000
 
 
-class Clients(dict[tuple[str, bool], httpx2.AsyncClient]):
+class Response(Protocol):
+    status: int
+    headers: dict[str, str]
+    """With their names in lower case."""
+
+    async def receive(self) -> bytes: ...
+    async def finish(self) -> None: ...
+
+
+class Address:
+    """A provider's address with a path added, in the parts that a request needs."""
+
+    def __init__(self, url: str, path: str) -> None:
+        parts = urlsplit(url)
+        authority = parts.netloc.rpartition("@")[2]
+        self.host = parts.hostname or ""
+        self.is_secure = parts.scheme == "https"
+        self.is_local = is_this_machine(self.host)
+        self.port = parts.port or (443 if self.is_secure else 80)
+        self.origin = f"{parts.scheme}://{authority}"
+        """It holds no password, so messages may show it."""
+        self.path = parts.path + path
+        self.target = quote(f"{self.path}?{parts.query}".removesuffix("?"), safe="/%?&=:@+,;!$'()*")
+        self.headers = {"host": authority if authority.isascii() else authority.encode("idna").decode()}
+        if parts.username:
+            from base64 import b64encode
+
+            login = unquote(f"{parts.username}:{parts.password or ''}")
+            self.headers["authorization"] = f"Basic {b64encode(login.encode()).decode()}"
+
+
+address_of = lru_cache(64)(Address)
+
+
+class Pool:
+    """The idle connections to each server."""
+
+    def __init__(self) -> None:
+        self._idle: defaultdict[str, list[Connection]] = defaultdict(list)
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        """Made on first use, since loading the trusted certificates takes longer than a plain request."""
+        return tls_context()
+
+    @cached_property
+    def has_proxy(self) -> bool:
+        if sys.platform == "linux" and not any(name.lower().endswith("_proxy") for name in os.environ):
+            return False
+        from urllib.request import getproxies  # which also reads the settings of macOS
+
+        return not getproxies().keys().isdisjoint(("http", "https", "all"))
+
+    async def take(self, address: Address) -> Connection:
+        idle = self._idle[address.origin]
+        while idle:
+            connection = idle.pop()
+            if connection.is_reusable and time.monotonic() - connection.last_used < IDLE_SECONDS:
+                return connection
+            connection.close()
+        tls = self.tls if address.is_secure else None
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                _, connection = await asyncio.get_running_loop().create_connection(
+                    Connection,
+                    address.host,
+                    address.port,
+                    ssl=tls,
+                    happy_eyeballs_delay=None if address.is_local else 0.25,
+                )
+        except (OSError, UnicodeError) as error:
+            raise unreachable(address, error) from error
+        return connection
+
+    def give_back(self, address: Address, connection: Connection) -> None:
+        if connection.is_reusable:
+            self._idle[address.origin].append(connection)
+        else:
+            connection.close()
+
     async def aclose(self) -> None:
-        for client in self.values():
-            await client.aclose()
+        for idle in self._idle.values():
+            while idle:
+                idle.pop().close()
+        await asyncio.sleep(0)  # in which asyncio closes their sockets
 
 
-def client_for(session: Session, url: str) -> httpx2.AsyncClient:
-    clients, address = session.state("direct.clients", Clients), httpx2.URL(url)
-    at_home = is_this_machine(address.host)
-    kind = (address.scheme, at_home)
-    if kind not in clients:
-        # Loading the trusted certificates takes longer than a request to a plain address.
-        secure = address.scheme == "https"
-        clients[kind] = httpx2.AsyncClient(
-            verify=httpx2.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            trust_env=not at_home,  # a local model's traffic must not reach HTTP_PROXY
-            timeout=httpx2.Timeout(None, connect=8),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=50),
-        )
-    return clients[kind]
+def pool_of(session: Session) -> Pool:
+    return session.shared("direct.pool", Pool)
+
+
+def is_proxied(session: Session, address: Address) -> bool:
+    """A local model's traffic never reaches a proxy."""
+    return not address.is_local and pool_of(session).has_proxy
 
 
 @asynccontextmanager
 async def post(
-    session: Session, url: str, headers: dict[str, str], body: Any
-) -> AsyncIterator[httpx2.Response]:
-    headers = {"content-type": "application/json", **headers}
+    session: Session, address: Address, headers: Mapping[str, str], body: Any
+) -> AsyncIterator[Response]:
+    headers = {
+        "content-type": "application/json",
+        "accept-encoding": "identity",
+        **headers,
+        **address.headers,
+    }
     content = json.dumps(body, separators=(",", ":")).encode()
     try:
-        async with client_for(session, url).stream("POST", url, headers=headers, content=content) as response:
-            yield response
-    except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-        raise _unreachable(error) from error
-    except httpx2.RequestError as error:
-        reason = str(error).rstrip(".") or type(error).__name__
-        raise ProviderError(
-            f"The connection to {_origin(error.request)} broke: {reason}.", retry=True
-        ) from error
+        if is_proxied(session, address):
+            from . import proxied
 
-
-async def read_stream(response: httpx2.Response, exchange: Exchange, successor: str) -> AsyncGenerator[Chunk]:
-    name = exchange.request.model.name
-    if not (response.is_success and "event-stream" in response.headers.get("content-type", "")):
-        await response.aread()
-        if response.is_error:
-            raise http_error(name, response.status_code, response.text, response.headers, successor=successor)
-        where = _origin(response.request) + response.request.url.path
-        got = (
-            f"HTTP {response.status_code}, {response.headers.get('location') or shorten(response.text, 200)}"
-        )
-        raise ProviderError(f"{where} sent no stream ({got}). Check the address.")
-    assert isinstance(response.stream, httpx2.AsyncByteStream)
-    response.stream = _Gathered(response.stream)
-    closed, events = False, aiter(httpx2.EventSource(response, LARGEST_EVENT))
-    async for event in events:
-        if closed := event.data == "[DONE]" or event.event == "message_stop":
-            break
+            async with proxied.post(session, address, headers, content) as response:
+                yield response
+            return
+        pool = pool_of(session)
+        connection = await pool.take(address)
         try:
-            chunks = tuple(exchange.read(json.loads(event.data or "{}")))
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise ProviderError(f"{name} sent an unreadable event: {shorten(event.data)}") from error
-        for chunk in chunks:
-            yield chunk
-    # A connection is only used again once its body has been read to the end.
-    with suppress(TimeoutError, httpx2.RequestError):
-        async with asyncio.timeout(0.1):
-            async for _ in events:
-                pass
-    for chunk in exchange.end(closed=closed):
-        yield chunk
+            await connection.post(address.target, headers, content)
+            yield connection
+        finally:
+            pool.give_back(address, connection)
+    except OSError as error:
+        reason = str(error).rstrip(".")
+        raise ProviderError(f"The connection to {address.origin} broke: {reason}.", retry=True) from error
 
 
-class _Gathered(httpx2.AsyncByteStream):
-    """Passes on, as one piece, all that has arrived.
-
-    Each event is an HTTP chunk of its own, and taking them one by one through every layer makes a
-    fast stream half as costly again.
-    """
-
-    def __init__(self, body: httpx2.AsyncByteStream) -> None:
-        self._body = body
-        self._pieces: list[bytes] = []
-        self._news = asyncio.Event()
-        self._reader = asyncio.create_task(self._read())
-        self._reader.add_done_callback(lambda _: self._news.set())
-
-    async def _read(self) -> None:
-        async for piece in self._body:
-            self._pieces.append(piece)
-            self._news.set()
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        while self._pieces or not self._reader.done():
-            await self._news.wait()
-            self._news.clear()
-            pieces, self._pieces = self._pieces, []
-            yield b"".join(pieces)
-        self._reader.result()  # a broken connection is raised after what came before it
-
-    async def aclose(self) -> None:
-        await stop([self._reader])
-        await self._body.aclose()
+async def read_text(response: Response) -> str:
+    """The whole body, as far as the limit on one message."""
+    data = bytearray()
+    while len(data) < LARGEST_MESSAGE and (piece := await response.receive()):
+        data += piece
+    return data.decode(errors="replace")
 
 
-def _unreachable(error: httpx2.RequestError) -> ProviderError:
-    cause: BaseException = error
+def unreachable(address: Address, error: BaseException, how: str = "") -> ProviderError:
+    cause = error
     while (deeper := cause.__cause__ or cause.__context__) and not isinstance(cause, ssl.SSLError):
         cause = deeper
-    origin = _origin(error.request)
-    if is_this_machine(error.request.url.host) and not isinstance(cause, ssl.SSLError):
-        return ProviderError(f"Nothing answers at {origin}. Start the server, or check the address.")
-    reason = str(error).rstrip(".") or "it timed out"
-    return ProviderError(f"Cannot connect to {origin}: {reason}.", retry=not isinstance(cause, ssl.SSLError))
-
-
-def _origin(request: httpx2.Request) -> str:
-    """Without any password that the address holds."""
-    return f"{request.url.scheme}://{request.url.netloc.decode()}"
+    is_tls = isinstance(cause, ssl.SSLError)
+    if address.is_local and not is_tls:
+        return ProviderError(f"Nothing answers at {address.origin}. Start the server, or check the address.")
+    message = f"Cannot connect to {address.origin}{how}: {str(error).rstrip('.') or 'it timed out'}."
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        message += " To trust your company's certificates, name their file in SSL_CERT_FILE."
+    return ProviderError(message, retry=not is_tls)

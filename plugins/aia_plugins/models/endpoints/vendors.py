@@ -14,17 +14,34 @@ class Vendor(NamedTuple):
     """Read after NAME_API_BASE."""
     protocol: str = "openai"
     needs_key: bool = True
+    borrowed_variables: tuple[str, ...] = ()
+    """Keys that other products use too. They are read last, and never make this vendor the default."""
+    token_variables: tuple[str, ...] = ()
+    """A gateway's token, which goes as a bearer's."""
+    header_variables: tuple[tuple[str, str], ...] = ()
+    """Each variable, with the header that takes its value."""
+    header_list_variables: tuple[str, ...] = ()
+    """They hold lines of `Name: value`."""
 
 
 VENDORS = {
-    "openai": Vendor("https://api.openai.com/v1", url_variables=("OPENAI_BASE_URL",)),
+    "openai": Vendor(
+        "https://api.openai.com/v1",
+        url_variables=("OPENAI_BASE_URL",),
+        header_variables=(("OPENAI_ORG_ID", "openai-organization"), ("OPENAI_PROJECT_ID", "openai-project")),
+        header_list_variables=("OPENAI_CUSTOM_HEADERS",),
+    ),
     "anthropic": Vendor(
-        "https://api.anthropic.com", url_variables=("ANTHROPIC_BASE_URL",), protocol="anthropic"
+        "https://api.anthropic.com",
+        url_variables=("ANTHROPIC_BASE_URL",),
+        protocol="anthropic",
+        token_variables=("ANTHROPIC_AUTH_TOKEN",),
+        header_list_variables=("ANTHROPIC_CUSTOM_HEADERS",),
     ),
     "gemini": Vendor(
         "https://generativelanguage.googleapis.com/v1beta/openai",
-        ("GOOGLE_API_KEY",),
-        ("GOOGLE_GEMINI_BASE_URL",),
+        url_variables=("GOOGLE_GEMINI_BASE_URL",),
+        borrowed_variables=("GOOGLE_API_KEY",),
     ),
     "openrouter": Vendor("https://openrouter.ai/api/v1"),
     "deepseek": Vendor("https://api.deepseek.com/v1"),

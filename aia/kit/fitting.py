@@ -1,0 +1,211 @@
+"""Cuts a request to what its model takes, and puts the user's wishes in its provider's terms."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from aia.kit.chat_completions import ChatCompletions
+from aia.kit.profiles import PENALTIES, USUAL_EFFORTS, Profile
+from aia.spec.messages import Message, ToolCall
+from aia.spec.provider import Chunk, Request
+from aia.spec.tools import Tool
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+
+Json = dict[str, Any]
+
+_LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_THINKING_TOKENS = {"low": 2048, "medium": 8192, "high": 16_384, "max": 48_000}
+_LEAST_THINKING_TOKENS = 1024
+
+
+class Fitting:
+    """A request as its model takes it. The user is told, once, of each thing that is left out."""
+
+    __public__ = """
+        request profile effort shows_thinking web_search max_tokens chat_body claude_reasoning with_options
+        restored
+    """
+
+    def __init__(
+        self, session: Session, request: Request, profile: Profile, protocol: str = "openai"
+    ) -> None:
+        self._session = session
+        self._name = request.model.name
+        self._own_names: dict[str, dict[str, str]] = {}
+        self.profile = profile
+        self.max_tokens: int = request.sampling.get("max_tokens") or profile.max_output or 8192
+        """For a protocol that demands a limit. Thinking counts toward it."""
+        self.web_search = bool(request.extras.get("web_search"))
+        wants_thinking = bool(request.extras.get("thinking"))
+        self.effort = self._effort(request.extras.get("effort", ""), wants_thinking)
+        """The level of reasoning in the model's own words, or '' to leave that to the model."""
+        self.shows_thinking = wants_thinking and self.effort != "none" and profile.efforts != ()
+        self.request = request._replace(
+            sampling=self._sampling(request.sampling, protocol),
+            tools=tuple(self._tools(request.tools)) if request.tools else (),
+            messages=tuple(map(self._readable, request.messages)),
+        )
+
+    def _effort(self, wanted: str, wants_thinking: bool) -> str:
+        profile = self.profile
+        levels = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
+        if not levels:
+            if wanted not in ("", "none"):
+                self._tell("has no levels of reasoning, so no effort is sent")
+            return ""
+        if not wanted and not (wants_thinking and profile.default_effort == "none"):
+            return ""
+        if self._has_thinking_budget and self.max_tokens <= _LEAST_THINKING_TOKENS and wanted != "none":
+            self._tell(f"needs a max_tokens above {_LEAST_THINKING_TOKENS} to reason, so it is not asked to")
+            return ""
+        rank = _LEVELS.index(wanted or "medium")
+        fitting = [level for level in levels if level != "none" or wanted == "none"] or levels
+        nearest = min(reversed(fitting), key=lambda level: abs(_LEVELS.index(level) - rank))
+        if wanted not in ("", "max", nearest):
+            self._tell(f"does not take the effort {wanted}, so {nearest} is sent")
+        return nearest
+
+    @property
+    def _has_thinking_budget(self) -> bool:
+        return bool(self.profile.claude) and self.profile.claude < (4, 6)
+
+    def _sampling(self, wanted: Mapping[str, Any], protocol: str) -> Json:
+        profile = self.profile
+        sampling = dict(wanted)
+        reasons = profile.efforts != () and (self.effort or profile.default_effort) != "none"
+        for name in wanted:
+            if name in profile.refuses or (name in PENALTIES and protocol != "openai"):
+                self._tell(f"takes no {name}, so none is sent")
+            elif reasons and name in profile.refuses_while_reasoning:
+                self._tell(f"takes no {name} while it reasons, so none is sent")
+            else:
+                continue
+            del sampling[name]
+        if profile.claude and "temperature" in sampling and sampling.pop("top_p", 1) != 1:
+            self._tell("takes no top_p beside a temperature, so none is sent")
+        return sampling
+
+    def _tools(self, tools: tuple[Tool, ...]) -> Iterator[Tool]:
+        from aia.kit import tool_schemas
+
+        if not self.profile.tools:
+            self._tell("was not made to call tools, so it answers without them")
+            return
+        for tool in tools:
+            try:
+                schema = tool_schemas.acceptable(tool.parameters, inline=not self.profile.follows_refs)
+            except ValueError as error:
+                self._tell(f"is not offered the tool {tool.name}, since {error}")
+                continue
+            if self.profile.claude or "claude" in self._name:
+                schema, self._own_names[tool.name] = tool_schemas.with_plain_names(schema)
+            yield tool._replace(parameters=schema)
+
+    def _readable(self, message: Message) -> Message:
+        """A tool's result, with a description in place of each file that the model cannot take."""
+        if message.role != "tool" or not message.attachments:
+            return message
+        lines = [message.text]
+        kept = []
+        for file in message.attachments:
+            is_image = file.media_type in ("image/png", "image/jpeg", "image/gif", "image/webp")
+            is_pdf = file.media_type == "application/pdf" and self.profile.listed
+            if (is_image and self.profile.images) or (is_pdf and self.profile.pdfs):
+                kept.append(file)
+            else:
+                lines.append(f"[You cannot see {file.name}: {file.media_type}, {len(file.data):,} bytes.]")
+        return message._replace(text="\n".join(lines), attachments=tuple(kept))
+
+    def _tell(self, news: str) -> None:
+        self._session.warn_once(f"{self._name} {news}.")
+
+    def chat_body(self, exchange: ChatCompletions) -> Json:
+        """The body for chat completions, in the vendor's dialect."""
+        profile = self.profile
+        request = self.request
+        with_reasoning = profile.returns_reasoning and bool(request.tools)
+        body = exchange.body(describe_schema=not profile.listed, with_reasoning=with_reasoning)
+        body |= self._chat_reasoning()
+        if "max_tokens" in body:
+            body[profile.limit_field] = body.pop("max_tokens")
+        if "stream_options" in profile.refuses:
+            del body["stream_options"]
+        if request.model.vendor == "openrouter":
+            if self.web_search:
+                body["plugins"] = [{"id": "web"}]
+            if request.continues and request.model.id.startswith("anthropic/"):
+                body["cache_control"] = {"type": "ephemeral"}
+        return body
+
+    def _chat_reasoning(self) -> Json:
+        field = self.profile.effort_field
+        if field == "reasoning_effort":
+            return {field: self.effort} if self.effort else {}
+        if not (self.effort or self.shows_thinking):
+            return {}
+        is_on = self.effort != "none"
+        if field == "reasoning":
+            return {field: {"effort": self.effort} if self.effort else {"enabled": True}}
+        if field == "enable_thinking":
+            return {field: is_on}
+        fields: Json = {field: {"type": "enabled" if is_on else "disabled"}}
+        if self.effort and is_on and "low" in (self.profile.efforts or ()):
+            fields["reasoning_effort"] = self.effort
+        return fields
+
+    def claude_reasoning(self) -> Json:
+        """The fields of Anthropic's protocol that ask for reasoning."""
+        if self.effort == "none":
+            return {"thinking": {"type": "disabled"}}
+        if self.profile.claude >= (4, 6) and (self.effort or self.shows_thinking):
+            display = {"display": "summarized"} if self.shows_thinking else {}
+            level = {"output_config": {"effort": self.effort}} if self.effort else {}
+            return {"thinking": {"type": "adaptive", **display}, **level}
+        if not self.effort:
+            return {}
+        room = max(_LEAST_THINKING_TOKENS, self.max_tokens * 3 // 4)  # the rest is for the answer
+        budget = min(_THINKING_TOKENS.get(self.effort, room), room)
+        return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+
+    def with_options(self, body: Json) -> Json:
+        """The body with the user's own fields. A dot in a name reaches into an object, and null removes."""
+        for name, value in self.request.extras.get("options", {}).items():
+            value = _decoded(value)
+            if name == "tools" and isinstance(value, list):
+                value = [*body.get("tools", ()), *value]
+            for part in reversed(name.split(".")):
+                value = {part: value}
+            body = _merged(body, value)
+        return body
+
+    def restored(self, chunk: Chunk) -> Chunk:
+        """A chunk of the reply, with a tool's arguments under the names that the tool knows."""
+        if not (isinstance(chunk, ToolCall) and (own := self._own_names.get(chunk.name))):
+            return chunk
+        arguments = _decoded(chunk.arguments)
+        if not isinstance(arguments, dict):
+            return chunk
+        return chunk._replace(arguments=json.dumps({own.get(n, n): value for n, value in arguments.items()}))
+
+
+def _decoded(value: Any) -> Any:
+    """The data that a text stands for as JSON, or else the value itself."""
+    try:
+        return json.loads(value, parse_constant=str) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not isinstance(changes, dict):
+        return changes
+    merged = dict(base) if isinstance(base, dict) else {}
+    for name, value in changes.items():
+        merged[name] = _merged(merged.get(name), value)
+        if value is None:
+            del merged[name]
+    return merged

@@ -1,0 +1,96 @@
+"""How prices change with the date, from genai-prices. litellm's table has only those of one day."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any
+
+from aia import Model, cache_dir, write_whole
+
+from .table import Row
+
+Period = tuple[str, dict[str, float]]
+"""Its first day, and its dollars for a million tokens."""
+
+RATES = {
+    "input_cost_per_token": "input_mtok",
+    "output_cost_per_token": "output_mtok",
+    "output_cost_per_reasoning_token": "output_mtok",
+    "cache_read_input_token_cost": "cache_read_mtok",
+    "cache_creation_input_token_cost": "cache_write_mtok",
+}
+THEIR_NAMES = {"gemini": "google", "vertex_ai": "google", "bedrock": "aws", "moonshot": "moonshotai"}
+
+
+def as_of(model: Model, entry: Row, moment: datetime) -> Row:
+    """The entry with that day's rates, if its own are those of one of the model's periods.
+
+    If they are not, the table knows a price that the history does not, and it stands.
+    """
+    history = [] if "scheduled_pricing" in entry else periods(model.vendor, model.id)
+    listed = next((rates for _, rates in reversed(history) if _is_listed(rates, entry)), None)
+    if listed is None:
+        return entry
+    day = moment.date().isoformat()
+    then = next((rates for start, rates in reversed(history) if start <= day), listed)
+    dated = dict(entry)
+    for key, value in entry.items():
+        # The rates for long prompts have the same start to their keys, and move in step.
+        rate = next((rate for start, rate in RATES.items() if key.startswith(start)), "")
+        if listed.get(rate) and rate in then and isinstance(value, int | float):
+            dated[key] = value * then[rate] / listed[rate]
+    return dated
+
+
+def _is_listed(rates: dict[str, float], entry: Row) -> bool:
+    keys = ("input_cost_per_token", "output_cost_per_token")
+    return all(math.isclose(rates.get(RATES[key], -1), (entry.get(key) or 0) * 1e6) for key in keys)
+
+
+@lru_cache(1024)
+def periods(vendor: str, id: str) -> list[Period]:
+    """Oldest first. They are kept on disk, since the library takes 70 ms to import."""
+    package = find_spec("genai_prices")
+    if package is None or package.origin is None:
+        return []
+    file = cache_dir() / "price-history.json"
+    known: dict[str, Any] = {"installed": os.stat(package.origin).st_mtime}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        saved = json.loads(file.read_bytes())
+        if saved["installed"] == known["installed"]:
+            known = saved
+    name = f"{vendor}/{id}"
+    if name not in known:
+        known[name] = _look_up(vendor, id)
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(file, json.dumps(known).encode())
+    return [(start, rates) for start, rates in known[name]]
+
+
+def _look_up(vendor: str, id: str) -> list[Period]:
+    from genai_prices.data_snapshot import get_snapshot
+    from genai_prices.types import StartDateConstraint
+
+    try:
+        _, model = get_snapshot().find_provider_model(id, None, THEIR_NAMES.get(vendor, vendor), None)
+    except LookupError:
+        return []
+    history = []
+    for period in model.prices if isinstance(model.prices, list) else ():
+        if period.constraint is None:
+            history.append(("", _rates(period.prices)))
+        elif isinstance(period.constraint, StartDateConstraint):
+            history.append((period.constraint.start_date.isoformat(), _rates(period.prices)))
+    return sorted(history, key=lambda period: period[0])
+
+
+def _rates(prices: object) -> dict[str, float]:
+    given = {name: getattr(prices, name, None) for name in RATES.values()}
+    return {name: float(getattr(price, "base", price)) for name, price in given.items() if price is not None}

@@ -1,0 +1,218 @@
+"""OpenAI's Responses API, with the same three steps as `ChatCompletions`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from aia import (
+    Attachment,
+    ChatCompletions,
+    Chunk,
+    Finish,
+    Fitting,
+    Message,
+    ProviderError,
+    Reasoning,
+    Source,
+    ToolCall,
+    Usage,
+    http_error,
+)
+
+Json = dict[str, Any]
+
+CUT_SHORT = {
+    "max_output_tokens": "reached its token limit",
+    "content_filter": "was stopped by the provider's content filter",
+}
+
+
+class Responses:
+    def __init__(self, fitting: Fitting) -> None:
+        self.request = fitting.request
+        self._fitting = fitting
+        self._items: list[Json] = []
+        self._response: Json = {}
+        self._streamed = False
+        """Whether the text of the item under way has come in pieces."""
+        self._gap = ""
+        """What parts the next message's text from the last one's."""
+        self._has_reasoned = False
+
+    @property
+    def searches(self) -> int:
+        return sum(item["type"] == "web_search_call" for item in self._items)
+
+    def body(self) -> Json:
+        request = self.request
+        # As the first item the system prompt is part of the cached prefix, which `instructions` is not.
+        items = [{"role": "system", "content": request.system}] if request.system.strip() else []
+        for message in request.messages:
+            items += _items(message)
+        body = {"model": request.model.id, "input": items, "stream": True, "store": False, **request.sampling}
+        if "max_tokens" in body:
+            body["max_output_tokens"] = body.pop("max_tokens")
+        if tools := self._tools():
+            body["tools"] = tools
+        if request.schema is not None:
+            body["text"] = {
+                "format": {"type": "json_schema", **ChatCompletions.answer_format(request.schema)}
+            }
+        if self._fitting.effort:
+            body["reasoning"] = {"effort": self._fitting.effort}
+        if self._fitting.shows_thinking:
+            body.setdefault("reasoning", {})["summary"] = "auto"
+        if self._fitting.profile.efforts:
+            body["include"] = ["reasoning.encrypted_content"]
+        return body
+
+    def _tools(self) -> list[Json]:
+        tools: list[Json] = [
+            {
+                "type": "function",
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.parameters,
+                "strict": False,  # or every optional argument becomes a required one
+            }
+            for tool in self.request.tools
+        ]
+        if self._fitting.web_search:
+            tools.append({"type": "web_search"})
+        return tools
+
+    def read(self, event: Json) -> Iterator[Chunk]:
+        match event.get("type"):
+            case "response.output_text.delta" | "response.refusal.delta":
+                yield self._gap + event["delta"]
+                self._gap = ""
+                self._streamed = True
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                self._has_reasoned = True
+                yield Reasoning(event["delta"])
+            case "response.reasoning_summary_part.added" if self._has_reasoned:
+                yield Reasoning("\n\n")
+            case "response.output_item.done":
+                yield from self._add(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                status = event["type"].removeprefix("response.")
+                yield from self._close({"status": status, **event["response"]})
+            case None if "output" in event:  # a whole reply
+                yield from self._close(event)
+            case kind if kind == "error" or event.get("error"):
+                raise http_error(self.request.model.name, None, json.dumps(event))
+
+    def _add(self, item: Json) -> Iterator[Chunk]:
+        self._items.append(item)
+        if item["type"] == "reasoning" and not self._has_reasoned:
+            yield Reasoning("\n\n".join(part["text"] for part in item.get("summary") or ()))
+        if item["type"] != "message":
+            return
+        if text := _text_of(item):
+            if not self._streamed:
+                yield self._gap + text
+            self._gap = "\n\n"
+        self._streamed = False
+        for part in item.get("content") or ():
+            for note in part.get("annotations") or ():
+                if note.get("url"):
+                    yield Source(note["url"], note.get("title") or "")
+
+    def _close(self, response: Json) -> Iterator[Chunk]:
+        self._response = response
+        if not self._items:
+            for item in response.get("output") or ():
+                yield from self._add(item)
+        if (usage := response.get("usage")) and usage.get("input_tokens"):
+            cache = usage.get("input_tokens_details") or {}
+            yield Usage(
+                input=usage["input_tokens"],
+                output=usage.get("output_tokens") or 0,
+                cache_read=cache.get("cached_tokens") or 0,
+                cache_write=cache.get("cache_write_tokens") or 0,
+                reasoning=(usage.get("output_tokens_details") or {}).get("reasoning_tokens") or 0,
+            )
+            yield from ChatCompletions.cost_in(usage)
+        if response.get("error"):
+            raise http_error(self.request.model.name, None, json.dumps({"error": response["error"]}))
+
+    def end(self, *, closed: bool = False) -> Iterator[Chunk]:
+        name = self.request.model.name
+        if not self._response:
+            raise ProviderError(f"{name} ended its stream early.", retry=True)
+        if (status := self._response.get("status")) != "completed":
+            reason = (self._response.get("incomplete_details") or {}).get("reason") or status
+            yield Finish(f"{name} {CUT_SHORT.get(reason, f'stopped for the reason `{reason}`')}.")
+            return
+        for item in self._items:
+            if item["type"] == "function_call":
+                yield ToolCall(item.get("call_id", ""), item.get("name", ""), item.get("arguments") or "{}")
+        yield Finish(echo={"items": [kept for item in self._items if (kept := _kept(item))]})
+
+
+def _text_of(item: Json) -> str:
+    return "".join(part.get("text") or part.get("refusal") or "" for part in item.get("content") or ())
+
+
+def _kept(item: Json) -> Json | None:
+    """An item as the echo holds it: without the text and the arguments, which the message has."""
+    fields = {name: value for name, value in item.items() if value is not None}
+    if item["type"] == "message":
+        length = len(_text_of(item))
+        return fields | {"content": length} if length else None
+    if item["type"] == "function_call":
+        return fields | {"arguments": ""}
+    if item["type"] == "reasoning" and not (item.get("encrypted_content") or item.get("content")):
+        return None  # the server has stored nothing that its id could stand for
+    return fields
+
+
+def _items(message: Message) -> list[Json]:
+    if message.role == "tool":
+        return [{"type": "function_call_output", "call_id": message.call_id, "output": _content(message)}]
+    if message.role == "user":
+        return [{"role": "user", "content": _content(message)}]
+    calls = [
+        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
+        for call in message.tool_calls
+    ]
+    words = [{"role": "assistant", "content": message.text}] if message.text.strip() else []
+    return _echoed(message, calls) or [*words, *calls]
+
+
+def _echoed(message: Message, calls: list[Json]) -> list[Json]:
+    """The items as the model made them, or none if the message has changed since."""
+    kept = (message.echo or {}).get("items", ())
+    lengths = [item["content"] for item in kept if item["type"] == "message"]
+    if len(message.text) != sum(lengths) + 2 * len(lengths[1:]):
+        return []
+    if len(calls) != sum(item["type"] == "function_call" for item in kept):
+        return []
+    items = []
+    text = message.text
+    unused_calls = iter(calls)
+    for item in kept:
+        if item["type"] == "message":
+            part = {"type": "output_text", "text": text[: item["content"]], "annotations": []}
+            text = text[item["content"] + 2 :]
+            item = item | {"content": [part]}
+        elif item["type"] == "function_call":
+            item = item | next(unused_calls)
+        items.append(item)
+    return items
+
+
+def _content(message: Message) -> str | list[Json]:
+    if not message.attachments:
+        return message.text
+    words = [{"type": "input_text", "text": message.text}] if message.text.strip() else []
+    return [*map(_attachment, message.attachments), *words]
+
+
+def _attachment(file: Attachment) -> Json:
+    url = ChatCompletions.data_url(file)
+    if file.media_type.startswith("image/"):
+        return {"type": "input_image", "image_url": url, "detail": "auto"}
+    return {"type": "input_file", "filename": file.name.rpartition("/")[2], "file_data": url}

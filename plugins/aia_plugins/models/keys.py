@@ -1,0 +1,112 @@
+"""Keeps providers' keys in a file that only the user can read."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+
+from aia import (
+    Action,
+    AiaError,
+    Catalogue,
+    Endpoints,
+    Listener,
+    Service,
+    Session,
+    SessionStarted,
+    data_dir,
+    did_you_mean,
+    hookimpl,
+    write_whole,
+)
+
+LONGEST_KEY = 16_384
+
+
+def file() -> Path:
+    """Not beside the config file, which people share and keep in git."""
+    return data_dir() / "keys.json"
+
+
+def stored() -> dict[str, str]:
+    """The keys, by provider."""
+    try:
+        keys = json.loads(file().read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError) as error:
+        raise AiaError(f"Cannot read the keys in {file()}: {error}.") from None
+    if not isinstance(keys, dict) or not all(isinstance(key, str) for key in keys.values()):
+        raise AiaError(f"{file()} must hold a JSON object with a key for each provider.")
+    return keys
+
+
+def set_key(session: Session, provider: str) -> None:
+    provider = provider.strip().lower()
+    check_provider(session, provider)
+    key = read_key(provider)
+    keys = stored() | {provider: key}
+    try:
+        file().parent.mkdir(parents=True, exist_ok=True)
+        write_whole(file(), json.dumps(keys, indent=2).encode() + b"\n")
+    except OSError as error:
+        raise AiaError(f"Cannot write {file()}: {error.strerror}.") from None
+    session.notice(f"The key for {provider} is saved in {file()}.")
+    endpoints = session.service(Endpoints)
+    source = endpoints.key_sources(session).get(provider) if endpoints else None
+    if source not in (None, "", "--set-key"):
+        session.warn(f"{source} is set too, and is used instead.")
+
+
+def check_provider(session: Session, provider: str) -> None:
+    endpoints = session.service(Endpoints)
+    known = list(endpoints.key_sources(session)) if endpoints else []
+    if provider not in known and (catalogue := session.service(Catalogue)):
+        known += {name.partition("/")[0] for name in catalogue.names(session) if "/" in name}
+    if provider not in known:
+        # The word is not repeated, since it may be the key itself.
+        near = did_you_mean(provider, known) or " See --list-providers."
+        raise AiaError(f"--set-key takes the name of a provider, and then asks for the key.{near}")
+
+
+def read_key(provider: str) -> str:
+    """From the keyboard, unseen, or from a pipe."""
+    from getpass import getpass
+
+    try:
+        if sys.stdin.isatty():
+            key = getpass(f"Key for {provider} (it is not shown): ").strip()
+        else:
+            key = sys.stdin.buffer.read(LONGEST_KEY + 1).decode("utf-8-sig", "replace").strip()
+    except EOFError:
+        key = ""
+    if not key:
+        raise AiaError("No key was given, so nothing is changed.")
+    if not (key.isascii() and key.isprintable()) or " " in key or len(key) > LONGEST_KEY:
+        raise AiaError("That is no key, so nothing is changed. A key is one word of plain ASCII.")
+    return key
+
+
+def hide_keys(session: Session, event: SessionStarted) -> None:
+    if session.root is session:
+        try:
+            for provider, key in stored().items():
+                session.secrets.add(key, f"your key for {provider}")
+        except AiaError as error:
+            session.warn(str(error))
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service("keys.stored", stored)]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(SessionStarted, hide_keys)]
+
+
+@hookimpl
+def aia_options() -> list[Action]:
+    return [Action(("--set-key",), "Ask for a provider's key, and keep it", set_key, "PROVIDER")]
