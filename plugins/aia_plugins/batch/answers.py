@@ -17,7 +17,7 @@ _ANSWER_LINE = re.compile(
 _NUMBER = re.compile(
     r"""(?x)
     (?P<sign> (?<![\w)]) - )? [$€£]?
-    (?P<digits> (?: \d{1,3} (?: [, ]\d{3}(?!\d) )+ | \d{1,100} ) (?: \.\d{1,100} )? | (?<!\w) \.\d{1,100} )
+    (?P<digits> (?: \d{1,3} (?: ,\d{3}(?!\d) )+ | \d{1,100} ) (?: \.\d{1,100} )? | (?<!\w) \.\d{1,100} )
     (?P<exponent> [eE][+-]?\d{1,3}(?!\d) )?
     (?: / (?P<below> [1-9]\d{0,99} ) )?
     """
@@ -48,7 +48,7 @@ def numbers(text: str) -> list[Fraction]:
     """Each number in the text: `1,200`, `-3.50`, `$5`, `3/4` or `2e3`."""
     found = []
     for number in _NUMBER.finditer(_without_latex(text).replace("−", "-")):
-        digits = re.sub("[, ]", "", number["digits"]) + (number["exponent"] or "")
+        digits = number["digits"].replace(",", "") + (number["exponent"] or "")
         value = Fraction(digits) / int(number["below"] or 1)
         found.append(-value if number["sign"] else value)
     return found
@@ -65,6 +65,8 @@ def final_number(reply: str) -> Fraction | None:
         return last_number(reply)
     # In `3 + 4 = 7 eggs in 2 boxes (from 1 hen)`, the result is 7.
     result = re.sub(r"(?<=\S) \([^()]*\)", "", line).rpartition("=")[2]
+    if re.search(r"\d\W* or \W*\d", result) and len(set(numbers(result))) > 1:
+        return None  # it hedges
     return next(iter(numbers(result) or numbers(line)), None)
 
 

@@ -197,22 +197,25 @@ def _layout(sample: list[str], wanted: set[str], label: str) -> _Layout:
     return layout
 
 
-def _fit(rows: list[list[str]], titles: int, wanted: set[str]) -> tuple[int, bool, bool, int]:
+def _fit(rows: list[list[str]], titles: int, wanted: set[str]) -> tuple[int, bool, float, int]:
     """How good a header the row after the titles makes. Of equals, the first is taken."""
     header = rows[titles]
-    names = [name.strip() for name in header if name.strip()]
+    names = _filled(header)
     named = len(wanted.intersection(map(column_key, names)))
     below = rows[titles + 1 :]
-    alike = sum(len(cells) == len(header) for cells in below)
-    is_wider = all(_extent(cells) < _extent(header) for cells in rows[:titles])
-    # Only a row of names can make the rows above it a title, or a first row of data would be lost.
-    could_be = not titles or (is_wider and 2 * alike > len(below) and all(map(_is_like_a_name, names)))
-    holds_all = all(_extent(cells) <= _extent(header) for cells in below)
-    return named, could_be and len(names) > 1, could_be and holds_all, -titles
+    share_alike = sum(len(cells) == len(header) for cells in below) / max(len(below), 1)
+    if not titles:
+        return named, len(names) > 1, share_alike, 0
+    # The rows above are titles only on good evidence, or the first rows of data would be lost.
+    are_titles = all(len(_filled(cells)) == 1 for cells in rows[:titles])
+    is_header = len(names) > 1 and share_alike > 0.5 and all(map(_is_like_a_name, names))
+    if are_titles and is_header:
+        return named, True, share_alike, -titles
+    return named, False, 0, -titles
 
 
-def _extent(cells: list[str]) -> int:
-    return max(number for number, cell in enumerate(cells, 1) if cell.strip())
+def _filled(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
 
 
 def _is_like_a_name(text: str) -> bool:

@@ -1,0 +1,195 @@
+import stat
+from pathlib import Path
+
+import pytest
+
+from aia import ProviderError, data_dir
+from support.batches import as_json_lines, doublings, json_lines, number_in
+from support.command import ROOT
+
+ARMS = ("--arm", "-m weak", "--arm", "-m strong")
+
+
+def pupil(request):
+    """The model `weak` gets the odd questions wrong."""
+    number = number_in(request.messages[-1].text)
+    slip = number % 2 if request.model.name == "weak" else 0
+    return f"Answer: {2 * number + slip}\nCheck this with 1 calculator."
+
+
+@pytest.fixture
+def evaluate(chat, write):
+    chat.model.default = pupil
+    write("q.jsonl", doublings(12))
+    return lambda *flags: chat.command("--eval", "q.jsonl", *flags)
+
+
+@pytest.fixture
+def arms(evaluate):
+    return lambda *flags: json_lines(evaluate("--json", *flags).stdout)
+
+
+def test_each_arm_is_a_line_of_json(arms):
+    weak, strong = arms(*ARMS)
+    assert weak.pop("seconds") >= 0
+    assert {name: value for name, value in weak.items() if value is not None} == {
+        "arm": "-m weak",
+        "right": 6,
+        "wrong": 6,
+        "errors": 0,
+        "accuracy": 0.5,
+        "interval": pytest.approx([0.2538, 0.7462], abs=1e-4),
+    }
+    assert (strong["accuracy"], strong["difference"], strong["verdict"]) == (1, 0.5, "better")
+
+
+def test_with_no_arm_each_model_is_one(arms):
+    assert [(arm["arm"], arm["verdict"]) for arm in arms("-m", "strong,weak")] == [
+        ("-m strong", None),
+        ("-m weak", "worse"),
+    ]
+
+
+def test_the_report_draws_each_interval(evaluate):
+    report = evaluate(*ARMS).stdout
+    assert "50.0%     ·····━━━━━●━━━━━·····  25–75%" in report
+    assert "-m strong: better\n    +50.0 points: ahead on 6 questions, behind on 0 (p = 0.014)" in report
+
+
+def test_a_close_call_says_how_many_questions_would_tell(evaluate):
+    report = evaluate(*ARMS, "--limit", "4").stdout
+    assert "too close to call" in report
+    assert "About 14 questions would tell" in report
+
+
+def test_the_questions_on_which_arms_differ_can_be_listed(evaluate):
+    report = evaluate(*ARMS, "--limit", "3", "--differences").stdout
+    assert report.partition("The arms differ on 1 question.\n\n")[2].split() == [
+        *("1.", "Double", "1.", "Target", "2"),
+        *("-m", "weak", "wrong", "3"),
+        *("-m", "strong", "right", "2"),
+    ]
+
+
+def test_an_arm_is_any_flags(arms, chat):
+    flags = ["-m strong --mode verify", "-m weak,strong --consensus", "--system-prompt 'Be brief, please'"]
+    lines = arms("--limit", "1", *(f"--arm={each}" for each in flags))
+    assert [arm["right"] for arm in lines] == [1, 1, 1]
+    assert {"Reconciler", "Weaver"} < {request.robot for request in chat.requests}
+    assert [request.system for request in chat.requests].count("Be brief, please") == 1
+
+
+def test_an_arm_may_be_a_prompt_which_never_sees_the_target(arms, chat, prompt):
+    prompt("careful", "---\nparameters: {question: null, target: none}\n---\n<%= question %> <%= target %>")
+    arms("--limit", "1", "--arm", "-p careful")
+    assert chat.requests[0].messages[0].text.startswith("Double 0. none\n\nEnd your reply")
+
+
+def test_an_arms_cost_is_that_of_all_its_requests(arms):
+    one, three = arms("-m", "gpt-4o-mini", "--arm", "", "--arm", "--mode verify")
+    assert three["cost"] == pytest.approx(3 * one["cost"]) == 3 * 12 * 4.5e-6
+
+
+def test_an_error_is_listed_apart_from_wrong_answers(evaluate, chat):
+    chat.model.reply(ProviderError("Overloaded."))
+    result = evaluate("-m", "strong")
+    assert "91.7%" in result.stdout
+    assert "-m strong, question 0: Overloaded." in result.stdout
+    assert result.returncode == 1
+
+
+def test_only_an_error_is_asked_again(arms, chat):
+    chat.model.reply(ProviderError("Overloaded."))
+    assert [arms("-m", "weak")[0]["errors"] for _ in range(2)] == [1, 0]
+    assert len(chat.requests) == 13
+
+
+def test_repeats_are_averaged_for_each_question(arms, chat):
+    chat.model.reply("0", "1", "1", "1")
+    [arm] = arms("--limit", "1", "--repeat", "4")
+    assert (arm["right"], arm["wrong"], arm["accuracy"]) == (1, 3, 0.25)
+    assert arm["interval"][1] > 0.85  # as for one question
+
+
+@pytest.mark.parametrize(
+    ("flags", "asked"),
+    [
+        (["--arm", "--model=weak"], 0),
+        (["-m", "weak", "--score", "exact"], 0),
+        (["-m", "weak", "--score", "command:true"], 0),
+        ([*ARMS], 12),
+        (["-m", "weak", "--repeat", "2"], 12),
+        (["-m", "weak", "-t", "0.5"], 12),
+        (["-m", "weak", "--fresh"], 12),
+        (["--arm", "-m weak", "--arm", "-m weak"], 12),
+    ],
+)
+def test_only_what_is_new_is_asked(evaluate, chat, flags, asked):
+    evaluate("-m", "weak")
+    assert evaluate(*flags).returncode == 0
+    assert len(chat.requests) - 12 == asked
+
+
+def test_kept_answers_are_private(evaluate):
+    evaluate()
+    assert stat.S_IMODE((data_dir() / "evaluations.db").stat().st_mode) == 0o600
+
+
+def test_no_save_keeps_no_answers(evaluate):
+    evaluate("--no-save")
+    assert not (data_dir() / "evaluations.db").exists()
+
+
+def test_the_report_can_go_to_a_file_too(evaluate):
+    assert evaluate("-o", "report.txt").stdout == Path("report.txt").read_text()
+
+
+def test_a_file_in_gsm8ks_form_works_as_it_is(arms, write):
+    write("q.jsonl", as_json_lines([{"question": "Double 9.", "answer": "9 * 2 = <<9*2=18>>18\n#### 18"}]))
+    assert arms()[0]["right"] == 1
+
+
+def test_questions_may_be_a_sheet(chat, write):
+    write("q.csv", "Quiz\n\nQuestion;Answer\nDouble 2.;4\n")
+    chat.model.default = pupil
+    assert "100.0%" in chat.command("--eval", "q.csv").stdout
+
+
+def test_choices_follow_the_question_under_letters(arms, chat, write):
+    write("q.jsonl", as_json_lines([{"question": "Largest?", "choices": ["ant", "whale"], "answer": 1}]))
+    chat.model.default = "Answer: B"
+    assert arms()[0]["right"] == 1
+    assert chat.requests[0].messages[0].text.startswith("Largest?\n\nA. ant\nB. whale\n")
+
+
+def test_the_example_questions_are_scored_by_number(chat):
+    report = chat.command("--eval", str(ROOT / "docs/examples/questions.jsonl")).stdout
+    assert report.startswith("24 questions, scored by number")
+
+
+@pytest.mark.parametrize(
+    ("flags", "second_line", "cause"),
+    [
+        ([], '{"input": "?"}', "line 2 has no column 'target' or 'answer'"),
+        ([], '{"input": "?", "target": ""}', "line 2: 'target' is empty"),
+        (["--score", "number"], '{"input": "?", "target": "many"}', "line 2: the target 'many' is no number"),
+        (["--score", "nubmer"], "", "Did you mean number?"),
+        (["--score", "judge"], "", "judge:MODEL"),
+        (["--score", "command:no-such-checker -q"], "", "'no-such-checker' is not found"),
+        (["--arm", "-m a", "--arm", "--mode verfy"], "", "The arm '--mode verfy': Unknown mode"),
+        (["--arm", "--consensos"], "", "Did you mean --consensus"),
+        (["--arm", "haiku"], "", "'haiku' is not the flag of a setting"),
+        (["-o", "q.jsonl"], "", "both the questions and the output"),
+    ],
+)
+def test_a_mistake_stops_the_run_before_any_request(evaluate, chat, write, flags, second_line, cause):
+    write("q.jsonl", doublings(1) + second_line)
+    result = evaluate(*flags)
+    assert cause in result.stderr
+    assert (result.returncode, chat.requests) == (1, [])
+
+
+def test_a_judge_with_no_key_stops_the_installed_command_before_any_request(aia, server, write):
+    write("q.jsonl", doublings(1))
+    assert "GROQ_API_KEY" in aia("--eval", "q.jsonl", "--score", "judge:groq/llama-3.3-70b-versatile").stderr
+    assert server.requests == []

@@ -1,0 +1,192 @@
+import json
+import random
+import signal
+import stat
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from aia import ProviderError
+from support.batches import json_lines, numbered_sheet, table
+from support.command import AIA
+from support.standin import Reply
+
+IN_FLIGHT = 4
+
+
+@pytest.fixture
+def run(echo, write, classify):
+    write("t.csv", numbered_sheet(3))
+    return lambda *flags, out="out.csv": echo.command("classify", "--each", "t.csv", "-o", out, *flags)
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.tsv", "out.jsonl"])
+@pytest.mark.parametrize("failing", [{0}, {1}, {0, 1, 2}])
+def test_only_failed_rows_are_asked_again(run, echo, out, failing):
+    run(out=f"whole.{out}")
+    echo.model.reply(*(ProviderError("Busy.") if n in failing else echo.model.default for n in range(3)))
+    assert run(out=out).returncode == 1
+    echo.requests.clear()
+    assert run(out=out).returncode == 0
+    assert len(echo.requests) == len(failing)
+    assert Path(out).read_bytes() == Path(f"whole.{out}").read_bytes()
+
+
+def test_a_schemas_columns_outlast_a_first_row_that_failed(run, echo, write):
+    write("s.json", '{"properties": {"n": {}}}')
+    echo.model.reply(ProviderError("Busy."), {"n": 1}, {"n": 2}, {"n": 0})
+    run("--schema", "s.json")
+    run("--schema", "s.json")
+    assert [row["n"] for row in table("out.csv")] == ["0", "1", "2"]
+
+
+def test_a_trial_of_the_first_rows_counts_toward_the_whole(run, echo):
+    run("--limit", "1")
+    run()
+    assert (len(echo.requests), len(table("out.csv"))) == (3, 3)
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.jsonl"])
+def test_a_file_that_was_cut_short_is_made_whole_for_nothing(run, echo, out):
+    run(out=out)
+    whole = Path(out).read_bytes()
+    for length in range(0, len(whole), len(whole) // 7):
+        Path(out).write_bytes(whole[:length])
+        run(out=out)
+        assert Path(out).read_bytes() == whole
+    assert len(echo.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "files", "named"),
+    [
+        ([], {"t.csv": numbered_sheet(4)}, "the rows"),
+        ([], {"../home/.prompts/classify.md": "Sort <%= text %>"}, "the prompt"),
+        (["--param", "tone=dry"], {}, "the prompt"),
+        (["-m", "gpt-4o-mini"], {}, "models"),
+        (["--mode", "verify"], {}, "--mode"),
+        (["--consensus"], {}, "--consensus"),
+        ([], {"s.json": '{"type": "object"}'}, "--schema"),
+        ([], {"../home/.prompts/roles/clerk.md": "Be slow."}, "roles and skills"),
+        (["-t", "0.2"], {}, "--temperature"),
+    ],
+)
+def test_a_changed_run_stops_short_of_the_file(run, echo, write, library, flags, files, named):
+    echo.model.default = "{}"
+    write("s.json", "{}")
+    library("roles/clerk.md", "Be quick.")
+    run("--schema", "s.json", "-r", "clerk")
+    before = Path("out.csv").read_bytes()
+    for name, content in files.items():
+        write(name, content)
+    result = run("--schema", "s.json", "-r", "clerk", *flags)
+    assert f"in: {named}." in result.stderr
+    assert (result.returncode, len(echo.requests), Path("out.csv").read_bytes()) == (1, 3, before)
+
+
+def test_a_new_budget_or_display_is_no_change(run, monkeypatch):
+    run("-m", "gpt-4o-mini", "--max-cost", "0")
+    monkeypatch.setenv("AIA_LIMITS__REQUESTS_IN_FLIGHT", "2")
+    assert run("-m", "gpt-4o-mini", "--max-cost", "5", "--cost", "--verbose").returncode == 0
+
+
+@pytest.mark.parametrize("edit", [lambda text: text.replace(b"row 1", b"mine!"), lambda text: text + b"mine"])
+def test_edits_to_the_file_are_kept(run, edit):
+    run()
+    Path("out.csv").write_bytes(edited := edit(Path("out.csv").read_bytes()))
+    assert "has been edited" in run().stderr
+    assert Path("out.csv").read_bytes() == edited
+
+
+def test_a_file_from_elsewhere_is_kept(run, write):
+    write("out.csv", "my work")
+    assert (run().returncode, Path("out.csv").read_text()) == (1, "my work")
+
+
+def test_removing_the_file_starts_anew(run, echo):
+    run()
+    Path("out.csv").unlink()
+    assert (run("-t", "1").returncode, len(echo.requests)) == (0, 6)
+
+
+def test_the_output_is_no_row_of_its_own_folder(echo, write):
+    write("notes/a.md", "Alpha")
+    for _ in range(2):
+        assert echo.command("Sum up.", "--each", "notes", "-o", "notes/out.jsonl").returncode == 0
+    assert len(echo.requests) == 1
+
+
+def test_the_journal_is_private(run, echo):
+    modes = set()
+
+    def look(request):
+        modes.update((path.name, stat.S_IMODE(path.stat().st_mode)) for path in Path().glob("*journal*"))
+        return "OK"
+
+    echo.model.default = look
+    run()
+    assert modes == {("out.csv.journal", 0o600), ("out.csv.journal-wal", 0o600)}
+
+
+def start(out):
+    command = [AIA, "Say it.", "--each", "t.csv", "-o", out]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+def test_a_second_run_on_one_file_is_refused(aia, server, write):
+    write("t.csv", numbered_sheet(1))
+    asked = threading.Event()
+    server.default = lambda _: asked.set() or Reply(delay=60)
+    with start("out.csv") as first:
+        asked.wait(60)
+        second = aia("Say it.", "--each", "t.csv", "-o", "out.csv")
+        first.kill()
+    assert "another run is using it" in second.stderr
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.jsonl"])
+def test_a_run_that_is_killed_at_random_points_ends_as_an_unbroken_one(server, write, monkeypatch, out):
+    monkeypatch.setenv("AIA_LIMITS__REQUESTS_IN_FLIGHT", str(IN_FLIGHT))
+    write("t.csv", numbered_sheet(80))
+    chance = random.Random(out)
+    stops = dict(zip(chance.sample(range(70), 4), [signal.SIGINT, *[signal.SIGKILL] * 3], strict=True))
+    due = {}
+
+    def reply(request):
+        number = int(request.prompt.split()[-1])
+        if number in due:
+            process.send_signal(due.pop(number))
+        return Reply(json.dumps(f"said\n{number}"), delay=number * 7 % 5 / 200)
+
+    server.default = reply
+    with start(f"whole.{out}") as process:
+        assert process.wait() == 0
+    server.requests.clear()
+    due.update(stops)
+    runs = 0
+    while not runs or process.returncode:
+        runs += 1
+        assert runs <= len(stops) + 1
+        with start(out) as process:
+            process.communicate()
+    assert runs > 1
+    assert Path(out).read_bytes() == Path(f"whole.{out}").read_bytes()
+    repeated = len(server.requests) - 80
+    assert repeated <= IN_FLIGHT * (runs - 1)
+
+
+def test_ctrl_c_puts_out_the_rows_that_wait_behind_a_slow_one(server, write, monkeypatch):
+    monkeypatch.setenv("AIA_LIMITS__REQUESTS_IN_FLIGHT", "2")
+    write("t.csv", numbered_sheet(3))
+
+    def reply(request):
+        if request.prompt.endswith("2"):
+            process.send_signal(signal.SIGINT)
+        return Reply("OK", delay=0 if request.prompt.endswith("1") else 60)
+
+    server.default = reply
+    with start("out.jsonl") as process:
+        process.communicate()
+    assert [line["index"] for line in json_lines(Path("out.jsonl").read_text())] == [1]

@@ -1,0 +1,107 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from aia_plugins.batch.sheets import read_sheet
+from support.batches import json_lines
+
+CLEAN = 'id,text\n1,"Jams, again; help"\n2,"Café\n""closed"""\n'
+ROWS = [{"id": "1", "text": "Jams, again; help"}, {"id": "2", "text": 'Café\n"closed"'}]
+SEMICOLONS = 'id;text\n1;"Jams, again; help"\n2;"Café\n""closed"""\n'
+TABS = 'id\ttext\n1\tJams, again; help\n2\t"Café\n""closed"""\n'
+AS_SAVED = {
+    "semicolons": SEMICOLONS,
+    "tabs": TABS,
+    "Excel's hint": "sep=;\n" + SEMICOLONS,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": TABS.encode("utf-16"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "empty rows": "\n" + CLEAN.replace("\n2", "\n\n , \n2") + ",\n\n",
+    "title": "Tickets of May\n" + CLEAN,
+    "padded titles": "Tickets;\nExported on 1 May, by Ann;\n;\n" + SEMICOLONS,
+    "title with a comma": "Tickets, May\n\n" + SEMICOLONS,
+    "empty last column": 'id,text,\n1,"Jams, again; help",\n2,"Café\n""closed""",\n',
+    "header twice": CLEAN.replace("\n2", "\nid,text\n2"),
+}
+
+
+def inputs(chat, *words):
+    result = chat.command(*words)
+    assert result.returncode == 0, result.stderr
+    return [line["input"] for line in json_lines(result.stdout)]
+
+
+@pytest.mark.parametrize("task", ["classify", "Sort this."])
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_a_sheet_as_people_save_it_gives_the_same_rows(chat, write, classify, task, form):
+    write("t.csv", AS_SAVED[form])
+    assert inputs(chat, task, "--each", "t.csv") == ROWS
+
+
+def test_a_columns_name_may_have_another_case_or_spaces(echo, write, prompt):
+    prompt("read", "---\nparameters: [ticket_text]\n---\n<%= ticket_text %>")
+    write("t.csv", "ID, Ticket Text\n1, jams\n")
+    assert json_lines(echo.command("read", "--each", "t.csv").stdout)[0]["answer"] == "jams"
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("a;b\n1,5;2\n3,5;4\n", [{"a": "1,5", "b": "2"}, {"a": "3,5", "b": "4"}]),
+        ("text\nIt jams; I am sad.\nls | wc\n", [{"text": "It jams; I am sad."}, {"text": "ls | wc"}]),
+        ("text\nhello, you\nbye\n", [{"text": "hello, you"}, {"text": "bye"}]),
+        (",text\n0,a\n", [{"column 1": "0", "text": "a"}]),
+        ("a,b\n1\n", [{"a": "1", "b": ""}]),
+    ],
+)
+def test_what_is_in_the_cells_does_not_mislead(chat, write, content, rows):
+    write("t.csv", content)
+    assert inputs(chat, "Sort this.", "--each", "t.csv") == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.csv", "id,text\n1,a\n2,b, c\n", "line 3 has 3 cells"),
+        ("t.csv", "id,text\nA,hello, you\nB,hi, there\n", "line 2 has 3 cells"),
+        ("t.csv", 'id,text\n1,"open\n2,b\n', "line 2: a cell's quotes are broken"),
+        ("t.csv", "Text,text\na,b\n", "two columns are named"),
+        ("t.csv", "Tickets\n\ntext\na\n", "could be a title"),
+        ("t.csv", "id,text\n", "has no rows"),
+        ("t.csv", "", "has no rows"),
+        ("t.csv", CLEAN.encode("cp1252"), "not UTF-8"),
+        ("t.csv", CLEAN.replace("é", "e").encode("utf-16-le"), "not UTF-8"),
+        ("t.jsonl", '{"a": 1}\n\n{"a": \n', "line 3: broken JSON"),
+        ("t.jsonl", '{"a": NaN}\n', "NaN is no number"),
+        ("t.jsonl", '[{"a": 1}]\n', "must be one JSON object"),
+    ],
+)
+def test_a_broken_sheet_is_named_before_any_request(chat, write, name, content, cause):
+    write(name, content)
+    assert cause in chat.command("Sort this.", "--each", name).stderr
+    assert chat.requests == []
+
+
+def test_a_line_past_the_limit_is_refused(chat, write, monkeypatch):
+    monkeypatch.setenv("AIA_LIMITS__INPUT_MB", "0.001")
+    write("t.csv", "text\n" + "long " * 1000)
+    assert "limits.input_mb" in chat.command("Sort this.", "--each", "t.csv").stderr
+
+
+def test_any_table_that_a_program_writes_is_read_back(chat, write):
+    cells = st.text('ab 1,;|\t"\n', max_size=6)
+    tables = st.lists(st.tuples(cells, cells, cells).filter(lambda row: "".join(row).strip()), min_size=1)
+
+    @settings(max_examples=150)
+    @given(tables, st.sampled_from(",;\t"))
+    def check(rows, delimiter):
+        text = io.StringIO()
+        csv.writer(text, delimiter=delimiter).writerows([("id", "text", "note"), *rows])
+        write("t.csv", text.getvalue())
+        assert [tuple(record.row.values()) for record in read_sheet(chat.session, "t.csv")] == rows
+
+    check()
