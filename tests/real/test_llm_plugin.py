@@ -1,0 +1,43 @@
+"""aia-llm with `llm` itself, which goes in a folder of its own so that `make test` stays without it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from aia import config_dir
+from support.command import ROOT
+
+PLUGIN = ROOT / "plugins_contrib/aia-llm"
+
+
+@pytest.fixture(scope="session")
+def with_llm():
+    """The variable that lets AIA's Python import `llm`, and its plugin for Claude."""
+    folder = Path(sys.prefix) / "real/llm"
+    if not (folder / "llm_anthropic.py").exists():
+        install = ["pip", "install", "--python", sys.executable, "--target", folder, "llm", "llm-anthropic"]
+        subprocess.run([sys.executable, "-m", "uv", "-q", *install], check=True)
+    return {"PYTHONPATH": str(folder)}
+
+
+def test_the_plugins_own_tests_pass(with_llm):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    result = subprocess.run(command, cwd=PLUGIN, env=os.environ | with_llm, capture_output=True, text=True)
+    assert result.returncode == 0 and "skipped" not in result.stdout, result.stdout
+
+
+@pytest.mark.parametrize("model", ["gpt-4o-mini", "claude-haiku-4.5"])
+def test_a_real_plugin_holds_a_conversation(with_llm, aia, server, model):
+    (config_dir() / "plugins").mkdir(parents=True)
+    (config_dir() / "plugins/aia_llm.py").symlink_to(PLUGIN / "aia_llm.py")
+    server.script("Hello, Ann.", "You are Ann.")
+    result = aia("-m", f"llm/{model}", "--script", "-", input="I am Ann.\nWho am I?\n", env=with_llm)
+    assert "You are Ann." in result.stdout, result.stderr
+    assert server.requests[1].turns == [
+        ("user", "I am Ann."),
+        ("assistant", "Hello, Ann."),
+        ("user", "Who am I?"),
+    ]
