@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import importlib
 from collections.abc import Awaitable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from aia.base.concurrency import in_thread
 from aia.command.interrupts import Interrupts
@@ -15,7 +15,6 @@ from aia.kit.opening import Opening
 from aia.spec.events import ChatOpened
 from aia.spec.provider import Request
 from aia.terminal.console import Console
-from aia.terminal.input_line import InputLine
 
 
 async def chat(session: Session, console: Console, interrupts: Interrupts, opening: Opening) -> None:
@@ -31,21 +30,26 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
     await session.check_crew()
     console.clear()
     console.chatting = True
-    console.keyboard.listen()
+    console.mode.hold_keys(signals=True)
     try:
         await session.emit(ChatOpened())
         session.show("Entering interactive chat mode...")
         console.rule("═")
         interrupts.between_work_ends_run = False
-        input_line = InputLine(session, console.keyboard, interrupts.run)
+        with console.early_prompt() if opening.empty else nullcontext():
+            from aia.terminal.input_line import InputLine
+
+            input_line = InputLine(session, console.keyboard, interrupts.run)
         session.background(_get_ready(session))
         if not opening.empty:
+            console.keyboard.listen()
             await handle(opening.send(session))
         while line := await input_line.read():
             await handle(session.enter(line))
     finally:
         interrupts.between_work_ends_run = True
         console.keyboard.stop_listening()
+        console.mode.restore()
     session.show("Chat session ended.")
 
 

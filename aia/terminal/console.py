@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import signal
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout
 from functools import cached_property
 from typing import TYPE_CHECKING, TextIO, cast
 
@@ -15,9 +14,11 @@ from aia.spec.screen import Activity, AnswerStream, Screen, Style
 from aia.terminal.activities import activity_rows
 from aia.terminal.answers import ConsoleAnswer, PipedAnswer, PlainAnswer, RenderedAnswer
 from aia.terminal.live import (
+    PROMPT,
     LiveRows,
     has_colour,
     in_foreground,
+    is_dumb,
     last_rows,
     styled,
     terminal_size,
@@ -26,6 +27,7 @@ from aia.terminal.prints import Prints
 
 if TYPE_CHECKING:
     from aia.terminal.keyboard import Keyboard
+    from aia.terminal.mode import TerminalMode
     from aia.terminal.panes import Panes
 
 _FRAME_SECONDS = 0.05
@@ -42,7 +44,7 @@ class Console(Screen):
         self.in_order = not self.out_is_terminal
         self.terminal = err if err.isatty() else out if self.out_is_terminal else None
         self.can_ask = self.terminal is not None and in_foreground()
-        self._live = LiveRows(self.terminal) if self.terminal and os.environ.get("TERM") != "dumb" else None
+        self._live = LiveRows(self.terminal) if self.terminal and not is_dumb() else None
         self._activities: list[Activity] = []
         self._answer: ConsoleAnswer | None = None
         self._answers_in_turn = 0
@@ -52,11 +54,18 @@ class Console(Screen):
         self._held: list[tuple[TextIO, str]] | None = None
 
     @cached_property
+    def mode(self) -> TerminalMode:
+        from aia.terminal.mode import TerminalMode
+
+        assert self.terminal
+        return TerminalMode(self.terminal)
+
+    @cached_property
     def keyboard(self) -> Keyboard:
         from aia.terminal.keyboard import Keyboard
 
         assert self.terminal
-        return Keyboard(self.terminal, on_key=lambda: self.refresh(now=True))
+        return Keyboard(self.terminal, self.mode, on_key=lambda: self.refresh(now=True))
 
     @cached_property
     def _panes(self) -> Panes:
@@ -145,7 +154,10 @@ class Console(Screen):
         self._draw([])
         self._held = []
         try:
-            with self.keyboard.released() if "keyboard" in vars(self) else super().released():
+            with ExitStack() as loans:
+                for part in ("keyboard", "mode"):
+                    if part in vars(self):
+                        loans.enter_context(getattr(self, part).released())
                 yield
         finally:
             held, self._held = self._held, None
@@ -179,6 +191,19 @@ class Console(Screen):
             signal.signal(signal.SIGTSTP, before)
             self.clear()
             self._live = None
+
+    @contextmanager
+    def early_prompt(self) -> Iterator[None]:
+        """Shows the chat's prompt while the line editor loads. Whatever is typed at it waits for that."""
+        self.mode.hold_keys(signals=False)
+        if self.mode.has_keys:  # they were pressed before there was a prompt
+            self.keyboard.listen()
+        else:
+            self._draw([styled(PROMPT, "bold"), ""])
+        try:
+            yield
+        finally:
+            self._draw([])
 
     def _is_busy(self) -> bool:
         """Whether a prompt or live rows may be on the screen."""

@@ -19,6 +19,7 @@ from aia.spec.messages import Line
 from aia.terminal import history
 from aia.terminal.completion import ChatCompleter
 from aia.terminal.keyboard import Keyboard
+from aia.terminal.live import PROMPT
 from aia.terminal.pastes import Pastes
 from aia.terminal.plugin_keys import KeyPressed, PluginKeys
 from aia.terminal.status_line import status_line
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 Interruptible = Callable[[Awaitable[None]], Awaitable[object]]
 """Does work that Ctrl+C may stop."""
 
-_PROMPT = [("bold", "Follow up (cntl-D or 'exit' to end) #=>\n")]
+_PROMPT = [("bold", f"{PROMPT}\n")]
 
 
 class _Recent(History):

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 import select
-import sys
-import termios
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import dropwhile
 from typing import Any, TextIO
 
@@ -28,6 +26,7 @@ from prompt_toolkit.utils import is_dumb_terminal
 
 from aia.terminal.bursts import BurstReader
 from aia.terminal.live import ERASE_DOWN
+from aia.terminal.mode import TerminalMode
 
 
 class _Output(Vt100_Output):
@@ -36,8 +35,9 @@ class _Output(Vt100_Output):
 
 
 class Keyboard:
-    def __init__(self, terminal: TextIO, on_key: Callable[[], None]) -> None:
-        source = sys.stdin if sys.stdin and sys.stdin.isatty() else open("/dev/tty", encoding="utf-8")  # noqa: SIM115
+    def __init__(self, terminal: TextIO, mode: TerminalMode, on_key: Callable[[], None]) -> None:
+        source = mode.source
+        self._mode = mode
         self._input = Vt100Input(source)
         self._input.stdin_reader = BurstReader(source.fileno(), encoding=source.encoding)
         self._output: Output = PlainTextOutput(terminal)
@@ -71,12 +71,18 @@ class Keyboard:
 
     async def read(self, prompt: PromptSession[str], message: Any, draft: Document) -> str:
         """Runs the prompt, starting with the keys that were typed ahead."""
-        self._keep_waiting_keys()
-        with self.released():
+        self._mode.hold_keys(signals=False)
+        if self._listening:
+            self.stop_listening()
+            self._keep_waiting_keys()
             # Enter alone, pressed while waiting, would end the chat.
-            store_typeahead(self._input, list(dropwhile(lambda press: press.data.isspace(), self._kept)))
-            self._kept = []
+            self._kept = list(dropwhile(lambda press: press.data.isspace(), self._kept))
+        store_typeahead(self._input, self._kept)
+        self._kept = []
+        try:
             return await self._run(prompt, message, draft)
+        finally:
+            self.listen()
 
     async def ask(self, question: str, text: str = "") -> str:
         """A line that starts as `text`."""
@@ -123,15 +129,9 @@ class Keyboard:
 
     def listen(self) -> None:
         """Keeps what is typed from now on, without the terminal's echo."""
-        descriptor = self._input.fileno()
-        before, mode = termios.tcgetattr(descriptor), termios.tcgetattr(descriptor)
-        mode[0] &= ~termios.ICRNL
-        mode[3] &= ~(termios.ECHO | termios.ICANON)  # ISIG stays, so Ctrl+C stops even blocking code
-        mode[6][termios.VMIN], mode[6][termios.VTIME] = 1, 0
-        self._listening = stack = ExitStack()
-        stack.callback(self._set_mode, before, pasting=False)
-        self._set_mode(mode, pasting=True)
-        stack.enter_context(self._input.attach(self._keep))
+        self._mode.hold_keys(signals=True)
+        self._listening = ExitStack()
+        self._listening.enter_context(self._input.attach(self._keep))
 
     def stop_listening(self) -> None:
         if self._listening:
@@ -146,17 +146,7 @@ class Keyboard:
             yield
         finally:
             if was_listening:
-                with suppress(termios.error):
-                    self.listen()
-
-    def _set_mode(self, mode: list[Any], *, pasting: bool) -> None:
-        with suppress(termios.error, OSError):  # the terminal has been closed
-            termios.tcsetattr(self._input.fileno(), termios.TCSANOW, mode)
-            if pasting:
-                self._output.enable_bracketed_paste()
-            else:
-                self._output.disable_bracketed_paste()
-            self._output.flush()
+                self.listen()
 
     def _keep_waiting_keys(self) -> None:
         """Throwing them away could lose the end of a paste, which would then swallow every later key."""

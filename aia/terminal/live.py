@@ -7,14 +7,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TextIO
 
+PROMPT = "Follow up (cntl-D or 'exit' to end) #=>"
 # tmux takes an erasure from the top left corner for a `clear`, and copies the screen to its scrollback.
 ERASE_DOWN = "\x1b[K\x1b7\x1b[C\x1b[J\x1b8"
 _AT_ONCE = "\x1b[?2026h{}\x1b[?2026l"  # the terminal paints nothing in between, so nothing flickers
 _CODES = {"bold": "1", "notice": "2", "warning": "33", "error": "31", "accent": "36", "good": "32"}
 
 
+def is_dumb() -> bool:
+    return os.environ.get("TERM") == "dumb"
+
+
 def has_colour() -> bool:
-    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return not (os.environ.get("NO_COLOR") or is_dumb())
 
 
 def styled(text: str, style: str) -> str:
