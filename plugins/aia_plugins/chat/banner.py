@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import sys
 import textwrap
-from importlib import import_module
+from importlib.util import find_spec
 from itertools import zip_longest
 from pathlib import Path
 
@@ -32,8 +32,9 @@ def _mascot(session: Session) -> list[str]:
 def _libraries() -> str:
     found = [f"Python {sys.version.split()[0]}"]
     for name in ("pluggy", "prompt_toolkit"):
-        # Their __version__ imports importlib.metadata, which would delay the input line.
-        folder = Path(import_module(name).__path__[0]).parent
+        # Importing them for their versions would delay the input line.
+        spec = find_spec(name)
+        folder = Path(spec.origin or "").parent.parent if spec else Path()
         found += [path.stem.replace("-", " v") for path in folder.glob(f"{name}-*.dist-info")]
     return ", ".join(found)
 
