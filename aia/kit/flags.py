@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -85,6 +86,10 @@ def _flags_and_values(
         if not _is_flag(word, flags):
             arguments.append(word)
             continue
+        if os.path.lexists(word):  # `aia *` must not take its flags from a stranger's file names
+            raise AiaError(
+                f"{shorten(word)} is a flag, and also a file here. To send files, put -- before them."
+            )
         flag, value = _split(word)
         item = flags[flag]
         if not takes_value(item, flag):
@@ -97,7 +102,7 @@ def _flags_and_values(
             yield flag, value
         elif item.metavar.startswith("[") and (not words or words[0] == "--" or _is_flag(words[0], flags)):
             yield flag, item.implied if isinstance(item, Setting) else ""
-        elif words:
+        elif words and words[0] not in flags:
             yield flag, words.pop(0)
         else:
             raise AiaError(f"{flag} needs a value{f': {item.metavar}' if item.metavar else ''}.")

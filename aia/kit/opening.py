@@ -82,6 +82,22 @@ def _refuse_missing_files(messages: list[str], *, after_prompt: bool) -> None:
     if like_files and after_prompt:
         missing = shorten(like_files[0])
         raise AiaError(f"There is no file named '{missing}'. If it is a message, end it with a full stop.")
+    for name in like_files:
+        if meant := _near_file(name):
+            raise AiaError(f"There is no file named '{shorten(name)}'. Did you mean '{meant}'?")
+
+
+def _near_file(name: str) -> str | None:
+    """A file whose name is nearly this one, and would also pass for a message."""
+    from difflib import get_close_matches
+
+    folder = os.path.dirname(name)
+    if not os.path.isdir(folder or ".") or not os.access(folder or ".", os.R_OK):
+        return None
+    files = (os.path.join(folder, each) for each in os.listdir(folder or "."))
+    # A sentence that ends in a file's name is about that file.
+    alike = [each for each in files if _is_message(each) and not name.endswith(each)]
+    return next(iter(get_close_matches(name, alike, n=1, cutoff=0.8)), None)
 
 
 def _is_message(argument: str) -> bool:
