@@ -12,10 +12,14 @@ from aia.base.errors import Refused
 
 PLACEHOLDER = "[secret]"
 
-_SECRET_NAME = (
-    r"(?:key|token|secret|passw(?:or)?d|passphrase|credential|cookie|authorization|_pwd"
-    r"|(?<![a-z])(?:auth|pass|pat|sig|signature|session))s?(?:[_-]?\d+)?$"
-    r"|(?:bearer.token|secret.key|api.?key|password)[_-]"
+_SURELY_SECRET = (
+    r"(?:keys?|token|secrets?|passw(?:or)?ds?|passphrase|credentials?|cookie|authorization|_pwd"
+    r"|(?<![a-z])(?:pass|pat))(?:[_-]?\d+)?$"
+)
+_MAYBE_SECRET = (
+    r"(?<![a-z])(?:auth|sig|signature|session)$"
+    r"|(?<![a-z])(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|private).?key)[_-]"
+    r"(?!.*(?:url|uri|endpoint|path|file|dir|id|name|type|limit|length|command)$)"
 )
 _KEY_OF_DATA = r"(?:partition|sort|primary|foreign|row|range|routing|cache|model|object|project|s3).?keys?$"
 _VENDOR_PREFIXES = (
@@ -31,14 +35,14 @@ _VENDOR_PREFIXES = (
     "AKIA",
     "AIza",
 )
-_CHANGE_OF_KIND = r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))"
+_UNLIKE_WORDS = r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))|(?i:(?=[b-df-hj-np-tv-xz]{6}))"
 _BEFORE_URL_PASSWORD = r"://[^\s/:@]{0,256}+:"
 _TELLING_START = 12
 
 
 def is_secret_name(name: str) -> bool:
     """Whether a variable, header, flag or field with this name is likely to hold a secret."""
-    return bool(re.search(_SECRET_NAME, name.lower()))
+    return bool(re.search(f"{_SURELY_SECRET}|{_MAYBE_SECRET}", name.lower()))
 
 
 def _looks_generated(value: str) -> bool:
@@ -47,7 +51,7 @@ def _looks_generated(value: str) -> bool:
         return True
     if len(value) < 12 or not re.search(r"[A-Za-z0-9]{12}", value):
         return False
-    return len(re.findall(_CHANGE_OF_KIND, value)) >= 4
+    return len(re.findall(_UNLIKE_WORDS, value)) >= 4
 
 
 class _Secret(NamedTuple):
@@ -98,9 +102,10 @@ class Secrets:
         """
         if "@" in value:
             for password in re.findall(rf"{_BEFORE_URL_PASSWORD}([^\s/]+)@", value):
-                self._suspect(name, password)
+                self._suspect(name, password, surely=True)
         if is_secret_name(name) and not value.startswith(("/", "~")):
-            self._suspect(name, value.strip())
+            surely = re.search(_SURELY_SECRET, name.lower()) and not re.search(_KEY_OF_DATA, name.lower())
+            self._suspect(name, value.strip(), surely=bool(surely))
 
     def redact(self, text: str) -> str:
         """The text with every known secret replaced, even a key whose end `shorten` has cut off."""
@@ -129,10 +134,10 @@ class Secrets:
                 "Leave the key out of the input, or ask for code that reads it from a variable."
             )
 
-    def _suspect(self, name: str, value: str) -> None:
+    def _suspect(self, name: str, value: str, *, surely: bool) -> None:
         if _looks_generated(value):
             self._keep(_Secret(value, name, ""))
-        elif len(value) > 3 and value.lower() not in ("true", "false", "none") and not _is_key_of_data(name):
+        elif surely and len(value) > 3 and value.lower() not in ("true", "false", "none"):
             after_name = rf"""(?<![^\W_]){re.escape(name)}\\?["']?[ \t]*+[=:][ \t]*+\\?["']?"""
             in_url = rf"{_BEFORE_URL_PASSWORD}(?={re.escape(value)}@)"
             self._keep(_Secret(value, name, rf"({after_name}|{in_url}){re.escape(value)}(?![\w-])"))
@@ -141,7 +146,3 @@ class Secrets:
         if secret not in self._secrets:
             # The longest comes first, since it may hold another.
             self._secrets = sorted([*self._secrets, secret], key=lambda each: -len(each.value))
-
-
-def _is_key_of_data(name: str) -> bool:
-    return bool(re.search(_KEY_OF_DATA, name.lower()))

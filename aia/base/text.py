@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from aia.base.errors import AiaError
 
 _VISIBLE: dict[int, str | None] = {
@@ -24,22 +26,35 @@ def shorten(text: str, width: int = 80) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
-def decode(data: bytes, name: str) -> str:
-    """UTF-8, or UTF-16 with a byte-order mark, as text. `name` is for the error."""
+def decode(data: bytes, name: str, warn: Callable[[str], object] | None = None) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, as text. `name` is for the error.
+
+    Given `warn`, it takes data in which under 1% of the bytes are bad or NUL, and writes those as `\\xe9`.
+    """
     import webencodings
 
+    text, encoding = webencodings.decode(data, "utf-8", errors="backslashreplace")
+    bad = text.count("\\x") - data.count("\\x".encode(encoding.name))
+    strays = bad + text.count("\0")
+    if strays > 0:
+        if not warn or strays * 100 >= len(data):
+            raise _refusal(data, name, encoding.name)
+        warn(f"{name} has bytes that are not UTF-8 text ({strays:,}). Each is sent as \\xNN.")
+        text = text.replace("\0", "\\x00")
+    # Mixed line ends, as in the diff of a Windows file, are part of the content.
+    return str(text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text)
+
+
+def _refusal(data: bytes, name: str, encoding: str) -> AiaError:
     try:
-        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+        data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise AiaError(
-            f"{name} is not UTF-8 text (byte 0x{error.object[error.start]:02x} on line {line}). "
+        return AiaError(
+            f"{name} is not UTF-8 text (byte 0x{data[error.start]:02x} on line {line}). "
             "It is binary or in an old code page: save it as UTF-8."
-        ) from None
-    if "\0" in text:
-        raise AiaError(f"{name} is binary, or UTF-16 with no byte-order mark. Save it as UTF-8 text.")
-    # Mixed line ends, as in the diff of a Windows file, are part of the content.
-    return text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text
+        )
+    return AiaError(f"{name} is binary, or UTF-16 with no byte-order mark. Save it as UTF-8 text.")
 
 
 def split_lines(text: str) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -86,13 +85,12 @@ class Answering:
             draft: list[Message] = []
             await self._converse(transcript, draft, schema)
             try:
-                data = structured.checked(draft[-1].text, schema)
+                text = structured.checked(draft[-1].text, schema)
             except ValueError as error:
                 problem = str(error)
                 repair = f"That reply does not fit the schema: {problem}. Send the corrected JSON alone."
                 transcript = (*transcript, *draft, Message("user", repair))
                 continue
-            text = json.dumps(data, indent=2, ensure_ascii=False)
             self._messages.append(self._robot.message(text)._replace(sources=draft[-1].sources))
             if kind == "answer":
                 self._part = next(_parts)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aia.base.concurrency import parallel, resolve
 from aia.base.errors import AiaError, describe, did_you_mean
+from aia.engine.structured import parsed
 from aia.engine.toolbox import accepted_name, available_to
 from aia.spec.events import ToolEnded, ToolStarted
 from aia.spec.extensions import Guard
@@ -83,10 +84,8 @@ def _told_apart(calls: Sequence[ToolCall]) -> list[ToolCall]:
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
     try:
-        arguments = json.loads(call.arguments.strip() or "{}")
-        # Python reads NaN and half a surrogate pair, which no server would take back.
-        json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
-    except (ValueError, RecursionError) as error:
+        arguments = parsed(call.arguments.strip() or "{}")
+    except ValueError as error:
         raise AiaError(f"The arguments for {call.name} are not valid JSON: {error}.") from None
     if not isinstance(arguments, dict | None):
         raise AiaError(f"The arguments for {call.name} must be a JSON object.")

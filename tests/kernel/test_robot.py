@@ -74,10 +74,10 @@ def test_an_answer_that_stops_early_is_kept_and_not_repeated(chat, ending):
 
 def test_structured_output_gets_one_repair(chat):
     robot = chat.session.robot()
-    chat.model.reply({"n": "three"}, 'Sure!\n```json\n{"n": 3}\n```', "prose", "more prose")
+    chat.model.reply({"n": "three"}, '```json\n{"n": 3}\n```', "prose", "more prose")
     assert chat.run(robot.ask("count", schema=COUNT)) == {"n": 3}
     assert chat.requests[0].schema == COUNT and "$.n" in chat.requests[1].messages[-1].text
-    with pytest.raises(AiaError, match="does not fit the schema: it is not JSON"):
+    with pytest.raises(AiaError, match="does not fit the schema: it is not plain JSON"):
         chat.run(robot.ask("count", schema=COUNT))
     assert len(chat.requests) == 4
 
@@ -113,13 +113,20 @@ def test_requests_past_the_limit_wait_their_turn(chat):
 
 
 def test_a_line_that_starts_with_a_path_is_a_message(chat):
-    chat.type("/etc/hosts is empty, why?", "/usr is full")
+    chat.type("/etc/hosts is empty, why?", "/usr/ is full")
     chat.paste("/clear\nthe rest of a log")
     assert [r.messages[-1].text for r in chat.requests] == [
         "/etc/hosts is empty, why?",
-        "/usr is full",
+        "/usr/ is full",
         "/clear\nthe rest of a log",
     ]
+
+
+def test_a_word_that_may_be_a_directive_or_a_folder_is_not_sent(chat):
+    assert "Unknown directive: /usr. To start a message with that folder, write /usr/." in chat.type(
+        "/usr ls"
+    )
+    assert not chat.requests
 
 
 def test_two_sessions_share_nothing(chat):

@@ -1,11 +1,14 @@
 """`--schema` and `--extract`."""
 
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from aia import AiaError
+from aia import AiaError, ToolCall
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
 
@@ -18,7 +21,7 @@ def schema(write):
 def test_only_a_pipelines_last_step_is_shaped_and_printed(aia, server, prompt, schema):
     prompt("think", "Think.")
     prompt("count", "Count.")
-    server.script("Some prose", '{"n": "two"}', 'Sorry:\n```json\n{"n": 2}\n```')
+    server.script("Some prose", '{"n": "two"}', '```json\n{"n": 2}\n```')
     result = aia("think", "-n", "count", "--schema", schema, "-o", "out.json")
     assert json.loads(result.stdout) == json.loads(Path("out.json").read_text()) == {"n": 2}
     assert ['"required"' in json.dumps(each.body).replace("\\", "") for each in server.requests] == [
@@ -85,3 +88,114 @@ def test_extract_shapes_the_output_file_and_json(aia, server):
     result = aia("--extract", "--json", "-o", "out.sh", "list the files")
     assert json.loads(result.stdout)["answer"] == "ls"
     assert Path("out.sh").read_text() == "ls\n"
+
+
+@pytest.mark.parametrize(
+    "guess",
+    [
+        '{"n": 12 * 30}',
+        'For example {"n": 0}. I found no total.',
+        'For example:\n```json\n{"n": 0}\n```\nI found no total.',
+        '{"n": 1, "x": NaN}',
+        '{"n": 1, "x": 1e999}',
+        '{"n": 1, "n": 2}',
+        '{"n": 1} {"n": 2}',
+        '{"n": 12',
+    ],
+)
+def test_what_is_not_plain_json_goes_back_for_repair(chat, schema, guess):
+    chat.model.reply(guess, '```json\n{"n": 360}\n```')
+    assert json.loads(chat.command("--schema", str(schema), "the total?").stdout) == {"n": 360}
+
+
+def test_a_tool_call_with_two_values_for_an_argument_is_not_run(chat, write):
+    write("pay.py", 'def pay(amount: int) -> str:\n    """Pay."""\n    return "paid"\n')
+    chat.start(tools__paths="pay.py", tools__approval="approve")
+    chat.model.reply(ToolCall("", "pay", '{"amount": 1, "amount": 1000}'))
+    chat.type("pay")
+    assert "has two values" in chat.requests[-1].messages[-1].text
+
+
+NUMBERS = st.from_regex(r"-?[1-9][0-9]{0,24}(\.[0-9]{1,24})?(e-?[0-9]{1,3})?", fullmatch=True)
+JSON_TEXTS = st.recursive(
+    NUMBERS | st.text(max_size=5).map(json.dumps) | st.sampled_from(["null", "true", "NaN", "2 * 3", "'a'"]),
+    lambda inner: (
+        st.lists(inner, max_size=3).map(lambda items: f"[{', '.join(items)}]")
+        | st.tuples(inner, inner).map(lambda pair: f'{{"a": {pair[0]}, "b": {pair[1]}}}')
+    ),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=120, suppress_health_check=list(HealthCheck))
+@given(JSON_TEXTS, st.sampled_from(["{}", "```json\n{}\n```", "Say {}, or not.", "{},", "[{}", "{} // so"]))
+def test_what_is_printed_is_a_value_that_the_model_wrote(chat, write, text, frame):
+    if not chat.requests:
+        chat.start(schema=write("any.json", "{}"))
+    chat.session.transcript = ()
+    chat.model.default = frame.format(text)
+    before = len(chat.stdout)
+    chat.type("the value?")
+    if printed := chat.stdout[before:]:
+        assert frame in ("{}", "```json\n{}\n```")
+        assert json.loads(printed, parse_float=Decimal) == json.loads(text, parse_float=Decimal)
+    else:
+        assert "does not fit" in chat.session.last_turn.error
+
+
+def test_a_ref_to_a_neighbouring_file_is_followed(chat, write):
+    write("schemas/a.json", '{"properties": {"home": {"$ref": "parts/place.yml"}}}')
+    write(
+        "schemas/parts/place.yml",
+        "properties: {zip: {$ref: '#/$defs/zip'}, owner: {$ref: ../a.json}}\n$defs: {zip: {type: string}}",
+    )
+    chat.model.reply({"home": {"owner": {"home": {"zip": 1}}}}, {"home": {"zip": "1"}})
+    assert json.loads(chat.command("--schema", "schemas/a.json", "where now?").stdout) == {
+        "home": {"zip": "1"}
+    }
+    assert "place.yml" not in repr(chat.requests)
+
+
+@pytest.mark.parametrize(
+    ("reference", "error"),
+    [
+        ("gone.json", "Cannot read gone.json"),
+        ("#/$defs/x", "leads to nothing"),
+        ("https://x.invalid/a", "does not fetch"),
+    ],
+)
+def test_a_ref_that_cannot_be_followed_is_named_before_any_request(chat, write, reference, error):
+    write("a.json", json.dumps({"items": {"$ref": reference}}))
+    assert error in chat.command("--schema", "a.json", "where now?").stderr
+    assert not chat.requests
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "# Use\n\n```sh\nmake\n```\n\nDone.",
+        "Run:\n```\nmake\n```\n\n```py\nx\n```",
+        "1. ```sh\n   make\n   ```",
+    ],
+)
+def test_extract_keeps_the_blocks_inside_a_block(chat, inner):
+    chat.model.reply(f"Here:\n```markdown\n{inner}\n```\n\nThen run:\n```\nother\n```")
+    assert chat.command("--extract", "a readme").stdout == f"{inner}\n"
+
+
+def test_extract_takes_a_debates_conclusion(chat):
+    chat.model.default = lambda r: f"```\n{'final' if 'conclusion' in r.messages[-1].text else 'draft'}\n```"
+    assert chat.command("-m", "a,b", "--mode", "debate", "--extract", "write it").stdout == "final\n"
+
+
+def test_extract_never_joins_the_code_of_two_robots(chat):
+    chat.model.default = lambda request: f"```\n{request.model.name}\n```"
+    result = chat.command("-m", "a,b", "--extract", "write it")
+    assert (result.stdout, result.stderr) == ("a\n", "Of 2 answers, the code is from Tobor's.\n")
+
+
+def test_extract_follows_a_step_that_a_tag_names(chat, prompt):
+    prompt("a", "<% if true %>\n/next b\n<% end %>A")
+    prompt("b", "B")
+    chat.model.reply("```\nfirst\n```", "```\nlast\n```")
+    assert chat.command("--extract", "a").stdout == "last\n"
