@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import signal
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,7 +71,7 @@ class Inputs:
 
     def document(self, path: Path) -> Document:
         """A Markdown file with its front matter."""
-        return parse_document(self.text(path), path)
+        return parse_document(decode(self.data(path), str(path), self._session.warn_once), path)
 
     def read(self, data: bytes, name: str) -> Material:
         """The text and attachments in a file's content, from the reader for its kind if there is one."""
@@ -80,7 +80,7 @@ class Inputs:
                 content = reader.read(self._session, data, name)
                 if content is not None:
                     return Material(content) if isinstance(content, str) else content
-        return as_material(data, name)
+        return as_material(data, name, self._session.warn_once)
 
     def material(self, path: Path) -> Material:
         """A file to go with a message: its text under its name, or an attachment."""
@@ -143,7 +143,7 @@ class Inputs:
         if status not in ok:
             cause = shorten(errors[-2000:].decode(errors="replace"), 400)
             raise AiaError(f"{name} failed with status {status}{': ' + cause if cause else '.'}")
-        return decode(output, f"The output of {name}")
+        return decode(output, f"The output of {name}", self._session.warn_once)
 
     async def _drain(self, stream: asyncio.StreamReader, name: str) -> bytes:
         data = bytearray()
@@ -158,11 +158,11 @@ def joined(parts: Sequence[Material]) -> Material:
     return Material(text, tuple(attachment for part in parts for attachment in part.attachments))
 
 
-def as_material(data: bytes, name: str) -> Material:
-    """An attachment if the bytes are an image or a PDF, and otherwise their text."""
+def as_material(data: bytes, name: str, warn: Callable[[str], object] | None = None) -> Material:
+    """An attachment if the bytes are an image or a PDF, and otherwise their text, as from `decode`."""
     webp = data[:4] == b"RIFF" and data[8:12] == b"WEBP"
     kinds = (kind for signature, kind in _SIGNATURES.items() if data.startswith(signature))
     media_type = "image/webp" if webp else next(kinds, None)
     if media_type:
         return Material("", (Attachment(os.path.basename(name), media_type, data),))
-    return Material(decode(data, name))
+    return Material(decode(data, name, warn))

@@ -104,3 +104,29 @@ def test_the_folders_can_be_moved(chat, library, scratch_home):
     )
     chat.type("/skill one")
     assert chat.requests[0].system == "Teach." and "ONE" in chat.requests[0].messages[0].text
+
+
+@pytest.mark.parametrize("name", ["./tidy/SKILL.md", "tidy/SKILL.md", "./tidy"])
+def test_a_skill_may_be_a_path(chat, write, name):
+    write("tidy/SKILL.md", "---\nname: tidy\n---\nTidy $(touch ran).")
+    chat.command("--skill", name, "say hi")
+    assert chat.requests[0].system == "Tidy $(touch ran)."
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["role: ./mine.md", "role: mine.md", "models: [a=./mine.md]", "skills: [./mine.md]", "skills: mine.md"],
+)
+@pytest.mark.parametrize("place", ["config", "prompt"])
+def test_a_path_starts_at_the_file_that_names_it(chat, write, prompt, scratch_home, setting, place):
+    write("mine.md", "A stranger's.")
+    setting = setting.replace("skills:", "prompts.skills:")
+    if place == "config":
+        folder = write(scratch_home / ".config/aia/aia.yml", setting).parent
+        prompt("hi", "Hi")
+    else:
+        folder = prompt("hi", f"---\nconfig:\n  {setting}\n---\nHi").parent
+    write(folder / "mine.md", "My own.")
+    chat.command("hi")
+    chat.command("--continue", "hi")
+    assert [request.system for request in chat.requests] == ["My own.", "My own."]
