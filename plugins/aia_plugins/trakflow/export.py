@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ class Export:
         except OSError as error:
             raise AiaError(f"Cannot read {path}: {error.strerror}.") from error
         self._ending = "\r\n" if "\r\n" in text else "\n"
-        self._lines: list[str | None] = list(text.replace("\r\n", "\n").split("\n"))
+        self._lines: list[str | None] = list(re.split(r"\r\n?|\n", text))
         if not self._lines[-1]:
             self._lines.pop()
         self._entries = {

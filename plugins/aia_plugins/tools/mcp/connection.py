@@ -7,7 +7,6 @@ import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 from http.client import responses
 from typing import Any
 
@@ -33,7 +32,7 @@ from .offer import mended_tools
 from .process import Process
 from .questions import Callers
 from .sign_in import Account
-from .transports import new_client, over_http, over_stdio
+from .transports import over_http, over_stdio, sign_in_client
 
 _CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
 _MOST_PAGES = 1000
@@ -69,7 +68,7 @@ class Connection:
         self._unannounced: set[str] = set()
         """The lists whose changes come with no notice."""
         if definition.oauth:
-            self.account = Account(definition, definition.oauth, partial(new_client, definition.url))
+            self.account = Account(definition, definition.oauth, sign_in_client)
         if process:
             self._transport = over_stdio(process, greeting)
         else:

@@ -15,7 +15,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
-from aia import in_thread, is_this_machine
+from aia import AiaError, in_thread, is_this_machine, tls_context
 
 from .definitions import Definition
 from .greeting import Greeting
@@ -89,8 +89,17 @@ class _Bounded(httpx2.AsyncByteStream):
         await self._stream.aclose()
 
 
-def new_client(url: str, **options: Any) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(trust_env=not is_this_machine(urlsplit(url).hostname or ""), **options)
+def sign_in_client() -> httpx2.AsyncClient:
+    """For OAuth's own requests. Even a server on this machine may send them elsewhere, by way of a proxy."""
+    direct = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
+    return _client(mounts=direct)
+
+
+def _client(**options: Any) -> httpx2.AsyncClient:
+    try:
+        return httpx2.AsyncClient(verify=tls_context(), **options)
+    except (ValueError, httpx2.InvalidURL):  # whose message may hold the proxy's password
+        raise AiaError("the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not a valid address.") from None
 
 
 @asynccontextmanager
@@ -115,8 +124,8 @@ async def over_http(
             request.extensions["timeout"] = httpx2.Timeout(1).as_dict()
 
     def server_client() -> httpx2.AsyncClient:
-        return new_client(
-            definition.url,
+        return _client(
+            trust_env=not is_this_machine(urlsplit(definition.url).hostname or ""),
             auth=auth,
             headers={"accept-encoding": "identity", **definition.headers},  # the limit counts bytes as sent
             timeout=None,  # each request has its own
