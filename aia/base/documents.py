@@ -10,6 +10,12 @@ from typing import Any, NamedTuple
 from aia.base.errors import AiaError
 from aia.base.text import split_lines
 
+_SLIPS = {
+    r"^ *\t": " Indent with spaces, not tabs.",
+    r"(^ *|:)\xa0": " It has a no-break space where a plain one belongs.",
+    r"^```": " Remove the Markdown fence.",
+}
+
 
 class Document(NamedTuple):
     """A prompt, a role or a skill."""
@@ -60,8 +66,10 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> Any:
     try:
         return yaml.load(text, Loader=_strict_loader())
     except yaml.MarkedYAMLError as error:
-        line = first_line + (error.problem_mark.line if error.problem_mark else 0)
-        raise AiaError(f"{name}, line {line}: broken YAML: {error.problem}.") from None
+        at = error.problem_mark.line if error.problem_mark else 0
+        nearby = "\n".join(split_lines(text)[max(at - 1, 0) : at + 1])
+        hint = next((hint for slip, hint in _SLIPS.items() if re.search(slip, nearby, re.MULTILINE)), "")
+        raise AiaError(f"{name}, line {first_line + at}: broken YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise AiaError(f"{name}: broken YAML: {' '.join(str(error).split())}") from None
 

@@ -54,7 +54,9 @@ def _refusal(data: bytes, name: str, encoding: str) -> AiaError:
             f"{name} is not UTF-8 text (byte 0x{data[error.start]:02x} on line {line}). "
             "It is binary or in an old code page: save it as UTF-8."
         )
-    return AiaError(f"{name} is binary, or UTF-16 with no byte-order mark. Save it as UTF-8 text.")
+    return AiaError(
+        f"{name} is binary (it has NULs), or UTF-16 with no byte-order mark. Save it as UTF-8 text."
+    )
 
 
 def split_lines(text: str) -> list[str]:

@@ -11,6 +11,11 @@ from .consent import Consent, may_be_private
 from .scanner import Piece
 
 
+def as_utf8(text: str) -> str:
+    """The text in a form that reaches a program as UTF-8, whatever the locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
+
+
 class Outside:
     """Each value is fetched when it is first reached, and only once."""
 
@@ -44,7 +49,7 @@ class Outside:
         if not await self._consent.allows(command):
             return None
         self._budget.spend(STEPS_PER_CALL)
-        output = await self._session.inputs.command(command.code)
+        output = await self._session.inputs.command(as_utf8(command.code))
         self._budget.reserve(len(output))
         return output.rstrip("\n")
 

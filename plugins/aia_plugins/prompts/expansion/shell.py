@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from aia import AiaError, Session, shorten
 
 from .consent import shell_was_asked_for
+from .outside import as_utf8
 from .scanner import Piece
 
 _TOKEN = re.compile(r"""\\.|\$?\(\(|\)\)|\$\(|["'`()]""", re.DOTALL)
@@ -36,11 +37,11 @@ async def run(session: Session, parts: Sequence[Piece | str]) -> str:
             command += part.source
         else:
             variable = f"PROMPT_VALUE_{len(values) + 1}"
-            values[variable] = part
+            values[variable] = as_utf8(part)
             command += _reference(variable, part, _innermost_open(command))
     if not command.strip():
         raise AiaError("Usage: /shell COMMAND")
-    return await session.inputs.command(command.strip(), env=os.environ | values)
+    return await session.inputs.command(as_utf8(command.strip()), env=os.environ | values)
 
 
 def _reference(variable: str, value: str, opened: str) -> str:
