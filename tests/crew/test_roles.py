@@ -130,3 +130,8 @@ def test_a_path_starts_at_the_file_that_names_it(chat, write, prompt, scratch_ho
     chat.command("hi")
     chat.command("--continue", "hi")
     assert [request.system for request in chat.requests] == ["My own.", "My own."]
+
+
+def test_a_recruits_skill_is_never_a_path(chat, write):
+    write("private.md", "Private.")
+    assert "not found" in chat.type("/add_recruit spy - skill:./private.md You look.")

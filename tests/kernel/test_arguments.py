@@ -47,7 +47,7 @@ def test_a_flag_is_not_the_value_of_another(chat):
 
 
 def test_a_file_name_is_never_taken_for_a_flag(chat, write):
-    write("--exec", "")
+    write("--as-prompt", "")
     write("notes.md", "$(touch ran)")
     assert "is a flag, and also a file here" in chat.command(*sorted(os.listdir())).stderr
     assert not os.path.exists("ran")

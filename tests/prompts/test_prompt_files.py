@@ -210,14 +210,14 @@ def command(write):
     return save
 
 
-def test_a_shebang_with_exec_makes_a_command(server, command):
-    command("--exec")
+def test_a_shebang_with_the_flag_makes_a_command(server, command):
+    command("--as-prompt")
     env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
     subprocess.run(["./notes.md", "--param", "n=2"], input=b"piped", env=env, check=True, capture_output=True)
     assert server.requests[0].prompt == "ran 2\n\npiped"
 
 
-@pytest.mark.parametrize("flags", ["", "--exec"])
+@pytest.mark.parametrize("flags", ["", "--as-prompt"])
 @pytest.mark.parametrize("name", ["./notes.md", "notes.md"])
 def test_content_and_mode_alone_run_nothing(chat, command, write, sent, flags, name):
     command(flags)

@@ -24,13 +24,14 @@ from aia import (
 
 class Files:
     async def skill(self, session: Session, name: str) -> str:
+        """By its id alone, since a model may have chosen the name."""
         from . import skills
 
-        return skills.text(session, name)
+        return skills.text(session, name, by_path=False)
 
     async def instructions(self, session: Session, member: Member) -> str:
         parts = [await _role(session, name) for name in roles_of(session, member)]
-        parts += [await self.skill(session, str(name)) for name in session.settings["prompts.skills"]]
+        parts += [_skill(session, str(name)) for name in session.settings["prompts.skills"]]
         return "\n\n".join(dict.fromkeys(filter(None, parts)))
 
 
@@ -55,7 +56,13 @@ async def _role(session: Session, name: str) -> str:
     return await roles.text(session, name)
 
 
-async def check(session: Session, _: SessionStarted) -> None:
+def _skill(session: Session, name: str) -> str:
+    from . import skills
+
+    return skills.text(session, name, by_path=True)
+
+
+def check(session: Session, _: SessionStarted) -> None:
     """One robot's missing role must stop the run before another robot sends anything."""
     named = [session.settings["prompts.role"], *(model.get("role") for model in session.settings["models"])]
     for name in filter(None, named):
@@ -63,17 +70,17 @@ async def check(session: Session, _: SessionStarted) -> None:
 
         roles.find(session, name)
     for name in session.settings["prompts.skills"]:
-        await Files().skill(session, str(name))
+        _skill(session, str(name))
 
 
-async def add_skill(session: Session, name: str) -> str:
+def add_skill(session: Session, name: str) -> str:
     if not name:
         raise AiaError("Usage: /skill NAME. /skills lists them.")
-    return await Files().skill(session, name)
+    return _skill(session, name)
 
 
-async def skill_helper(session: Session, folder: Path, name: object = "") -> str:
-    return await Files().skill(session, anchored(str(name), folder))
+def skill_helper(session: Session, folder: Path, name: object = "") -> str:
+    return _skill(session, anchored(str(name), folder))
 
 
 def role_ids(session: Session) -> list[str]:

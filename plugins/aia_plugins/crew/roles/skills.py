@@ -19,9 +19,7 @@ def files(session: Session) -> dict[str, Path]:
 
 
 def find(session: Session, name: str) -> Path:
-    """The skill at this path, with this id, or the only one whose id starts so."""
-    if may_be_path(name):
-        return _at_path(session, name)
+    """The skill with this id, or the only one whose id starts so."""
     known = files(session)
     starting = [id for id in known if name and id.casefold().startswith(name.casefold())]
     matches = [name] if name in known else [id for id in starting if len(id) == len(name)] or starting
@@ -43,12 +41,13 @@ def _at_path(session: Session, name: str) -> Path:
     return path
 
 
-def text(session: Session, name: str) -> str:
+def text(session: Session, name: str, *, by_path: bool) -> str:
     """Read once a session, since a system prompt is put together for every request."""
-    texts: dict[tuple[Path, str], str] = session.shared("skills", dict)
-    key = folder(session), name
+    texts: dict[tuple[Path | None, str], str] = session.shared("skills", dict)
+    by_path = by_path and may_be_path(name)
+    key = (None if by_path else folder(session), name)
     if key not in texts:
-        path = find(session, name)
+        path = _at_path(session, name) if by_path else find(session, name)
         if not (body := session.inputs.document(path).body.strip()):
             raise AiaError(f"{path} has no text after its front matter.")
         texts[key] = body

@@ -202,7 +202,8 @@ class Rendering:
                 output = await self._help(directive.name, *([args] if args else []))
             else:
                 with self.session.settings.from_prompt():
-                    output = await resolve(directive.run(self.session, args))
+                    added: str | None = await resolve(directive.run(self.session, args))
+                output = added or ""
                 self.budget.weigh(output)
         return str(output).removesuffix("\n") + "\n" if output else ""
 

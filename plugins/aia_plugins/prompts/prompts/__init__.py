@@ -147,11 +147,11 @@ def aia_options() -> list[Setting | Action]:
             inherited=False,
         ),
         Setting(
-            "exec",
+            "as_prompt",
             bool,
             False,
             "Run the first argument as a prompt file, wherever it is",
-            ("--exec",),
+            ("--as-prompt",),
             for_this_run=True,
         ),
         Setting("limits.pipeline_steps", int, 100, "Prompts in one pipeline", minimum=1),

@@ -16,8 +16,10 @@ from .steps import File, load_all
 def claims(session: Session, argument: str) -> bool:
     if find(session, argument) or commands.is_candidate(session, argument):
         return True
-    if session.settings["exec"]:
-        raise AiaError(f"--exec takes a prompt file first, and there is none named '{shorten(argument)}'.")
+    if session.settings["as_prompt"]:
+        raise AiaError(
+            f"--as-prompt takes a prompt file first, and there is none named '{shorten(argument)}'."
+        )
     if not os.path.exists(argument):
         refuse_old_format(session, argument)
     return False

@@ -12,11 +12,13 @@ from . import holds
 
 def is_candidate(session: Session, argument: str) -> bool:
     """Whether the first argument may be a prompt file, and not a file to send."""
-    return os.path.isfile(argument) and (session.settings["exec"] or _looks_like_command(argument))
+    return os.path.isfile(argument) and (session.settings["as_prompt"] or _looks_like_command(argument))
 
 
 def is_trusted(session: Session, argument: str) -> bool:
-    return is_candidate(session, argument) and (session.settings["exec"] or holds(session, Path(argument)))
+    return is_candidate(session, argument) and (
+        session.settings["as_prompt"] or holds(session, Path(argument))
+    )
 
 
 async def is_allowed(session: Session, argument: str) -> bool:
@@ -27,7 +29,9 @@ async def is_allowed(session: Session, argument: str) -> bool:
         f"Run {argument} as a prompt, with its commands? (n: send it as a file)", "yn", "n"
     )
     if answer is None:
-        session.notice(f"{argument} is sent as a file. To run it, start it with #!/usr/bin/env -S aia --exec")
+        session.notice(
+            f"{argument} is sent as a file. To run it, start it with #!/usr/bin/env -S aia --as-prompt"
+        )
     return answer == "y"
 
 
