@@ -55,6 +55,9 @@ def test_styles(source, expected):
         "f(*args, **kwargs), src/*.py and lib/*.js, *.md or docs/*",
         "[/red] [bold]x[/bold] <b>y</b> <script>z()</script> &amp; &#27;[2J <!-- note -->",
         r"C:\Users\.config, \(x^* + y^*\), \[ \sum_{i} a_{i} \]",
+        r"C:\site\_build\*.html, dir\_x, \\host\$share, \$HOME, \#, 1\.5, \<word\>, a\|b",
+        r"$\|v\|$, $a *b* c$, $$ _i x_ $$, \(f [a](b)\), $x\_y$",
+        "$$\na\n- b\n+ *c* d\n===\n$$",
         "handlers[name](event), ~5 to ~10, a lone ` tick, **never closed",
         "#hashtag\n>50% of them\n>>> 1 + 1\n-5 degrees\na | b",
         "Roses are red,\n  violets are blue",
@@ -214,3 +217,17 @@ def test_prose_loads_no_library():
         "print(*(name for name in before if name.startswith(('rich', 'pygments', 'markdown_it'))))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+@pytest.mark.parametrize("formula", [r"$\|v\|$", "$|x| + |y|$", r"\(\|v\|\)"])
+def test_a_formula_in_a_table_keeps_its_bars(formula):
+    assert lines(f"| a | b |\n|---|---|\n| {formula} | c \\| d |")[-1] == f"{formula} │ c | d"
+
+
+@pytest.mark.parametrize("text", ["$5 or **b** $10", "$HOME or **b** or $PATH", "$5, **b**,$6"])
+def test_prices_and_variables_start_no_formula(text):
+    assert "<1>b</>" in tagged(text)
+
+
+def test_a_plus_is_not_made_a_bullet():
+    assert lines("+ for\n- against") == ["+ for", "• against"]

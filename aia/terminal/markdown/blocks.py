@@ -43,6 +43,7 @@ class Document:
         self._heading = False
         self._table: Table | None = None
         self._code: Code | None = None
+        self._in_formula = False  # whose lines may start with a minus or be a row of equals signs
         self._verbatim = False  # the last line was indented code
         self._gap = False  # a blank line is drawn only once something follows it
         self._started = False
@@ -58,7 +59,7 @@ class Document:
 
     def needs_whole(self, start: str) -> bool:
         """Whether the line that starts so is code or a table row, which cannot be drawn in parts."""
-        if self._code or self._table:
+        if self._code or self._table or self._in_formula:
             return True
         _, rest = self._match(start)
         return self._is_verbatim(rest) or rest.lstrip(" >").startswith(("|", "```", "~~~"))
@@ -82,6 +83,9 @@ class Document:
                 self.close()
             else:
                 self.rows += self._code.add(rest)
+        elif self._in_formula and rest.strip():
+            self._draw([styled(rest)])
+            self._in_formula = not rest.rstrip().endswith(("$$", "\\]"))
         elif not rest.strip():
             self.close()
             self._gap = self._started
@@ -100,6 +104,7 @@ class Document:
             self._draw(self._paragraph.close(unfinished=unfinished))
         self._paragraph = self._table = self._code = None
         self._heading = False
+        self._in_formula = False
 
     def _match(self, line: str) -> tuple[int, str]:
         """How many of the open containers the line stays in, and its text inside them."""
@@ -159,6 +164,10 @@ class Document:
             self._draw_margin()
         elif fence := _FENCE.match(line):
             self._open_code(fence)
+        elif text in ("$$", "\\["):
+            self.close()
+            self._draw([styled(text)])
+            self._in_formula = True
         elif _is_rule(text):
             self.close()
             self._draw([styled("─" * self._room(), DIM)])
@@ -198,7 +207,8 @@ class Document:
             label = f"{marker} {box}"
         else:
             level = sum(bool(container.indent) for container in self._containers)
-            label = box or f"{_BULLETS[level % len(_BULLETS)]} "
+            bullet = "+" if marker == "+" else _BULLETS[level % len(_BULLETS)]  # a plus may mean one
+            label = box or f"{bullet} "
         # Two spaces are enough to nest, even under `1.`, where CommonMark asks for three.
         return Container(styled(label, CYAN), styled(" " * len(label)), len(indent) + 2)
 

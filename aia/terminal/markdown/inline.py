@@ -2,7 +2,8 @@
 
 This is stricter than CommonMark about what opens emphasis, because models write `2*3*4`, `src/*.py`
 and `__init__` outside backticks, and a mark taken for emphasis is a character lost. HTML, entities
-and LaTeX stay as they were written.
+and LaTeX stay as they were written, and so does a backslash, which is as often part of a path or a
+pattern as it is an escape.
 """
 
 import re
@@ -16,11 +17,15 @@ _LINK = BLUE | UNDERLINE
 
 _MARKUP = re.compile(r"[*_`~\[\\]|://")
 _TOKEN = re.compile(
-    r"""(?=[*_`~\[\\!<h])(?:
+    r"""(?=[*_`~\[\\!<h$])(?:
       (?P<dunder>__[a-z][a-z0-9_]{0,40}__(?!_))
     | (?P<marks>\*+|_+|~~+)
     | (?P<code>(?P<ticks>`++)(?P<source>.+?)(?<!`)(?P=ticks)(?!`))
-    | (?P<escape>\\[*_`~|\#$<>]|(?<=\d)\\\.)
+    | (?P<formula>\$\$[^$`]{1,500}+\$\$|\$(?!\s)[^$`\n]{1,300}+(?<!\s)\$(?![\w{(])
+        |\\\([^`\n]{1,300}?\\\)|\\\[[^`]{1,500}?\\\])
+    | (?P<disarmed>(?<!\S)\\(?P<mark>[*_])(?P<words>\w[^\\*_`\n]{0,200}+)(?<!\s)\\(?P=mark)(?![\w\\]))
+    | (?P<dot>(?<=\d)\\\.(?=\ ))
+    | (?P<escape>\\[*_`~$<])
     | (?P<link>(?<![A-Za-z0-9\])])!?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]
         \((?P<target>(?:[^\s()]|\([^\s()]*+\))++)(?P<title>\ "[^"\n]*+")?\))
     | <(?P<bracketed>https?://[^\s<>]++)>
@@ -101,8 +106,10 @@ class _Spans:
             self._link(token["label"], token["target"], token["title"] or "")
         elif kind in ("address", "bracketed"):
             self._add(token[kind], _LINK)
-        elif kind == "escape":
-            self._add(token[0][1])
+        elif kind == "dot":  # after a number that is to start no list
+            self._add(".")
+        elif kind == "disarmed":
+            self._add(token["mark"] + token["words"] + token["mark"])
         else:
             if kind == "unclosed":
                 self._strays.append(token.start())

@@ -12,7 +12,9 @@ _BAR = styled(" │ ", DIM)
 
 _DELIMITER = re.compile(r":?-+:?")
 _PIPE = re.compile(r"(?<!\\)\|")
-_CELL = re.compile(r"((?:\\.?|`[^`]{0,200}`|[^|])*+)\|")
+_FORMULA = r"\$(?!\s)[^$`]{1,200}+(?<!\s)\$(?!\w)|\\\([^`]{1,200}?\\\)"
+_ESCAPED_PIPE = re.compile(rf"({_FORMULA})|\\(\|)")  # in a formula it is a norm
+_CELL = re.compile(rf"((?:\\.?|`[^`]{{0,200}}`|{_FORMULA}|[^|])*+)\|")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 
 Row = list[Styled]
@@ -31,7 +33,7 @@ def _split(line: str, expected: int) -> list[str]:
     if not line.endswith("|") or line.endswith("\\|"):
         line += " |"
     parts = (_PIPE.split(line) if "\\" in line else line.split("|"))[:-1]
-    if len(parts) > expected and "`" in line:
+    if len(parts) > expected and ("`" in line or "$" in line):
         parts = _CELL.findall(line)  # models forget to escape the pipe in `a | b`
     return [part.strip() for part in parts]
 
@@ -45,7 +47,7 @@ def _parse(line: str, expected: int, style: int = PLAIN) -> Row:
 
 def _unescape(cell: str) -> str:
     # <br> is the only way to break a line in a cell, unless the cell quotes it as code.
-    pieces = cell.replace("\\|", "|").split("`")
+    pieces = _ESCAPED_PIPE.sub(r"\1\2", cell).split("`")
     pieces[::2] = [_BREAK.sub("\n", piece) for piece in pieces[::2]]
     return "`".join(pieces)
 

@@ -61,6 +61,8 @@ async def _command_for(session: Session, wish: str, piped: Material) -> str:
     blocks = list(code_blocks(reply))
     if len(blocks) > 1:
         raise AiaError(f"The model gave several commands, and not one:\n{reply}")
+    if blocks and not blocks[0].closed:
+        raise AiaError(f"The model's command is unfinished:\n{reply}")
     command = blocks[0].code.strip() if blocks else _without_backticks(reply)
     if not command or _NO_COMMAND in reply:
         raise AiaError(f"The model has no command for that. {reply.rpartition(_NO_COMMAND)[2].strip()}")

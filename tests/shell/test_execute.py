@@ -1,0 +1,67 @@
+"""`aia -e`."""
+
+from pathlib import Path
+
+import pytest
+
+from aia import Material
+from aia_plugins.shell.execute.proposal import propose
+
+
+@pytest.mark.parametrize("reply", ["touch ran", "`touch ran`", "Here:\n```sh\ntouch ran\n```\nEnjoy."])
+def test_with_no_terminal_the_command_is_only_printed(chat, reply):
+    chat.model.reply(reply)
+    assert chat.command("-e", "make a file") == (0, "touch ran\n", "") and not Path("ran").exists()
+
+
+def test_the_model_learns_the_shell_the_words_and_what_is_piped(chat, monkeypatch):
+    monkeypatch.setenv("SHELL", "/usr/bin/fish")
+    chat.command("--execute", "remove", "these", input="a.log")
+    [request] = chat.requests
+    assert "the fish shell" in request.system and not request.tools
+    assert "a.log" in request.messages[-1].text and request.messages[-1].text.endswith("remove these")
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("NO COMMAND: that is a poem.", "that is a poem"),
+        ("```\nls\n```\nor\n```\nrm x\n```", "several commands"),
+        ("rm x #\x1b[2Kls", "control characters"),
+        ("```sh\nrm -r /tmp/", "unfinished"),
+    ],
+)
+def test_what_is_not_one_command_is_an_error(chat, reply, cause):
+    chat.model.reply(reply)
+    status, stdout, stderr = chat.command("-e", "do it")
+    assert (status, stdout) == (1, "") and cause in stderr
+
+
+def test_it_is_explained_edited_and_run(terminal, server):
+    server.script("echo one > made", "It **writes** a file.")
+    screen = terminal("-e", "make a file", env={"SHELL": "/bin/sh"})
+    for sign, keys in (("[Q]uit?", "x\r"), ("It writes a file.\n\necho one > made\n\n[r]un", "e\r")):
+        screen.until(sign)
+        screen.send(keys)
+    screen.until("> echo one")
+    screen.send("; exit 7\r")
+    screen.until("exit 7\n\n[r]un")
+    screen.send("run\r")
+    assert screen.finish() == 7 and Path("made").read_text() == "one\n"
+
+
+def test_enter_alone_runs_nothing(terminal, server):
+    server.script("touch ran")
+    screen = terminal("-e", "make a file")
+    screen.until("[Q]uit?")
+    screen.send("\r")
+    assert screen.finish() == 0 and not Path("ran").exists()
+
+
+def test_it_is_copied(chat, monkeypatch):
+    copied = []
+    monkeypatch.setattr("pyperclip.copy", copied.append)
+    monkeypatch.setattr(type(chat.session.screen), "out_width", 80)
+    chat.model.reply("du -a | sort -n")
+    chat.answer("c")
+    assert chat.run(propose(chat.session, "big files", Material())) == 0 and copied == ["du -a | sort -n"]
