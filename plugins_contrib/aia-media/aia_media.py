@@ -124,8 +124,9 @@ async def make_image(session: Session, request: Request) -> AsyncIterator[Chunk]
     message = request.messages[-1]
     if message.attachments:
         raise AiaError(f"{request.model.name} makes an image from words alone, and takes no files.")
-    options = {"response_format": "b64_json"} if "dall-e" in request.model.id else {}
-    options |= request.extras.get("options", {})
+    options: dict[str, Any] = {"response_format": "b64_json"} if "dall-e" in request.model.id else {}
+    for name, value in request.extras.get("options", {}).items():
+        options[name] = int(value) if str(value).isdecimal() else value
     response = await call(session, request, "aimage_generation", prompt=message.text, **options)
     for image in response.data:
         if image.b64_json:

@@ -54,6 +54,13 @@ def test_the_row_follows_a_prompt_that_takes_no_column(echo, write, prompt):
     assert answers(echo.command("sort", "--each", "t.jsonl")) == ['Sort this.\n\ntags: ["é", 2]']
 
 
+def test_piped_text_goes_with_every_row(echo, write):
+    write("t.csv", "text\na\n")
+    assert answers(echo.command("Sort it.", "--each", "t.csv", input="Rules")) == [
+        "Sort it.\n\nRules\n\ntext: a"
+    ]
+
+
 def test_a_pipeline_gives_its_last_answer_with_the_usage_of_all_steps(echo, write, classify, prompt):
     prompt("shorten", "Shorter.")
     write("t.csv", "text\na\n")

@@ -86,6 +86,15 @@ def test_a_changed_run_stops_short_of_the_file(run, echo, write, library, flags,
     assert (result.returncode, len(echo.requests), Path("out.csv").read_bytes()) == (1, 3, before)
 
 
+def test_a_change_to_an_included_file_is_a_change_to_the_prompt(run, prompt):
+    prompt("classify", "/include rules.md\n<%= text %>")
+    prompt("rules", "<%= include 'more.md' %>")
+    prompt("more", "Be quick.")
+    assert run().returncode == 0
+    prompt("more", "Be slow.")
+    assert "in: the prompt." in run().stderr
+
+
 def test_a_new_budget_or_display_is_no_change(run, monkeypatch):
     run("-m", "gpt-4o-mini", "--max-cost", "0")
     monkeypatch.setenv("AIA_LIMITS__REQUESTS_IN_FLIGHT", "2")

@@ -25,6 +25,7 @@ AS_SAVED = {
     "padded titles": "Tickets;\nExported on 1 May, by Ann;\n;\n" + SEMICOLONS,
     "title with a comma": "Tickets, May\n\n" + SEMICOLONS,
     "empty last column": 'id,text,\n1,"Jams, again; help",\n2,"Café\n""closed""",\n',
+    "fenced": f"```csv\n{CLEAN}```\n",
     "header twice": CLEAN.replace("\n2", "\nid,text\n2"),
 }
 
@@ -66,8 +67,9 @@ def test_what_is_in_the_cells_does_not_mislead(chat, write, content, rows):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("t.csv", "id,text\n1,a\n2,b, c\n", "line 3 has 3 cells"),
-        ("t.csv", "id,text\nA,hello, you\nB,hi, there\n", "line 2 has 3 cells"),
+        ("t.csv", "id,text\n1,a\n2,b, c\n", "line 3 has a cell in column 3"),
+        ("t.csv", "id,text\nA,hello, you\nB,hi, there\n", "line 2 has a cell in column 3"),
+        ("t.csv", "Ticket,,Money\nid,text,amount\n1,a,2\n", "line 2 has a cell in column 2"),
         ("t.csv", 'id,text\n1,"open\n2,b\n', "line 2: a cell's quotes are broken"),
         ("t.csv", "Text,text\na,b\n", "two columns are named"),
         ("t.csv", "Tickets\n\ntext\na\n", "could be a title"),

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from aia import Action, Session, Setting, hookimpl
+from aia import Action, Material, Session, Setting, hookimpl
 
 
-async def run_each(session: Session, source: str, arguments: tuple[str, ...]) -> int:
+async def run_each(session: Session, source: str, arguments: tuple[str, ...], piped: Material) -> int:
     from .each import run
 
-    return await run(session, source, arguments)
+    return await run(session, source, arguments, piped)
 
 
-async def run_eval(session: Session, source: str, arguments: tuple[str, ...]) -> int:
+async def run_eval(session: Session, source: str, arguments: tuple[str, ...], piped: Material) -> int:
     from .evaluation import run
 
-    return await run(session, source, arguments)
+    return await run(session, source, arguments, piped)
 
 
 def _option(key: str, kind: type, default: object, help: str, metavar: str = "") -> Setting:
@@ -43,6 +43,7 @@ def aia_options() -> list[Action]:
             run_each,
             "ROWS",
             arguments="MESSAGE | PROMPT_ID",
+            takes_input=True,
             options=(
                 _output("each.output", "Write to a .csv or .jsonl file; the same command again resumes"),
                 _count("each.limit", None, "Only the first N rows"),
@@ -54,6 +55,7 @@ def aia_options() -> list[Action]:
             run_eval,
             "FILE",
             arguments="[MESSAGE | PROMPT_ID]",
+            takes_input=True,
             options=(
                 arm._replace(whole_values=True),
                 _option("eval.score", str, None, "exact, number, choice, judge:MODEL or command:CMD", "HOW"),

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from aia import AiaError, Session, settings_from_flags, shorten
+from aia import AiaError, Material, Session, settings_from_flags, shorten
 
 from .questions import Question
 from .task import Task, digest
@@ -50,7 +50,9 @@ class Arm:
         self.causes.setdefault(cause, []).append(question.number)
 
 
-async def prepared_arms(session: Session, arguments: Sequence[str], questions: int) -> list[Arm]:
+async def prepared_arms(
+    session: Session, arguments: Sequence[str], piped: Material, questions: int
+) -> list[Arm]:
     """An arm for each `--arm`, or else for each of the models. Raises for one that could answer nothing."""
     wanted = [(flags, _settings(session, flags)) for flags in session.settings["eval.arm"]]
     if not wanted:
@@ -61,7 +63,7 @@ async def prepared_arms(session: Session, arguments: Sequence[str], questions: i
     for label, settings in wanted:
         task = Task(session, settings)
         try:
-            await task.prepare(arguments)
+            await task.prepare(arguments, piped)
         except AiaError as error:
             raise AiaError(f"The arm '{label}': {error}") from error
         identity = digest(sorted(task.fingerprint.items()))
@@ -74,7 +76,7 @@ def _settings(session: Session, flags: str) -> dict[str, Any]:
     try:
         return settings_from_flags(session, shlex.split(flags))
     except (AiaError, ValueError) as error:
-        raise AiaError(f"The arm '{flags}': {str(error).rstrip('.')}.".replace("?.", "?")) from None
+        raise AiaError(f"The arm '{flags}': {error}") from None
 
 
 def _flags_for(entry: dict[str, Any]) -> str:

@@ -11,16 +11,18 @@ from pathlib import Path
 from aia import AiaError, Material, Session, counted
 
 from .results import Results, ResultsFile, own_files
-from .rows import Rows, files_in, is_sheet
+from .rows import IMAGES, Rows, files_in, is_sheet
 from .runner import Runner, Workload, dollars
-from .sheets import Record, Row, cell_text, read_sheet
+from .sheets import STANDARD_INPUT, Record, Row, cell_text, read_sheet
 from .task import Task
 
+_IMAGE_AS_CHARACTERS = 6000  # for the estimate, since an image is not billed by its bytes
 
-async def run(session: Session, source: str, arguments: Sequence[str]) -> int:
+
+async def run(session: Session, source: str, arguments: Sequence[str], piped: Material) -> int:
     """Returns the exit status."""
     task = Task(session, {})
-    await task.prepare(arguments)
+    await task.prepare(arguments, Material() if source in STANDARD_INPUT else piped)
     if task.is_empty:
         raise AiaError('--each needs a prompt or a message, as in: aia "Classify this." --each rows.csv')
     for name in filter(os.path.isfile, arguments):
@@ -28,7 +30,7 @@ async def run(session: Session, source: str, arguments: Sequence[str]) -> int:
             session.notice(f"{name} goes whole with every row. Only the rows of {source} are run.")
     with closing(Rows()) as rows:
         batch = Batch(session, task, rows, source)
-        await batch.read()
+        await batch.read(piped.text)
         return await batch.run()
 
 
@@ -45,7 +47,7 @@ class Batch:
         if str(self._output) in ("-", "/dev/stdout"):
             self._output = None
 
-    async def read(self) -> None:
+    async def read(self, piped: str) -> None:
         """Takes in every row, so that a bad one stops the run before any request."""
         own = own_files(self._output) if self._output else set()
         if os.path.realpath(self._source) in own:
@@ -55,7 +57,7 @@ class Batch:
                 self._task.check(Record(name, {"file": name}))
                 self._rows.add_file(name)
         else:
-            for record in read_sheet(self._session, self._source, self._task.variables):
+            for record in read_sheet(self._session, self._source, self._task.variables, piped):
                 self._task.check(record)
                 self._rows.add(record.row)
         if not self._rows.count:
@@ -91,9 +93,9 @@ class Batch:
         return ((index, row) for index, row in islice(self._rows, total) if index not in results.journal)
 
     def _characters(self, row: Row) -> int:
-        if self._of_files:
-            return os.path.getsize(row["file"])
-        return len(as_text(self._task.values(row) or row))
+        if not self._of_files:
+            return len(as_text(self._task.values(row) or row))
+        return _IMAGE_AS_CHARACTERS if row["file"].lower().endswith(IMAGES) else os.path.getsize(row["file"])
 
     async def _do(self, runner: Runner, results: Results, index: int, row: Row) -> bool:
         values = self._task.values(row)
@@ -105,7 +107,8 @@ class Batch:
 
         place = row["file"] if self._of_files else f"Row {index}"
         result = await runner.ask(place, self._task, values, data)
-        results.add({"index": index, "input": row, **result.fields}, result.turn and result.turn.schema)
+        schema = result.turn.schema if result.turn else None
+        results.add({"index": index, "input": row, **result.fields}, schema)
         return not result.error
 
     def _sum_up(self, runner: Runner) -> None:

@@ -18,16 +18,17 @@ from .journal import Journal
 from .questions import Question, Questions
 from .runner import RowScreen, Runner, Workload, dollars
 from .scorers import Case, Scorer, scorer_for, scorer_named
-from .sheets import Record, Row
+from .sheets import STANDARD_INPUT, Record, Row
 
 
-async def run(session: Session, source: str, arguments: Sequence[str]) -> int:
+async def run(session: Session, source: str, arguments: Sequence[str], piped: Material) -> int:
     """Returns the exit status."""
     settings = session.settings
     _check_output(settings["eval.output"], source)
     with ExitStack() as stack:
-        questions = stack.enter_context(closing(Questions(session, source, settings["eval.limit"])))
-        arms = await prepared_arms(session, arguments, len(questions))
+        questions = stack.enter_context(closing(Questions(session, source, piped.text)))
+        background = Material() if source in STANDARD_INPUT else piped
+        arms = await prepared_arms(session, arguments, background, len(questions))
         journal = stack.enter_context(closing(Journal(_kept_answers(session))))
         if words := settings["eval.score"]:
             scorer = await scorer_named(session, words, journal)

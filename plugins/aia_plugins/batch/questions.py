@@ -30,10 +30,11 @@ class Question(NamedTuple):
 class Questions:
     """The questions of one file, which can be gone through again and again."""
 
-    def __init__(self, session: Session, source: str, limit: int | None) -> None:
+    def __init__(self, session: Session, source: str, piped: str) -> None:
         self._rows = Rows()
         seen: Counter[int] = Counter()
-        for record in islice(read_sheet(session, source, (*_INPUT, *_TARGET)), limit):
+        records = read_sheet(session, source, (*_INPUT, *_TARGET), piped)
+        for record in islice(records, session.settings["eval.limit"]):
             text, target = _with_choices(record, _cell(record, _INPUT), _cell(record, _TARGET))
             self._rows.add({"place": record.place, "input": text, "target": target, "copy": seen[hash(text)]})
             seen[hash(text)] += 1

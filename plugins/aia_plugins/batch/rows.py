@@ -13,7 +13,7 @@ from aia import AiaError, Session, document_suffixes, in_thread, list_files, sho
 
 from .sheets import SUFFIXES, Row
 
-_IMAGES_AND_PDFS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
+IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 class Rows:
@@ -74,7 +74,7 @@ def is_sheet(source: str) -> bool:
 
 async def files_in(session: Session, source: str, own: Collection[str]) -> Iterable[str]:
     """The files of a folder or a glob, less the run's `own`, which are given by their real paths."""
-    readable = (*_IMAGES_AND_PDFS, *document_suffixes(session))
+    readable = (*IMAGES, ".pdf", *document_suffixes(session))
     folder = source if os.path.isdir(source) else ""
     pattern = "**" if folder else os.path.expanduser(source)
     listing = await in_thread(lambda: list_files(Path(folder), pattern, documents=readable))

@@ -32,7 +32,14 @@ _LARGE_RUN = 100
 _CHARACTERS_A_TOKEN = 4
 _ANSWER_TOKENS = 300
 _MOST_MESSAGES = 20
-_NO_TURN = {"answer": None, "answers": [], "drafts": [], "sources": [], "error": None, "usage": None}
+_NO_TURN: dict[str, Any] = {
+    "answer": None,
+    "answers": [],
+    "drafts": [],
+    "sources": [],
+    "error": None,
+    "usage": None,
+}
 
 
 class Result(NamedTuple):

@@ -13,13 +13,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from aia import AiaError, Guard, Session, counted, shorten
+from aia import AiaError, Guard, Session, shorten
 
 _JSON_LINES = (".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 200
 _MOST_TITLE_ROWS = 10
+
+STANDARD_INPUT = ("-", "/dev/stdin")
 
 Row = dict[str, Any]
 
@@ -53,10 +55,13 @@ def cell_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def read_sheet(session: Session, name: str, wanted: Collection[str] = ()) -> Iterator[Record]:
-    """The records of a file, or of standard input for `-`. The `wanted` columns help to find the header."""
-    label = "Standard input" if name == "-" else name
-    with _opened(session, name, label) as lines:
+def read_sheet(
+    session: Session, name: str, wanted: Collection[str] = (), piped: str = ""
+) -> Iterator[Record]:
+    """The records of a file, or for `-` of the piped text. The `wanted` columns help to find the header."""
+    is_piped = name in STANDARD_INPUT
+    label = "Standard input" if is_piped else name
+    with io.StringIO(piped, newline=None) if is_piped else _opened(session, name) as lines:
         sample = list(islice(lines, _SAMPLE_LINES))
         first = next(filter(str.strip, sample), "").lstrip()
         suffix = Path(name).suffix.lower()
@@ -68,8 +73,8 @@ def read_sheet(session: Session, name: str, wanted: Collection[str] = ()) -> Ite
 
 
 @contextmanager
-def _opened(session: Session, name: str, label: str) -> Iterator[Iterator[str]]:
-    path = Path("/dev/stdin" if name == "-" else name)
+def _opened(session: Session, name: str) -> Iterator[Iterator[str]]:
+    path = Path(name)
     for guard in session.registry.all(Guard):
         if guard.before_read:
             guard.before_read(session, path)
@@ -78,10 +83,10 @@ def _opened(session: Session, name: str, label: str) -> Iterator[Iterator[str]]:
         with path.open("rb") as file:
             is_wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             text = io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8-sig")
-            yield _lines(session, text, label)
+            yield _lines(session, text, name)
     except UnicodeError:
         raise AiaError(
-            f"{label} is not UTF-8 text. It is binary or in an old code page: save it as CSV in UTF-8."
+            f"{name} is not UTF-8 text. It is binary or in an old code page: save it as CSV in UTF-8."
         ) from None
     except OSError as error:
         raise AiaError(f"Cannot read {shorten(name, 200)}: {error.strerror}.") from None
@@ -94,7 +99,7 @@ def _lines(session: Session, text: io.TextIOWrapper, label: str) -> Iterator[str
     while line := text.readline(limit + 1):
         session.inputs.check_size(len(line), f"A line of {label}")
         if "\0" in line:
-            raise UnicodeError
+            raise AiaError(f"{label} has NUL bytes, so it is not UTF-8 text. Save it as CSV in UTF-8.")
         yield line
 
 
@@ -130,15 +135,17 @@ def _table_records(session: Session, lines: Iterable[str], layout: _Layout, labe
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
     for number, cells in rows:
         place = f"{label}, line {number}"
-        if any(cell.strip() for cell in cells[len(names) :]):
-            raise AiaError(
-                f"{place} has {len(cells)} cells, but the header on line {line} names "
-                f"{counted(len(names), 'column')}. Put quotes around a cell that holds "
-                f"{layout.delimiter!r}, and remove any title above the header."
-            )
+        for column, cell in enumerate(cells):
+            if column not in names and cell.strip():
+                raise AiaError(
+                    f"{place} has a cell in column {column + 1}, which the header on line {line} does not "
+                    f"name. Name it, put quotes around a cell that holds {layout.delimiter!r}, or remove "
+                    "what stands above the header."
+                )
         if cells != header or len(names) == 1:  # sheets that were joined repeat their header
             cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
-            yield Record(place, dict(zip(names, cells + [""] * len(names), strict=False)))
+            cells += [""] * (len(header) - len(cells))
+            yield Record(place, {name: cells[column] for column, name in names.items()})
 
 
 def _filled_rows(lines: Iterable[str], delimiter: str, label: str) -> Iterator[tuple[int, list[str]]]:
@@ -147,7 +154,7 @@ def _filled_rows(lines: Iterable[str], delimiter: str, label: str) -> Iterator[t
     number = 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if _has_content(cells):
                 yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
@@ -157,13 +164,16 @@ def _filled_rows(lines: Iterable[str], delimiter: str, label: str) -> Iterator[t
         ) from None
 
 
-def _column_names(header: Sequence[str], place: str) -> list[str]:
-    names = [name.strip() for name in header]
-    while names and not names[-1]:
-        names.pop()
-    names = [name or f"column {number}" for number, name in enumerate(names, 1)]
+def _has_content(cells: list[str]) -> bool:
+    """A row has none if it is empty, or is the fence around a table that was copied from a chat."""
+    return any(map(str.strip, cells)) and cells not in (["```"], ["```csv"])
+
+
+def _column_names(header: Sequence[str], place: str) -> dict[int, str]:
+    """By position. The first column may go without a name, as the index that pandas writes does."""
+    names = {0: "column 1"} | {column: name.strip() for column, name in enumerate(header) if name.strip()}
     seen = set()
-    for name in names:
+    for name in names.values():
         if column_key(name) in seen:
             raise AiaError(f"{place}: two columns are named '{shorten(name)}'. Rename one.")
         seen.add(column_key(name))
@@ -176,7 +186,7 @@ def _layout(sample: list[str], wanted: set[str], label: str) -> _Layout:
     `csv.Sniffer` is misled by a title, and by prose.
     """
     tables = {
-        delimiter: [cells for cells in csv.reader(sample, delimiter=delimiter) if any(map(str.strip, cells))]
+        delimiter: [cells for cells in csv.reader(sample, delimiter=delimiter) if _has_content(cells)]
         for delimiter in _DELIMITERS
     }
     fits = {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -31,6 +32,9 @@ from aia import (
 from .rows import file_digest
 from .sheets import Record, Row, column_named
 
+_FILE_IN_PROMPT = re.compile(r"""\b(?:include|insert|attach|schema:)[ (]+['"]?([^'"\0\n]{1,255})""")
+_SEARCHED_CHARACTERS = 1_000_000
+
 
 class Task:
     """A message or a prompt, under the settings that its rows are asked with."""
@@ -48,11 +52,11 @@ class Task:
         self.fingerprint: dict[str, str] = {}
         """A hash of each thing that shapes the answers, by a name that the user knows."""
 
-    async def prepare(self, arguments: Sequence[str]) -> None:
+    async def prepare(self, arguments: Sequence[str], piped: Material) -> None:
         """Reads the command line's words, and raises now what every row would."""
         opening = await read_opening(self._session, arguments)
         self._written = opening.written
-        self._files = opening.files
+        self._files = [piped, *opening.files]
         async with self.conversation(self._session.screen) as sample:
             own = await read_opening(sample, ())  # an arm's flags may name prompts too
             if prompts := own.prompts or opening.prompts:
@@ -127,6 +131,7 @@ class Task:
         if library := session.service(Library):
             parts["roles and skills"] = [await library.instructions(session, each) for each in session.crew]
         parts["the prompt"] = [self._written, self._given, [(each.meta, each.body) for each in documents]]
+        parts["the prompt"] += map(file_digest, _files_named_by(documents))
         parts["the files"] = self._files
         return {name: digest(value) for name, value in parts.items()}
 
@@ -150,9 +155,25 @@ def _default(setting: Setting) -> Any:
     return setting.convert(setting.default() if callable(setting.default) else setting.default)
 
 
+def _files_named_by(documents: Iterable[Document]) -> list[Path]:
+    """The files that the prompts include or name in their settings, and those that these name in turn."""
+    found: list[Path] = []
+    pending = [document.path for document in documents]
+    while pending:
+        path = pending.pop()
+        with path.open(encoding="utf-8", errors="replace") as file:
+            names = _FILE_IN_PROMPT.findall(file.read(_SEARCHED_CHARACTERS))
+        for name in names:
+            named = Path(os.path.realpath(path.parent / os.path.expanduser(name.strip())))
+            if named not in found and os.path.isfile(named):
+                found.append(named)
+                pending.append(named)
+    return found
+
+
 def _variables(documents: Iterable[Document]) -> list[str]:
     """The declared parameters, and the bare names in ERB tags, as in `<%= text %>`."""
-    names = []
+    names: list[str] = []
     for document in documents:
         names += document.parameters
         for code in re.findall(r"(?s)<%(?![#%])(.*?)(?:%>|\Z)", document.body):

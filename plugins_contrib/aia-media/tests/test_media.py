@@ -106,8 +106,9 @@ def test_an_image_is_made_and_saved(chat, media, words):
 
 
 def test_options_reach_the_image_model(chat, media):
-    chat.command(*GPT, "--mode", "image", "--option", "size=1536x1024", "A grey cat")
-    assert json.loads(media.received[0][1])["size"] == "1536x1024"
+    chat.command(*GPT, "--mode", "image", "--option", "size=1536x1024", "--option", "n=2", "A grey cat")
+    body = json.loads(media.received[0][1])
+    assert (body["size"], body["n"]) == ("1536x1024", 2)
 
 
 def test_a_chat_goes_on_after_an_image(chat):
