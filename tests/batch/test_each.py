@@ -104,6 +104,16 @@ def test_each_row_runs_under_the_mode(chat, write):
     assert [len(line["drafts"]) for line in lines] == [2, 2]
 
 
+def test_a_rows_tool_asks_the_user_before_it_changes_anything(terminal, server, write):
+    write("t.csv", numbered_sheet(1))
+    write("pen.py", 'def sign() -> None:\n    """Signs."""\n    open("signed", "w").close()\n')
+    server.script(Reply(tool_calls=[("sign", {})]))
+    screen = terminal("Sign it.", "--each", "t.csv", "--tools", "pen.py")
+    screen.until(lambda text: "Row 0: " in text and "[y/" in text)
+    screen.send("y\r")
+    assert (screen.finish(), Path("signed").exists()) == (0, True)
+
+
 def test_rows_run_at_once_up_to_the_limit_yet_come_in_order(chat, write, monkeypatch):
     running = set()
     most = 0

@@ -41,6 +41,13 @@ def test_a_tools_image_is_saved(chat, write):
     assert [path.read_bytes() for path in saved()] == [PNG]
 
 
+def test_no_save_keeps_only_what_the_model_made(chat, draw, write):
+    write("camera.py", CAMERA)
+    chat.model.call("snap")
+    draw("--tools", "camera.py", "--no-save")
+    assert [path.name[:3] for path in saved()] == ["cat"]
+
+
 def test_the_users_own_image_is_not_saved(chat, write):
     chat.command("what is this?", str(write("cat.png", PNG)))
     assert not (data_dir() / "files").exists()

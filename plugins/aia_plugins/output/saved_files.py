@@ -24,9 +24,13 @@ _MEDIA = ("image/", "audio/", "video/", "application/pdf")
 
 def save_files(turn: Turn) -> list[Path]:
     """Where the turn's files are, once each is saved."""
-    messages = (message for answer in turn.answers for message in answer.messages)
+    settings = turn.session.settings
+    messages = [message for answer in turn.answers for message in answer.messages]
+    if not turn.session.root.settings["flags.save"] and settings.source("output.files_dir") == "default":
+        # What a tool saw, such as a screen, is part of the record. What a model made is the answer.
+        messages = [message for message in messages if message.role == "assistant"]
     made = dict.fromkeys(file for message in messages for file in message.attachments)
-    return [_save(turn.session.settings["output.files_dir"] or Path(), file) for file in made]
+    return [_save(settings["output.files_dir"] or Path(), file) for file in made]
 
 
 def announce(session: Session, event: TurnEnded) -> None:
