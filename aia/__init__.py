@@ -35,7 +35,7 @@ from aia.kit.isolation import isolated
 from aia.kit.loopback import is_this_machine
 from aia.kit.opening import read_opening
 from aia.kit.profiles import Profile, model_profile
-from aia.kit.reading import PdfText, document_suffixes, text_of
+from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
@@ -264,6 +264,7 @@ __all__ = [
     "stop",
     "tagged",
     "text_of",
+    "texts_of",
     "timed",
     "tls_context",
     "total_price",

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aia.base.concurrency import parallel
+from aia.base.concurrency import in_thread, parallel
 from aia.base.documents import Document, parse_document
 from aia.base.errors import AiaError
 from aia.base.text import decode, shorten
@@ -97,7 +97,7 @@ class Inputs:
         """As `material`, for anything that the user may name: a file, or with a plugin a folder or a URL."""
         if loader := self.loader(name):
             return await loader.load(self._session, name)
-        return self.material(Path(name))
+        return await in_thread(self.material, Path(name))
 
     async def command(
         self,

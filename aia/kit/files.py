@@ -34,13 +34,14 @@ class Listing(NamedTuple):
 
     files: list[str]
     """Sorted, and relative to the folder unless the pattern is absolute."""
-    left_out: Counter[str]
-    """How many entries were left out for each reason. A folder counts as one."""
+    left_out: dict[str, str]
+    """The reason for each entry that was left out. A folder is one entry, and ends in a slash."""
 
     @property
     def notice(self) -> str:
         """A sentence such as `Left out: 3 ignored by Git, 1 binary.`, or ''."""
-        counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(self.left_out.items()))
+        reasons = Counter(self.left_out.values())
+        counts = ", ".join(f"{reasons[reason]:,} {reason}" for reason in sorted(reasons))
         return f"Left out: {counts}." if counts else ""
 
 
@@ -69,10 +70,10 @@ def list_files(
     files = []
     for name in sorted(walk.files):
         if look_inside and (reason := reason_to_leave_out(walk.root + name, documents)):
-            walk.left_out[reason] += 1
+            walk.left_out[name] = reason
         else:
             files.append(start + name)
-    return Listing(files, walk.left_out)
+    return Listing(files, {start + name: reason for name, reason in walk.left_out.items()})
 
 
 def is_key_file(path: Path) -> bool:
@@ -116,7 +117,7 @@ class _Walk:
     def __init__(self, root: str, hidden: bool) -> None:
         self.root = os.path.join(root, "")
         self.files: set[str] = set()
-        self.left_out: Counter[str] = Counter()
+        self.left_out: dict[str, str] = {}
         self._hidden = hidden
         self._links: dict[str, str] = {}
         self._barred: set[str] = set()
@@ -130,7 +131,7 @@ class _Walk:
             pending += self._visit(*pending.pop())
         for name, target in self._links.items():
             if any(each in self._barred for each in _with_parents(target)):
-                self.left_out["linking to what is left out"] += 1
+                self.left_out[name] = "linking to what is left out"
             else:
                 self.files.add(name)
 
@@ -160,7 +161,7 @@ class _Walk:
             if not (any(rest) if is_folder else () in rest):
                 continue
             if reason:
-                self.left_out[reason] += 1
+                self.left_out[path] = reason
             elif is_folder:
                 below.append((path, rest - {()}, by_git, by_files))
             elif entry.is_file(follow_symlinks=False):
@@ -181,7 +182,7 @@ class _Walk:
                             f"{self.root} holds more than {_MOST_ENTRIES:,} files. Name a folder inside it."
                         )
         except OSError:
-            self.left_out["unreadable"] += 1
+            self.left_out[folder] = "unreadable"
         return entries
 
     def _reason(
@@ -200,11 +201,11 @@ class _Walk:
     def _note_link(self, path: str) -> None:
         target = os.path.realpath(self.root + path)
         if not f"{target}/".startswith(self.root):
-            self.left_out["linking outside"] += 1
+            self.left_out[path] = "linking outside"
         elif os.path.isfile(target):
             self._links[path] = target.removeprefix(self.root)
         else:
-            self.left_out["not a plain file"] += 1
+            self.left_out[path] = "not a plain file"
 
 
 def _with_parents(path: str) -> list[str]:

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from aia.base.concurrency import in_thread
 from aia.base.errors import AiaError
+from aia.kit.files import list_files
+from aia.kit.text import counted
 from aia.spec.extensions import Reader
 
 if TYPE_CHECKING:
@@ -38,3 +43,54 @@ def text_of(session: Session, path: Path, name: str) -> str:
     if not (pdfs and file.media_type == "application/pdf"):
         raise AiaError(f"{name} is {file.media_type}, not text. Use /attach for it.")
     return pdfs.text(session, file)
+
+
+async def texts_of(session: Session, folder: Path, names: Sequence[str]) -> str:
+    """The text of files, folders and globs, with each file under its name. Paths start at `folder`.
+
+    A file that is named must be readable. The user is told what a folder or a glob leaves out.
+    """
+    files: dict[str, bool] = {}
+    for name in names:
+        is_glob = any(sign in name for sign in "*?[") and not os.path.lexists(folder / name)
+        if is_glob or os.path.isdir(folder / name):
+            files |= {each: False for each in await _listed(session, folder, name) if each not in files}
+        else:
+            files[name] = True
+    parts = []
+    size = 0
+    for name, is_named in files.items():
+        try:
+            text = await in_thread(text_of, session, folder / name, name)
+        except AiaError as error:
+            if is_named:
+                raise
+            session.warn(f"Left out: {error}")
+            continue
+        size += len(text.encode())
+        _check_total(session, size)
+        parts.append(f"File: {os.fsencode(name).decode(errors='replace')}\n" + text.removesuffix("\n"))
+    if not parts:
+        raise AiaError("None of those files is text.")
+    return "\n\n".join(parts)
+
+
+async def _listed(session: Session, folder: Path, name: str) -> list[str]:
+    is_folder = os.path.isdir(folder / name)
+    start = name if is_folder else ""
+    pattern = "**" if is_folder else name
+    listing = await in_thread(
+        partial(list_files, folder / start, pattern, documents=document_suffixes(session))
+    )
+    if not listing.files:
+        missing = f"{name} holds no file to send." if is_folder else f"No file matches {name}."
+        raise AiaError(f"{missing} {listing.notice}".strip())
+    session.notice(f"{name}: {counted(len(listing.files), 'file')}. {listing.notice}".strip())
+    return [os.path.join(start, each).removeprefix("./") for each in listing.files]
+
+
+def _check_total(session: Session, size: int) -> None:
+    try:
+        session.inputs.check_size(size, "The text of these files")
+    except AiaError as error:
+        raise AiaError(f"{error} To search files instead of sending them whole, use --docs PATH.") from None

@@ -61,7 +61,7 @@ def test_a_loop_of_links_ends(tmp_path):
     (tmp_path / "d/up").symlink_to(".")
     (tmp_path / "d/self").symlink_to("self")
     os.mkfifo(tmp_path / "d/pipe")
-    assert list_files(tmp_path / "d") == (["a"], {"not a plain file": 3})
+    assert list_files(tmp_path / "d") == (["a"], dict.fromkeys(["up", "self", "pipe"], "not a plain file"))
 
 
 def test_a_tree_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -48,7 +48,7 @@ def test_globs_give_each_file_once_under_its_name(chat, sent, write):
     for name in ("src/b.py", "src/a.py", "src/deep/c.py", "src/.env", "top.md"):
         write(name, f"{name[-4:]}\n")
     write("src/cache.pyc", b"\0\1")
-    assert "Left out: src/cache.pyc is binary" in chat.type("/insert top.md src/** src/a.py")
+    assert "Left out: 1 binary, 1 with keys." in chat.type("/insert top.md src/** src/a.py")
     files = "File: top.md\np.md\n\nFile: src/a.py\na.py\n\nFile: src/b.py\nb.py\n\nFile: src/deep/c.py\nc.py"
     assert sent()[0].partition("\n\n")[2] == files
 
@@ -60,7 +60,6 @@ def test_globs_give_each_file_once_under_its_name(chat, sent, write):
         ("/include", "Usage: /include FILE"),
         ("/insert no such.txt", "Cannot read no such.txt: No such file"),
         ("/insert *.rs", "No file matches *.rs"),
-        ("/insert .", "Is a directory"),
         ("/insert old.txt", "old.txt is not UTF-8 text"),
         ("/include old.txt", "old.txt is not UTF-8 text"),
         ("/insert a.png", "Use /attach"),

@@ -55,7 +55,7 @@ def dripping():
         ((404, HTML, b"gone"), "answered 404 Not Found"),
         ((302, {"Location": "/"}, b""), "redirects more than 10 times"),
         ((302, {"Location": "ftp://localhost/notes"}, b""), "Cannot fetch"),
-        ((200, {"Content-Type": "application/pdf"}, b"%PDF-"), "is application/pdf, not text"),
+        ((200, {"Content-Type": "application/pdf"}, b"%PDF-"), "it is a broken PDF"),
         ((200, {}, b"\0\1\2"), "is binary"),
         ((200, HTML, b"caf\xe9"), "is not utf-8 text"),
         ((200, HTML, b"<script>app()</script>"), "has no text"),

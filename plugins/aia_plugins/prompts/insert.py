@@ -5,81 +5,56 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+import aia
 from aia import (
     AiaError,
     Attachment,
     Directive,
     Listener,
+    Material,
     Session,
     TemplateHelper,
     TurnEnded,
-    as_material,
     hookimpl,
     in_thread,
 )
 
 
-def matches(folder: Path, arguments: tuple[object, ...]) -> list[tuple[str, bool]]:
-    """Each file's name, and whether a pattern found it. Quotes work as in a shell, but are never needed."""
-    import glob
+def _names(folder: Path, arguments: tuple[object, ...]) -> list[str]:
+    """The files, folders and globs in the arguments. Quotes work as in a shell, but are never needed."""
     import shlex
 
     def exists(name: str) -> bool:
         return os.path.lexists(folder / os.path.expanduser(name))
 
-    found: dict[str, bool] = {}
+    names = []
     for text in filter(None, map(str, arguments)):
         try:
             words = [text] if exists(text) else shlex.split(text)
         except ValueError:
             words = [text]
-        if not any(exists(word) or glob.escape(word) != word for word in words):
-            words = words if len(words) == 1 else [text]  # One missing file with spaces in its name.
-        for word in words:
-            name = os.path.expanduser(word)
-            if exists(word) or glob.escape(word) == word:
-                found[name] = False
-                continue
-            files = [
-                file
-                for file in glob.iglob(name, root_dir=folder, recursive=True)
-                if (folder / file).is_file()
-            ]
-            if not files:
-                raise AiaError(f"No file matches {word}.")
-            found = found | dict.fromkeys(sorted(files), True) | found
-    return list(found.items())
+        if len(words) > 1 and not any(exists(word) or _is_glob(folder, word) for word in words):
+            words = [text]  # one missing file with spaces in its name
+        names += map(os.path.expanduser, words)
+    return names
 
 
-def insert(session: Session, folder: Path, *names: object) -> str:
-    files = matches(folder, names)
-    if not files:
+def _is_glob(folder: Path, name: str) -> bool:
+    return any(sign in name for sign in "*?[") and not os.path.lexists(folder / name)
+
+
+async def insert(session: Session, folder: Path, *arguments: object) -> str:
+    names = _names(folder, arguments)
+    if not names:
         raise AiaError("Usage: /insert FILE...")
-    parts, size = [], 0
-    for name, by_pattern in files:
-        data = session.inputs.data(folder / name)
-        shown = os.fsencode(name).decode(errors="replace")
-        try:
-            material = as_material(data, shown)
-            if material.attachments:
-                raise AiaError(f"{shown} is an image or a PDF. Use /attach for it.")
-        except AiaError as error:
-            if not by_pattern:
-                raise
-            session.warn(f"Left out: {error}")
-            continue
-        size += len(data)
-        session.inputs.check_size(size, "The text of these files")
-        if len(files) == 1 and not by_pattern:
-            return material.text
-        parts.append(f"File: {shown}\n" + material.text.removesuffix("\n"))
-    if not parts:
-        raise AiaError("None of those files is text.")
-    return "\n\n".join(parts)
+    first = names[0]
+    if len(names) > 1 or _is_glob(folder, first) or os.path.isdir(folder / first):
+        return await aia.texts_of(session, folder, names)
+    return await in_thread(aia.text_of, session, folder / first, first)
 
 
 async def insert_typed(session: Session, args: str) -> str:
-    text = insert(session, Path(), args)
+    text = await insert(session, Path(), args)
     if not text.strip():
         session.notice(f"{args} is empty, so nothing is sent.")
     return text
@@ -100,17 +75,31 @@ async def paste(session: Session, folder: object = None) -> str:
     return text
 
 
-def attach(session: Session, folder: Path, *names: object) -> str:
+def _files_to_attach(session: Session, folder: Path, name: str) -> list[str]:
+    if not _is_glob(folder, name):
+        return [name]
+    listing = aia.list_files(folder, name, look_inside=False)
+    if not listing.files:
+        raise AiaError(f"No file matches {name}. {listing.notice}".strip())
+    if listing.notice:
+        session.notice(listing.notice)
+    return listing.files
+
+
+def attach(session: Session, folder: Path, *arguments: object) -> str:
+    names = [file for name in _names(folder, arguments) for file in _files_to_attach(session, folder, name)]
     attachments: list[Attachment] = []
-    for name, _ in matches(folder, names):
+    for name in names:
         data = session.inputs.data(folder / name)
         try:
-            (attachment,) = as_material(data, os.fsencode(name).decode(errors="replace")).attachments
-        except (AiaError, ValueError):
-            raise AiaError(f"{name} is no PNG, JPEG, GIF, WebP or PDF. For text, use /insert.") from None
-        attachments.append(attachment)
+            found = session.inputs.read(data, os.fsencode(name).decode(errors="replace")).attachments
+        except AiaError:
+            found = ()
+        if not found:
+            raise AiaError(f"{name} is no PNG, JPEG, GIF, WebP or PDF. For text, use /insert.")
+        attachments += found
         session.inputs.check_size(sum(len(each.data) for each in attachments), "The sum of these files")
-    session.attachments = tuple(dict.fromkeys([*session.attachments, *attachments]))
+    session.attach(Material("", tuple(attachments)))
     return ""
 
 
@@ -133,7 +122,7 @@ def mention_leftovers(session: Session, event: TurnEnded) -> None:
 @hookimpl
 def aia_directives() -> list[Directive]:
     return [
-        Directive("insert", "Add the raw text of files; globs work", insert_typed, ("read",), "FILE..."),
+        Directive("insert", "Add the text of files, folders or globs", insert_typed, ("read",), "FILE..."),
         Directive("paste", "Add the clipboard's text", paste, ("clipboard",)),
         Directive(
             "attach", "Send images or PDFs with the next message", attach_typed, usage="FILE... | --clear"
@@ -144,7 +133,7 @@ def aia_directives() -> list[Directive]:
 @hookimpl
 def aia_template_helpers() -> list[TemplateHelper]:
     return [
-        TemplateHelper("insert", "The raw text of files; globs work", insert),
+        TemplateHelper("insert", "The text of files, folders or globs", insert),
         TemplateHelper("paste", "The clipboard's text", paste),
         TemplateHelper("attach", "Sends images or PDFs with the prompt", attach),
     ]

@@ -8,10 +8,13 @@ import sys
 from textwrap import indent
 from urllib.parse import urljoin
 
+import webencodings
 from bs4 import BeautifulSoup, Tag
+from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
 NOT_CONTENT = ["title", "script", "style", "template", "noscript", "svg", "nav", "iframe"]
+DEEPEST = 20_000  # Each unclosed <div> or <font> nests one level deeper.
 
 
 class Converter(MarkdownConverter):
@@ -41,6 +44,19 @@ def to_markdown(html: str, address: str) -> str:
     return f"# {title}\n\n{text}" if title and text and not re.search(r"^# ", text, re.MULTILINE) else text
 
 
+def saved_page(data: bytes) -> str:
+    """The Markdown of an HTML file, in UTF-8 or in the character set that it names."""
+    sys.setrecursionlimit(DEEPEST)
+    named = EncodingDetector.find_declared_encoding(data, is_html=True)
+    try:
+        html = webencodings.decode(data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError:
+        if not named:
+            raise ValueError("it is not UTF-8, and names no other character set") from None
+        html = webencodings.decode(data, named, errors="strict")[0]
+    return to_markdown(html.replace("\r\n", "\n"), "")
+
+
 def absolute(address: str, link: str) -> str:
     try:
         return "" if link.startswith(("data:", "javascript:")) else urljoin(address, link)
@@ -49,7 +65,7 @@ def absolute(address: str, link: str) -> str:
 
 
 if __name__ == "__main__":
-    sys.setrecursionlimit(20_000)  # Each unclosed <div> or <font> nests one level deeper.
+    sys.setrecursionlimit(DEEPEST)
     address, _, html = sys.stdin.buffer.read().decode().partition("\n")
     try:
         sys.stdout.buffer.write(to_markdown(html, address).encode(errors="replace"))

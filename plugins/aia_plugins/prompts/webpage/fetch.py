@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import ipaddress
+import mimetypes
 import os
 import re
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 import httpx2
 import webencodings
 
-from aia import AiaError, Session, shorten
+from aia import AiaError, Material, Session, document_suffixes, in_thread, shorten
 
 _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; aia-chat)",
@@ -26,7 +27,8 @@ _DECLARED = re.compile(
 _REDIRECTS = 10
 
 
-async def markdown(session: Session, address: str) -> str:
+async def page(session: Session, address: str) -> tuple[str, Material]:
+    """The address as it may be shown, and what is there: a page as Markdown, or a file as it is read."""
     url = _parse(address)
     name = shorten(str(url.copy_with(userinfo=b"")), 200)
     seconds = session.settings["limits.page_seconds"]
@@ -39,6 +41,8 @@ async def markdown(session: Session, address: str) -> str:
         ) from None
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise AiaError(f"Cannot fetch {name}: {str(error).rstrip('.') or type(error).__name__}.") from error
+    if not _TEXT.fullmatch(_media_type(response)):
+        return name, await in_thread(_read_file, session, response, data, name)
     text = _decode(response, data, name)
     if "html" in (_media_type(response) or text[:500].lower()):
         converter = [sys.executable, "-P", str(Path(__file__).with_name("convert.py"))]
@@ -50,7 +54,20 @@ async def markdown(session: Session, address: str) -> str:
             raise AiaError(f"Cannot convert {name}: {error}") from error
     if not text.strip():
         raise AiaError(f"{name} has no text. It may need JavaScript to show any.")
-    return text
+    return name, Material(text)
+
+
+def _read_file(session: Session, response: httpx2.Response, data: bytes, name: str) -> Material:
+    """A document or an image. Its reader is chosen by a suffix, which the address may lack."""
+    file = Path(response.url.path).name or response.url.host
+    suffix = mimetypes.guess_extension(_media_type(response)) or ""
+    documents = document_suffixes(session)
+    if suffix in documents and not file.lower().endswith(documents):
+        file += suffix
+    try:
+        return session.inputs.read(data, file)
+    except AiaError as error:
+        raise AiaError(f"{name} is {_media_type(response)}, not text. {error}") from None
 
 
 def _parse(address: str) -> httpx2.URL:
@@ -103,10 +120,6 @@ async def _download(
 async def _body(session: Session, response: httpx2.Response, name: str) -> bytes:
     if not response.is_success:
         raise AiaError(f"{name} answered {response.status_code} {response.reason_phrase}.")
-    if not _TEXT.fullmatch(media_type := _media_type(response)):
-        raise AiaError(
-            f"{name} is {media_type}, not text. To send an image or a PDF, download it and /attach it."
-        )
     data = bytearray()
     async for chunk in response.aiter_bytes():
         session.inputs.check_size(len(data) + len(chunk), name)

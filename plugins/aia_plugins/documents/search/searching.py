@@ -1,0 +1,154 @@
+"""One search, from the files on disk to the best passages. The work is done in a thread."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from aia import AiaError, Endpoints, Guard, Session, Source, cache_dir, in_thread
+
+from . import ranking
+from .index import Index, delete, opened
+from .places import Place, places
+from .updating import Work, update_passages, update_vectors
+
+if TYPE_CHECKING:
+    from .vectors import Embedder
+
+_EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_MOST_NAMED = 20
+
+
+class Hit(NamedTuple):
+    source: Source
+    text: str
+    score: float
+    """From 0 to 1, and only for comparing the passages of one query."""
+
+
+async def search(session: Session, queries: Sequence[str], limit: int) -> list[list[Hit]]:
+    """The best passages for each query, once the indexes are in step with their files."""
+    searched = places(session)
+    async with session.shared("search.one_at_a_time", asyncio.Lock):
+        with session.screen.activity("Searching the documents") as activity:
+            work = Work(activity)
+            try:
+                embedder = await _embedder(session, work)
+                return await in_thread(_Search(session, searched, embedder, work).run, queries, limit)
+            finally:
+                work.stopped.set()
+                _tell(session, work)
+
+
+class _Search(NamedTuple):
+    session: Session
+    places: list[Place]
+    embedder: Embedder | None
+    work: Work
+
+    def run(self, queries: Sequence[str], limit: int, *, may_rebuild: bool = True) -> list[list[Hit]]:
+        try:
+            with ExitStack() as stack:
+                indexes = [self._current_index(place, stack) for place in self.places]
+                self.work.activity.progress(0, 0)
+                return [list(islice(self._hits(indexes, query), limit)) for query in queries]
+        except (OSError, sqlite3.Error) as error:
+            if not (may_rebuild and getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED):
+                raise AiaError(f"Cannot keep the search index in {cache_dir()}: {error}.") from error
+        for place in self.places:
+            delete(place.index_folder)
+        return self.run(queries, limit, may_rebuild=False)
+
+    def _current_index(self, place: Place, stack: ExitStack) -> Index:
+        index = stack.enter_context(opened(place.index_folder, self.work.wait))
+        update_passages(self.session, place, index, self.work)
+        if not index.size():
+            self.work.warnings.append(f"{place.name} holds no text to search.")
+        if self.embedder:
+            update_vectors(self.session, index, self.embedder, self.work)
+        return index
+
+    def _scores(self, indexes: list[Index], query: str) -> ranking.Scores:
+        keywords = ranking.by_keywords(indexes, query)
+        if not (self.embedder and self.embedder.understands(query)):
+            return keywords
+        from .vectors import by_meaning
+
+        (vector,) = self.embedder.embed([self.session.secrets.hide_from_model(query)])
+        return ranking.fused(keywords, by_meaning(indexes, self.embedder.name, vector))
+
+    def _hits(self, indexes: list[Index], query: str) -> Iterator[Hit]:
+        seen = set()  # one path may lie inside another
+        for (position, number), score in ranking.best(self._scores(indexes, query)).items():
+            file, passage = indexes[position].passage(number)
+            path = self.places[position].path_of(file)
+            identity = (os.path.realpath(path), passage)
+            if identity not in seen and self._may_read(Path(path)):
+                seen.add(identity)
+                shown = os.fsencode(path).decode(errors="replace")
+                source = Source(path=shown, start=passage.start, end=passage.end, page=passage.page)
+                yield Hit(source, passage.text, score)
+
+    def _may_read(self, path: Path) -> bool:
+        """The guards are asked again, since the index may be older than they are."""
+        try:
+            for guard in self.session.registry.all(Guard):
+                if guard.before_read:
+                    guard.before_read(self.session, path)
+        except AiaError as error:
+            self.work.warnings.append(f"Left out: {error}")
+            return False
+        return True
+
+
+async def _embedder(session: Session, work: Work) -> Embedder | None:
+    if not session.settings["search.vectors"]:
+        return None
+    if name := session.settings["search.embeddings"]:
+        return await _server(session, name)
+    if not all(map(find_spec, _EXTRA)):
+        return None
+    from .vectors import EmbeddedModel
+
+    model = session.shared("search.model", EmbeddedModel)
+    work.activity.show("loading the model")
+    await in_thread(model.load)
+    if model.failure:
+        work.warnings.append(f"Searching by keywords alone, since {model.name} did not load: {model.failure}")
+        return None
+    return model
+
+
+async def _server(session: Session, name: str) -> Embedder:
+    if not find_spec("numpy"):
+        raise AiaError("search.embeddings needs AIA's search extra, which is not installed.")
+    from .vectors import Server
+
+    model = session.route(name)
+    endpoints = session.service(Endpoints)
+    if not (endpoints and endpoints.protocol(session, model) == "openai"):
+        raise AiaError(f"search.embeddings names no server that has /embeddings: write PROVIDER/{name}.")
+    endpoint = await endpoints.endpoint(session, model)
+    return session.shared(f"search.server {model.id} {endpoint.url}", lambda: Server(model.id, endpoint))
+
+
+def _tell(session: Session, work: Work) -> None:
+    """Each thing once, however many messages and child sessions search the same files."""
+    told: set[str] = session.shared("search.told", set)
+    warnings = [text for text in dict.fromkeys(work.warnings) if text not in told]
+    for text in dict.fromkeys(work.notices):
+        if text not in told:
+            session.notice(text)
+    for text in warnings[:_MOST_NAMED]:
+        session.warn(text)
+    if more := len(warnings[_MOST_NAMED:]):
+        session.warn(f"Left out: {more:,} more that cannot be read.")
+    told.update(work.notices, warnings)
