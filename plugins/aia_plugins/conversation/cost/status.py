@@ -1,0 +1,69 @@
+"""Two parts of the status line. It is drawn at every key, so each is worked out only after a change."""
+
+from __future__ import annotations
+
+from aia import Member, Session, model_info, total_price
+
+_CHARACTERS_A_TOKEN = 4
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.priced = 0
+        """How much of the ledger is added up."""
+        self.dollars = 0.0
+        self.complete = True
+        self.context: tuple[object, str | None] = (None, None)
+        """What the share was worked out from, and its text."""
+
+
+def _tally(session: Session) -> _Tally:
+    return session.state("cost.status", _Tally)
+
+
+def cost_so_far(session: Session) -> str | None:
+    """A plus sign means that some request's cost is unknown."""
+    tally = _tally(session)
+    for request in session.ledger[tally.priced :]:
+        dollars = total_price(session, [request])
+        tally.dollars += dollars or 0
+        tally.complete &= dollars is not None
+    tally.priced = len(session.ledger)
+    if not tally.dollars:
+        return None
+    spent = "<$0.0001" if tally.dollars < 0.0001 else _money(tally.dollars)
+    if not tally.complete:
+        spent += "+"
+    budget = session.settings["limits.max_cost"]
+    return spent if budget is None else f"{spent} of {_money(budget)}"
+
+
+def _money(dollars: float) -> str:
+    return f"${dollars:.2f}" if dollars >= 0.1 else f"${dollars:.4f}"
+
+
+def context_used(session: Session) -> str | None:
+    """The share of its context that the conversation takes, for the model that has least room."""
+    tally = _tally(session)
+    basis = (session.transcript, session.settings["models"])
+    if tally.context[0] != basis:
+        shares = [_share(session, member) for member in session.crew if member.position is not None]
+        share = max(shares)
+        percent = "<1%" if share < 0.01 else f"{share:.0%}"
+        tally.context = (basis, f"context {percent}" if share else None)
+    return tally.context[1]
+
+
+def _share(session: Session, member: Member) -> float:
+    info = model_info(session, session.route(member.model))
+    return _tokens(session, member) / info.context if info and info.context else 0
+
+
+def _tokens(session: Session, member: Member) -> float:
+    """The server's count after a plain turn. A mode's requests hold drafts, so there it is a guess."""
+    turn = session.last_turn
+    if turn and turn.messages and not turn.mode:
+        for request in reversed(turn.requests):
+            if request.robot == member.name and request.usage:
+                return request.usage.input + request.usage.output
+    return sum(len(message.text) for message in session.transcript) / _CHARACTERS_A_TOKEN
