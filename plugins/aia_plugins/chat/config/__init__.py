@@ -35,23 +35,51 @@ def _shown(session: Session, setting: Setting) -> str:
 def show_or_set(session: Session, args: str) -> None:
     if not args:
         return session.show(columns([(f"{s.key}:", _shown(session, s)) for s in _listed(session)]))
+    args, save = _without_save_flag(args)
     key, *value = re.split(r"\s*[=:]\s*|\s+", args, maxsplit=1)
-    _setting(key, session, "".join(value))
+    _setting(key, session, "".join(value), save=save)
 
 
-def _setting(key: str, session: Session, value: str) -> None:
+def _without_save_flag(args: str) -> tuple[str, bool]:
+    rest = re.sub(r"^--save(\s+|$)|\s--save$", "", args).strip()
+    if not rest:
+        raise AiaError("--save needs a setting, as in /config temperature 0.2 --save.")
+    return rest, rest != args
+
+
+def _one_setting(key: str, session: Session, args: str) -> None:
+    show_or_set(session, f"{key} {args}".strip())
+
+
+def _setting(key: str, session: Session, value: str, *, save: bool) -> None:
     setting = session.settings.find(key)
-    if not value:
-        source = session.settings.source(setting.key)
-        return session.show(f"{setting.key}: {_shown(session, setting)}\n  {setting.help} (from: {source})")
-    if unquoted(value) != value:
-        session.settings.set(setting.key, unquoted(value))
-    elif value.lower() in _OFF:
-        # A limit cannot be without a value, so it goes back to its default.
-        session.settings.set(setting.key, setting.default if setting.kind in (int, float) else None)
-    else:
-        session.settings.set(setting.key, value)
+    if save and setting.for_this_run:
+        raise AiaError(f"{setting.key} holds for one run, and has no place in the config file.")
+    if value:
+        session.settings.set(setting.key, _typed(setting, value))
     session.show(f"{setting.key}: {_shown(session, setting)}")
+    if save:
+        _save(session, setting)
+    elif not value:
+        session.show(f"  {setting.help} (from: {session.settings.source(setting.key)})")
+
+
+def _typed(setting: Setting, value: str) -> Any:
+    if unquoted(value) != value:
+        return unquoted(value)
+    if value.lower() not in _OFF or value.lower() in setting.choices:
+        return value
+    # A limit cannot be without a value, so it goes back to its default.
+    return setting.default if setting.kind in (int, float) else None
+
+
+def _save(session: Session, setting: Setting) -> None:
+    from .saving import save
+
+    save(session, setting)
+    session.show(f"Saved in {session.settings.file}.")
+    for variable in filter(os.environ.get, setting.variables):
+        session.notice(f"{variable} is set, and beats the config file.")
 
 
 async def dump(session: Session, file: str) -> str | None:
@@ -62,7 +90,7 @@ async def dump(session: Session, file: str) -> str | None:
         section, _, name = setting.key.rpartition(".")
         (tree.setdefault(section, {}) if section else tree)[name] = _public_value(session, setting)
     text = yaml.safe_dump(tree, allow_unicode=True, sort_keys=False)
-    if file == "-":
+    if file in ("-", "/dev/stdout"):
         return text
     path = Path(os.path.expanduser(file))
     if os.path.exists(path) and session.settings.file.exists() and path.samefile(session.settings.file):
@@ -73,6 +101,7 @@ async def dump(session: Session, file: str) -> str | None:
     if taken and await session.choose(f"{file} exists. Replace it?", "yn", "n") != "y":
         raise AiaError(f"{file} exists, and is left as it was. Name another file, or redirect `--dump -`.")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise AiaError(f"Cannot write {file}: {error.strerror}.") from None
@@ -85,20 +114,20 @@ def aia_directives() -> list[Directive]:
     return [
         Directive(
             "config",
-            "Show all settings, show one, or change one",
+            "Show all settings, show one, or change one; with --save, in the config file too",
             show_or_set,
             ("cfg",),
-            "[KEY [VALUE]]",
+            "[KEY [VALUE] [--save]]",
             lambda session: [setting.key for setting in _listed(session)],
         ),
         Directive(
             "temperature",
             "Show or set the temperature",
-            partial(_setting, "llm.temperature"),
+            partial(_one_setting, "llm.temperature"),
             ("temp",),
             "[N]",
         ),
-        Directive("top_p", "Show or set top_p", partial(_setting, "llm.top_p"), ("topp",), "[N]"),
+        Directive("top_p", "Show or set top_p", partial(_one_setting, "llm.top_p"), ("topp",), "[N]"),
     ]
 
 
