@@ -11,13 +11,18 @@ from aia import (
     AiaError,
     Guard,
     Listener,
+    Message,
     Refused,
+    Rewound,
     Session,
     SessionClosing,
     SessionStarted,
     Setting,
+    Transcript,
     TurnEnded,
+    TurnStarted,
     hookimpl,
+    unabridged,
     write_whole,
 )
 
@@ -30,6 +35,10 @@ class _Record:
         """The inputs so far, since a prompt's front matter or `/config` can name the output later."""
         self.held: dict[Path, list[str]] = {}
         """A one-shot run's answers, which wait for it to succeed."""
+        self.resumed: Transcript = ()
+        """The conversation of earlier runs."""
+        self.logs: set[Path] = set()
+        """Files that hold its record, which even a one-shot run adds to."""
 
 
 def _record(session: Session) -> _Record:
@@ -44,8 +53,8 @@ def _identity(file: Path | int) -> tuple[int, int] | None:
 
 
 def refuse_as_input(session: Session, path: Path | int) -> None:
-    identity, output = _identity(path), session.settings["output.file"]
-    if output:
+    identity = _identity(path)
+    if output := session.settings["output.file"]:
         _refuse_among(output, {identity})
     _record(session).read.add(identity)
 
@@ -56,9 +65,11 @@ def _refuse_among(output: Path, inputs: set[tuple[int, int] | None]) -> None:
 
 
 def check(session: Session, _: SessionStarted) -> None:
+    path = session.settings["output.file"]
+    if not path and session.root is not session:
+        return
     refuse_as_input(session, 0)
     refuse_as_input(session, session.settings.file)
-    path = session.settings["output.file"]
     if path and (
         os.path.isdir(path) or not os.access(path if os.path.exists(path) else path.parent, os.W_OK)
     ):
@@ -66,41 +77,87 @@ def check(session: Session, _: SessionStarted) -> None:
         raise AiaError(f"Cannot write the output file {path}: {cause}.")
 
 
+def keep_going(session: Session, _: TurnStarted) -> None:
+    if session.settings["output.file"]:
+        session.outlives_reader = True  # as in `aia -o full.md ... | head -1`
+
+
 def note_turn(session: Session, event: TurnEnded) -> None:
-    path, turn = session.settings["output.file"], event.turn
+    path = session.settings["output.file"]
+    turn = event.turn
     if not path or not turn.text:
         return
+    record = _record(session)
+    is_first = path not in record.begun and path not in record.held
     try:
-        if path not in _record(session).begun:
-            _refuse_among(path, _record(session).read)
+        if is_first:
+            _refuse_among(path, record.read)
     except Refused as refusal:
         session.report(refusal)
         return
-    if session.conversing or session.settings["flags.chat"]:
-        answers = (f"{answer.label}\n{answer.text}".strip() for answer in turn.answers if answer.text)
-        _write(
-            session,
-            path,
-            session.secrets.redact(f"You: {turn.prompt.rstrip()}\n\nAI: " + "\n\n".join(answers)) + "\n\n",
-        )
+    earlier = record.resumed if is_first else ()
+    if earlier and _is_log(path):
+        record.begun.add(path)
+        record.logs.add(path)
+        earlier = ()
+    if path in record.logs or session.conversing or session.settings["flags.chat"]:
+        answers = [f"{answer.label}\n{answer.text}".strip() for answer in turn.answers if answer.text]
+        _write(session, path, session.secrets.redact(_log_of(earlier) + _entry(turn.prompt, answers)))
     else:
-        _record(session).held.setdefault(path, []).append(turn.text.removesuffix("\n") + "\n")
+        record.held.setdefault(path, []).append(turn.text.removesuffix("\n") + "\n")
+
+
+def note_resumed(session: Session, event: Rewound) -> None:
+    if event.reason == "resume":
+        _record(session).resumed = session.transcript
+
+
+def _entry(question: str, answers: list[str]) -> str:
+    return f"You: {question.rstrip()}\n\nAI: " + "\n\n".join(answers) + "\n\n"
+
+
+def _is_log(path: Path) -> bool:
+    """Whether the file holds the record of a chat, which a resumed one adds to."""
+    with suppress(OSError):
+        text = b"\n" + path.read_bytes() if path.is_file() else b""
+        return b"\nYou: " in text and b"\n\nAI: " in text
+    return False
+
+
+def _log_of(transcript: Transcript) -> str:
+    turns: list[tuple[str, list[Message]]] = []
+    for message in unabridged(transcript):
+        if message.role == "user":
+            turns.append((message.text, []))
+        elif turns and message.role == "assistant" and message.text.strip():
+            turns[-1][1].append(message)
+    return "".join(_entry(question, _labelled(answers)) for question, answers in turns if answers)
+
+
+def _labelled(answers: list[Message]) -> list[str]:
+    if len({answer.robot for answer in answers}) == 1:
+        return [answer.text.strip() for answer in answers]
+    return [f"**{answer.robot} [{answer.model}]**:\n{answer.text.strip()}" for answer in answers]
 
 
 def write_held(session: Session, _: SessionClosing) -> None:
-    failed = session.failed or bool(session.last_turn and session.last_turn.error)
+    incomplete = bool(session.last_turn and session.last_turn.error)
     for path, answers in _record(session).held.items():
-        if failed and os.path.exists(path):
+        if (session.failed or incomplete) and os.path.exists(path):
             session.notice(f"The run failed, so {path} is left as it was.")
-        else:
-            try:
-                _write(session, path, "\n".join(answers))
-            except AiaError as error:
-                session.report(error)
+            continue
+        try:
+            _write(session, path, "\n".join(answers))
+        except AiaError as error:
+            session.report(error)
+            continue
+        if incomplete:
+            session.notice(f"The run failed, so {path} holds only what came before that.")
 
 
 def _write(session: Session, path: Path, text: str) -> None:
-    begun, data = _record(session).begun, text.encode(errors="replace")
+    begun = _record(session).begun
+    data = text.encode(errors="replace")
     try:
         if session.settings["output.append"] or path in begun or not path.is_file():
             with path.open("ab") as file:
@@ -112,6 +169,11 @@ def _write(session: Session, path: Path, text: str) -> None:
     begun.add(path)
 
 
+def _unless_standard_output(path: Path | None) -> Path | None:
+    """The answer goes there anyway."""
+    return None if str(path) in ("-", "/dev/stdout") else path
+
+
 @hookimpl
 def aia_options() -> list[Setting]:
     return [
@@ -119,14 +181,25 @@ def aia_options() -> list[Setting]:
             "output.file",
             Path,
             None,
-            "Also write the answer, or the chat, to FILE",
+            "Also write the answer, or the chat, to FILE (by default temp.md)",
             ("-o", "--output"),
             "--no-output",
-            "FILE",
+            "[FILE]",
+            implied="temp.md",
+            parse=_unless_standard_output,
             in_working_folder=True,
             inherited=False,
+            incidental=True,
         ),
-        Setting("output.append", bool, False, "Add to the output file", ("-a", "--append"), "--no-append"),
+        Setting(
+            "output.append",
+            bool,
+            False,
+            "Add to the output file",
+            ("-a", "--append"),
+            "--no-append",
+            incidental=True,
+        ),
     ]
 
 
@@ -139,6 +212,8 @@ def aia_guards() -> list[Guard]:
 def aia_listeners() -> list[Listener]:
     return [
         Listener(SessionStarted, check),
+        Listener(Rewound, note_resumed),
+        Listener(TurnStarted, keep_going),
         Listener(TurnEnded, note_turn),
         Listener(SessionClosing, write_held),
     ]
