@@ -270,7 +270,7 @@ class Conversation(RuleBasedStateMachine):
     def resume(self):
         self.loop.run(self.session.close())
         self.open(None, **{"continue": True})
-        self.failed, self.summarised = None, {}
+        self.failed = None
 
     @invariant()
     def the_next_request_is_right_in_both_protocols(self):

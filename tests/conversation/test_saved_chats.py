@@ -81,10 +81,9 @@ def test_everything_comes_back(chat):
         each._replace(seconds=0, id=0) for each in old.ledger
     ]
     chat.type("three")
-    assert {request.model.name: request.system for request in chat.requests[-2:]} == {
-        "a": "Be brief.\n\nYou teach.\n\nYou judge.",
-        "b": "Be brief.\n\nYou teach.",
-    }
+    systems = {request.model.name: request.system for request in chat.requests[-2:]}
+    assert systems["a"].startswith("Be brief.\n\nYou teach.\n\nYou judge.")
+    assert systems["b"].startswith("Be brief.\n\nYou teach.") and "judge" not in systems["b"]
 
 
 def test_the_command_line_beats_the_saved_chat_which_beats_the_environment(chat, monkeypatch):

@@ -3,7 +3,7 @@ import sys
 import pyperclip
 import pytest
 
-from aia import Attachment, Finish, ProviderError, TooLong, Usage
+from aia import Attachment, Finish, Material, ProviderError, Status, TooLong, Usage
 from aia.testing import HANG, call
 from support.common import texts
 from support.standin import Reply
@@ -209,3 +209,66 @@ def test_the_editor_gets_the_terminal_even_after_piped_input(server, terminal, t
         "from the editor",
         "and on",
     ]
+
+
+SIGNER = """
+from aia import Listener, TurnStarted, hookimpl
+
+def sign(session, event):
+    event.turn.prompt += " (signed)"
+
+@hookimpl
+def aia_listeners():
+    return [Listener(TurnStarted, sign)]
+"""
+
+
+def test_retry_applies_a_plugins_edit_once_even_after_a_resume(chat):
+    chat.drop_in("signer", SIGNER)
+    chat.type("one", "/retry")
+    chat.start(None, **{"continue": True})
+    chat.type("/retry", "/retry")
+    assert [texts(request.messages) for request in chat.requests] == [["one (signed)"]] * 4
+
+
+def test_retry_keeps_the_mode_after_a_resume(chat):
+    chat.type("/twice a:", "one")
+    chat.start(None, **{"continue": True})
+    chat.type("/retry")
+    assert chat.requests[2].messages[-1].text == "a:one"
+
+
+def test_words_after_retry_join_the_message(chat):
+    chat.type("a story", "/retry but in French")
+    assert texts(chat.session.transcript) == ["a story\n\nbut in French", "OK"]
+
+
+def test_retry_sends_waiting_text_once(chat):
+    chat.session.attach(Material("THE LOG"))
+    chat.model.reply(ProviderError("Down."))
+    chat.type("why?", "/retry", "next")
+    assert texts(chat.session.transcript)[::2] == ["why?\n\nTHE LOG", "next"]
+
+
+def test_text_that_came_after_the_last_message_waits_through_a_retry(chat):
+    chat.type("one")
+    chat.session.attach(Material("THE LOG"))
+    chat.type("/retry", "why?")
+    assert texts(chat.session.transcript)[::2] == ["one", "why?\n\nTHE LOG"]
+
+
+def test_words_after_undo_are_named_and_undo_nothing(chat):
+    assert "takes no arguments" in chat.type("one", "/undo 3")
+    assert len(chat.session.transcript) == 2
+
+
+def test_the_status_line_follows_the_share_of_the_context(chat):
+    def status():
+        return [part.text(chat.session) for part in chat.session.registry.all(Status)]
+
+    chat.start("gpt-4o-mini")
+    chat.model.reply(["OK", Usage(63_995, 5)])
+    chat.type("one")
+    assert "context 50%" in status()
+    chat.type("/compact")
+    assert "context <1%" in status()

@@ -131,3 +131,9 @@ def test_switching_between_protocols_and_to_a_model_without_its_key(server, aia)
     assert [request.protocol for request in server.requests] == ["openai", "openai", "anthropic"]
     assert "THE GIST" in server.requests[-1].prompt
     assert result.stdout == "first\nsecond\n"
+
+
+def test_tab_offers_the_names_of_models(chat):
+    session = chat.start(model_aliases={"mine": "a-long-name"})
+    names = list(session.directives["model"].complete(session))
+    assert "mine" in names and any(name.startswith("claude-") for name in names)

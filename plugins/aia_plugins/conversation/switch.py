@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from aia import (
     AiaError,
     Catalogue,
@@ -128,18 +130,15 @@ async def _try_unlisted(session: Session, old_crew: list[Member]) -> None:
                 pass  # it answered
 
 
+def _names(session: Session) -> Iterable[str]:
+    complete = session.settings.declared["models"].complete
+    return complete(session) if complete else ()
+
+
 @hookimpl
 def aia_directives() -> list[Directive]:
     help = "Show the models, or switch to others"
-    return [
-        Directive(
-            "model",
-            help,
-            model,
-            usage="[NAME[,NAME…]]",
-            complete=lambda session: session.settings.get("model_aliases", ()),
-        )
-    ]
+    return [Directive("model", help, model, usage="[NAME[,NAME…]]", complete=_names)]
 
 
 @hookimpl
