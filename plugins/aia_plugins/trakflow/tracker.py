@@ -73,7 +73,7 @@ def open_board(
             if abandoned():  # The lock came free just after the cancel.
                 raise locked()
             board = Board(db)
-            sync = Sync(db, board, export and Export(export)) if write else None
+            sync = Sync(db, board, Export(export) if export else None) if write else None
             if sync:
                 sync.take_in()
             yield board

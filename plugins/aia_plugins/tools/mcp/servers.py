@@ -136,8 +136,8 @@ class Servers:
         names = [str(name).lower() for name in settings[key]]
         for name in names:
             if name not in map(str.lower, defined):
-                problem = f"{key}: there is no MCP server '{name}'.{did_you_mean(name, defined)}"
+                problem = f"no MCP server '{name}'.{did_you_mean(name, defined)}"
                 if settings.source(key) == "command line":
-                    raise AiaError(problem)
-                self._session.warn_once(problem)
+                    raise AiaError(f"There is {problem}")
+                self._session.warn_once(f"{key}: there is {problem}")
         return names
