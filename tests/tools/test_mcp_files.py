@@ -99,7 +99,7 @@ def test_use_and_skip(chat, offered):
     chat.start(mcp_servers=servers, mcp_use="ONE,two", mcp_skip="two")
     assert offered() == ["one"]
     assert "Defined: 3  Connected: 1  Failed: 0  Off: 2" in chat.type("/mcp")
-    with pytest.raises(AiaError, match=r"mcp_skip: there is no MCP server 'tow'. Did you mean two\?"):
+    with pytest.raises(AiaError, match=r"There is no MCP server 'tow'. Did you mean two\?"):
         chat.start(mcp_servers=servers, mcp_skip="tow")
 
 

@@ -52,7 +52,7 @@ class Wire:
         """The results that the model gets for these calls."""
         self.server.script(Reply(tool_calls=calls, chunk=3), "Done.")
         assert self.run(self.session.ask("go on")) == "Done."
-        return [text for _, text in self.server.requests[-1].turns[-len(calls) :]]
+        return [text for role, text in self.server.requests[-1].turns if role == "tool"][-len(calls) :]
 
     def interrupt(self, reply, when):
         async def press():
