@@ -68,8 +68,9 @@ def test_a_pipeline_in_a_mode_with_json_a_schema_a_file_and_a_budget_then_contin
     assert [turn["usage"]["input_tokens"] for turn in turns] == [30, 30]
     assert json.loads(turns[1]["answer"]) == json.loads(Path("out.json").read_text()) == {"name": "Matz"}
 
-    result = aia("--continue", "-p", "draft,summary", "-o", "out.json", "--max-cost", "0.00003")
-    assert result.returncode == 1 and "of $0.000030" in result.stderr and "step 2/2" in result.stderr
+    server.default = Reply("A draft.", usage=(100_000, 5))
+    result = aia("--continue", "-p", "draft,summary", "-o", "out.json", "--max-cost", "0.01")
+    assert result.returncode == 1 and "of $0.010000" in result.stderr and "step 2/2" in result.stderr
     assert len(server.requests) == 7 and "Do outline." in str(server.requests[-1].turns)
     assert json.loads(Path("out.json").read_text()) == {"name": "Matz"}
 

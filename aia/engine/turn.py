@@ -157,8 +157,9 @@ class Turn:
             replies[-1] = replies[-1]._replace(sources=tuple(dict.fromkeys(self.sources)))
         original = "" if self.original == self.prompt else self.original
         question = Message("user", self.prompt, self.attachments, time=self._time, original=original)
-        mode = f"{self.mode} {self.args}".strip()
-        return (question._replace(drafts=tuple(self.drafts), mode=mode), *replies)
+        if self.mode:
+            question = question._replace(mode=f"{self.mode} {self.args}".strip(), written=self.written)
+        return (question._replace(drafts=tuple(self.drafts)), *replies)
 
     def show(self, text: str) -> None:
         """Tells the user how the work goes."""

@@ -99,6 +99,8 @@ class Message(NamedTuple):
     """On a summary: the messages that it stands for."""
     mode: str = ""
     """On a user's message: the mode that answered it, and then its arguments."""
+    written: str = ""
+    """On a user's message that a mode answered: `Turn.written`, by which the mode may have claimed it."""
 
 
 Transcript = tuple[Message, ...]

@@ -47,6 +47,7 @@ def message_details(session: Session, message: Message, replaces: int | None) ->
         "original": message.original,
         "replaces": replaces,
         "mode": message.mode,
+        "written": message.written,
     }
     return dump(session, {name: value for name, value in details.items() if value})
 

@@ -67,17 +67,17 @@ def _from_turn(session: Session, turn: Turn, earlier: Transcript) -> _Question:
 
 
 def _from_record(session: Session, last: Transcript, earlier: Transcript) -> _Question:
-    """After a resume or an undo. Mentions are not on record, so the answers show who was asked."""
+    """After a resume or an undo. With no mode on record, the answers show who was asked."""
     message, *answers = last
     text = message.original or message.text
     seats = cut_short(earlier) if text == CONTINUE else {answer.seat for answer in answers}
     mode: Mode | str | None = _listed(session, message.mode)
-    if not mode and seats and seats < {member.seat for member in session.crew}:
+    if not (mode or message.written) and seats and seats < {member.seat for member in session.crew}:
         mode = answered_by(seats)
     name = message.mode.partition(" ")[0]
     if name and name not in session.registry.modes:
         session.notice(f"/{name} cannot be repeated from here, so the message is asked without it.")
-    return _Question(earlier, text, message.attachments, "", mode)
+    return _Question(earlier, text, message.attachments, message.written, mode)
 
 
 def _listed(session: Session, mode_and_arguments: str) -> str | None:
