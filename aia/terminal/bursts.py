@@ -11,7 +11,7 @@ from prompt_toolkit.input.posix_utils import PosixStdinReader
 _PASTE_START = "\x1b[200~"
 _PASTE_END = "\x1b[201~"
 _ALT_ENTER = "\x1b\r"
-_PATIENCE = 0.01  # for more of what may be a paste
+_PATIENCE = 0.005  # for more of what may be a paste
 _PATIENCE_IN_A_PASTE = 0.1
 
 _TEXT_AFTER_LINE_END = re.compile(r"(?<!\x1b)[\r\n][ \t]*+(?:\x1b\[[\d;]*m)*+[^\s\x00-\x1f\x7f]")
@@ -44,7 +44,7 @@ class BurstReader(PosixStdinReader):
         return "".join(known)
 
     def _read_burst(self, count: int) -> str:
-        """All that comes at once. A paste may arrive in parts, and a single key waits for nothing."""
+        """All that comes at once. A paste may arrive in parts, and a single letter waits for nothing."""
         parts = [super().read(count)]
         is_paste = False
         while parts[-1] and not parts[-1].endswith(_PASTE_END):
@@ -52,7 +52,7 @@ class BurstReader(PosixStdinReader):
             is_paste = is_paste or bool(_TEXT_AFTER_LINE_END.search(latest))
             if is_paste or _UNFINISHED.search(latest):
                 patience = _PATIENCE_IN_A_PASTE
-            elif len(_SEQUENCE.sub("", latest)) > 1:
+            elif latest.endswith(("\r", "\n")) or len(_SEQUENCE.sub("", latest)) > 1:
                 patience = _PATIENCE
             else:
                 break

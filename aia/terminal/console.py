@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import signal
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from functools import cached_property
 from typing import TYPE_CHECKING, TextIO, cast
 
@@ -24,6 +24,7 @@ from aia.terminal.live import (
     terminal_size,
 )
 from aia.terminal.prints import Prints
+from aia.terminal.suspending import tidy_at_ctrl_z
 
 if TYPE_CHECKING:
     from aia.terminal.keyboard import Keyboard
@@ -35,7 +36,8 @@ _FRAME_SECONDS = 0.05
 
 class Console(Screen):
     def __init__(self, out: TextIO, err: TextIO) -> None:
-        self.out, self.err = out, err
+        self.out = out
+        self.err = err
         self.chatting = False
         """Whether answers get their `AI:` and turns their rules."""
         self.output_error: OSError | None = None
@@ -168,27 +170,16 @@ class Console(Screen):
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """For the whole run. The shell gets its terminal back as it was, at the end and at Ctrl+Z."""
-        loop, before = asyncio.get_running_loop(), signal.getsignal(signal.SIGTSTP)
-
-        def suspend() -> None:
-            with self.released() if in_foreground() else nullcontext():
-                _stop_until_continued()
-
-        def on_ctrl_z(number: int, frame: object) -> None:
-            lent = self._held is not None or self._prompting  # an editor or a prompt tidies up by itself
-            if not lent and (self.chatting or self._is_busy()):
-                loop.call_soon_threadsafe(suspend)
-            else:
-                _stop_until_continued()
-
-        if self.terminal and before == signal.SIG_DFL:
-            signal.signal(signal.SIGTSTP, on_ctrl_z)
         prints = Prints(self.err, lambda text: self.say(self.redact(text)), self._is_busy)
         try:
-            with closing(prints), redirect_stdout(cast(TextIO, prints)) if self._live else nullcontext():
+            with ExitStack() as changes:
+                changes.enter_context(closing(prints))
+                if self.terminal:
+                    changes.enter_context(tidy_at_ctrl_z(self._is_untidy, self.released))
+                if self._live:
+                    changes.enter_context(redirect_stdout(cast(TextIO, prints)))
                 yield
         finally:
-            signal.signal(signal.SIGTSTP, before)
             self.clear()
             self._live = None
 
@@ -204,6 +195,10 @@ class Console(Screen):
             yield
         finally:
             self._draw([])
+
+    def _is_untidy(self) -> bool:
+        lent = self._held is not None or self._prompting  # an editor or a prompt tidies up by itself
+        return not lent and (self.chatting or self._is_busy())
 
     def _is_busy(self) -> bool:
         """Whether a prompt or live rows may be on the screen."""
@@ -228,7 +223,9 @@ class Console(Screen):
         return f"{label}\n" if label else ""
 
     def end_answer(self) -> None:
-        answer, self._answer, self._piping = self._answer, None, False
+        answer = self._answer
+        self._answer = None
+        self._piping = False
         if answer:
             self._print(self.out, answer.take(last=True))
 
@@ -317,9 +314,3 @@ class Console(Screen):
             live.headroom = self._panes.headroom
             return rows
         return activity_rows(shown, width, height, self.redact)
-
-
-def _stop_until_continued() -> None:
-    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
-    signal.raise_signal(signal.SIGTSTP)
-    signal.signal(signal.SIGTSTP, handler)

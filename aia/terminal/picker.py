@@ -60,7 +60,7 @@ class Picker:
         @keys.add("enter")
         def pick(event: KeyPressEvent) -> None:
             if self._matches:
-                event.app.exit(self._matches[self._chosen])
+                event.app.exit(result=self._matches[self._chosen])
 
         @keys.add("escape", eager=True)
         def leave(event: KeyPressEvent) -> None:
