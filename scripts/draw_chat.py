@@ -1,12 +1,16 @@
-"""Holds a chat on a real terminal, and saves its screen as the README's picture.
+"""Puts a crew to work on a real terminal, and saves its screen as the README's picture.
 
-It uses the models in AIA_MODEL, or else the embedded one. Your settings and saved chats are left alone.
+It uses the models in AIA_MODEL, or else the embedded one in four roles. Your settings and saved chats
+are left alone.
 """
 
 import io
+import json
 import os
+import re
 import sys
 import tempfile
+from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
@@ -17,27 +21,55 @@ from rich.style import Style
 from rich.text import Text
 
 PICTURE = Path(__file__).parents[1] / "docs/chat.svg"
-COLUMNS, ROWS = 104, 200
-LINES = [
-    "Write a Python function that reverses a string. Code only.",
-    "/add_recruit tester You write one short pytest test for the code you are shown.",
-    "@tester write one test for that function.",
-]
+COLUMNS, ROWS = 104, 40
+QUESTION = "Should a small team write its own database?"
+ROLES = {
+    "optimist": "You are an optimist. Give the best reasons in favour.",
+    "skeptic": "You are a skeptic. Say no, and explain the risks.",
+    "planner": "You are a planner. Answer with a numbered list of short steps.",
+    "accountant": "You are an accountant. Talk only about cost and time.",
+}
+SETTINGS = {
+    "model_aliases": {"smol": "local/HuggingFaceTB/SmolLM2-360M-Instruct"},
+    "models": [f"smol={role}" for role in ROLES],
+}
+TOKENS = 70  # that a robot has written when the picture is taken
+
+
+def set_up(scratch: Path) -> dict[str, str]:
+    """Saves the roles and the settings, and returns the environment that finds them."""
+    (scratch / "roles").mkdir()
+    for name, text in ROLES.items():
+        (scratch / "roles" / f"{name}.md").write_text(text, encoding="utf-8")
+    (scratch / "aia").mkdir()
+    (scratch / "aia/aia.yml").write_text(json.dumps(SETTINGS), encoding="utf-8")
+    places = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "AIA_PROMPTS__DIR"), str(scratch))
+    return {**os.environ, **places, "TERM": "xterm-256color"}
+
+
+def is_well_along(text: str) -> bool:
+    counts = [int(count) for count in re.findall(r"~(\d+) tokens", text)]
+    return len(counts) > 1 and max(counts) >= TOKENS
 
 
 def hold_chat() -> pyte.Screen:
     screen = pyte.Screen(COLUMNS, ROWS)
     stream = pyte.Stream(screen)
     with tempfile.TemporaryDirectory() as scratch:
-        env = os.environ.copy()
-        env.update(TERM="xterm-256color", XDG_CONFIG_HOME=scratch, XDG_DATA_HOME=scratch)
-        command = [str(Path(sys.executable).with_name("aia")), "--chat"]
-        chat = pexpect.spawn(command[0], command[1:], env=env, dimensions=(ROWS, COLUMNS), encoding="utf-8")
-        for prompts, line in enumerate([*LINES, ""], 1):
-            while "".join(screen.display).count("#=>") < prompts:
-                stream.feed(chat.read_nonblocking(1 << 16, timeout=120))
-            chat.send(line + "\r")
-        chat.expect(pexpect.EOF)
+        env = set_up(Path(scratch))
+        env.pop("TMUX", None)
+        command = str(Path(sys.executable).with_name("aia"))
+        chat = pexpect.spawn(command, ["--chat"], env=env, dimensions=(ROWS, COLUMNS), encoding="utf-8")
+
+        def watch(condition: Callable[[str], bool]) -> None:
+            while not condition("\n".join(screen.display)):
+                output = chat.read_nonblocking(1 << 16, timeout=120)
+                stream.feed(output.replace("\x1b[2m", "\x1b[90m"))  # pyte knows grey, but not dim
+
+        watch(lambda text: "◆" in text)
+        chat.send(QUESTION + "\r")
+        watch(is_well_along)
+        chat.close(force=True)
     return screen
 
 
@@ -55,7 +87,8 @@ def colour(name: str) -> str | None:
 def main() -> None:
     screen = hold_chat()
     console = Console(record=True, width=COLUMNS, file=io.StringIO())
-    for row in range(screen.cursor.y + 1):
+    last = max(row for row, text in enumerate(screen.display) if text.strip())
+    for row in range(last + 1):
         cells = (screen.buffer[row][column] for column in range(COLUMNS))
         text = Text()
         for (foreground, bold), run in groupby(cells, lambda cell: (cell.fg, cell.bold)):
