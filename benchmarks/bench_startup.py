@@ -41,7 +41,7 @@ def bench_chat(bench: Bench) -> None:
         ours, theirs = bench.medians(
             partial(chat, aia, "--chat", PROMPT, model), partial(chat, llm, "chat", LLM_PROMPT, model)
         )
-        bench.ratio(f"Chat ready, {vendor}", ours[0], theirs[0], of="llm", goal=0.33)
+        bench.ratio(f"Chat ready, {vendor}", ours[0], theirs[0], of="llm", goal=0.25)
         bench.ratio(f"First answer after Enter, {vendor}", ours[1], theirs[1], of="llm", goal=1)
 
 

@@ -89,6 +89,19 @@ def bench_busy_keyboard(bench: Bench) -> None:
     bench.limit("Ctrl+C stops 8 robots streaming", cancelling, goal=0.05)
 
 
+def bench_first_key(bench: Bench) -> None:
+    """The prompt shows before the line editor has loaded, so the very first key waits for that."""
+    aia = bench.aia()
+
+    def first_key() -> float:
+        with aia.chat("-m", GPT) as chat:
+            chat.send("α")
+            return chat.expect("α")
+
+    [wait] = bench.medians(first_key)
+    bench.limit("A key shows, if pressed as the first prompt appears", wait, goal=None)
+
+
 PLUGIN = """
 from aia import Directive, hookimpl
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import signal
+import threading
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TextIO, cast
 
@@ -52,6 +53,8 @@ class Console(Screen):
         self._answers_in_turn = 0
         self._piping = False
         self._timer: asyncio.TimerHandle | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._thread = threading.get_ident()
         self._question = asyncio.Lock()
         self._held: list[tuple[TextIO, str]] | None = None
 
@@ -86,7 +89,7 @@ class Console(Screen):
         return terminal_size(self.out)[0] if self.out_is_terminal else 0
 
     def say(self, text: str, style: Style = "plain") -> None:
-        self._aside(printable(text), style)
+        self._on_loop(lambda: self._aside(printable(text), style))
 
     def write(self, text: str) -> None:
         text = self.redact(text).removesuffix("\n") + "\n"
@@ -170,6 +173,7 @@ class Console(Screen):
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """For the whole run. The shell gets its terminal back as it was, at the end and at Ctrl+Z."""
+        self._loop = asyncio.get_running_loop()
         prints = Prints(self.err, lambda text: self.say(self.redact(text)), self._is_busy)
         try:
             with ExitStack() as changes:
@@ -254,8 +258,20 @@ class Console(Screen):
             if all(earlier.ended for earlier in self._activities):
                 self._activities.clear()
             self._activities.append(activity)
-            activity.on_write = lambda: self.refresh(now=len(activity.pieces) == 1)
+            activity.on_write = lambda: self._written(activity)
             self.refresh()
+
+    def _written(self, activity: Activity) -> None:
+        if len(activity.pieces) == 1:  # the rest wait for the next frame
+            self._on_loop(self.frame)
+
+    def _on_loop(self, draw: Callable[[], None]) -> None:
+        """Tools and readers speak from their threads, but only the loop's may draw."""
+        if self._loop is None or threading.get_ident() == self._thread:
+            draw()
+        else:
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(draw)
 
     def _aside(self, text: str, style: str) -> None:
         if self._answer:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import asyncio
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TextIO
 
 
@@ -13,8 +11,9 @@ class Prints:
     """Stands in for a stream. While the screen is busy it hands whole lines to `say`, from any thread."""
 
     def __init__(self, stream: TextIO, say: Callable[[str], None], is_busy: Callable[[], bool]) -> None:
-        self._stream, self._say, self._is_busy = stream, say, is_busy
-        self._loop, self._loop_thread = asyncio.get_running_loop(), threading.get_ident()
+        self._stream = stream
+        self._say = say
+        self._is_busy = is_busy
         self._unfinished: dict[int, str] = {}
 
     def __getattr__(self, name: str) -> Any:
@@ -28,11 +27,8 @@ class Prints:
         lines, newline, rest = (self._unfinished.pop(thread, "") + text).rpartition("\n")
         if rest:
             self._unfinished[thread] = rest
-        if newline and thread == self._loop_thread:
+        if newline:
             self._say(lines)
-        elif newline:
-            with suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self._say, lines)
         return len(text)
 
     def close(self) -> None:

@@ -113,3 +113,17 @@ def test_a_dumb_terminal_gets_no_escape_codes(terminal, server):
     screen.enter("hello")
     screen.send("exit\r")
     assert screen.finish() == 0 and "\nOK\n" in screen.text and b"\x1b" not in screen.raw
+
+
+def test_a_thread_may_speak_while_work_is_shown(terminal, server):
+    (config_dir() / "plugins").mkdir(parents=True)
+    (config_dir() / "plugins/threaded.py").write_text(
+        "from aia import Action, hookimpl, in_thread\n"
+        "async def run(session, _):\n"
+        "    with session.screen.activity('Work') as activity:\n"
+        "        await in_thread(lambda: (activity.write('Passing'), session.warn('Lasting')))\n"
+        "@hookimpl\n"
+        "def aia_options(): return [Action(('--work',), '', run)]\n"
+    )
+    screen = terminal("--work")
+    assert screen.finish() == 0 and screen.text == "Lasting" and b"Passing" in screen.raw
