@@ -9,7 +9,7 @@ from aia import Directive, Draft, Session, draft_markdown, hookimpl, unabridged
 
 def _last_drafts(session: Session) -> Sequence[Draft]:
     if session.last_turn:  # one that got no answer is not in the transcript
-        return session.last_turn.drafts
+        return tuple(session.last_turn.drafts)
     for message in reversed(unabridged(session.transcript)):
         if message.role == "user" and not message.replaces:
             return message.drafts

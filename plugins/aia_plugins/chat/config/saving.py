@@ -125,8 +125,9 @@ def _replaced(text: str, entry: _Entry, written: str) -> str:
 
 def _comments(text: str, start: int, end: int) -> list[str]:
     gaps = []
-    for token in yaml.scan(text):
-        if isinstance(token, yaml.ScalarToken) and start <= token.start_mark.index < end:
+    tokens: Iterator[Any] = yaml.scan(text)
+    for token in tokens:
+        if token.id == "<scalar>" and start <= token.start_mark.index < end:
             header = text[token.start_mark.index :].partition("\n")[0] if token.style in ("|", ">") else ""
             gaps.append(text[start : token.start_mark.index] + header)
             start = token.end_mark.index
