@@ -24,6 +24,7 @@ GOOD_ENDINGS = (
     "end_turn",
     "tool_use",
     "stop_sequence",
+    "complete",
     "eos",
     "eos_token",
 )

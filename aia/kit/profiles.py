@@ -79,7 +79,6 @@ _VENDORS: dict[str, dict[str, Any]] = {
     "gemini": {"refuses": PENALTIES, "follows_refs": False},
     "groq": {"schemas_with_tools": False},
     "lms": {"pdfs": False},
-    "local": {"efforts": ()},
     "mistral": {"refuses": ("stream_options",)},  # it reports usage unasked
     "moonshot": {"effort_field": "thinking", "returns_reasoning": True, **_ON_OR_OFF},
     "ollama": {"schemas": True, "schemas_with_tools": False, "follows_refs": False, "pdfs": False},
@@ -119,7 +118,7 @@ def _profile(model: Model, known: ModelInfo | None) -> Profile:
         profile = profile._replace(web_search=searches)
     if model.vendor == "openai" and profile.listed:
         profile = profile._replace(limit_field="max_completion_tokens")
-    if model.vendor in ("openrouter", "ollama", "lms", "local"):
+    if model.vendor in ("openrouter", "ollama", "lms"):
         return profile  # the first adapts a request itself, and the others hold only namesakes
     if "claude" in model.id:
         return _as_claude(profile, model.id)

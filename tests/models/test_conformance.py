@@ -6,12 +6,14 @@ import time
 
 import pytest
 
-from aia import Attachment, Tool, TooLong, Usage
+from aia import Attachment, ProviderError, Tool, TooLong, Usage
+from support.sdk_types import problems_in
 from support.standin import ANTHROPIC_KEY, OPENAI_KEY, Reply
 
 WAYS = {
     "direct-openai": ("gpt-4o-mini", "litellm"),
     "direct-anthropic": ("claude-haiku-4-5", "litellm"),
+    "direct-responses": ("lab/anything", "litellm"),
     "litellm-openai": ("gpt-4o-mini", "direct"),
     "litellm-anthropic": ("claude-haiku-4-5", "direct"),
     "litellm-own-server": ("lms/anything", "direct"),
@@ -31,7 +33,12 @@ def way(request):
 def start(way, talk, server, local_model, monkeypatch):
     monkeypatch.setenv("LMS_API_BASE", server.url)
     model, disabled = WAYS[way]
-    return lambda **settings: talk(model or local_model, plugins__disabled=[disabled], **settings)
+    lab = {"lab": {"url": server.url, "protocol": "responses"}}
+    yield lambda **settings: talk(
+        model or local_model, plugins__disabled=[disabled], providers=lab, **settings
+    )
+    if way.startswith("direct"):
+        assert not [problem for request in server.requests for problem in problems_in(request)]
 
 
 def weather_tool(asked):
@@ -74,7 +81,7 @@ def test_only_the_sampling_that_was_set_is_sent(start, server):
     plain, tuned = (request.body for request in server.requests)
     assert not plain.keys() & {"temperature", "top_p", "frequency_penalty", "presence_penalty"}
     assert tuned["temperature"] == 0.5
-    assert tuned.get("max_tokens", tuned.get("max_completion_tokens")) == 77
+    assert [limit for name, limit in tuned.items() if name.startswith("max_")] == [77]
 
 
 @pytest.mark.parametrize("thinking", [False, True])
@@ -83,7 +90,7 @@ def test_reasoning_is_shown_on_request_and_never_sent_back(start, server, thinki
     chat = start(thinking=thinking)
     assert [chat.send(), chat.send(), chat.send()] == ["One", "Two", "OK"]
     assert "".join(chat.screen.thoughts) == ("musingbrooding" if thinking else "")
-    assert "ing" not in json.dumps(server.requests[2].body["messages"])
+    assert "ing" not in json.dumps(server.requests[2].messages)
 
 
 def test_parallel_tool_calls_in_fragments_run_once_each(start, server):
@@ -121,8 +128,9 @@ def test_a_schema_reaches_the_model(start, server):
         ({"end": "error", "error": "Overloaded"}, "Overloaded"),
         ({"finish": "length"}, "token limit"),
         ({"finish": "content_filter"}, "content filter"),
+        ({"finish": "out_of_sorts"}, "out_of_sorts"),
     ],
-    ids=["early", "drop", "error", "length", "filter"],
+    ids=["early", "drop", "error", "length", "filter", "unknown"],
 )
 def test_an_answer_that_stops_early_is_kept_and_called_incomplete(start, server, ending, cause):
     server.script(Reply("The first half", **ending))
@@ -222,16 +230,16 @@ def test_a_key_goes_only_to_its_own_provider_and_is_never_shown(start, server, w
 @remote
 def test_an_image_goes_on_the_wire(start, server):
     assert start().send("What is this?", Attachment("dot.png", "image/png", b"\x89PNG\r\n")) == "OK"
-    image, words = server.requests[0].body["messages"][0]["content"]
-    assert "iVBORw0K" in json.dumps(image) and image["type"].startswith("image")
+    image, words = server.requests[0].messages[0]["content"]
+    assert "iVBORw0K" in json.dumps(image) and "image" in image["type"]
     assert words["text"] == "What is this?"
 
 
-@pytest.mark.parametrize("way", list(WAYS)[:4], indirect=True)
+@pytest.mark.parametrize("way", list(WAYS)[:5], indirect=True)
 def test_a_pdf_goes_on_the_wire(start, server):
     assert start().send("Sum it up", Attachment("paper.pdf", "application/pdf", b"%PDF-1")) == "OK"
-    document = server.requests[0].body["messages"][0]["content"][0]
-    assert "JVBERi0x" in json.dumps(document) and document["type"] in ("file", "document")
+    document = server.requests[0].messages[0]["content"][0]
+    assert "JVBERi0x" in json.dumps(document) and document["type"] in ("file", "input_file", "document")
 
 
 @pytest.mark.parametrize("way", ["direct-anthropic", "litellm-anthropic"], indirect=True)
@@ -246,6 +254,33 @@ def test_claude_is_asked_to_cache_only_what_will_be_sent_again(start, server):
         "cache_control" in second["system"][-1] and "cache_control" in second["messages"][-1]["content"][-1]
     )
     assert json.dumps(second).count("cache_control") == 2
+
+
+@remote
+def test_an_image_in_a_tools_result_reaches_the_model(start, server):
+    async def run(use):
+        return Attachment("dot.png", "image/png", b"\x89PNG\r\n")
+
+    server.script(Reply(tool_calls=[("look", {})]), "A dot.")
+    chat = start()
+    assert chat.run(chat.session.robot().but(tools=[Tool("look", "", {}, run, True)]).ask("Look")) == "A dot."
+    assert "iVBORw0K" in json.dumps(server.requests[1].body)
+
+
+@remote
+def test_no_tool_runs_after_a_bad_ending(start, server):
+    server.script(Reply(tool_calls=[("weather", {"city": "Oslo"})], finish="schema_enforcement_failed"))
+    chat, asked = start(), []
+    with pytest.raises(ProviderError, match="schema"):
+        chat.run(chat.session.robot().but(tools=[weather_tool(asked)]).ask("Weather?"))
+    assert not asked
+
+
+@remote
+def test_an_option_reaches_the_body(start, server, way):
+    name = "user_id" if "anthropic" in way else "team"
+    assert start(options={f"metadata.{name}": "blue"}).send() == "OK"
+    assert server.requests[0].body["metadata"] == {name: "blue"}
 
 
 def test_robots_answer_at_once(start, server):

@@ -24,7 +24,7 @@ from aia import (
     http_error,
 )
 from aia_plugins.models import direct
-from aia_plugins.models.direct.anthropic import narrowed
+from aia_plugins.models.direct.claude_schemas import narrowed
 from support.servers import free_port
 from support.standin import Reply, StandIn
 from support.wire import event
@@ -172,7 +172,8 @@ def test_nonsense_from_a_server_is_one_clear_line(talk, server, reply, said):
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
-def test_a_certificate_is_checked(talk, monkeypatch, tmp_path):
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
+def test_a_certificate_is_checked(talk, monkeypatch, tmp_path, variable):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
@@ -183,7 +184,7 @@ def test_a_certificate_is_checked(talk, monkeypatch, tmp_path):
         chat = talk("gpt-4o-mini")
         chat.send()
         assert "certificate" in chat.said and "Retrying" not in chat.said and not secure.requests
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        monkeypatch.setenv(variable, str(certificate))
         assert talk("gpt-4o-mini").send() == "OK"
 
 
@@ -206,10 +207,10 @@ def test_a_server_that_is_not_running_is_named_at_once(talk, monkeypatch, disabl
 @pytest.mark.parametrize(
     ("model", "asked", "declined"),
     [
-        ("gpt-6-luna", {}, False),
-        ("gpt-6-luna", {"tools": (ECHO,)}, True),
-        ("gpt-5.4-mini", {"tools": (ECHO,)}, False),
-        ("gpt-5.5-pro", {}, True),
+        ("gpt-6-luna", {"tools": (ECHO,)}, False),
+        ("gpt-5.5-pro", {}, False),
+        ("gemini/gemini-flash-latest", {}, False),
+        ("gemini/gemini-flash-latest", {"extras": {"thinking": True}}, True),
         (
             "gemini/gemini-flash-latest",
             {"messages": (Message("user", "", (Attachment("a", "application/pdf", b""),)),)},

@@ -1,4 +1,4 @@
-"""A loopback server that speaks OpenAI chat completions and Anthropic messages, with scripted replies.
+"""A loopback server that speaks chat completions, the Responses API and Anthropic's messages, by script.
 
     with StandIn("Hello", Reply(tool_calls=[("add", {"a": 1})]), Reply(status=429)) as server:
         subprocess.run(["aia", "-m", "gpt-4o-mini", "say hello"], env=os.environ | server.env)
@@ -18,13 +18,18 @@ from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from .strictness import Invalid, blocks, check_anthropic, check_openai
+from .responses import as_messages, responses_events, responses_whole
+from .strictness import Invalid, blocks, check_anthropic, check_openai, check_responses
 from .wire import Reply, anthropic_events, anthropic_whole, error_body, openai_events, openai_whole
 
 __all__ = ["ANTHROPIC_KEY", "OPENAI_KEY", "Received", "Reply", "StandIn"]
 
 OPENAI_KEY = "sk-standin-openai-0123456789"
 ANTHROPIC_KEY = "sk-ant-standin-9876543210"
+PROTOCOLS = {"completions": "openai", "responses": "responses", "messages": "anthropic"}
+CHECKS = {"openai": check_openai, "responses": check_responses, "anthropic": check_anthropic}
+STREAMS = {"openai": openai_events, "responses": responses_events, "anthropic": anthropic_events}
+WHOLES = {"openai": openai_whole, "responses": responses_whole, "anthropic": anthropic_whole}
 
 
 def text_of(content):
@@ -35,7 +40,7 @@ def text_of(content):
 
 @dataclass
 class Received:
-    """One request. The properties read the same for both protocols."""
+    """One request. The properties read the same for all protocols."""
 
     path: str
     headers: dict
@@ -47,7 +52,11 @@ class Received:
 
     @property
     def protocol(self):
-        return "anthropic" if self.path.partition("?")[0].endswith("/messages") else "openai"
+        return PROTOCOLS[self.path.partition("?")[0].rpartition("/")[2]]
+
+    @property
+    def messages(self):
+        return as_messages(self.body) if self.protocol == "responses" else self.body["messages"]
 
     @property
     def model(self):
@@ -55,14 +64,14 @@ class Received:
 
     @property
     def system(self):
-        inline = [m["content"] for m in self.body["messages"] if m["role"] in ("system", "developer")]
+        inline = [m["content"] for m in self.messages if m["role"] in ("system", "developer")]
         return text_of(inline[0] if inline else self.body.get("system"))
 
     @property
     def turns(self):
         """(role, text) of each message after the system prompt. Tool results have the role 'tool'."""
         turns = []
-        for message in self.body["messages"]:
+        for message in self.messages:
             content = blocks(message.get("content"))
             results = [b for b in content if b.get("type") == "tool_result"]
             turns += [("tool", text_of(b.get("content"))) for b in results]
@@ -78,7 +87,9 @@ class Received:
     @property
     def tools(self):
         """The names of the tools on offer."""
-        return [tool.get("function", tool)["name"] for tool in self.body.get("tools") or ()]
+        return [
+            tool.get("function", tool).get("name") or tool["type"] for tool in self.body.get("tools") or ()
+        ]
 
 
 class StandIn:
@@ -88,7 +99,7 @@ class StandIn:
         self.requests = []
         self.rejected = []
         self.other_paths = {}
-        """The (status, body) for a POST to a path outside the two protocols."""
+        """The (status, body) for a POST to a path outside the protocols, or for a GET."""
         self.connections = 0
         self.most_at_once = 0
         self._in_flight = 0
@@ -124,7 +135,7 @@ class StandIn:
 
     def _reply_to(self, request):
         try:
-            (check_anthropic if request.protocol == "anthropic" else check_openai)(request)
+            CHECKS[request.protocol](request)
         except Invalid as problem:
             self.rejected.append(str(problem))
             return Reply(status=400, error=str(problem))
@@ -159,14 +170,20 @@ class _Handler(BaseHTTPRequestHandler):
         self.standin = self.server.standin
         self.standin.connections += 1
 
+    def do_GET(self):
+        self.send_other()
+
+    def send_other(self):
+        missing = 404, {"error": {"message": f"No such path: {self.path}"}}
+        status, answer = self.standin.other_paths.get(self.path, missing)
+        self.send_whole(status, {}, answer)
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.standin._closed.is_set():
             raise ConnectionAbortedError
-        if not self.path.partition("?")[0].endswith(("/chat/completions", "/messages")):
-            missing = 404, {"error": {"message": f"No such path: {self.path}"}}
-            status, answer = self.standin.other_paths.get(self.path, missing)
-            return self.send_whole(status, {}, answer)
+        if not self.path.partition("?")[0].endswith(("/chat/completions", "/responses", "/messages")):
+            return self.send_other()
         request = Received(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         self.standin.requests.append(request)
         self.standin._count(+1)
@@ -185,11 +202,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif reply.status != 200:
             self.send_whole(reply.status, reply.headers, error_body(reply, anthropic))
-        elif request.body.get("stream"):
-            events = reply.events or (anthropic_events if anthropic else openai_events)(reply, request)
+        elif request.body.get("stream") and not reply.whole:
+            events = reply.events or STREAMS[request.protocol](reply, request)
             self.send_stream(reply, events)
         else:
-            whole = (anthropic_whole if anthropic else openai_whole)(reply, request)
+            whole = WHOLES[request.protocol](reply, request)
             self.send_whole(200, reply.headers, whole)
 
     def send_head(self, status, headers):

@@ -3,6 +3,8 @@
 import json
 import re
 
+from .responses import as_messages
+
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 
@@ -19,8 +21,31 @@ def blocks(content):
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content or ())
 
 
+def check_responses(request):
+    body = request.body
+    require(body.get("store") is False, "store must be false, or the conversation is kept")
+    for field in ("frequency_penalty", "presence_penalty", "max_tokens", "stream_options", "messages"):
+        require(field not in body, f"Unknown parameter: '{field}'")
+    for item, following in zip(body["input"], [*body["input"][1:], {}], strict=True):
+        if item.get("type") == "reasoning":
+            require(item.get("encrypted_content"), "reasoning that was not stored needs its content")
+            require(following.get("id"), "reasoning must be followed by the item that it led to")
+    _check_messages(request, as_messages(body))
+
+
 def check_openai(request):
     messages = list(request.body.get("messages") or ())
+    for number, message in enumerate(messages):
+        if message["role"] == "tool":
+            require(
+                all(b["type"] == "text" for b in blocks(message["content"])), f"message {number}: only text"
+            )
+    if request.tools and re.match(r"gpt-(5\.6|6)", request.model):
+        require(request.body.get("reasoning_effort") == "none", "tools with reasoning need /v1/responses")
+    _check_messages(request, messages)
+
+
+def _check_messages(request, messages):
     if messages and messages[0]["role"] in ("system", "developer"):
         _check_content(messages.pop(0).get("content"), "the system prompt")
     _check_common(request, messages)
@@ -39,7 +64,6 @@ def check_openai(request):
         previous = role
         if role == "tool":
             require(message.get("tool_call_id") in awaited, f"{where}: a result that no call awaits")
-            require(all(b["type"] == "text" for b in blocks(message["content"])), f"{where}: only text")
             awaited.remove(message["tool_call_id"])
             continue
         require(not awaited, f"{where}: the calls {awaited} have no result")
@@ -61,6 +85,13 @@ def check_anthropic(request):
     require(isinstance(request.body.get("max_tokens"), int), "max_tokens: Field required")
     for penalty in ("frequency_penalty", "presence_penalty"):
         require(penalty not in request.body, f"{penalty}: Extra inputs are not permitted")
+    budget = request.body.get("thinking", {}).get("budget_tokens", 1024)
+    if "thinking" in request.body and request.body["thinking"]["type"] == "enabled":
+        require(1024 <= budget < request.body["max_tokens"], "budget_tokens must be less than max_tokens")
+        require("temperature" not in request.body, "temperature may only be 1 when thinking is enabled")
+    for tool in request.body.get("tools", ()):
+        for name in tool.get("input_schema", {}).get("properties", ()):
+            require(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name), "Property keys should match the pattern")
     awaited, seen = [], set()
     for number, message in enumerate(messages):
         where, content = f"message {number}", blocks(message.get("content"))
@@ -83,7 +114,8 @@ def check_anthropic(request):
 def _check_common(request, messages):
     require(request.model, "model is required")
     require(messages, "at least one message is required")
-    require(messages[-1]["role"] != "assistant", "the last message must not be the assistant's")
+    resumes = any(block["type"] == "server_tool_use" for block in blocks(messages[-1].get("content")))
+    require(messages[-1]["role"] != "assistant" or resumes, "the last message must not be the assistant's")
     require(all(map(NAME.fullmatch, request.tools)), f"invalid tool name among {request.tools}")
     require(len(set(request.tools)) == len(request.tools), "tool names must be unique")
     require(len(request.tools) <= 128, "at most 128 tools")

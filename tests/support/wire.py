@@ -23,7 +23,12 @@ class Reply:
     """(name, arguments). Arguments given as a string go out as they are, valid or not."""
     usage: Sequence[int] | None = (10, 5)
     """input, output, cache_read, cache_write, reasoning, as in `aia.Usage`. None reports nothing."""
-    finish: Literal["", "length", "content_filter"] = ""
+    finish: str = ""
+    """`length` and `content_filter` are put in each protocol's words. Any other goes out as it is."""
+    sources: Sequence[tuple[str, str]] = ()
+    """(url, title) of each page that a search found, and the text cites."""
+    whole: bool = False
+    """Sends one JSON document, even if a stream was asked for."""
     status: int = 200
     error: str | dict = "Scripted failure"
     """The message that goes with `status` or with `end="error"`, or else the whole body."""
@@ -103,6 +108,9 @@ def openai_events(reply, request):
     yield delta(role="assistant", content="")
     yield from (delta(reasoning_content=piece) for piece in reply.pieces(reply.reasoning))
     yield from (delta(content=piece) for piece in reply.pieces(reply.text))
+    for url, title in reply.sources:
+        page = {"url": url, "title": title, "start_index": 0, "end_index": 1}
+        yield delta(annotations=[{"type": "url_citation", "url_citation": page}])
     for index, (id, name, arguments) in enumerate(reply.calls("call")):
         yield delta(tool_calls=[{"index": index, **_openai_call(id, name, "")}])
         for piece in reply.pieces(arguments):
@@ -131,7 +139,7 @@ def _anthropic_message(reply, request, content, stop_reason):
 
 def _anthropic_stop(reply):
     usual = "tool_use" if reply.tool_calls else "end_turn"
-    return {"length": "max_tokens", "content_filter": "refusal"}.get(reply.finish, usual)
+    return {"length": "max_tokens", "content_filter": "refusal"}.get(reply.finish, reply.finish or usual)
 
 
 def anthropic_whole(reply, request):
@@ -139,6 +147,19 @@ def anthropic_whole(reply, request):
     for id, name, arguments in reply.calls("toolu"):
         content.append({"type": "tool_use", "id": id, "name": name, "input": json.loads(arguments)})
     return _anthropic_message(reply, request, content, _anthropic_stop(reply))
+
+
+def _anthropic_search(reply, deltas):
+    id = f"srvtoolu_{next(_serial)}"
+    pages = [
+        {"type": "web_search_result", "url": url, "title": title, "encrypted_content": "sealed"}
+        for url, title in reply.sources
+    ]
+    use = {"type": "server_tool_use", "id": id, "name": "web_search", "input": {}}
+    return [
+        (use, deltas("input_json_delta", "partial_json", '{"query": "news"}')),
+        ({"type": "web_search_tool_result", "tool_use_id": id, "content": pages}, []),
+    ]
 
 
 def anthropic_events(reply, request):
@@ -153,8 +174,15 @@ def anthropic_events(reply, request):
         signature = {"type": "signature_delta", "signature": "signed"}
         start = {"type": "thinking", "thinking": "", "signature": ""}
         blocks.append((start, [*deltas("thinking_delta", "thinking", reply.reasoning), signature]))
+    if reply.sources:
+        blocks += _anthropic_search(reply, deltas)
     if reply.text:
-        blocks.append(({"type": "text", "text": ""}, deltas("text_delta", "text", reply.text)))
+        cited = {"type": "web_search_result_location", "cited_text": "...", "encrypted_index": "sealed"}
+        citations = [
+            {"type": "citations_delta", "citation": cited | {"url": url, "title": title}}
+            for url, title in reply.sources
+        ]
+        blocks.append(({"type": "text", "text": ""}, [*citations, *deltas("text_delta", "text", reply.text)]))
     for id, name, arguments in reply.calls("toolu"):
         start = {"type": "tool_use", "id": id, "name": name, "input": {}}
         blocks.append((start, deltas("input_json_delta", "partial_json", arguments)))
@@ -170,6 +198,8 @@ def anthropic_events(reply, request):
         yield event(error_body(reply, anthropic=True), "error")
     if reply.end == "done":
         usage = {"usage": {"output_tokens": reply.tokens[1]}} if reply.usage else {}
+        if reply.sources:
+            usage["usage"]["server_tool_use"] = {"web_search_requests": 1}
         stop = {"stop_reason": _anthropic_stop(reply), "stop_sequence": None}
         yield named("message_delta", delta=stop, **usage)
         yield named("message_stop")

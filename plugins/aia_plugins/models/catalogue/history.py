@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import math
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import lru_cache
+from functools import cache
 from importlib.util import find_spec
-from typing import Any
+from pathlib import Path
 
 from aia import Model, cache_dir, write_whole
 
@@ -33,12 +34,16 @@ def as_of(model: Model, entry: Row, moment: datetime) -> Row:
 
     If they are not, the table knows a price that the history does not, and it stands.
     """
-    history = [] if "scheduled_pricing" in entry else periods(model.vendor, model.id)
+    if "scheduled_pricing" in entry:
+        return entry
+    history = learn([model])[f"{model.vendor}/{model.id}"]
     listed = next((rates for _, rates in reversed(history) if _is_listed(rates, entry)), None)
     if listed is None:
         return entry
     day = moment.date().isoformat()
     then = next((rates for start, rates in reversed(history) if start <= day), listed)
+    if then == listed:
+        return entry
     dated = dict(entry)
     for key, value in entry.items():
         # The rates for long prompts have the same start to their keys, and move in step.
@@ -53,25 +58,37 @@ def _is_listed(rates: dict[str, float], entry: Row) -> bool:
     return all(math.isclose(rates.get(RATES[key], -1), (entry.get(key) or 0) * 1e6) for key in keys)
 
 
-@lru_cache(1024)
-def periods(vendor: str, id: str) -> list[Period]:
-    """Oldest first. They are kept on disk, since the library takes 70 ms to import."""
-    package = find_spec("genai_prices")
-    if package is None or package.origin is None:
-        return []
+def learn(models: Iterable[Model]) -> dict[str, list[Period]]:
+    """The periods of these models and of earlier ones, oldest first, by `vendor/id`.
+
+    They are kept on disk, since the library takes 70 ms to import.
+    """
     file = cache_dir() / "price-history.json"
-    known: dict[str, Any] = {"installed": os.stat(package.origin).st_mtime}
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        saved = json.loads(file.read_bytes())
-        if saved["installed"] == known["installed"]:
-            known = saved
-    name = f"{vendor}/{id}"
-    if name not in known:
-        known[name] = _look_up(vendor, id)
+    known = _saved(file)
+    new = {
+        f"{vendor}/{id}": _look_up(vendor, id) for _, vendor, id in models if f"{vendor}/{id}" not in known
+    }
+    if new:
+        known |= new
         with suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(file, json.dumps(known).encode())
-    return [(start, rates) for start, rates in known[name]]
+            write_whole(file, json.dumps({"installed": _installed(), "models": known}).encode())
+    return known
+
+
+@cache
+def _saved(file: Path) -> dict[str, list[Period]]:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        saved = json.loads(file.read_bytes())
+        if saved["installed"] == _installed():
+            return dict(saved["models"])
+    return {}
+
+
+def _installed() -> float:
+    """When the library was installed, which tells one release from the next."""
+    package = find_spec("genai_prices")
+    return os.stat(package.origin).st_mtime if package and package.origin else 0
 
 
 def _look_up(vendor: str, id: str) -> list[Period]:

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from functools import cache
-from itertools import starmap
 
-from aia import Session, columns, counted, did_you_mean, matches_terms
+from aia import Model, Session, columns, counted, did_you_mean, matches_terms
 
-from . import names, prices, table
+from . import facts, history, names, prices, table
+
+ABILITIES = {
+    "supports_function_calling": "tools",
+    "supports_vision": "images",
+    "supports_pdf_input": "pdf",
+    "supports_reasoning": "reasoning",
+}
 
 
 def search(session: Session, terms: str) -> str:
     """Models whose line holds every term, and none of those written -term."""
     words = terms.replace(",", " ")
-    rows = [
-        row
-        for row in sorted(starmap(_row, table.chat_models()), key=_order)
-        if matches_terms(f"{row[0]} {row[-1]}", words)
-    ]
+    rows = sorted([*_listed_rows(session, words), *_other_rows(session, words)], key=_order)
     meant = [(alias, names.route(session, alias).name) for alias in names.aliases(session)]
     shown = ", ".join(f"{alias} = {name}" for alias, name in meant if matches_terms(f"{alias} {name}", words))
     footer = f"\nAliases: {shown}" if shown else ""
@@ -49,17 +51,40 @@ def _order(row: tuple[str, ...]) -> tuple[bool, bool, str]:
     return not names.is_makers_own(row[0]), row[-1] == "retired", row[0]
 
 
-def _row(name: str, entry: table.Row) -> tuple[str, ...]:
-    price = prices.rates(entry)
-    dollars = [f"{price[key] * 1e6:.4g}" if key in price else "N/A" for key in (prices.INPUT, prices.OUTPUT)]
-    abilities = {
-        "function_calling": "tools",
-        "vision": "images",
-        "pdf_input": "pdf",
-        "reasoning": "reasoning",
+def _listed_rows(session: Session, words: str) -> list[tuple[str, ...]]:
+    found = {
+        Model(name, *name.split("/", 1)): entry
+        for name, entry in table.chat_models()
+        if matches_terms(f"{name} {_notes(entry)}", words)
     }
-    notes = [word for flag, word in abilities.items() if entry.get(f"supports_{flag}")]
+    history.learn(found)
+    now = prices.moment(0)
+    return [_row(session, model, history.as_of(model, entry, now)) for model, entry in found.items()]
+
+
+def _other_rows(session: Session, words: str) -> list[tuple[str, ...]]:
+    """The models that only the config file or a plugin knows."""
+    notes = {name: "" for name in session.settings["model_info"] if not facts.entry_for(session.route(name))}
+    for listed in session.services("models.listed"):
+        notes |= dict(listed(session))
+    return [
+        (*_row(session, session.route(name), {"litellm_provider": ""})[:-1], note)
+        for name, note in notes.items()
+        if matches_terms(f"{name} {note}", words)
+    ]
+
+
+def _row(session: Session, model: Model, entry: table.Row) -> tuple[str, ...]:
+    price = prices.rates(facts.own_prices(session, model) or entry)
+    dollars = [f"{price[key] * 1e6:.4g}" if key in price else "N/A" for key in (prices.INPUT, prices.OUTPUT)]
+    context = facts.own_facts(session, model).get("context") or entry.get("max_input_tokens")
+    return model.name, f"{int(context):,}" if context else "N/A", *dollars, _notes(entry)
+
+
+def _notes(entry: table.Row) -> str:
+    if table.is_retired(entry):
+        return "retired"
+    notes = [word for flag, word in ABILITIES.items() if entry.get(flag)]
     if date := entry.get("deprecation_date"):
-        notes = ["retired"] if table.is_retired(entry) else [*notes, f"retires {date}"]
-    context = entry.get("max_input_tokens")
-    return name, f"{int(context):,}" if context else "N/A", *dollars, ", ".join(notes)
+        notes.append(f"retires {date}")
+    return ", ".join(notes)

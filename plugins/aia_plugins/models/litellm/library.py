@@ -1,0 +1,51 @@
+"""Loading litellm, so that it stays off the network and tells how a reply really ended."""
+
+from __future__ import annotations
+
+import os
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from aia import is_this_machine
+
+doubtful_endings: ContextVar[list[str]] = ContextVar("doubtful_endings")
+"""The finish reasons of the request under way that litellm has turned into `stop`."""
+
+
+class FinishReasons(dict[str, str]):
+    """Stands in for litellm's table, which makes `stop` of errors and of reasons that it does not know."""
+
+    def get(self, reason: str, default: Any = None, /) -> Any:
+        if reason and reason != "stop" and super().get(reason, "stop") == "stop":
+            doubtful_endings.get([]).append(reason)
+        return super().get(reason, default)
+
+
+@cache
+def load() -> Any:
+    # Without these it fetches its catalogue from the network, and reads .env from the working directory.
+    os.environ.update(
+        LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
+    )
+    os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+    import litellm
+    from litellm.litellm_core_utils import core_helpers
+
+    core_helpers._FINISH_REASON_MAP = FinishReasons(getattr(core_helpers, "_FINISH_REASON_MAP", {}))
+    if bundle := os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
+        litellm.ssl_verify = bundle
+    litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True
+    return litellm
+
+
+def bypass_proxies_for_this_machine(address: str) -> None:
+    """litellm takes proxies from the environment alone, and a local model's traffic must not reach one."""
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    proxied = any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ)
+    hosts = ("localhost", "127.0.0.1", urlsplit(address).hostname or "")
+    missing = [host for host in hosts if is_this_machine(host) and host not in exempt.split(",")]
+    if proxied and exempt != "*" and missing:
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join([exempt, *missing]).lstrip(",")

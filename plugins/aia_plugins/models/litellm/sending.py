@@ -1,0 +1,135 @@
+"""One request through litellm."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import AsyncGenerator
+from typing import Any
+
+from aia import (
+    AiaError,
+    ChatCompletions,
+    Chunk,
+    Fitting,
+    Model,
+    ProviderError,
+    Request,
+    Session,
+    http_error,
+    in_thread,
+    model_profile,
+)
+
+from .library import bypass_proxies_for_this_machine, doubtful_endings, load
+
+SERVE_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
+
+
+def arguments(
+    litellm: Any, fitting: Fitting, exchange: ChatCompletions, where: dict[str, Any]
+) -> dict[str, Any]:
+    request = fitting.request
+    vendor, _, id = where["model"].partition("/")
+    body = fitting.chat_body(exchange)
+    if vendor == "anthropic" or (fitting.profile.claude and vendor in SERVE_CLAUDE):
+        body = for_claude(fitting, body)
+    elif vendor == "openai" and fitting.profile.needs_responses(request):
+        where = where | {"model": f"openai/responses/{id.removeprefix('responses/')}"}
+    if "/responses/" in where["model"]:
+        body["extra_body"] = {"store": False}
+        if fitting.shows_thinking:
+            body["reasoning_effort"] = {"effort": fitting.effort or "medium", "summary": "auto"}
+    elif fitting.shows_thinking and vendor in ("gemini", "vertex_ai") and not fitting.profile.claude:
+        body.setdefault("reasoning_effort", "medium")  # with which litellm asks for the thoughts
+    if fitting.web_search and "plugins" not in body:
+        body["web_search_options"] = {}
+    if request.continues and "claude" in id and vendor != "hosted_vllm":
+        body["cache_control_injection_points"] = [
+            {"location": "message", "role": "system"},
+            {"location": "message", "index": -1},
+        ]
+    known = litellm.get_supported_openai_params(id, vendor) or ()
+    if "reasoning_effort" in body and "reasoning_effort" not in known:
+        body["allowed_openai_params"] = ["reasoning_effort"]  # the server knows better
+    # An option must reach the server as a field. As an argument, it could change the address.
+    if extra_body := fitting.with_options(body.pop("extra_body", {})):
+        body["extra_body"] = extra_body
+    return body | where | {"max_retries": 0, "timeout": 3600}  # retries and limits are AIA's work
+
+
+def for_claude(fitting: Fitting, body: dict[str, Any]) -> dict[str, Any]:
+    """With a limit, since Bedrock otherwise takes 4,096 tokens, which thinking can use up."""
+    body.pop("reasoning_effort", None)
+    if fitting.profile.claude:
+        body["max_tokens"] = fitting.max_tokens
+    return body | fitting.claude_reasoning()
+
+
+def fitted(litellm: Any, session: Session, request: Request, where: dict[str, Any]) -> Fitting:
+    """The request as its model takes it, and as litellm can pass it on."""
+    id, vendor, _, address = litellm.get_llm_provider(where["model"], api_base=where.get("api_base"))
+    is_generic = vendor in litellm.openai_compatible_providers and vendor not in litellm.models_by_provider
+    if is_generic and not address:  # litellm would fall back on OpenAI's
+        raise AiaError(f"No address for {vendor}. Set {vendor.upper()}_API_BASE.")
+    bypass_proxies_for_this_machine(address or "")
+    profile = model_profile(session, request.model)
+    known = litellm.get_supported_openai_params(id, vendor) or request.sampling
+    unknown = [name for name in request.sampling if name.endswith("_penalty") and name not in known]
+    return Fitting(session, request, profile._replace(refuses=(*profile.refuses, *unknown)))
+
+
+async def stream(session: Session, request: Request, where: dict[str, Any]) -> AsyncGenerator[Chunk]:
+    litellm = await in_thread(load)
+    fitting = fitted(litellm, session, request, where)
+    exchange = ChatCompletions(fitting.request)
+    call = arguments(litellm, fitting, exchange, where)
+    response = None
+    endings: list[str] = []
+    doubtful_endings.set(endings)
+    try:
+        response = await litellm.acompletion(**call)
+        async for piece in response:
+            data = piece.model_dump(exclude_none=True)
+            if "usage" in data and not server_counted(response, piece):
+                del data["usage"]
+            yield ""
+            for chunk in exchange.read(data):
+                yield chunk
+    except Exception as error:
+        if not hasattr(error, "status_code"):
+            raise
+        raise translated(session, request.model, error) from error
+    finally:
+        if close := getattr(response, "aclose", None):
+            await close()
+    # litellm reports `stop` for some streams that were cut short.
+    if getattr(response, "received_any_finish_reason", True) is False:
+        raise ProviderError(f"{request.model.name} ended its stream early.", retry=True)
+    for reason in endings[-1:]:
+        for chunk in exchange.read({"choices": [{"finish_reason": reason}]}):
+            yield chunk
+    for chunk in exchange.end():
+        yield fitting.restored(chunk)
+
+
+def server_counted(response: Any, total: Any) -> bool:
+    """Where the server reports no usage litellm makes an estimate, which would pass for the bill."""
+    received = getattr(response, "chunks", None)
+    counts = (getattr(piece, "usage", None) for piece in received or () if piece is not total)
+    return received is None or any(getattr(usage, "prompt_tokens", 0) for usage in counts)
+
+
+def translated(session: Session, model: Model, error: Any) -> ProviderError:
+    error = getattr(error, "original_exception", None) or error
+    if absent := re.search(
+        r"Cannot connect to host ((localhost|127\.[\d.]+):\d+) .*Connect call", str(error)
+    ):
+        return ProviderError(f"Nothing answers at {absent[1]}. Start the server, or check the address.")
+    body = getattr(error, "body", None)
+    text = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - |b')+|'$|\. Handle with `.*", "", str(error))
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    # With no response there is no status either, whatever litellm makes up.
+    status = error.status_code if headers or error.status_code < 500 else None
+    said = json.dumps(body) if isinstance(body, dict) else text
+    return http_error(model.name, status, said, headers, successor=model_profile(session, model).successor)
