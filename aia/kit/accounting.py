@@ -22,7 +22,12 @@ def model_info(session: Session, model: Model) -> ModelInfo | None:
 def price(session: Session, model: Model, usage: Usage | None, time: float = 0) -> float | None:
     """Dollars for these tokens at the rates of that time, by default now. `None` if either is unknown."""
     catalogue = session.service(Catalogue)
-    return catalogue.cost(session, model, usage, time) if catalogue and usage else None
+    if not (catalogue and usage):
+        return None
+    if time and hasattr(catalogue, "cost_at"):
+        dollars: float | None = catalogue.cost_at(session, model, usage, time)
+        return dollars
+    return catalogue.cost(session, model, usage)
 
 
 def total_price(session: Session, requests: Iterable[RequestEnded]) -> float | None:

@@ -114,6 +114,9 @@ class ChatCompletions:
             self._add_to_call(fragment)
         for note in delta.get("annotations") or ():
             self._cite(note.get("url_citation") or note)
+        self._cite(
+            (delta.get("provider_specific_fields") or {}).get("citation") or {}
+        )  # litellm's, for Claude
         for field in REASONING_FIELDS:
             if delta.get(field):
                 self._echo.setdefault(field, []).append(delta[field])

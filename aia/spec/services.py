@@ -58,8 +58,8 @@ class Catalogue(Protocol):
     def names(self, session: Session) -> Sequence[str]:
         """The aliases and then the current models, for completion."""
 
-    def cost(self, session: Session, model: Model, usage: Usage, time: float = 0) -> float | None:
-        """Dollars for one request at that time, by default now. `None` if the price is unknown."""
+    def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
+        """Dollars for one request, or `None` if unknown. An optional `cost_at` also takes its time."""
 
 
 class Endpoint(NamedTuple):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from aia import Attachment, Catalogue, Usage
-from aia_plugins.models.catalogue import names, prices, table
+from aia_plugins.models.catalogue import history, names, prices, table
 from aia_plugins.models.endpoints.vendors import VENDORS
 from aia_plugins.models.litellm import load
 from support.standin import Reply
@@ -172,7 +172,8 @@ USAGES = (
 )
 
 
-def test_prices_agree_with_litellms_own_calculation(chat):
+def test_undated_prices_agree_with_litellms_own_calculation(chat, monkeypatch):
+    monkeypatch.setattr(history, "as_of", lambda model, entry, moment: entry)
     litellm, catalogue, compared = load(), chat.session.service(Catalogue), 0
     vendors = {*VENDORS, "azure", "bedrock", "vertex_ai"} - {"ollama"}  # litellm would ask the server
     for number, (name, entry) in enumerate(table.chat_models()):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from aia import Tool, TooLong, http_error, total_price
 from aia_plugins.models.direct.replies import Events
+from aia_plugins.models.litellm import load
 from support.socks import socks_proxy
 from support.standin import Reply
 from support.wire import event
@@ -209,6 +210,7 @@ def test_children_share_a_connection(talk, server):
 def test_a_socks_proxy_is_used(talk, server, monkeypatch, disabled):
     for name in ("HTTP_PROXY", "http_proxy", "all_proxy", "NO_PROXY", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
+    load().in_memory_llm_clients_cache.flush_cache()  # its clients keep the proxies that they began with
     with socks_proxy(int(server.url.rpartition(":")[2])) as (address, hosts):
         monkeypatch.setenv("ALL_PROXY", address)
         chat = talk(

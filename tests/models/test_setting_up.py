@@ -13,9 +13,9 @@ KEY = "sk-stored-a1B2c3D4e5F6g7H8"
 
 def test_a_key_is_typed_unseen_and_kept_private(terminal):
     screen = terminal("--set-key", "groq")
-    screen.wait_for("Key for groq")
+    screen.until("Key for groq")
     screen.send(KEY + "\r")
-    assert KEY not in screen.wait_for("is saved")
+    assert KEY not in screen.until("is saved")
     assert (data_dir() / "keys.json").stat().st_mode & 0o777 == 0o600
 
 

@@ -149,7 +149,7 @@ def test_an_option_cannot_go_past_the_guards(chat):
 def test_a_search_gives_its_sources(talk, server, model, asked, disabled):
     server.script(Reply("It rains.", sources=[PAGE]))
     chat = talk(model, web_search=True, plugins__disabled=[disabled])
-    assert chat.send() == "It rains."
+    assert chat.send() == "It rains.", chat.said
     assert f'"{asked}' in json.dumps(server.requests[0].body)
     assert chat.session.transcript[-1].sources == (Source(*PAGE),)
 

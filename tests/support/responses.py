@@ -101,6 +101,9 @@ def responses_events(reply, request):
         }.get(item["type"], ("function_call_arguments", item.get("arguments", ""), {}))
         for piece in reply.pieces(text):
             yield named(f"{kind}.delta", item_id=item["id"], output_index=index, delta=piece, **place)
+        for number, note in enumerate(item.get("content", [{}])[0].get("annotations", ())):
+            where = {"item_id": item["id"], "output_index": index, "annotation_index": number, **place}
+            yield named("output_text.annotation.added", annotation=note, **where)
         if reply.end == "done" or index < len(output) - 1:
             yield named("output_item.done", output_index=index, item=item)
     if reply.end == "error":

@@ -35,7 +35,10 @@ class Models:
 
         return suggest(session, name)
 
-    def cost(self, session: Session, model: Model, usage: Usage, time: float = 0) -> float | None:
+    def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
+        return self.cost_at(session, model, usage, 0)
+
+    def cost_at(self, session: Session, model: Model, usage: Usage, time: float) -> float | None:
         from . import history, prices
 
         moment = prices.moment(time)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-import os
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -26,7 +26,13 @@ RATES = {
     "cache_read_input_token_cost": "cache_read_mtok",
     "cache_creation_input_token_cost": "cache_write_mtok",
 }
-THEIR_NAMES = {"gemini": "google", "vertex_ai": "google", "bedrock": "aws", "moonshot": "moonshotai"}
+THEIR_NAMES = {
+    "gemini": "google",
+    "vertex_ai": "google",
+    "bedrock": "aws",
+    "moonshot": "moonshotai",
+    "xai": "x-ai",
+}
 
 
 def as_of(model: Model, entry: Row, moment: datetime) -> Row:
@@ -85,18 +91,35 @@ def _saved(file: Path) -> dict[str, list[Period]]:
     return {}
 
 
+@cache
+def _data_file() -> Path:
+    package = find_spec("genai_prices")
+    assert package and package.origin
+    return Path(package.origin).with_name("data.py")
+
+
 def _installed() -> float:
     """When the library was installed, which tells one release from the next."""
-    package = find_spec("genai_prices")
-    return os.stat(package.origin).st_mtime if package and package.origin else 0
+    return _data_file().stat().st_mtime
+
+
+def _is_plainly_undated(provider: str, id: str) -> bool:
+    """Most models are. Seeing that in the library's source spares a first run its import."""
+    source = _data_file().read_bytes()
+    section = source.partition(f"Provider(\n        id='{provider}',".encode())[2].partition(b" Provider(")[0]
+    entry = section.partition(f" id='{id}',".encode())[2].partition(b"ModelInfo(")[0]
+    return bool(entry) and b"StartDate" not in entry
 
 
 def _look_up(vendor: str, id: str) -> list[Period]:
+    provider = THEIR_NAMES.get(vendor, vendor)
+    if "genai_prices" not in sys.modules and _is_plainly_undated(provider, id):
+        return []
     from genai_prices.data_snapshot import get_snapshot
     from genai_prices.types import StartDateConstraint
 
     try:
-        _, model = get_snapshot().find_provider_model(id, None, THEIR_NAMES.get(vendor, vendor), None)
+        _, model = get_snapshot().find_provider_model(id, None, provider, None)
     except LookupError:
         return []
     history = []

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 from aia import is_this_machine
 
+PROXIES = ("http_proxy", "https_proxy", "all_proxy")
+
 doubtful_endings: ContextVar[list[str]] = ContextVar("doubtful_endings")
 """The finish reasons of the request under way that litellm has turned into `stop`."""
 
@@ -41,11 +43,14 @@ def load() -> Any:
     return litellm
 
 
-def bypass_proxies_for_this_machine(address: str) -> None:
+def follow_proxies(litellm: Any, address: str) -> None:
     """litellm takes proxies from the environment alone, and a local model's traffic must not reach one."""
+    proxies = {name.lower(): url for name, url in os.environ.items() if name.lower() in PROXIES and url}
+    # Its own transport knows neither of these. That of httpx does.
+    needs_httpx = "all_proxy" in proxies or any(url.startswith("socks") for url in proxies.values())
+    litellm.disable_aiohttp_transport = needs_httpx
     exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-    proxied = any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ)
     hosts = ("localhost", "127.0.0.1", urlsplit(address).hostname or "")
     missing = [host for host in hosts if is_this_machine(host) and host not in exempt.split(",")]
-    if proxied and exempt != "*" and missing:
+    if proxies and exempt != "*" and missing:
         os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join([exempt, *missing]).lstrip(",")

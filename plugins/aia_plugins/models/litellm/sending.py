@@ -21,7 +21,7 @@ from aia import (
     model_profile,
 )
 
-from .library import bypass_proxies_for_this_machine, doubtful_endings, load
+from .library import doubtful_endings, follow_proxies, load
 
 SERVE_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
 
@@ -50,8 +50,10 @@ def arguments(
             {"location": "message", "index": -1},
         ]
     known = litellm.get_supported_openai_params(id, vendor) or ()
-    if "reasoning_effort" in body and "reasoning_effort" not in known:
-        body["allowed_openai_params"] = ["reasoning_effort"]  # the server knows better
+    if unknown := [
+        name for name in ("reasoning_effort", "web_search_options") if name in body and name not in known
+    ]:
+        body["allowed_openai_params"] = unknown  # the server knows better
     # An option must reach the server as a field. As an argument, it could change the address.
     if extra_body := fitting.with_options(body.pop("extra_body", {})):
         body["extra_body"] = extra_body
@@ -72,7 +74,7 @@ def fitted(litellm: Any, session: Session, request: Request, where: dict[str, An
     is_generic = vendor in litellm.openai_compatible_providers and vendor not in litellm.models_by_provider
     if is_generic and not address:  # litellm would fall back on OpenAI's
         raise AiaError(f"No address for {vendor}. Set {vendor.upper()}_API_BASE.")
-    bypass_proxies_for_this_machine(address or "")
+    follow_proxies(litellm, address or "")
     profile = model_profile(session, request.model)
     known = litellm.get_supported_openai_params(id, vendor) or request.sampling
     unknown = [name for name in request.sampling if name.endswith("_penalty") and name not in known]

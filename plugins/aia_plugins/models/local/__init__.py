@@ -7,18 +7,7 @@ from contextlib import aclosing
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from aia import (
-    AiaError,
-    ChatCompletions,
-    Chunk,
-    Fitting,
-    Model,
-    Profile,
-    Provider,
-    Request,
-    Session,
-    hookimpl,
-)
+from aia import AiaError, ChatCompletions, Chunk, Model, Provider, Request, Session, hookimpl
 
 if TYPE_CHECKING:
     from .engine import Engine
@@ -59,16 +48,16 @@ async def prepare(session: Session, model: Model) -> None:
 
 async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     name = request.model.name
-    asked = (message for message in request.messages if message.role == "user")
-    if files := [file for message in asked for file in message.attachments]:
+    if files := [file for message in request.messages for file in message.attachments]:
         raise AiaError(f"{name} takes only text, so {files[0].name} cannot be sent.")
     engine = await loaded(session, request.model)
+    if request.tools and not engine.takes_tools:
+        session.warn_once(f"{name} was not made to call tools, so it answers without them.")
+        request = request._replace(tools=())
     if name == DEFAULT:
         request = request._replace(sampling={**DEFAULT_SAMPLING, **request.sampling})
-    profile = Profile(images=False, pdfs=False, efforts=(), tools=engine.takes_tools)
-    fitting = Fitting(session, request, profile)
-    exchange = ChatCompletions(fitting.request)
-    async with aclosing(engine.ask(fitting.with_options(fitting.chat_body(exchange)))) as pieces:
+    exchange = ChatCompletions(request)
+    async with aclosing(engine.ask(exchange.body(describe_schema=True))) as pieces:
         async for piece in pieces:
             for chunk in exchange.read(piece):
                 yield chunk
