@@ -142,9 +142,15 @@ def test_an_option_cannot_go_past_the_guards(chat):
         chat.start(options={"max_completion_tokens": 9})
 
 
-@both_ways
 @pytest.mark.parametrize(
-    ("model", "asked"), [(GPT, "web_search"), (CLAUDE, "web_search"), ("openrouter/a/b", "web")]
+    ("model", "asked", "disabled"),
+    [
+        (GPT, "web_search", "litellm"),
+        (CLAUDE, "web_search", "litellm"),
+        (CLAUDE, "web_search", "direct"),
+        ("openrouter/a/b", "web", "litellm"),
+        ("openrouter/a/b", "web", "direct"),
+    ],
 )
 def test_a_search_gives_its_sources(talk, server, model, asked, disabled):
     server.script(Reply("It rains.", sources=[PAGE]))

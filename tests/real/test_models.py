@@ -16,6 +16,7 @@ WAYS = {
     "ollama": ("ollama/smol", "litellm"),
     "direct-openai": ("openai/smol", "litellm"),
     "direct-anthropic": ("anthropic/smol", "litellm"),
+    "direct-responses": ("lab/smol", "litellm"),
     "litellm-ollama": ("ollama/smol", "direct"),
     "litellm-responses": ("openai/responses/smol", "direct"),
     "litellm-anthropic": ("anthropic/smol", "direct"),
@@ -26,6 +27,9 @@ WAYS = {
 def ask(request, aia, model_folder):
     model, disabled = WAYS[request.param]
     env = {"AIA_PLUGINS__DISABLED": disabled} | (request.getfixturevalue("ollama").env if model else {})
+
+    if model.startswith("lab/"):
+        env["AIA_PROVIDERS"] = json.dumps({"lab": {"url": env["OPENAI_BASE_URL"], "protocol": "responses"}})
 
     def run(*arguments, model=model or f"local/{model_folder}", **options):
         return aia("-m", model, "-t", "0", *arguments, env=env, **options)
@@ -44,7 +48,7 @@ def test_a_conversation_carries_on(ask):
 
 
 # Ollama's Responses API calls such an answer complete.
-@pytest.mark.parametrize("ask", [way for way in WAYS if way != "litellm-responses"], indirect=True)
+@pytest.mark.parametrize("ask", [way for way in WAYS if "responses" not in way], indirect=True)
 def test_the_token_limit_is_reported(ask):
     result = ask("--max-tokens", "5", "Tell me a long story about a robot.")
     assert result.returncode == 1 and result.stdout.strip()
@@ -129,6 +133,11 @@ def test_an_image_for_a_model_without_eyes_is_refused(ask, tmp_path):
     result = ask("--max-tokens", "5", "What is this?", tmp_path / "dot.png")
     assert (result.returncode, result.stdout) == (1, "")
     assert "does not take images" in result.stderr
+
+
+def test_with_no_key_a_model_that_ollama_holds_answers(aia, ollama):
+    result = aia("--max-tokens", "20", "What is the capital of France?", env={"OLLAMA_HOST": ollama.url})
+    assert "so ollama/smol" in result.stderr and result.stdout.strip()
 
 
 def test_with_no_key_a_chat_downloads_and_starts_the_embedded_model(terminal):

@@ -107,8 +107,8 @@ def _is_plainly_undated(provider: str, id: str) -> bool:
     """Most models are. Seeing that in the library's source spares a first run its import."""
     source = _data_file().read_bytes()
     section = source.partition(f"Provider(\n        id='{provider}',".encode())[2].partition(b" Provider(")[0]
-    entry = section.partition(f" id='{id}',".encode())[2].partition(b"ModelInfo(")[0]
-    return bool(entry) and b"StartDate" not in entry
+    entry = section.partition(f" id='{id}',".encode())[2]
+    return entry.partition(b" prices=")[2].startswith(b"ModelPrice(")  # dated ones are a list
 
 
 def _look_up(vendor: str, id: str) -> list[Period]:

@@ -143,7 +143,7 @@ class Responses:
         if not self._response:
             raise ProviderError(f"{name} ended its stream early.", retry=True)
         if (status := self._response.get("status")) != "completed":
-            reason = (self._response.get("incomplete_details") or {}).get("reason") or status
+            reason = str((self._response.get("incomplete_details") or {}).get("reason") or status)
             yield Finish(f"{name} {CUT_SHORT.get(reason, f'stopped for the reason `{reason}`')}.")
             return
         for item in self._items:
