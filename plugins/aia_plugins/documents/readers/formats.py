@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from io import BytesIO, StringIO
 from typing import Any
+from xml.etree import ElementTree
 
 _MOST_UNPACKED_MB = 200
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # which is also how Office wraps an encrypted file
@@ -20,8 +21,9 @@ def word(data: bytes) -> str:
     import mammoth
     from markdownify import markdownify
 
+    archive = _archive(data)
     html = mammoth.convert_to_html(
-        _archive(data),
+        archive,
         style_map="comment-reference => sup",
         convert_image=mammoth.images.img_element(lambda image: {"src": ""}),
     )
@@ -38,6 +40,8 @@ def word(data: bytes) -> str:
         raise ValueError("it has no text")
     if any("oMath" in each.message for each in html.messages):
         text += "\n\n[The document also has equations, which could not be read.]"
+    if margins := "\n".join(dict.fromkeys(_headers_and_footers(archive))):
+        text += f"\n\nHeaders and footers:\n{margins}"
     return text
 
 
@@ -113,6 +117,16 @@ def _archive(data: bytes) -> BytesIO:
     if sum(member.file_size for member in members) > _MOST_UNPACKED_MB << 20:
         raise ValueError(f"it unpacks to more than {_MOST_UNPACKED_MB} MB")
     return BytesIO(data)
+
+
+def _headers_and_footers(file: BytesIO) -> Iterator[str]:
+    """Their paragraphs, which mammoth passes over."""
+    archive = zipfile.ZipFile(file)
+    for name in archive.namelist():
+        if re.fullmatch(r"word/(header|footer)\d*\.xml", name):
+            for paragraph in ElementTree.fromstring(archive.read(name)).iterfind(".//{*}p"):
+                if text := "".join(run.text or "" for run in paragraph.iterfind(".//{*}t")):
+                    yield text
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:

@@ -12,11 +12,9 @@ from aia import (
     Request,
     Session,
     in_thread,
-    model_info,
+    model_profile,
     tagged,
 )
-
-_TEXT_ONLY_VENDORS = ("ollama", "lms", "local")
 
 
 async def with_text(session: Session, request: Request, pdfs: PdfText) -> Request:
@@ -35,10 +33,9 @@ async def with_text(session: Session, request: Request, pdfs: PdfText) -> Reques
 
 def _takes_pdfs(session: Session, model: Model) -> bool | None:
     """`None` for an unknown model on a server of the user's own. Few of those take PDFs."""
-    if model.vendor in _TEXT_ONLY_VENDORS:
-        return False
-    if info := model_info(session, model):
-        return info.pdfs
+    profile = model_profile(session, model)
+    if profile.listed or not profile.pdfs:
+        return profile.pdfs
     endpoints = session.service(Endpoints)
     if endpoints and endpoints.protocol(session, model) and endpoints.is_custom(session, model):
         return None

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .passages import Passage
-from .words import inner_words
+from .words import inner_words, title_words
 
 _FILE = "index-1.db"  # a new format takes a new name
 _SCHEMA = """
@@ -49,8 +49,6 @@ class Index:
 
     def add(self, name: str, entry: Entry, passages: Iterable[Passage]) -> None:
         file = os.fsencode(name)
-        title = os.path.splitext(file.decode(errors="replace"))[0]
-        title = f"{title} {inner_words(title)}"
         self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (file, *entry))
         for text, *place in passages:
             digest = int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
@@ -59,7 +57,7 @@ class Index:
             )
             self._db.execute(
                 "INSERT INTO words (rowid, text, parts, title) VALUES (?, ?, ?, ?)",
-                (row.lastrowid, text, inner_words(text), title),
+                (row.lastrowid, text, inner_words(text), title_words(file.decode(errors="replace"), text)),
             )
 
     def remove(self, name: str) -> None:
@@ -76,8 +74,8 @@ class Index:
         return int(self._db.execute("SELECT count(*) FROM passages").fetchone()[0])
 
     def matches(self, term: str) -> list[tuple[int, float]]:
-        """The passages that hold a word or a phrase, each with SQLite's BM25 score."""
-        query = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?"
+        """The passages that hold a word or a phrase, each with its BM25 score. A title counts twice."""
+        query = "SELECT rowid, -bm25(words, 1, 1, 2) FROM words WHERE words MATCH ?"
         return self._db.execute(query, [f'"{term}"']).fetchall()
 
     def passage(self, number: int) -> tuple[str, Passage]:

@@ -20,6 +20,9 @@ class Passage(NamedTuple):
 
 
 def of_plain_file(text: str) -> Iterator[Passage]:
+    text = text.replace("\r\n", "\n")
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     line = 1
     for piece in _pieces(text):
         if words := _trimmed(piece):

@@ -12,7 +12,17 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from aia import AiaError, Endpoint, cache_dir, describe, http_error, is_this_machine, shorten, write_whole
+from aia import (
+    AiaError,
+    Endpoint,
+    cache_dir,
+    describe,
+    http_error,
+    is_this_machine,
+    shorten,
+    tls_context,
+    write_whole,
+)
 
 from .index import Index
 from .ranking import CANDIDATES, Scores, best
@@ -92,7 +102,12 @@ class Server:
         self.name = f"{model} at {url.host}"
         self._model = model
         self._url = url
-        self._client = httpx2.Client(headers=headers, timeout=120, trust_env=not is_this_machine(url.host))
+        self._client = httpx2.Client(
+            headers=headers,
+            timeout=120,
+            verify=url.scheme == "https" and tls_context(),
+            trust_env=not is_this_machine(url.host),
+        )
 
     def understands(self, query: str) -> bool:
         return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from itertools import pairwise
@@ -11,6 +12,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 """Chinese, Japanese, Thai and the like, and Korean, whose particles are joined to their words."""
 _CAMEL_WORD = r"\b\w*?(?:[a-z][A-Z]|[A-Z][A-Z][a-z]{2})\w*"
 _CAMEL_JOINT = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+_HEADING = r"(?m)^#{1,6} (.{1,100})|\b(?:def|class|function|fn|func|struct|interface) +(\w+)"
 _STOP_WORDS = frozenset(
     """a about also am an and any are as at be been being but by can could d did do does for from had has have
     he her here him his how i if in into is it its ll m me my of on one or our please re s she should so some
@@ -27,6 +29,12 @@ def inner_words(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text)
     spaced = re.sub(f"[{_UNSPACED}]", r" \g<0> ", plain)
     return inner if spaced == text else f"{re.sub(_CAMEL_JOINT, ' ', spaced)} {inner}"
+
+
+def title_words(name: str, text: str) -> str:
+    """What a passage is called: its file's name, its headings, and the names that its code defines."""
+    title = " ".join([os.path.splitext(name)[0], *map("".join, re.findall(_HEADING, text))])
+    return f"{title} {inner_words(title)}"
 
 
 def terms(query: str) -> list[str]:

@@ -41,7 +41,7 @@ async def webpage(session: Session, address: str) -> str:
     pdfs = session.service(aia.PdfText)
     if not (pdfs and file.media_type == "application/pdf"):
         raise AiaError(f"{name} is {file.media_type}, not text. Download it and /attach it.")
-    return await aia.in_thread(pdfs.text, session, file)
+    return await aia.in_thread(pdfs.text, session, file._replace(name=name))
 
 
 async def webpage_in_prompt(session: Session, folder: Path, address: str = "") -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx2
 import webencodings
 
-from aia import AiaError, Material, Session, document_suffixes, in_thread, shorten
+from aia import AiaError, Material, Session, document_suffixes, in_thread, shorten, tls_context
 
 _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; aia-chat)",
@@ -32,8 +32,9 @@ async def page(session: Session, address: str) -> tuple[str, Material]:
     url = _parse(address)
     name = shorten(str(url.copy_with(userinfo=b"")), 200)
     seconds = session.settings["limits.page_seconds"]
+    client = httpx2.AsyncClient(headers=_HEADERS, timeout=None, verify=tls_context())
     try:
-        async with asyncio.timeout(seconds), httpx2.AsyncClient(headers=_HEADERS, timeout=None) as client:
+        async with asyncio.timeout(seconds), client:
             response, data = await _download(session, client, url, name)
     except TimeoutError:
         raise AiaError(

@@ -1,0 +1,96 @@
+"""`--docs` and `/docs`: passages for each message, and their sources."""
+
+import json
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def notes(write, keywords_only):
+    write("notes/retry.md", "Retries\n\nThere are two strategies: linear, and jittered backoff.")
+    write("notes/leave.md", "Everyone gets thirty days of holiday.")
+
+
+def text_of(request):
+    return "\n".join(message.text for message in request.messages)
+
+
+def test_the_best_passages_go_with_the_request(chat):
+    chat.command("--docs", "notes", "how does retry work?")
+    assert '<passage source="notes/retry.md:1-3">\nRetries\n\nThere are two' in text_of(chat.requests[0])
+    assert "holiday" not in text_of(chat.requests[0])
+
+
+def test_passages_stay_out_of_the_conversation(chat):
+    chat.type("/docs notes", "how does retry work?", "/docs --clear", "thanks")
+    assert text_of(chat.requests[1]) == "how does retry work?\nOK\nthanks"
+
+
+def test_a_passage_is_never_expanded(chat, write):
+    write("notes/shell.md", "otter $(echo ran) <%= 6 * 7 %>")
+    chat.type("/docs notes", "otter?")
+    assert "otter $(echo ran) <%= 6 * 7 %>" in text_of(chat.requests[0])
+
+
+def test_sources_follow_the_answer_but_stay_out_of_a_pipe(aia, server):
+    result = aia("--docs", "notes", "how does retry work?")
+    assert (result.stdout, result.stderr) == ("OK\n", "Sources:\n  notes/retry.md:1-3\n")
+
+
+def test_json_has_the_sources(chat):
+    result = chat.command("--docs", "notes", "--json", "how does retry work?")
+    assert json.loads(result.stdout)["sources"] == [{"path": "notes/retry.md", "start": 1, "end": 3}]
+
+
+@pytest.mark.parametrize("mode", [[], ["/debate"], ["/verify"], ["/decompose"]])
+def test_every_request_of_a_mode_or_crew_gets_the_passages(crew, mode):
+    crew.type("/docs notes", *mode, "how does retry work?")
+    assert len(crew.requests) > 1
+    assert all("jittered" in text_of(request) for request in crew.requests)
+
+
+def test_a_follow_up_finds_its_subject(chat):
+    chat.type("/docs notes", "how does retry work?", "and the second one?", "why?")
+    assert all("jittered" in text_of(request) for request in chat.requests)
+
+
+def test_a_new_subject_comes_first(chat):
+    chat.type("/docs notes", "how does retry work?", "how much holiday?")
+    assert chat.session.last_turn.sources[0].path == "notes/leave.md"
+
+
+def test_a_model_can_search_again(chat):
+    chat.model.call("search_documents", query="holiday")
+    shown = chat.type("/docs notes", "how does retry work?")
+    assert "thirty days" in chat.requests[1].messages[-1].text
+    assert "notes/leave.md:1-1" in shown
+
+
+def test_without_docs_there_is_no_tool(chat):
+    chat.type("how does retry work?")
+    assert not chat.requests[0].tools
+
+
+def test_a_path_that_is_not_there_is_not_kept(chat):
+    assert "no folder or file named 'nowhere'" in chat.type("/docs nowhere")
+    assert "No documents are searched." in chat.type("/docs")
+
+
+def test_a_resumed_chat_searches_the_same_folder_from_anywhere(chat, monkeypatch, scratch_home):
+    chat.command("--docs", "notes", "how does retry work?")
+    monkeypatch.chdir(scratch_home)
+    chat.command("--continue", "how much holiday?")
+    assert "thirty days" in text_of(chat.requests[1])
+
+
+def test_each_child_session_has_its_own_documents(chat):
+    async def sources(path):
+        async with chat.session.child(settings={"search.docs": [path]}) as child:
+            await child.ask("holiday or retries?")
+            return [source.path for source in child.last_turn.sources]
+
+    chat.start()
+    assert [chat.run(sources(f"notes/{name}.md")) for name in ("retry", "leave")] == [
+        ["notes/retry.md"],
+        ["notes/leave.md"],
+    ]

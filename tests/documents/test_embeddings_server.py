@@ -1,0 +1,73 @@
+"""Vectors from a server that the user names."""
+
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+pytest.importorskip("numpy")
+
+
+class Embeddings(BaseHTTPRequestHandler):
+    """It knows that cats and kittens are alike."""
+
+    def do_POST(self):
+        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        self.server.texts += texts
+        vectors = [[3, 0] if "cat" in text or "kitten" in text else [0, 2] for text in texts]
+        data = [{"index": number, "embedding": vector} for number, vector in enumerate(vectors)]
+        self.send_response(self.server.status)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": data[::-1]}).encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def embeddings(monkeypatch, write):
+    write("notes/a.md", "The cat sleeps.")
+    write("notes/b.md", "The dog barks.")
+    with HTTPServer(("127.0.0.1", 0), Embeddings) as server:
+        server.texts = []
+        server.status = 200
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-Zq81mPx02LkdUe73hYt6Bv")
+        monkeypatch.setenv("AIA_SEARCH__VECTORS", "true")
+        monkeypatch.setenv("AIA_SEARCH__EMBEDDINGS", "openai/embed")
+        yield server
+        server.shutdown()
+
+
+def test_a_passage_is_found_by_its_meaning(embeddings, found):
+    assert [hit["path"] for hit in found("kitten")] == ["notes/a.md"]
+
+
+def test_a_moved_file_keeps_its_vector(embeddings, found):
+    found("kitten")
+    os.rename("notes/a.md", "notes/c.md")
+    embeddings.texts.clear()
+    assert found("kitten")[0]["path"] == "notes/c.md"
+    assert embeddings.texts == ["kitten"]
+
+
+def test_with_vectors_off_nothing_is_sent(embeddings, found, monkeypatch):
+    monkeypatch.setenv("AIA_SEARCH__VECTORS", "false")
+    assert found("cat")
+    assert not embeddings.texts
+
+
+def test_the_users_key_is_not_in_what_is_embedded(embeddings, found, write):
+    write("notes/c.md", f"My key is {os.environ['OPENAI_API_KEY']}")
+    found("kitten")
+    assert os.environ["OPENAI_API_KEY"] not in " ".join(embeddings.texts)
+
+
+def test_a_refusal_is_an_error(embeddings, chat):
+    embeddings.status = 401
+    result = chat.command("--docs", "notes", "--search", "kitten")
+    assert result.returncode == 1
+    assert "embed at 127.0.0.1" in result.stderr

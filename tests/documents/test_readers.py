@@ -1,0 +1,138 @@
+"""Documents of each kind as a message's files, and bad ones."""
+
+import datetime
+import json
+
+import pytest
+
+from support import documents
+
+PAGE = "<!doctype html><html><script>track()</script><h1>Menu</h1><p>Café <b>open</b></p></html>"
+NOTEBOOK = {
+    "metadata": {"language_info": {"name": "python"}},
+    "cells": [
+        {"cell_type": "markdown", "source": ["# Plot"]},
+        {
+            "cell_type": "code",
+            "source": ["x = 6\n", "x * 7"],
+            "outputs": [
+                {"output_type": "stream", "text": ["42\n"]},
+                {"output_type": "display_data", "data": {"image/png": "iVBORw0KGgo"}},
+            ],
+        },
+    ],
+}
+
+
+@pytest.fixture
+def sent(chat, write):
+    """The text that a model gets of a file."""
+
+    def send(name, content, *flags):
+        result = chat.command(*flags, "read this", str(write(name, content)))
+        assert result.returncode == 0, result.stderr
+        return chat.requests[-1].messages[-1].text.removeprefix(f"read this\n\nFile: {name}\n")
+
+    return send
+
+
+def test_word(sent):
+    assert sent("a.DOCX", documents.word()) == (
+        "# Travel policy\n\nTrains beat planes, naïvely.\n\n| Oslo | 90 |\n| --- | --- |\n\n"
+        "Headers and footers:\nDraft of Acme"
+    )
+
+
+def test_excel(sent):
+    cells = {"A1": "a, b", "B1": 3, "C1": 0.1 + 0.2, "A2": datetime.date(2026, 1, 31), "C2": "007"}
+    assert sent("a.xlsx", documents.excel(cells)) == '[Sheet Sales]\n"a, b",3,0.3\n2026-01-31,,007'
+
+
+def test_powerpoint(sent):
+    assert sent("a.pptx", documents.powerpoint("Goals")) == "[Slide 1]\nGoals\nNotes: Speak slowly."
+
+
+def test_a_notebook_comes_without_its_pictures(sent):
+    assert sent("a.ipynb", json.dumps(NOTEBOOK).encode("utf-8-sig")) == (
+        "# Plot\n\n```python\nx = 6\nx * 7\n```\n\nOutput:\n```\n42\n```\n\nOutput:\n```\n[image/png]\n```"
+    )
+
+
+@pytest.mark.parametrize(
+    "content", [PAGE.encode("utf-16"), PAGE.replace("<script>", "<meta charset=latin1><script>").encode("l1")]
+)
+def test_a_web_page_is_markdown(sent, content):
+    assert sent("a.html", content) == "# Menu\n\nCafé **open**"
+
+
+def test_the_user_is_told_that_a_page_lost_its_markup(chat, write):
+    assert "a.html. --raw-html keeps" in chat.command("review this", str(write("a.html", PAGE))).stderr
+
+
+def test_a_flag_keeps_the_markup(sent):
+    assert sent("a.html", PAGE, "--raw-html") == PAGE
+
+
+@pytest.mark.parametrize(
+    "source", ["<li>One</li>", "<html><p>{{ name }}</p></html>", "<html><title>A</title><div id=app></div>"]
+)
+def test_html_that_is_source_stays_so(sent, source):
+    assert sent("a.html", source) == source
+
+
+def test_insert_takes_a_document(chat, write):
+    write("a.pdf", documents.pdf("Otters hold hands"))
+    chat.type("/insert a.pdf")
+    assert "[Page 1]\nOtters hold hands" in chat.requests[0].messages[-1].text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.docx", lambda: b"PK\3\4 cut short", "it is broken"),
+        ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is encrypted"),
+        ("a.docx", documents.swelling_archive, "it unpacks to more than 200 MB"),
+        ("a.xlsx", lambda: documents.excel({"A1": 1, "XFD1048576": 2}), "memory"),
+        ("a.ipynb", lambda: b"[1]", "it is not a notebook"),
+        ("a.pdf", lambda: documents.pdf("x", encrypted=True), "it is encrypted"),
+        ("a.pdf", lambda: documents.pdf("", ""), "it is a scan"),
+    ],
+)
+def test_a_bad_document_in_a_folder_is_named_and_skipped(chat, write, name, content, cause):
+    write(f"d/{name}", content())
+    write("d/z.ipynb", json.dumps(NOTEBOOK))
+    (warning,) = (line for line in chat.command("read this", "d").stderr.splitlines() if name in line)
+    assert cause in warning
+    assert "# Plot" in chat.requests[0].messages[-1].text
+
+
+def test_a_bad_document_that_is_named_stops_the_message(chat, write):
+    result = chat.command("read this", str(write("a.docx", "not a zip")))
+    assert "Cannot read a.docx: it is broken" in result.stderr
+    assert not chat.requests
+
+
+def test_a_document_has_a_time_limit(chat, write):
+    write("a.docx", documents.word())
+    chat.start(command_seconds=0.01)
+    assert "takes more than 0.01 s" in chat.type("/insert a.docx")
+
+
+@pytest.mark.parametrize("model", ["gpt-3.5-turbo", "ollama/smol", "local/smol"])
+def test_a_model_that_takes_no_pdfs_gets_the_text(chat, write, model):
+    chat.command("-m", model, "read this", str(write("a.pdf", documents.pdf("Otters", ""))))
+    (message,) = chat.requests[0].messages
+    assert "[Page 1]\nOtters\n\n[Page 2]\n(No text" in message.text
+    assert not message.attachments
+
+
+def test_each_of_a_crew_gets_a_pdf_in_the_form_that_it_takes(aia, server, write):
+    aia("-m", "gpt-3.5-turbo,claude-sonnet-5", "read this", write("a.pdf", documents.pdf("Otters")))
+    is_pdf = {each.body["model"]: "application/pdf" in json.dumps(each.body) for each in server.requests}
+    assert is_pdf == {"gpt-3.5-turbo": False, "claude-sonnet-5": True}
+
+
+def test_a_scan_is_named_as_one(chat, write):
+    result = chat.command("-m", "gpt-3.5-turbo", "read this", str(write("a.pdf", documents.pdf(""))))
+    assert "a.pdf: it is a scan" in result.stderr
+    assert not chat.requests

@@ -1,0 +1,83 @@
+"""Small documents of each kind, as bytes."""
+
+import io
+import zipfile
+
+
+def saved(document):
+    file = io.BytesIO()
+    document.save(file)
+    return file.getvalue()
+
+
+def pdf(*pages, encrypted=False):
+    """A page for each text. An empty one has no text, as in a scan."""
+    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    ]
+    for text in pages:
+        content = f"BT /F 12 Tf 72 700 Td ({text}) Tj ET" if text else "0 0 99 99 re f"
+        objects.append(
+            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] "
+            f"/Resources << /Font << /F 3 0 R >> >> /Contents {len(objects) + 2} 0 R >>"
+        )
+        objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
+    body = "%PDF-1.4\n"
+    table = "0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{each}\nendobj\n"
+    key = "ab" * 32
+    lock = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{key}> /U <{key}> >>"
+    trailer = f"<< /Size {len(objects) + 1} /Root 1 0 R {lock if encrypted else ''} >>"
+    return (
+        f"{body}xref\n0 {len(objects) + 1}\n{table}trailer\n{trailer}\nstartxref\n{len(body)}\n%%EOF".encode()
+    )
+
+
+def word():
+    import docx
+
+    document = docx.Document()
+    document.add_heading("Travel policy")
+    document.add_paragraph("Trains beat planes, naïvely.")
+    for cell, text in zip(document.add_table(1, 2).rows[0].cells, ["Oslo", "90"], strict=True):
+        cell.text = text
+    document.sections[0].header.paragraphs[0].text = "Draft of Acme"
+    return saved(document)
+
+
+def excel(cells):
+    import xlsxwriter
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet("Sales")
+        for place, value in cells.items():
+            sheet.write(place, value)
+    return file.getvalue()
+
+
+def powerpoint(*titles):
+    import pptx
+
+    deck = pptx.Presentation()
+    for title in titles:
+        slide = deck.slides.add_slide(deck.slide_layouts[0])
+        slide.shapes.title.text = title
+        slide.notes_slide.notes_text_frame.text = "Speak slowly."
+    return saved(deck)
+
+
+def swelling_archive():
+    file = io.BytesIO()
+    with (
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("word/document.xml", "w") as member,
+    ):
+        for _ in range(201):
+            member.write(bytes(1 << 20))
+    return file.getvalue()
