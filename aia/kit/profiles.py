@@ -79,6 +79,7 @@ _VENDORS: dict[str, dict[str, Any]] = {
     "gemini": {"refuses": PENALTIES, "follows_refs": False},
     "groq": {"schemas_with_tools": False},
     "lms": {"pdfs": False},
+    "local": {"pdfs": False},
     "mistral": {"refuses": ("stream_options",)},  # it reports usage unasked
     "moonshot": {"effort_field": "thinking", "returns_reasoning": True, **_ON_OR_OFF},
     "ollama": {"schemas": True, "schemas_with_tools": False, "follows_refs": False, "pdfs": False},

@@ -78,8 +78,9 @@ def test_a_path_that_is_not_there_is_not_kept(chat):
 
 def test_a_resumed_chat_searches_the_same_folder_from_anywhere(chat, monkeypatch, scratch_home):
     chat.command("--docs", "notes", "how does retry work?")
+    chat_id = chat.command("--list-sessions").stdout[:10]
     monkeypatch.chdir(scratch_home)
-    chat.command("--continue", "how much holiday?")
+    chat.command("--resume", chat_id, "how much holiday?")
     assert "thirty days" in text_of(chat.requests[1])
 
 

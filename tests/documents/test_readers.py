@@ -92,7 +92,7 @@ def test_insert_takes_a_document(chat, write):
         ("a.docx", lambda: b"PK\3\4 cut short", "it is broken"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is encrypted"),
         ("a.docx", documents.swelling_archive, "it unpacks to more than 200 MB"),
-        ("a.xlsx", lambda: documents.excel({"A1": 1, "XFD1048576": 2}), "memory"),
+        ("a.xlsx", lambda: documents.excel({"A1": 1, "XFD5000": 2}), "more memory than"),
         ("a.ipynb", lambda: b"[1]", "it is not a notebook"),
         ("a.pdf", lambda: documents.pdf("x", encrypted=True), "it is encrypted"),
         ("a.pdf", lambda: documents.pdf("", ""), "it is a scan"),

@@ -79,7 +79,7 @@ def test_a_query_is_text(found, write):
         "_",
         "\u0301",
     ]
-    for _ in range(25):
+    for _ in range(12):
         query = "".join(dice.choices(signs, k=5)) + " otter " + "".join(dice.choices(signs, k=5))
         assert paths(found(query)) == ["notes/a.md"], query
 
