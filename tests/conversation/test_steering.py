@@ -257,6 +257,11 @@ def test_text_that_came_after_the_last_message_waits_through_a_retry(chat):
     assert texts(chat.session.transcript)[::2] == ["one", "why?\n\nTHE LOG"]
 
 
+def test_a_summary_names_the_files_that_it_leaves_out(chat):
+    chat.session.attach(Material(attachments=(Attachment("a.png", "image/png", b"\x89PNG"),)))
+    assert "To go on with a.png" in chat.type("one", "/compact")
+
+
 def test_words_after_undo_are_named_and_undo_nothing(chat):
     assert "takes no arguments" in chat.type("one", "/undo 3")
     assert len(chat.session.transcript) == 2
@@ -269,6 +274,8 @@ def test_the_status_line_follows_the_share_of_the_context(chat):
     chat.start("gpt-4o-mini")
     chat.model.reply(["OK", Usage(63_995, 5)])
     chat.type("one")
+    assert "context 50%" in status()
+    chat.type("/twice", "two")
     assert "context 50%" in status()
     chat.type("/compact")
     assert "context <1%" in status()

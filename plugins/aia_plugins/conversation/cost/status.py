@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from aia import Member, Session, model_info, total_price
+from aia import Member, Session, Transcript, model_info, total_price
 
 _CHARACTERS_A_TOKEN = 4
 
@@ -13,6 +13,8 @@ class _Tally:
         """How much of the ledger is added up."""
         self.dollars = 0.0
         self.complete = True
+        self.counts: dict[str, tuple[Transcript, int]] = {}
+        """For each seat, a conversation and its tokens."""
         self.context: tuple[object, str | None] = (None, None)
         """What the share was worked out from, and its text."""
 
@@ -60,10 +62,15 @@ def _share(session: Session, member: Member) -> float:
 
 
 def _tokens(session: Session, member: Member) -> float:
-    """The server's count after a plain turn. A mode's requests hold drafts, so there it is a guess."""
+    """The server's latest count, and a guess for what has been added since."""
+    counts = _tally(session).counts
     turn = session.last_turn
-    if turn and turn.messages and not turn.mode:
-        for request in reversed(turn.requests):
-            if request.robot == member.name and request.usage:
-                return request.usage.input + request.usage.output
-    return sum(len(message.text) for message in session.transcript) / _CHARACTERS_A_TOKEN
+    for request in turn.requests if turn and turn.messages and not turn.mode else ():  # a mode's hold drafts
+        if request.robot == member.name and request.usage:
+            counts[member.seat] = (session.transcript, request.usage.input + request.usage.output)
+    counted, tokens = counts.get(member.seat, ((), 0))
+    if session.transcript[: len(counted)] != counted:
+        counted = ()
+        tokens = 0
+    added = session.transcript[len(counted) :]
+    return tokens + sum(len(message.text) for message in added) / _CHARACTERS_A_TOKEN

@@ -38,6 +38,10 @@ class Summaries:
                 "The conversation is too long for one request, so it is summarised in parts."
             )
             text = await _in_halves(robot.but(history=()), ask, _as_text(robot.history), "")
+        if files := [file.name for message in robot.history for file in message.attachments]:
+            robot.session.notice(
+                f"A summary holds no files. To go on with {', '.join(files)}, attach them again."
+            )
         summary = f"{_INTRODUCTION}\n\n{tagged('summary', text)}"
         return (Message("user", summary, time=time.time(), replaces=robot.history),)
 
