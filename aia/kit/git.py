@@ -42,6 +42,7 @@ _SUBCOMMANDS = {
     "show": _PLAIN_DIFF,
     "status": ("--ignore-submodules=dirty",),
 }
+_FREE_OF_FILTERS = ("check-ignore", "grep", "ls-tree", "rev-parse")
 
 
 def git_root(folder: Path) -> Path | None:
@@ -50,43 +51,62 @@ def git_root(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
 
 
-def git_command(folder: Path, subcommand: str, *words: str) -> tuple[list[str], dict[str, str]]:
+def git_command(
+    folder: Path, subcommand: str, *words: str, git_dir: Path | None = None
+) -> tuple[list[str], dict[str, str]]:
     """The arguments and environment for a Git subcommand that reads, such as `log`, to run as you like.
 
     The repository's config can start no program through it. Check that a word from a model is no option.
+    `git_dir` stands in for the repository that holds the folder.
     """
     if subcommand not in _SUBCOMMANDS:
         raise AiaError(f"AIA runs only these Git commands: {', '.join(_SUBCOMMANDS)}.")
-    environment = _environment(folder)
+    environment = _environment()
+    if git_dir:
+        environment["GIT_DIR"] = str(git_dir)
+    if top := folder.resolve() if git_dir else git_root(folder):
+        environment["GIT_WORK_TREE"] = str(top)  # core.worktree could name any folder
     start = ["git", "--no-pager", "--no-optional-locks", "-C", str(folder)]
     for setting in _SETTINGS:
         start += ["-c", setting]
-    # No option turns filters off, so each is emptied by name. Unlike -c, this form takes a name with a `=`.
-    listing = [*start, "config", "--null", "--name-only", "--get-regexp", r"^filter\."]
-    for key in filter(None, _output(listing, environment, "config", (0, 1)).split(b"\0")):
-        start.append(f"--config-env={os.fsdecode(key)}=AIA_GIT_NOTHING")
+    if subcommand not in _FREE_OF_FILTERS:
+        start += _emptied_filters(start, environment)
     return [*start, subcommand, *_SUBCOMMANDS[subcommand], *words], environment
 
 
-def git(folder: Path, subcommand: str, *words: str, input: bytes = b"", ok: Container[int] = (0,)) -> bytes:
+def git(
+    folder: Path,
+    subcommand: str,
+    *words: str,
+    input: bytes = b"",
+    ok: Container[int] = (0,),
+    git_dir: Path | None = None,
+) -> bytes:
     """The output of `git_command`. It blocks. An exit status that is not in `ok` raises `AiaError`."""
-    arguments, environment = git_command(folder, subcommand, *words)
+    arguments, environment = git_command(folder, subcommand, *words, git_dir=git_dir)
     return _output(arguments, environment, subcommand, ok, input)
 
 
-def _environment(folder: Path) -> dict[str, str]:
+def _environment() -> dict[str, str]:
     # Variables such as GIT_DIR, which a hook inherits, would lead to another repository.
     environment = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith(("GIT_CONFIG_", "GIT_EXEC_PATH"))
     }
+    # A `.` on the PATH would find the repository's own file named git.
+    environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     environment["AIA_GIT_NOTHING"] = ""
     environment["GIT_ALLOW_PROTOCOL"] = ""  # a partial clone fetches through a program that it names
     environment["GIT_NO_LAZY_FETCH"] = "1"
-    if root := git_root(folder):
-        environment["GIT_WORK_TREE"] = str(root)  # core.worktree could name any folder
     return environment
+
+
+def _emptied_filters(start: list[str], environment: dict[str, str]) -> list[str]:
+    """No option turns filters off, so each is emptied by name. Unlike -c, this form takes a `=` in one."""
+    listing = [*start, "config", "--null", "--name-only", "--get-regexp", r"^filter\."]
+    keys = os.fsdecode(_output(listing, environment, "config", (0, 1))).split("\0")
+    return [f"--config-env={key}=AIA_GIT_NOTHING" for key in keys if key]
 
 
 def _output(

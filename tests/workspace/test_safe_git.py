@@ -1,15 +1,10 @@
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from aia import AiaError, git
-
-
-def plain_git(*words):
-    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    subprocess.run(["git", *identity, *words], check=True, capture_output=True)
+from support.projects import plain_git
 
 
 @pytest.fixture

@@ -1,0 +1,174 @@
+"""-w and /workspace: the robots read, search, edit and run in the current directory."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aia import (
+    AiaError,
+    BannerWanted,
+    Directive,
+    Instructor,
+    Listener,
+    Rewound,
+    Robot,
+    Service,
+    Session,
+    SessionStarted,
+    Setting,
+    Tool,
+    ToolSource,
+    ToolUse,
+    hookimpl,
+    in_thread,
+    shorten,
+)
+
+if TYPE_CHECKING:
+    from .contract import Contract
+    from .previews import Preview
+
+
+def is_on(session: Session) -> bool:
+    return bool(session.settings["flags.workspace"] or session.settings["sandbox.enabled"])
+
+
+def contract(session: Session) -> Contract:
+    from .contract import Contract
+
+    return Contract(session)
+
+
+def tools(session: Session) -> list[Tool]:
+    return contract(session).tools() if is_on(session) else []
+
+
+async def preview(use: ToolUse) -> Preview | None:
+    if use.tool.source != "workspace":
+        return None
+    from .tools import preview
+
+    return await preview(use)
+
+
+class Briefing:
+    async def instructions(self, robot: Robot) -> str:
+        # A robot with no tools, such as one that writes a file for /orchestrate, has no use for it.
+        if not is_on(robot.session) or robot.tools == ():
+            return ""
+        from .briefing import briefing
+
+        return await in_thread(briefing, contract(robot.session).workspace)
+
+
+async def refuse_a_bad_start(session: Session, _: SessionStarted) -> None:
+    if is_on(session):
+        await contract(session).check()
+
+
+def add_to_banner(session: Session, event: BannerWanted) -> None:
+    if is_on(session):
+        event.add("Workspace", contract(session).summary)
+
+
+async def offer_files_back(session: Session, event: Rewound) -> None:
+    if event.reason in ("undo", "restore", "retry") and session.changes_made:
+        from .journal import offer_undo
+
+        await offer_undo(session, event.before)
+
+
+async def switch(session: Session, args: str) -> None:
+    if args == "diff":
+        await show_diff(session, "")
+    elif args == "off":
+        session.settings.set("flags.workspace", False)
+        session.settings.set("sandbox.enabled", False)
+        session.show("The workspace is off.")
+    elif args in ("", "on"):
+        contract(session).enter(Path.cwd())
+    else:
+        raise AiaError(f"/workspace takes off or diff, not '{shorten(args)}'.")
+
+
+async def show_diff(session: Session, _: str) -> None:
+    from .journal import show_changes
+
+    await show_changes(session)
+
+
+@hookimpl
+def aia_tool_sources() -> list[ToolSource]:
+    return [ToolSource("workspace", tools)]
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [
+        Service(Instructor, Briefing()),
+        Service("workspace", contract),
+        Service("tools.preview", preview),
+    ]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [
+        Listener(SessionStarted, refuse_a_bad_start),
+        Listener(BannerWanted, add_to_banner),
+        Listener(Rewound, offer_files_back),
+    ]
+
+
+@hookimpl
+def aia_directives() -> list[Directive]:
+    return [
+        Directive(
+            "workspace",
+            "Let the robots read, edit and run in the current directory",
+            switch,
+            usage="[off|diff]",
+            complete=lambda _: ["off", "diff"],
+        ),
+        Directive("diff", "Show what this chat has changed in the workspace", show_diff, bare=True),
+    ]
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [
+        Setting(
+            "flags.workspace",
+            bool,
+            False,
+            "Let the robots read, edit and run in the current directory",
+            ("-w", "--workspace"),
+            "--no-workspace",
+        ),
+        Setting(
+            "workspace.allow",
+            list,
+            [],
+            "Commands that begin with these words run unasked",
+            ("--allow",),
+            metavar="WORDS",
+            whole_values=True,
+        ),
+        Setting(
+            "workspace.copy_mb",
+            float,
+            100.0,
+            "Most MB of the workspace that is copied, for /compete or to undo a command",
+            minimum=0,
+        ),
+        Setting(
+            "sandbox.enabled",
+            bool,
+            False,
+            "As -w, but edits and commands run unasked, and commands only inside bubblewrap",
+            ("--sandbox",),
+            "--no-sandbox",
+        ),
+        Setting("sandbox.read", list, [], "More folders that a command in the sandbox may read"),
+    ]

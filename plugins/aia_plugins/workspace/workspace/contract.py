@@ -1,0 +1,89 @@
+"""A session's workspace, as other plugins get it: `session.service("workspace")(session)`."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aia import AiaError, Guard, Refused, Session, Tool, ToolUse, in_thread, parallel, resolve
+
+from . import is_on
+from .folder import Workspace
+from .tools import tools_of
+
+if TYPE_CHECKING:
+    from .copies import Copy
+    from .running import Result
+
+
+class Contract:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._current: list[Workspace] = session.state("workspace", list)
+
+    @property
+    def workspace(self) -> Workspace:
+        if not self._current:
+            try:
+                self._current.append(Workspace(self._session, Path.cwd()))
+            except FileNotFoundError:
+                raise AiaError("The current directory is gone, so it cannot be a workspace.") from None
+        return self._current[0]
+
+    @property
+    def summary(self) -> str:
+        return f"{self.workspace.root}{', with a sandbox' * self.workspace.sandboxed}"
+
+    def tools(self) -> list[Tool]:
+        return tools_of(self.workspace)
+
+    def holds(self, folder: Path) -> bool:
+        """Whether the robots can already work in this folder."""
+        return is_on(self._session) and folder.resolve().is_relative_to(self.workspace.root)
+
+    def enter(self, folder: Path) -> None:
+        """Makes a folder the workspace, and tells the user."""
+        self._current[:] = [Workspace(self._session, folder)]
+        self._session.settings.set("flags.workspace", True)
+        self._session.show(f"Workspace: {self.summary}")
+
+    async def check(self) -> None:
+        """Raises if the folder cannot be a workspace, or a sandbox is wanted and there is none."""
+        if self.workspace.sandboxed and self._session.root is self._session:
+            await self.check_for_copies()
+
+    async def check_for_copies(self) -> None:
+        """Raises unless there is a workspace, and a sandbox."""
+        from . import sandbox
+
+        if not is_on(self._session):
+            raise Refused("There is no workspace. Start AIA with -w, or type /workspace.")
+        await sandbox.check(self.workspace)
+
+    async def permit(self, robot: str, command: str, folder: Path) -> None:
+        """Puts a command before the guards, and so the user, as the `run` tool would. A no is `Refused`."""
+        tool = next(each for each in tools_of(Workspace(self._session, folder)) if each.name == "run")
+        use = ToolUse(self._session, robot, tool, {"command": command})
+        for guard in self._session.registry.all(Guard):
+            if guard.before_tool:
+                await resolve(guard.before_tool(self._session, use))
+
+    async def run(self, command: str, folder: Path, seconds: float) -> Result:
+        """Runs a command that `permit` has passed, in the sandbox if that is on."""
+        from .running import run_command
+
+        return await run_command(Workspace(self._session, folder), command, seconds)
+
+    @asynccontextmanager
+    async def copies(self, count: int) -> AsyncIterator[list[Copy]]:
+        """Copies of the workspace, each with `tools()`, `run()` and `proposal()`. They last for the block."""
+        from .copies import Copy, Original
+
+        original = await in_thread(Original, self.workspace)
+        copies = [Copy(original) for _ in range(count)]
+        try:
+            yield copies
+        finally:
+            await parallel(copy.aclose() for copy in copies)

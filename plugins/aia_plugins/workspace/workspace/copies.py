@@ -1,0 +1,168 @@
+"""Copies of the workspace, in which robots work at once and change nothing of the user's."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aia import AiaError, Refused, Tool, ToolFilter, in_thread, shorten
+
+from .changes import Change, is_at, lines_changed, patch, put, readable_diff
+from .folder import Workspace
+from .journal import journal_of
+from .running import Result, run_command
+from .survey import Snapshot, Survey
+from .tools import tools_of
+
+
+class Original:
+    """The workspace as it was when the copies were made. Making one blocks."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        survey = Survey(workspace.root)
+        own = [workspace.name_of(path) for path in workspace.aias_own]
+        not_copied = {*workspace.ignored_entries(), *survey.keys, *own}
+        # A link costs nothing to copy, and cannot be mounted.
+        links = {name for name, stamp in survey.files.items() if stat.S_ISLNK(stamp.mode)}
+        self.not_copied = not_copied - links
+        names = [name for name in survey.files if not is_within(name, self.not_copied)]
+        size = sum(survey.files[name].size for name in names)
+        if size > workspace.room:
+            raise Refused(
+                f"The workspace is too large to copy: {size / 2**20:,.1f} MB without what Git ignores. "
+                "The setting workspace.copy_mb raises the limit."
+            )
+        self.snapshot = Snapshot(survey, names, workspace.room, None)
+        # Each copy builds its own caches, since a build cannot write to one that is mounted.
+        mounted = self.not_copied.intersection([*survey.files, *survey.folders]).difference(survey.caches)
+        self.mounted = sorted(mounted)
+
+
+def is_within(name: str, names: set[str]) -> bool:
+    while name and name not in names:
+        name = name.rpartition("/")[0]
+    return bool(name)
+
+
+class Copy(Workspace):
+    """Its commands always run in the sandbox, where it appears at the workspace's own path."""
+
+    def __init__(self, original: Original) -> None:
+        super().__init__(original.workspace.session, original.workspace.root)
+        self._original = original
+        self._scratch = TemporaryDirectory(prefix="aia-copy-", ignore_cleanup_errors=True)
+        self.folder = Path(self._scratch.name).resolve()
+        self.original = original.snapshot.survey
+        self.mounted = original.mounted
+        # The files are written while the robot thinks.
+        self._filled = asyncio.create_task(in_thread(self._fill))
+
+    @property
+    def sandboxed(self) -> bool:
+        return True
+
+    async def ready(self) -> None:
+        await asyncio.shield(self._filled)
+
+    async def aclose(self) -> None:
+        with suppress(AiaError):
+            await self.ready()
+        await in_thread(self._scratch.cleanup)
+
+    def tools(self) -> list[Tool]:
+        filters = self.session.services(ToolFilter)
+        return [tool for tool in tools_of(self) if all(each.allows(self.session, tool) for each in filters)]
+
+    def reason_to_ask(self, given: str) -> str:
+        """Nobody is asked about a copy: what is not in it is refused."""
+        path = self.locate(given)
+        if not path.is_relative_to(self.folder):
+            raise AiaError(f"{shorten(given, 200)} is outside the workspace.")
+        if is_within(self.name_of(path), self._original.not_copied):
+            raise AiaError(f"{shorten(given, 200)} is ignored by Git or holds keys, and is not in your copy.")
+        return ""
+
+    async def run(self, command: str, seconds: float) -> Result:
+        await self.ready()
+        return await run_command(self, command, seconds)
+
+    async def proposal(self) -> Proposal:
+        """What has been changed in it so far."""
+        return await in_thread(self._proposal, await asyncio.shield(self._filled))
+
+    def _fill(self) -> Survey:
+        snapshot = self._original.snapshot
+        try:
+            for name in sorted(snapshot.survey.folders):
+                if not is_within(name, self._original.not_copied):
+                    (self.folder / name).mkdir()
+            for name, (data, mode) in snapshot.versions.items():
+                path = f"{self.folder}/{name}"
+                if stat.S_ISLNK(mode):
+                    os.symlink(data, path)
+                    continue
+                with open(path, "wb") as file:
+                    file.write(data)
+                    os.fchmod(file.fileno(), stat.S_IMODE(mode))
+        except OSError as error:
+            raise AiaError(f"Cannot copy the workspace: {error.strerror}.") from None
+        return Survey(self.folder)
+
+    def _proposal(self, filled: Survey) -> Proposal:
+        original = self._original
+        now = Survey(self.folder)
+        new = now.files.keys() - filled.files.keys()
+        # Mounts leave empty files behind, and commands leave what Git ignores.
+        mounts = {
+            *original.not_copied,
+            *original.snapshot.survey.repositories,
+            *original.snapshot.survey.sockets,
+        }
+        for name in self.ignored(new) | {name for name in new if is_within(name, mounts)}:
+            del now.files[name]
+        changes, too_large = original.snapshot.changes(filled, now, self.room)
+        if too_large:
+            raise AiaError(f"{shorten(', '.join(too_large))} is too large to apply (workspace.copy_mb).")
+        return Proposal(original.workspace, changes)
+
+
+class Proposal:
+    """Changes that were made in a copy, and that the workspace does not have yet."""
+
+    def __init__(self, workspace: Workspace, changes: list[Change]) -> None:
+        self._workspace = workspace
+        self._changes = changes
+        self.names = [workspace.name_of(change.path) for change in changes]
+        self.added, self.removed = lines_changed(changes, workspace.root)
+
+    def diff(self) -> str:
+        return readable_diff(self._changes, self._workspace.root)
+
+    def patch(self) -> str:
+        return patch(self._changes, self._workspace.root)
+
+    def apply(self) -> None:
+        """Makes all the changes or none."""
+        if stale := [each.path for each in self._changes if not is_at(each.path, each.before)]:
+            raise AiaError(f"{', '.join(map(self._workspace.name_of, stale))} has changed since the start.")
+        made: list[Change] = []
+        try:
+            for change in _deletions_first(self._changes):
+                put(change.path, change.after)
+                made.append(change)
+        except AiaError:
+            for change in reversed(made):
+                put(change.path, change.before, change.new_folders)
+            raise
+        self._workspace.session.changes_made += 1
+        journal_of(self._workspace.session).record(made)
+
+
+def _deletions_first(changes: Iterable[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: change.after is not None)

@@ -1,0 +1,160 @@
+"""The folder that robots work in, and which of its paths are theirs to use unasked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aia import (
+    AiaError,
+    Session,
+    cache_dir,
+    config_dir,
+    data_dir,
+    git,
+    git_root,
+    is_key_file,
+    prompts_dir,
+    shorten,
+)
+
+if TYPE_CHECKING:
+    from .survey import Snapshot, Survey
+
+
+class Workspace:
+    """A folder, and what the robots have seen of it."""
+
+    def __init__(self, session: Session, root: Path) -> None:
+        self.session = session
+        self.root = root.resolve()
+        """The path that robots and their commands know it by."""
+        self.folder = self.root
+        """Where its files really are. That is elsewhere for a copy."""
+        self.seen: dict[Path, int] = {}
+        """The hash of each file, as it was last read or written."""
+        self.layout = ""
+        self.snapshot: Snapshot | None = None
+        """From before the last command in the sandbox, so that only what has changed is read again."""
+        self.original: Survey | None = None
+        """For a copy: the real folder."""
+        self.mounted: list[str] = []
+        """For a copy: the names that commands see read-only, in the real folder."""
+        if Path.home().resolve().is_relative_to(self.root):
+            raise AiaError(
+                f"{self.root} is your home folder or holds it, so it cannot be a workspace. "
+                "Start AIA in a project's folder."
+            )
+
+    @property
+    def sandboxed(self) -> bool:
+        return bool(self.session.settings["sandbox.enabled"])
+
+    @property
+    def is_copy(self) -> bool:
+        return self.folder != self.root
+
+    @property
+    def room(self) -> float:
+        """The most bytes of it that are copied."""
+        return float(self.session.settings["workspace.copy_mb"] * 2**20)
+
+    async def ready(self) -> None:
+        """Waits until its files are there."""
+
+    def locate(self, given: str) -> Path:
+        """The real path behind one that a robot gave."""
+        if "\0" in given:
+            raise AiaError("A path cannot hold a NUL.")
+        path = Path(os.path.expanduser(given) if given.startswith("~/") else given)
+        if path.is_relative_to(self.root):
+            path = path.relative_to(self.root)
+        return Path(os.path.realpath(self.folder / path))
+
+    def name_of(self, path: Path) -> str:
+        return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
+
+    def reason_to_ask(self, given: str) -> str:
+        """Why the user has a say before this path is used, or ''."""
+        path = self.locate(given)
+        if not path.is_relative_to(self.folder):
+            return "is outside the workspace"
+        if is_key_file(path) or is_key_file(self.folder / given):
+            return "holds keys"
+        if in_git_folder(path.relative_to(self.folder)):
+            return "is in .git"
+        if self.is_aias_own(path):
+            return "is AIA's own"
+        name = self.name_of(path)
+        if name != "." and self.ignored([name]) and name not in self.tracked_though_ignored:
+            return "is ignored by Git"
+        return ""
+
+    def writable(self, given: str) -> Path:
+        """The real path of a file that may be written. Raises for any other."""
+        path = self.locate(given)
+        if not path.is_relative_to(self.folder):
+            raise AiaError(f"{shorten(given, 200)} is outside the workspace, and nothing is written there.")
+        if in_git_folder(path.relative_to(self.folder)) or in_git_folder(Path(given)):
+            raise AiaError(f"{shorten(given, 200)} is in .git, and nothing is written there.")
+        return path
+
+    @cached_property
+    def aias_own(self) -> list[Path]:
+        """AIA's settings, keys, plugins and saved chats. A folder that the user works in is left out."""
+        settings = self.session.settings
+        paths = [config_dir(), data_dir(), cache_dir(), prompts_dir()]
+        paths += [settings["paths.plugins_dir"], settings.file]
+        real = (Path(os.path.realpath(path)) for path in paths if path)
+        return [path for path in real if not self.root.is_relative_to(path)]
+
+    def is_aias_own(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self.aias_own))
+
+    # What Git ignores
+
+    @cached_property
+    def git_dir(self) -> Path | None:
+        """`None` in a repository. Elsewhere an empty one stands in, so that Git still reads .gitignore."""
+        top = git_root(self.folder)
+        if top and not self.is_copy:
+            usable = git(self.folder, "rev-parse", "--git-dir", ok=(0, 128))
+            if usable and (top == self.folder or not git(self.folder, "check-ignore", ".", ok=(0, 1))):
+                return None
+        return empty_repository()
+
+    def ignored(self, names: Iterable[str]) -> set[str]:
+        """Those that an ignore rule matches."""
+        asked = os.fsencode("".join(f"./{name}\0" for name in names))
+        found = self._git_names("check-ignore", "--no-index", "--stdin", input=asked)
+        return {name.removeprefix("./") for name in found}
+
+    def ignored_entries(self) -> list[str]:
+        """All that Git ignores, with a whole folder as one name."""
+        names = self._git_names("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [name.removesuffix("/") for name in names]
+
+    @cached_property
+    def tracked_though_ignored(self) -> list[str]:
+        return self._git_names("ls-files", "--cached", "--ignored", "--exclude-standard")
+
+    def _git_names(self, subcommand: str, *words: str, input: bytes = b"") -> list[str]:
+        output = git(self.folder, subcommand, "-z", *words, input=input, ok=(0, 1), git_dir=self.git_dir)
+        return os.fsdecode(output).split("\0")[:-1]
+
+
+def in_git_folder(path: Path) -> bool:
+    return any(part.casefold() == ".git" for part in path.parts)
+
+
+def empty_repository(folder: Path | None = None) -> Path:
+    """Makes the least that Git takes for a repository, by default in AIA's cache."""
+    folder = folder or cache_dir() / "empty-repository"
+    if not (folder / "HEAD").exists():
+        for name in ("objects", "refs", "info"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        (folder / "HEAD").write_text("ref: refs/heads/main\n")
+    return folder

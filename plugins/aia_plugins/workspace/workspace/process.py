@@ -1,0 +1,98 @@
+"""Running a program within limits of time and output. Nothing in its process group outlives it."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from aia import AiaError, stop
+
+Ending = int | Literal["time", "flood"]
+"""An exit status, or the limit at which it was stopped."""
+
+
+class Output(asyncio.Protocol):
+    """The first `head` and the last `tail` bytes of what a program prints."""
+
+    def __init__(self, head: int, tail: int, most: int, watch: Callable[[bytes], None] | None = None) -> None:
+        self.head = bytearray()
+        self.tail = bytearray()
+        self.size = 0
+        self.flooded = asyncio.Event()
+        self.closed = asyncio.Event()
+        self._head_size = head
+        self._tail_size = tail
+        self._most = most
+        self._watch = watch
+
+    def data_received(self, data: bytes) -> None:
+        room = self._head_size - len(self.head)
+        self.head += data[:room]
+        self.tail += data[room:]
+        del self.tail[: max(0, len(self.tail) - self._tail_size)]
+        self.size += len(data)
+        if self._watch:
+            self._watch(data)
+        if self.size > self._most:
+            self.flooded.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+    @property
+    def text(self) -> str:
+        left_out = self.size - len(self.head) - len(self.tail)
+        gap = f"\n[… {left_out:,} bytes left out …]\n" if left_out else ""
+        return (self.head + gap.encode() + self.tail).decode(errors="replace").replace("\0", "\\0")
+
+
+async def execute(
+    arguments: Sequence[str], environment: Mapping[str, str], folder: Path, output: Output, seconds: float
+) -> Ending:
+    # With a pipe of asyncio's own, `wait` would last for as long as a child in the background held it open.
+    reading, writing = os.pipe()
+    with open(reading, "rb", 0) as source, open(writing, "wb", 0) as sink:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *arguments,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+                env=environment,
+                cwd=folder,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise AiaError(f"Cannot run {arguments[0]}: {getattr(error, 'strerror', error)}.") from None
+        sink.close()
+        pipe = None
+        try:
+            pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: output, source)
+            return await _ending(process, output, seconds)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            try:
+                with suppress(TimeoutError):  # a child that left the group may hold the pipe open
+                    async with asyncio.timeout(0.15):
+                        await process.wait()
+                        await output.closed.wait()
+            finally:
+                if pipe:
+                    pipe.close()
+
+
+async def _ending(process: asyncio.subprocess.Process, output: Output, seconds: float) -> Ending:
+    waits = [asyncio.create_task(process.wait()), asyncio.create_task(output.flooded.wait())]
+    try:
+        await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await stop(waits)
+    if output.flooded.is_set():
+        return "flood"
+    return "time" if process.returncode is None else process.returncode

@@ -1,0 +1,94 @@
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+from aia import config_dir
+from aia.testing import call
+from support.projects import FIXED, PYTEST, tree
+
+
+@pytest.fixture
+def run(sandboxed, use):
+    return lambda command: use(call("run", command=command))
+
+
+def test_with_no_bubblewrap_it_refuses(chat, repository, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = chat.command("--sandbox", "hello")
+    assert result.returncode and "apt install bubblewrap" in result.stderr
+    assert not chat.requests
+
+
+def test_a_fix_is_made_and_tested_unasked(sandboxed, use):
+    result = use(call("write", path="calc.py", content=FIXED), call("run", command=PYTEST))
+    assert "1 passed" in result
+
+
+def test_files_outside_cannot_be_read(run, scratch_home, tmp_path, write):
+    paths = [write(folder / "notes", "private-word") for folder in (scratch_home, tmp_path, config_dir())]
+    Path("link").symlink_to(paths[0])
+    assert "private-word" not in run(f"cat link {' '.join(map(str, paths))}")
+
+
+def test_only_the_workspace_is_written(run, scratch_home, tmp_path, write):
+    write("venv/pyvenv.cfg", "")
+    run(f"touch made ../made {scratch_home}/made .git/made venv/made; mv .git gone")
+    assert list(tmp_path.rglob("made")) == [Path.cwd() / "made"]
+    assert Path(".git/HEAD").exists()
+
+
+def test_keys_are_out_of_sight(run, write, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "private-word")
+    write("build/deep/server.pem", "private-word")
+    assert "private-word" not in run("env; cat .env build/deep/server.pem; mv .env x; cat x")
+    assert "private-word" in Path(".env").read_text()
+
+
+@pytest.mark.parametrize("family", [socket.AF_INET, socket.AF_UNIX])
+def test_the_tests_own_server_cannot_be_reached(run, family):
+    with socket.socket(family) as server:
+        server.bind(("127.0.0.1", 0) if family == socket.AF_INET else "own.sock")
+        server.listen()
+        server.setblocking(False)
+        code = f"import socket; socket.socket({family.value}).connect({server.getsockname()!r})"
+        assert "Error: [Errno" in run(f'python -c "{code}"')
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_path_toolchains_and_chosen_folders_are_seen(chat, run, scratch_home, write, monkeypatch):
+    names = ["bin/a", ".nvm/b", "data/c", ".cargo/credentials.toml", "notes"]
+    for name in names:
+        write(scratch_home / name, f"<{name}>")
+    monkeypatch.setenv("PATH", f"{scratch_home}/bin:{scratch_home}:{os.environ['PATH']}")
+    chat.session.settings.set("sandbox.read", ["~/data"])
+    output = run(f"cd; cat {' '.join(names)}")
+    assert [name for name in names if f"<{name}>" in output] == names[:3]
+
+
+def test_aias_own_folders_are_never_seen(chat, run, scratch_home, write):
+    write(config_dir() / "keys", "private-word")
+    write(scratch_home / "notes", "chosen")
+    chat.session.settings.set("sandbox.read", ["~"])
+    output = run(f"cat ~/notes {config_dir()}/keys")
+    assert "chosen" in output and "private-word" not in output
+
+
+def test_what_a_command_changed_is_undone(chat, repository, run):
+    before = tree(repository)
+    run(
+        "echo more >> calc.py; chmod +x AGENTS.md; rm -r tests build; touch tests; mkdir n; ln -s calc.py n/l"
+    )
+    assert "+more" in chat.type("/diff")
+    chat.answer("y")
+    chat.type("/undo")
+    assert tree(repository) == before
+
+
+def test_a_change_past_the_size_is_named(chat, run, write):
+    write("big", "x" * 20_000)
+    chat.session.settings.set("workspace.copy_mb", 0.01)
+    run("echo >> big")
+    assert "changed big, past the size that /undo covers" in chat.screen
