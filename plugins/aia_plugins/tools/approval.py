@@ -54,7 +54,7 @@ async def _ask(session: Session, use: ToolUse, preview: Preview | None) -> bool:
     question = _question(use, preview) if preview else _plain_question(use)
     always = preview.always if preview else tool.name
     passed_by = preview.passed_by if preview else (tool.name,)
-    approvals = session.state("approval", _Approvals)
+    approvals = session.shared("approval", _Approvals)
     # The check is inside the lock, so that an `a` also covers the calls that wait behind it.
     async with approvals.one_at_a_time:
         if any((tool.source, rule) in approvals.rules for rule in passed_by):

@@ -34,14 +34,14 @@ def is_on(session: Session) -> bool:
     return bool(session.settings["flags.workspace"] or session.settings["sandbox.enabled"])
 
 
-def contract(session: Session) -> Contract:
+def workspace_of(session: Session) -> Contract:
     from .contract import Contract
 
     return Contract(session)
 
 
-def tools(session: Session) -> list[Tool]:
-    return contract(session).tools() if is_on(session) else []
+def offered_tools(session: Session) -> list[Tool]:
+    return workspace_of(session).tools() if is_on(session) else []
 
 
 async def preview(use: ToolUse) -> Preview | None:
@@ -59,17 +59,17 @@ class Briefing:
             return ""
         from .briefing import briefing
 
-        return await in_thread(briefing, contract(robot.session).workspace)
+        return await in_thread(briefing, workspace_of(robot.session).workspace)
 
 
 async def refuse_a_bad_start(session: Session, _: SessionStarted) -> None:
     if is_on(session):
-        await contract(session).check()
+        await workspace_of(session).check()
 
 
 def add_to_banner(session: Session, event: BannerWanted) -> None:
     if is_on(session):
-        event.add("Workspace", contract(session).summary)
+        event.add("Workspace", workspace_of(session).summary)
 
 
 async def offer_files_back(session: Session, event: Rewound) -> None:
@@ -87,7 +87,7 @@ async def switch(session: Session, args: str) -> None:
         session.settings.set("sandbox.enabled", False)
         session.show("The workspace is off.")
     elif args in ("", "on"):
-        contract(session).enter(Path.cwd())
+        workspace_of(session).enter(Path.cwd())
     else:
         raise AiaError(f"/workspace takes off or diff, not '{shorten(args)}'.")
 
@@ -100,14 +100,14 @@ async def show_diff(session: Session, _: str) -> None:
 
 @hookimpl
 def aia_tool_sources() -> list[ToolSource]:
-    return [ToolSource("workspace", tools)]
+    return [ToolSource("workspace", offered_tools)]
 
 
 @hookimpl
 def aia_services() -> list[Service]:
     return [
         Service(Instructor, Briefing()),
-        Service("workspace", contract),
+        Service("workspace", workspace_of),
         Service("tools.preview", preview),
     ]
 

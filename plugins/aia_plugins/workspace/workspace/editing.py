@@ -26,6 +26,7 @@ def planned_edit(workspace: Workspace, path: str, old: str, new: str) -> Change:
 def planned_write(workspace: Workspace, path: str, content: str) -> Change:
     file = workspace.writable(path)
     if not os.path.lexists(file):
+        workspace.seen[file] = hash(None)  # one that appears before the user's yes is not overwritten
         return Change(file, None, Version(content.encode(), _new_file_mode()), missing_folders(file))
     before = _as_last_seen(workspace, file)
     data = TextFile(before.data, workspace.name_of(file)).rewritten(content)

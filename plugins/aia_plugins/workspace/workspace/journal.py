@@ -94,7 +94,8 @@ async def _offer(session: Session, journal: Journal, since: float) -> None:
 
 def _deletions_first(changes: list[Change]) -> list[Change]:
     """From the newest, since a file may stand where a folder was, and a folder goes with its first file."""
-    return sorted(changes[::-1], key=lambda change: change.before is not None)
+    newest_first = changes[::-1]
+    return sorted(newest_first, key=lambda change: change.before is not None)
 
 
 def _put_back(session: Session, change: Change) -> bool:
