@@ -22,7 +22,7 @@ class Prices:
     def suggest(self, session, name):
         return ""
 
-    def cost(self, session, model, usage, time=0):
+    def cost(self, session, model, usage):
         return None if model.name == "unpriced" else (usage.input + 2 * usage.output) / 1000
 
 @hookimpl

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from aia import Directive, Draft, Session, draft_markdown, hookimpl, unabridged
+from aia import Directive, Draft, Session, Turn, draft_markdown, hookimpl, unabridged
 
 
 def _last_drafts(session: Session) -> Sequence[Draft]:
-    if session.last_turn:  # one that got no answer is not in the transcript
-        return tuple(session.last_turn.drafts)
+    turn: Turn | None = session.last_turn
+    if turn:  # one that got no answer is not in the transcript
+        return turn.drafts
     for message in reversed(unabridged(session.transcript)):
         if message.role == "user" and not message.replaces:
             return message.drafts
