@@ -1,11 +1,10 @@
 """Puts a crew to work on a real terminal, and saves its screen as the README's picture.
 
-It uses the models in AIA_MODEL, or else the embedded one in four roles. Your settings and saved chats
+It uses the models in AIA_MODEL, or else the embedded one in two roles. Your settings and saved chats
 are left alone.
 """
 
 import io
-import json
 import os
 import re
 import sys
@@ -21,30 +20,24 @@ from rich.style import Style
 from rich.text import Text
 
 PICTURE = Path(__file__).parents[1] / "docs/chat.svg"
-COLUMNS, ROWS = 104, 40
+COLUMNS, ROWS = 112, 40
 QUESTION = "Should a small team write its own database?"
 ROLES = {
     "optimist": "You are an optimist. Give the best reasons in favour.",
-    "skeptic": "You are a skeptic. Say no, and explain the risks.",
     "planner": "You are a planner. Answer with a numbered list of short steps.",
-    "accountant": "You are an accountant. Talk only about cost and time.",
 }
-SETTINGS = {
-    "model_aliases": {"smol": "local/HuggingFaceTB/SmolLM2-360M-Instruct"},
-    "models": [f"smol={role}" for role in ROLES],
-}
-TOKENS = 70  # that a robot has written when the picture is taken
+MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+TOKENS = 90  # that a robot has written when the picture is taken
 
 
 def set_up(scratch: Path) -> dict[str, str]:
-    """Saves the roles and the settings, and returns the environment that finds them."""
+    """Saves the roles, and returns the environment that finds them."""
     (scratch / "roles").mkdir()
     for name, text in ROLES.items():
         (scratch / "roles" / f"{name}.md").write_text(text, encoding="utf-8")
-    (scratch / "aia").mkdir()
-    (scratch / "aia/aia.yml").write_text(json.dumps(SETTINGS), encoding="utf-8")
+    models = ",".join(f"{MODEL}={role}" for role in ROLES)
     places = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "AIA_PROMPTS__DIR"), str(scratch))
-    return {**os.environ, **places, "TERM": "xterm-256color"}
+    return {"AIA_MODEL": models, **os.environ, **places, "TERM": "xterm-256color"}
 
 
 def is_well_along(text: str) -> bool:

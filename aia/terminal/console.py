@@ -328,5 +328,5 @@ class Console(Screen):
         if any(activity.pieces and activity.ended is None for activity in shown):
             rows = self._panes.rows(shown, width, height)
             live.headroom = self._panes.headroom
-            return rows
+            return ["", *rows]
         return activity_rows(shown, width, height, self.redact)

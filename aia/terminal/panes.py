@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -87,9 +88,14 @@ class Pane:
         if activity.is_markdown and self._characters:  # a server counts the tokens only at the end
             figures += f" · ~{math.ceil(self._characters / _CHARACTERS_PER_TOKEN):,} tokens"
         room = self.width - len(figures) - 3
-        name = self._fitted(activity.label, room)
+        label = activity.label
+        if activity.is_markdown and len(label) > room:  # a model is known by the last part of its name
+            label = re.sub(r"\[.*/", "[", label)
+        name = self._fitted(label, room)
         state = self._fitted(activity.state.removeprefix("writing"), room - cells(name) - 1)
         details = f"{state} {figures}".lstrip()
+        rule = "─" * (self.width - cells(name + details) - 4)
+        details = f"{details} {rule}".rstrip()
         return f"{mark(activity)} {styled(name, 'bold')} {styled(details, 'notice')}"
 
     def _fitted(self, text: str, width: int) -> str:

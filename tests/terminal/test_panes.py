@@ -61,7 +61,7 @@ def test_each_answer_is_live_and_then_there_once(terminal, server, columns, robo
     crew = HeldCrew(server, robots)
     screen = terminal("-m", crew.models, "go on", columns=columns)
     live = screen.until(lambda text: len(last_words(text)) == panes == text.count(" tokens"))
-    assert len(re.findall(r"\w+ \[openai/m\d+\] [\d.]+s · ~\d+ tokens", live.split("\n")[0])) == abreast
+    assert len(re.findall(r"\w+ \[openai/m\d+\] [\d.]+s · ~\d+ tokens", live.split("\n")[1])) == abreast
     crew.may_end.set()
     assert screen.finish() == 0
     assert words_in(screen.text) == crew.words and "tokens" not in screen.text
