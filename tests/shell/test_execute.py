@@ -26,15 +26,21 @@ def test_the_model_learns_the_shell_the_words_and_what_is_piped(chat, monkeypatc
     ("reply", "cause"),
     [
         ("NO COMMAND: that is a poem.", "that is a poem"),
-        ("```\nls\n```\nor\n```\nrm x\n```", "several commands"),
+        ("```\nls\n```\nor\n```\nrm x\n```", "not one whole"),
+        ("Sorry, I cannot.", "not one whole"),
         ("rm x #\x1b[2Kls", "control characters"),
-        ("```sh\nrm -r /tmp/", "unfinished"),
+        ("```sh\nrm -r /tmp/", "not one whole"),
     ],
 )
 def test_what_is_not_one_command_is_an_error(chat, reply, cause):
-    chat.model.reply(reply)
+    chat.model.default = reply
     status, stdout, stderr = chat.command("-e", "do it")
     assert (status, stdout) == (1, "") and cause in stderr
+
+
+def test_a_command_with_loose_prose_is_asked_for_again(chat):
+    chat.model.reply("ls -a\n\nThis lists the files.", "```\nls -a\n```")
+    assert chat.command("-e", "list the files").stdout == "ls -a\n"
 
 
 def test_it_is_explained_edited_and_run(terminal, server):

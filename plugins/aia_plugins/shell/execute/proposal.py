@@ -5,9 +5,21 @@ from __future__ import annotations
 import asyncio
 import os
 import platform
+import re
 from contextlib import suppress
 
-from aia import AiaError, Material, Robot, Session, code_blocks, in_thread, printable, tagged, user_shell
+from aia import (
+    AiaError,
+    Material,
+    Message,
+    Robot,
+    Session,
+    code_blocks,
+    in_thread,
+    printable,
+    tagged,
+    user_shell,
+)
 
 _NO_COMMAND = "NO COMMAND:"
 _PROPOSE = f"""You write one command for the {{shell}} shell on {{system}}. It will run in the user's folder.
@@ -16,6 +28,7 @@ Join several steps as that shell does. Use the programs that come with that syst
 If no command can do what is asked, reply "{_NO_COMMAND}" and the reason."""
 _EXPLAIN = """You explain a command for the {shell} shell on {system}, briefly and part by part.
 Say first if it deletes or changes anything."""
+_ONCE_MORE = "Reply with the one command alone, between ``` lines."
 _QUESTION = "[r]un, [e]dit, e[x]plain, [c]opy or [Q]uit? "
 _CHOICES = {"r": "run", "e": "edit", "x": "explain", "c": "copy", "q": "quit", "n": "quit", "": "quit"}
 
@@ -57,23 +70,29 @@ def _robot(session: Session, brief: str) -> Robot:
 async def _command_for(session: Session, wish: str, piped: Material) -> str:
     if piped.text.strip():
         wish = f"{tagged('input', piped.text)}\n\n{wish}"
-    reply = (await _robot(session, _PROPOSE).but(attachments=piped.attachments).ask(wish)).strip()
-    blocks = list(code_blocks(reply))
-    if len(blocks) > 1:
-        raise AiaError(f"The model gave several commands, and not one:\n{reply}")
-    if blocks and not blocks[0].closed:
-        raise AiaError(f"The model's command is unfinished:\n{reply}")
-    command = blocks[0].code.strip() if blocks else _without_backticks(reply)
-    if not command or _NO_COMMAND in reply:
+    robot = _robot(session, _PROPOSE).but(attachments=piped.attachments)
+    reply = await robot.ask(wish)
+    if not (_command_in(reply) or _NO_COMMAND in reply):
+        exchange = (Message("user", wish, piped.attachments), robot.message(reply))
+        reply = await robot.but(history=(*robot.history, *exchange), attachments=()).ask(_ONCE_MORE)
+    if _NO_COMMAND in reply:
         raise AiaError(f"The model has no command for that. {reply.rpartition(_NO_COMMAND)[2].strip()}")
+    if not (command := _command_in(reply)):
+        raise AiaError(f"The model's reply is not one whole command:\n{reply.strip()}")
     if printable(command) != command:  # what the user sees must be what runs
         raise AiaError(f"The model's command holds control characters: {command!r}")
     return command
 
 
-def _without_backticks(reply: str) -> str:
-    """A shell would run what stands in them, and then run its output."""
-    return reply[1:-1] if reply[0] == reply[-1] == "`" and reply.count("`") == 2 else reply
+def _command_in(reply: str) -> str:
+    """Its one code block, or its one line if that is no sentence. Prose must never reach a shell."""
+    if blocks := list(code_blocks(reply)):
+        return blocks[0].code.strip() if len(blocks) == 1 and blocks[0].closed else ""
+    line = reply.strip()
+    if "\n" in line or re.match(r"[A-Z][a-z'’]*[ ,.!:]", line):
+        return ""
+    in_backticks = re.fullmatch(r"`([^`]+)`", line)  # a shell would go on to run its output
+    return in_backticks[1] if in_backticks else line
 
 
 async def _choice(session: Session, command: str) -> str:
