@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-_OPEN, _CLOSE = "<think>", "</think>"
+_OPEN = "<think>"
+_CLOSE = "</think>"
 
 
 class ThinkSplitter:
@@ -16,7 +17,9 @@ class ThinkSplitter:
         """The reasoning and the answer text that this chunk settles."""
         if self._state == "answer":
             return "", text
-        text, self._held, reasoning = self._held + text, "", ""
+        text = self._held + text
+        self._held = ""
+        reasoning = ""
         if self._state == "start":
             if _OPEN.startswith(text.lstrip()) and not text.endswith(_OPEN):
                 self._held = text
@@ -24,13 +27,15 @@ class ThinkSplitter:
             if not text.lstrip().startswith(_OPEN):
                 self._state = "answer"
                 return "", text
-            text, self._state = text.lstrip().removeprefix(_OPEN), "thinking"
+            text = text.lstrip().removeprefix(_OPEN)
+            self._state = "thinking"
         if self._state == "thinking":
             reasoning, closed, text = text.partition(_CLOSE)
             if not closed:
                 tag = reasoning.rfind("<", -len(_CLOSE))
                 if tag >= 0 and _CLOSE.startswith(reasoning[tag:]):
-                    reasoning, self._held = reasoning[:tag], reasoning[tag:]
+                    self._held = reasoning[tag:]
+                    reasoning = reasoning[:tag]
                 return reasoning, ""
             self._state = "gap"
         text = text.lstrip()
@@ -39,5 +44,6 @@ class ThinkSplitter:
         return reasoning, text
 
     def close(self) -> tuple[str, str]:
-        held, self._held = self._held, ""
+        held = self._held
+        self._held = ""
         return (held, "") if self._state == "thinking" else ("", held)

@@ -185,7 +185,9 @@ class ChatCompletions:
 
     def _add_to_call(self, fragment: Json) -> None:
         # Some servers send no index, or the same one for every call, so a new id starts a call too.
-        index, id, function = fragment.get("index"), fragment.get("id"), fragment.get("function") or {}
+        index = fragment.get("index")
+        id = fragment.get("id")
+        function = fragment.get("function") or {}
         call = self._call_at.get(index)
         if call is None or (function.get("name") and call["name"] and _differ(id, call["id"])):
             call = self._call_at[index] = {"id": "", "name": "", "arguments": []}
@@ -240,7 +242,8 @@ def _joined(pieces: list[Any]) -> Any:
 
 
 def _usage(usage: Json) -> Usage:
-    prompt, details = usage["prompt_tokens"], usage.get("prompt_tokens_details") or {}
+    prompt = usage["prompt_tokens"]
+    details = usage.get("prompt_tokens_details") or {}
     completion = usage.get("completion_tokens") or 0
     # Gemini and xAI bill reasoning as output, yet count it only in the total.
     output = max(completion, (usage.get("total_tokens") or 0) - prompt)

@@ -55,7 +55,7 @@ class Fitting:
         levels = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
         if not levels:
             if wanted not in ("", "none"):
-                self._tell("has no levels of reasoning, so no effort is sent")
+                self._tell(f"does not take the effort {wanted}, so it is left out")
             return ""
         if not wanted and not (wants_thinking and profile.default_effort == "none"):
             return ""

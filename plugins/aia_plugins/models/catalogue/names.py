@@ -52,7 +52,8 @@ FAMILIES = {
 
 
 def route(session: Session, name: str) -> Model:
-    name, own = name.strip(), dict(session.settings["model_aliases"])
+    name = name.strip()
+    own = dict(session.settings["model_aliases"])
     while name in own:
         name = own.pop(name)
     provider = session.settings["provider"]

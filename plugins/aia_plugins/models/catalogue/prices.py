@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
 from aia import Usage
 
 from .table import Row
 
-INPUT, OUTPUT = "input_cost_per_token", "output_cost_per_token"
+INPUT = "input_cost_per_token"
+OUTPUT = "output_cost_per_token"
 
 
 def moment(time: float) -> datetime:
@@ -22,7 +22,8 @@ def cost(entry: Row, usage: Usage, now: datetime | None = None) -> float | None:
     price = rates(entry, usage.input, now)
     if INPUT not in price or OUTPUT not in price:
         return None
-    fresh, output = float(price[INPUT]), float(price[OUTPUT])
+    fresh = float(price[INPUT])
+    output = float(price[OUTPUT])
     # Fireworks halves the price of cached input wherever it lists no rate for it.
     cached = fresh / 2 if entry["litellm_provider"] == "fireworks_ai" else fresh
     return (
@@ -45,7 +46,7 @@ def rates(entry: Row, prompt_tokens: int = 0, now: datetime | None = None) -> Ro
         price |= next((tier for tier in tiers if prompt_tokens <= tier["range"][1]), tiers[-1])
     if entry["litellm_provider"] == "xai":
         prompt_tokens += 1  # its surcharge starts at the threshold, not past it
-    surcharges = (re.fullmatch(r"(.+)_above_(\d+)k_tokens", key) for key in price)
+    surcharges = (re.fullmatch(r"(.+)_above_(\d+)k_tokens", key) for key in price if key.endswith("k_tokens"))
     for above in sorted(filter(None, surcharges), key=lambda above: int(above[2])):
         if prompt_tokens > int(above[2]) * 1000:
             price[above[1]] = price[above[0]]
@@ -55,8 +56,10 @@ def rates(entry: Row, prompt_tokens: int = 0, now: datetime | None = None) -> Ro
 
 
 def _is_off_peak(discount: Row, now: datetime) -> bool:
-    zone = discount.get("weekday_timezone")
-    weekday, clock = (now.astimezone(ZoneInfo(zone)) if zone else now).isoweekday(), f"{now:%H:%M}"
+    from zoneinfo import ZoneInfo
+
+    weekday = now.astimezone(ZoneInfo(discount.get("weekday_timezone") or "UTC")).isoweekday()
+    clock = f"{now:%H:%M}"
     for window in (discount, *discount.get("windows", ())):
         spans = window.get("hours_utc", ())
         for span in [spans] if isinstance(spans, str) else spans:

@@ -45,6 +45,7 @@ def vendor_of(entry: Row) -> str:
     return "vertex_ai" if label.startswith("vertex_ai") else label.removesuffix("_converse")
 
 
+@lru_cache(maxsize=1024)
 def find(vendor: str, id: str) -> Row | None:
     """A vendor's model, which the table may list with or without the vendor's name."""
     # A miss reads the whole file, so the likelier key goes first.
@@ -71,7 +72,8 @@ def freshness() -> str:
 
 def chat_models() -> Iterator[tuple[str, Row]]:
     """Every model that can chat, once, as `vendor/id`."""
-    file, seen = path(), set()
+    file = path()
+    seen = set()
     for key, entry in (json.loads(file.read_bytes()) if file else {}).items():
         if entry.get("mode") in ("chat", "responses"):
             prefix = f"{vendor_of(entry)}/"
