@@ -8,7 +8,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from aia import AiaError, Material, Session, counted
+from aia import AiaError, Material, Session
 
 from .results import Results, ResultsFile, own_files
 from .rows import IMAGES, Rows, files_in, is_sheet
@@ -112,7 +112,7 @@ class Batch:
         return not result.error
 
     def _sum_up(self, runner: Runner) -> None:
-        parts = [f"{runner.done - runner.failed:,} of {counted(runner.total, 'row')} done"]
+        parts = [f"Rows done: {runner.done - runner.failed:,} of {runner.total:,}"]
         if runner.failed:
             parts.append(f"{runner.failed:,} failed")
         if runner.dollars:
