@@ -18,6 +18,11 @@ KEYS = {PROMPT: "exit\r", "Value for subject:": "CRDTs\r"}
 STUBS = {"git": "echo +a new line", "say": "cat >/dev/null", "espeak-ng": "cat >/dev/null"}
 
 
+@pytest.fixture(autouse=True)
+def no_model_download(scratch_home, monkeypatch):
+    monkeypatch.setenv("AIA_SEARCH__VECTORS", "false")
+
+
 def examples(*languages, keep):
     return [
         pytest.param(code, id=f"{page}-{number}")

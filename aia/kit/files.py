@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -111,6 +111,16 @@ def _sample(path: str) -> bytes:
         return b""  # whoever reads it will name the cause
 
 
+class _Folder(NamedTuple):
+    """A folder that is yet to be visited."""
+
+    path: str
+    patterns: set[tuple[str, ...]]
+    """What is left to match of the glob, in each way that it has matched so far."""
+    rules: tuple[Ignores, ...] = ()
+    git_decides: bool = False
+
+
 class _Walk:
     """One pass over a tree. It follows no link to a folder, and so cannot loop."""
 
@@ -126,49 +136,47 @@ class _Walk:
     def run(self, wanted: tuple[str, ...]) -> None:
         if not os.path.isdir(self.root):
             return
-        pending = [("", {wanted}, _ignored_in_repository(self.root, ""), ())]
+        pending = [_Folder("", {wanted})]
         while pending:
-            pending += self._visit(*pending.pop())
+            pending += self._visit(pending.pop())
         for name, target in self._links.items():
             if any(each in self._barred for each in _with_parents(target)):
                 self.left_out[name] = "linking to what is left out"
             else:
                 self.files.add(name)
 
-    def _visit(
-        self,
-        folder: str,
-        patterns: set[tuple[str, ...]],
-        by_git: Ignores | None,
-        by_files: tuple[Ignores, ...],
-    ) -> list[tuple[str, set[tuple[str, ...]], Ignores | None, tuple[Ignores, ...]]]:
-        """Notes a folder's files, and returns its folders with what holds for each."""
-        entries = self._scan(folder)
-        if folder and ".git" in entries:
-            by_git = _ignored_in_repository(self.root, folder)
-            by_files = ()
-        if by_git is None and ".gitignore" in entries:
-            by_files = (*by_files, _ignored_by_file(self.root, folder))
-        rules = (by_git,) if by_git else by_files
+    def _visit(self, folder: _Folder) -> list[_Folder]:
+        """Notes a folder's files, and returns the folders in it that may hold more."""
+        entries = self._scan(folder.path)
+        folder = self._with_own_rules(folder, entries)
         below = []
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
-            path = f"{folder}{name}/" if is_folder else folder + name
-            reason = self._reason(name, path, rules, patterns)
+            path = folder.path + name + ("/" if is_folder else "")
+            reason = self._reason(name, path, folder)
             if reason:
                 self._barred.add(path)
-            rest = _after(name, patterns)
-            if not (any(rest) if is_folder else () in rest):
+            rest = _after(name, folder.patterns)
+            is_wanted = any(rest) if is_folder else () in rest
+            if not is_wanted:
                 continue
             if reason:
                 self.left_out[path] = reason
             elif is_folder:
-                below.append((path, rest - {()}, by_git, by_files))
+                below.append(folder._replace(path=path, patterns=rest - {()}))
             elif entry.is_file(follow_symlinks=False):
                 self.files.add(path)
             else:
                 self._note_link(path)
         return below
+
+    def _with_own_rules(self, folder: _Folder, names: Container[str]) -> _Folder:
+        if not folder.path or ".git" in names:
+            by_git = _ignored_in_repository(self.root, folder.path)
+            folder = folder._replace(rules=(by_git,) if by_git else (), git_decides=bool(by_git))
+        if ".gitignore" in names and not folder.git_decides:
+            folder = folder._replace(rules=(*folder.rules, _ignored_by_file(self.root, folder.path)))
+        return folder
 
     def _scan(self, folder: str) -> dict[str, os.DirEntry[str]]:
         entries = {}
@@ -185,18 +193,14 @@ class _Walk:
             self.left_out[folder] = "unreadable"
         return entries
 
-    def _reason(
-        self, name: str, path: str, rules: tuple[Ignores, ...], patterns: set[tuple[str, ...]]
-    ) -> str:
+    def _reason(self, name: str, path: str, folder: _Folder) -> str:
         if not path.endswith("/") and _has_key_name(name):
             return "with keys"
         if name.startswith("."):
-            asked_for = any(
-                part.startswith(".") and fnmatchcase(name, part) for each in patterns for part in each
-            )
-            if name == ".git" or not (self._hidden or asked_for):
+            dotted = (part for pattern in folder.patterns for part in pattern if part.startswith("."))
+            if name == ".git" or not (self._hidden or any(fnmatchcase(name, part) for part in dotted)):
                 return "hidden"
-        return "ignored by Git" if any(ignores(path) for ignores in rules) else ""
+        return "ignored by Git" if any(ignores(path) for ignores in folder.rules) else ""
 
     def _note_link(self, path: str) -> None:
         target = os.path.realpath(self.root + path)

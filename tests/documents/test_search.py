@@ -106,6 +106,11 @@ def test_a_passage_of_a_document_has_its_page(found, write, name, make):
     assert [hit["page"] for hit in found("otter")] == [2]
 
 
+def test_a_passage_of_an_html_template_has_its_lines(found, write):
+    write("notes/a.html", "\n<p>{{ otter }}</p>")
+    assert [hit["start"] for hit in found("otter")] == [2]
+
+
 def test_several_paths_rank_as_one(found, write):
     write("small/a.md", "otter otter common")
     for number in range(9):

@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from support import documents
+
 HTML = {"Content-Type": "text/html"}
 PAGE = b"""<!doctype html><html><head><title>Guide</title><style>p { color: red }</style></head><body>
 <nav>Menu</nav><h2>Set up</h2><p>Call <code>my_func</code>, see <a href="more">more</a> &amp; $(touch ran).
@@ -100,3 +102,21 @@ def test_a_public_page_cannot_redirect_to_a_private_address(chat, site, monkeypa
     site.pages["http://example.com/a"] = (302, {"Location": f"{site.url}/admin"}, b"")
     assert "redirects to a private address" in chat.type("/webpage http://example.com/a")
     assert len(site.requests) == 1
+
+
+def test_a_url_goes_with_a_message_as_a_file_does(chat, site):
+    site.pages["/"] = (200, HTML, b"<h1>Guide</h1>")
+    chat.command("sum it up", f"{site.url}/")
+    assert chat.requests[0].messages[-1].text == f"sum it up\n\nURL: {site.url}/\n# Guide"
+
+
+def test_a_url_inside_a_message_is_not_fetched(chat, site):
+    chat.command(f"{site.url}/ is down")
+    assert chat.requests[0].messages[-1].text == f"{site.url}/ is down"
+
+
+def test_a_document_at_a_url_is_known_by_its_media_type(chat, site):
+    word = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+    site.pages["/download"] = (200, {"Content-Type": word}, documents.word())
+    chat.command("sum it up", f"{site.url}/download")
+    assert "# Travel policy" in chat.requests[0].messages[-1].text

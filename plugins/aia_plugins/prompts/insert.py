@@ -27,7 +27,7 @@ def _names(folder: Path, arguments: tuple[object, ...]) -> list[str]:
     def exists(name: str) -> bool:
         return os.path.lexists(folder / os.path.expanduser(name))
 
-    names = []
+    names: list[str] = []
     for text in filter(None, map(str, arguments)):
         try:
             words = [text] if exists(text) else shlex.split(text)

@@ -14,6 +14,7 @@ from aia import (
     AiaError,
     Refused,
     Session,
+    decode,
     document_suffixes,
     is_key_file,
     reason_to_leave_out,
@@ -78,7 +79,8 @@ def update_passages(session: Session, place: Place, index: Index, work: Work) ->
     documents = document_suffixes(session)
     for (name,) in work.steps(index, new, "indexing files"):
         entries[name], found = _read(session, place, name, stamps[name], documents)
-        index.add(name, entries[name], found)
+        if not work.stopped.is_set():  # or it may have failed only because the session closed
+            index.add(name, entries[name], found)
     if stale:
         index.drop_unused_vectors()
         index.commit()
@@ -100,6 +102,7 @@ def _stamps(session: Session, place: Place, names: list[str]) -> dict[str, str]:
     """A stamp for each file. It is empty for one so fresh that it could change again within the same tick."""
     documents = document_suffixes(session)
     limit = session.inputs.limit
+    limits = f"{limit} {session.settings['limits.command_seconds']}"  # higher ones give a file another try
     folder = os.path.join(place.folder, "")
     stamps = {}
     for name in names:
@@ -108,7 +111,7 @@ def _stamps(session: Session, place: Place, names: list[str]) -> dict[str, str]:
         except OSError:
             continue  # it has just gone
         is_fresh = 0 <= time.time_ns() - stat.st_ctime_ns < _CLOCK_TICK_NS
-        reading = limit if name.lower().endswith(documents) else stat.st_size > limit
+        reading = limits if name.lower().endswith(documents) else stat.st_size > limit
         stamps[name] = "" if is_fresh else f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {reading}"
     return stamps
 
@@ -127,5 +130,14 @@ def _read(
         return Entry("", error=str(error)), []  # a guard may think otherwise next time
     except AiaError as error:
         return Entry(stamp, error=str(error).encode(errors="replace").decode()), []
-    cut = passages.of_document if name.lower().endswith(documents) else passages.of_plain_file
-    return Entry(stamp), list(cut(text))
+    if name.lower().endswith(documents) and not _is_as_written(session, path, text):
+        return Entry(stamp), list(passages.of_document(text))
+    return Entry(stamp), list(passages.of_plain_file(text))
+
+
+def _is_as_written(session: Session, path: str, text: str) -> bool:
+    """Whether the readers passed the file on, as they do an HTML template, so that its lines still hold."""
+    try:
+        return decode(session.inputs.data(Path(path)), path) == text
+    except AiaError:
+        return False

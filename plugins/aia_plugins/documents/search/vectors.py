@@ -148,8 +148,8 @@ def by_meaning(indexes: Sequence[Index], model: str, query: Vectors) -> Scores:
 
 def _normalized(rows: list[Any]) -> Vectors:
     vectors = np.array(rows, np.float32)
-    lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / lengths.clip(1e-12)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    return vectors
 
 
 def _downloaded(name: str) -> Path:
@@ -157,7 +157,7 @@ def _downloaded(name: str) -> Path:
     path = cache_dir() / "embedding" / _MODEL / name
     if not path.exists():
         from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils import disable_progress_bars
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
         with disable_progress_bars():
             data = Path(hf_hub_download(_MODEL, name)).read_bytes()

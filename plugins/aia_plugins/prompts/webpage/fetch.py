@@ -25,6 +25,13 @@ _DECLARED = re.compile(
     rb"""<(?:meta[^>]{0,200}charset|\?xml[^>]{0,200}encoding)\s*=\s*["']?([\w.:-]+)""", re.I
 )
 _REDIRECTS = 10
+# Python's own table has these only from 3.14 on.
+_OFFICE_PREFIX = "application/vnd.openxmlformats-officedocument."
+_OFFICE = {
+    "wordprocessingml.document": ".docx",
+    "spreadsheetml.sheet": ".xlsx",
+    "presentationml.presentation": ".pptx",
+}
 
 
 async def page(session: Session, address: str) -> tuple[str, Material]:
@@ -61,14 +68,17 @@ async def page(session: Session, address: str) -> tuple[str, Material]:
 def _read_file(session: Session, response: httpx2.Response, data: bytes, name: str) -> Material:
     """A document or an image. Its reader is chosen by a suffix, which the address may lack."""
     file = Path(response.url.path).name or response.url.host
-    suffix = mimetypes.guess_extension(_media_type(response)) or ""
+    media_type = _media_type(response)
+    suffix = (
+        _OFFICE.get(media_type.removeprefix(_OFFICE_PREFIX)) or mimetypes.guess_extension(media_type) or ""
+    )
     documents = document_suffixes(session)
     if suffix in documents and not file.lower().endswith(documents):
         file += suffix
     try:
         return session.inputs.read(data, file)
     except AiaError as error:
-        raise AiaError(f"{name} is {_media_type(response)}, not text. {error}") from None
+        raise AiaError(f"{name} is {media_type}, not text. {error}") from None
 
 
 def _parse(address: str) -> httpx2.URL:
