@@ -16,7 +16,14 @@ def test_a_key_is_typed_unseen_and_kept_private(terminal):
     screen.until("Key for groq")
     screen.send(KEY + "\r")
     assert KEY not in screen.until("is saved")
-    assert (data_dir() / "keys.json").stat().st_mode & 0o777 == 0o600
+    assert (data_dir() / "keys").stat().st_mode & 0o777 == 0o600
+
+
+def test_ctrl_c_leaves_the_question_for_a_key(terminal):
+    screen = terminal("--set-key", "groq")
+    screen.until("Key for groq")
+    screen.send("\x03")
+    assert screen.finish() == 1 and "nothing is changed" in screen.text
 
 
 def test_a_piped_key_chooses_the_default_model_and_is_sent(aia, server):
@@ -34,7 +41,7 @@ def test_a_piped_key_chooses_the_default_model_and_is_sent(aia, server):
 def test_a_bad_use_of_set_key_changes_nothing(aia, provider, typed, cause):
     result = aia("--set-key", provider, input=typed)
     assert result.returncode and cause in result.stderr
-    assert not (data_dir() / "keys.json").exists()
+    assert not (data_dir() / "keys").exists()
 
 
 @pytest.mark.parametrize("disabled", ["direct", "litellm"])
@@ -101,7 +108,7 @@ def test_the_rate_is_that_of_the_requests_date(chat):
 
 
 def test_a_damaged_cache_of_prices_is_made_anew(aia, scratch_home):
-    cache = scratch_home / ".cache/aia/price-history.json"
+    cache = scratch_home / ".cache/aia/prices-listed.json"
     cache.parent.mkdir(parents=True)
     cache.write_text('{"installed": ')
     assert aia("--list-models", "gemini/gemini-3.8-flash").returncode == 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import signal
 import sys
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from aia import (
     Session,
     SessionStarted,
     data_dir,
+    decode,
     did_you_mean,
     hookimpl,
     write_whole,
@@ -26,19 +27,24 @@ LONGEST_KEY = 16_384
 
 def file() -> Path:
     """Not beside the config file, which people share and keep in git."""
-    return data_dir() / "keys.json"
+    return data_dir() / "keys"
 
 
 def stored() -> dict[str, str]:
-    """The keys, by provider."""
+    """The keys by provider, from lines of `PROVIDER=KEY`."""
     try:
-        keys = json.loads(file().read_bytes())
+        text = decode(file().read_bytes(), str(file()))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, ValueError) as error:
-        raise AiaError(f"Cannot read the keys in {file()}: {error}.") from None
-    if not isinstance(keys, dict) or not all(isinstance(key, str) for key in keys.values()):
-        raise AiaError(f"{file()} must hold a JSON object with a key for each provider.")
+    except OSError as error:
+        raise AiaError(f"Cannot read {file()}: {error.strerror}.") from None
+    keys = {}
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        if line and not line.startswith("#"):
+            provider, sign, key = line.partition("=")
+            if not sign:
+                raise AiaError(f"{file()}, line {number}: expected PROVIDER=KEY.")
+            keys[provider.strip().lower()] = key.strip()
     return keys
 
 
@@ -47,9 +53,10 @@ def set_key(session: Session, provider: str) -> None:
     check_provider(session, provider)
     key = read_key(provider)
     keys = stored() | {provider: key}
+    lines = "".join(f"{name}={each}\n" for name, each in keys.items())
     try:
         file().parent.mkdir(parents=True, exist_ok=True)
-        write_whole(file(), json.dumps(keys, indent=2).encode() + b"\n")
+        write_whole(file(), lines.encode())
     except OSError as error:
         raise AiaError(f"Cannot write {file()}: {error.strerror}.") from None
     session.notice(f"The key for {provider} is saved in {file()}.")
@@ -74,13 +81,17 @@ def read_key(provider: str) -> str:
     """From the keyboard, unseen, or from a pipe."""
     from getpass import getpass
 
+    # The event loop's own handler of Ctrl+C cannot run while this waits.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         if sys.stdin.isatty():
             key = getpass(f"Key for {provider} (it is not shown): ").strip()
         else:
-            key = sys.stdin.buffer.read(LONGEST_KEY + 1).decode("utf-8-sig", "replace").strip()
-    except EOFError:
+            key = decode(sys.stdin.buffer.read(LONGEST_KEY + 1), "The key").strip()
+    except (EOFError, KeyboardInterrupt):
         key = ""
+    finally:
+        signal.signal(signal.SIGINT, handler)
     if not key:
         raise AiaError("No key was given, so nothing is changed.")
     if not (key.isascii() and key.isprintable()) or " " in key or len(key) > LONGEST_KEY:

@@ -35,14 +35,14 @@ THEIR_NAMES = {
 }
 
 
-def as_of(model: Model, entry: Row, moment: datetime) -> Row:
+def as_of(model: Model, entry: Row, moment: datetime, shelf: str = "used") -> Row:
     """The entry with that day's rates, if its own are those of one of the model's periods.
 
     If they are not, the table knows a price that the history does not, and it stands.
     """
     if "scheduled_pricing" in entry:
         return entry
-    history = learn([model])[f"{model.vendor}/{model.id}"]
+    history = learn([model], shelf)[f"{model.vendor}/{model.id}"]
     listed = next((rates for _, rates in reversed(history) if _is_listed(rates, entry)), None)
     if listed is None:
         return entry
@@ -64,12 +64,13 @@ def _is_listed(rates: dict[str, float], entry: Row) -> bool:
     return all(math.isclose(rates.get(RATES[key], -1), (entry.get(key) or 0) * 1e6) for key in keys)
 
 
-def learn(models: Iterable[Model]) -> dict[str, list[Period]]:
+def learn(models: Iterable[Model], shelf: str) -> dict[str, list[Period]]:
     """The periods of these models and of earlier ones, oldest first, by `vendor/id`.
 
-    They are kept on disk, since the library takes 70 ms to import.
+    They are kept on disk, since the library takes 70 ms to import. A listing has a `shelf` of its
+    own, or every answer would read its thousands of models.
     """
-    file = cache_dir() / "price-history.json"
+    file = cache_dir() / f"prices-{shelf}.json"
     known = _saved(file)
     new = {
         f"{vendor}/{id}": _look_up(vendor, id) for _, vendor, id in models if f"{vendor}/{id}" not in known

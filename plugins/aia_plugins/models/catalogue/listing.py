@@ -57,9 +57,11 @@ def _listed_rows(session: Session, words: str) -> list[tuple[str, ...]]:
         for name, entry in table.chat_models()
         if matches_terms(f"{name} {_notes(entry)}", words)
     }
-    history.learn(found)
+    history.learn(found, "listed")
     now = prices.moment(0)
-    return [_row(session, model, history.as_of(model, entry, now)) for model, entry in found.items()]
+    return [
+        _row(session, model, history.as_of(model, entry, now, "listed")) for model, entry in found.items()
+    ]
 
 
 def _other_rows(session: Session, words: str) -> list[tuple[str, ...]]:
