@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Container
+from functools import cache
 from pathlib import Path
 
 from aia.base.errors import AiaError
@@ -66,7 +67,7 @@ def git_command(
         environment["GIT_DIR"] = str(git_dir)
     if top := folder.resolve() if git_dir else git_root(folder):
         environment["GIT_WORK_TREE"] = str(top)  # core.worktree could name any folder
-    start = ["git", "--no-pager", "--no-optional-locks", "-C", str(folder)]
+    start = [_program(environment["PATH"]), "--no-pager", "--no-optional-locks", "-C", str(folder)]
     for setting in _SETTINGS:
         start += ["-c", setting]
     if subcommand not in _FREE_OF_FILTERS:
@@ -85,6 +86,14 @@ def git(
     """The output of `git_command`. It blocks. An exit status that is not in `ok` raises `AiaError`."""
     arguments, environment = git_command(folder, subcommand, *words, git_dir=git_dir)
     return _output(arguments, environment, subcommand, ok, input)
+
+
+@cache
+def _program(path: str) -> str:
+    """It is looked up once, so that a `git` which a sandboxed command leaves on the PATH is not run."""
+    import shutil
+
+    return shutil.which("git", path=path) or "git"
 
 
 def _environment() -> dict[str, str]:

@@ -31,7 +31,8 @@ def test_a_full_build(chat):
         text == f"print({path!r})\n" and f"`{path}`: written" in report for path, text in files.items()
     )
     assert "Prose of Tobor." in report and "Prose of layer4 lead." in report
-    assert screen.endswith(f"Integration report: {root}/INTEGRATION_REPORT.md\nBuild complete: {root}\n")
+    assert f"Integration report: {root}/INTEGRATION_REPORT.md\n" in screen
+    assert screen.endswith(f"Build complete: {root}\n")
     for request in (request for request in chat.requests if request.robot.startswith("coder")):
         for fact in ("TaskFlow", "Flask 3", "store.load(id: int) -> Task", "part4/file3.py: Purpose 4.3"):
             assert fact in seen(request)

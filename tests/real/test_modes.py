@@ -66,7 +66,8 @@ LAYER = {"name": "app", "responsibility": "Greets", "files": [{"path": "hello.py
 
 
 async def plan(session, request):
-    yield json.dumps({"stack": "Python 3", "interfaces": "None", "layers": [LAYER], "left_out": ""})
+    design = {"stack": "Python 3", "interfaces": "None", "layers": [LAYER], "check": "", "left_out": ""}
+    yield json.dumps(design)
 
 
 def declines(session, request):

@@ -18,6 +18,7 @@ def design(layers=3, files=2):
             }
             for n in range(layers)
         ],
+        "check": "true",
         "left_out": "",
     }
 

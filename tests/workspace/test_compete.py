@@ -87,7 +87,7 @@ def test_with_no_terminal_the_output_is_a_patch(chat, plays, write, content):
     write("my notes", content)
     others = [call("edit", path="my notes", old="two", new="2"), call("run", command="mv AGENTS.md new.md")]
     result = chat.command(
-        "-w", "-m", plays(a=[change("a + b"), *others]), "--mode", f"compete {CHECK}", "fix"
+        "-w", "-m", plays(a=[change("a + b"), *others]), "--mode", f"compete {CHECK}", "fix it"
     )
     assert result.returncode == 0 and Path("calc.py").read_text() == BUGGY
     plain_git("apply", input=result.stdout.encode())
@@ -105,7 +105,7 @@ def test_a_copy_is_at_the_workspaces_path_with_ignored_folders_read_only(chat, p
 
 
 def test_when_nothing_passes_the_run_fails(chat, plays):
-    result = chat.command("-w", "-m", plays(a=change("a * b")), "--mode", f"compete {CHECK}", "fix")
+    result = chat.command("-w", "-m", plays(a=change("a * b")), "--mode", f"compete {CHECK}", "fix it")
     assert result.returncode == 1 and "No attempt passed" in result.stderr
 
 

@@ -15,7 +15,7 @@ def test_without_the_flag_nothing_of_the_directory_is_sent(chat, repository):
 
 
 def test_robots_are_told_the_layout_with_agents_md(chat, repository):
-    chat.command("-w", "hello")
+    chat.command("-w", "say hello")
     system = chat.requests[0].system
     assert "tests/ (test_calc.py)" in system and "Keep functions short." in system
     assert "build/" not in system
@@ -24,7 +24,7 @@ def test_robots_are_told_the_layout_with_agents_md(chat, repository):
 def test_agents_md_is_not_followed_outside(chat, repository, scratch_home, write):
     Path("AGENTS.md").unlink()
     Path("AGENTS.md").symlink_to(write(scratch_home / "notes", "private-word"))
-    assert "AGENTS.md is left out" in chat.command("-w", "hello").stderr
+    assert "AGENTS.md is left out" in chat.command("-w", "say hello").stderr
     assert "private-word" not in chat.requests[0].system
 
 
@@ -36,7 +36,7 @@ def test_the_directive_turns_it_on_then_off(chat, repository):
 
 def test_the_home_folder_is_refused(chat, scratch_home, monkeypatch):
     monkeypatch.chdir(scratch_home)
-    result = chat.command("-w", "hello")
+    result = chat.command("-w", "say hello")
     assert result.returncode and "is your home folder" in result.stderr
     assert not chat.requests
 

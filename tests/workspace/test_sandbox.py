@@ -16,7 +16,7 @@ def run(sandboxed, use):
 
 def test_with_no_bubblewrap_it_refuses(chat, repository, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    result = chat.command("--sandbox", "hello")
+    result = chat.command("--sandbox", "say hello")
     assert result.returncode and "apt install bubblewrap" in result.stderr
     assert not chat.requests
 
@@ -92,3 +92,18 @@ def test_a_change_past_the_size_is_named(chat, run, write):
     chat.session.settings.set("workspace.copy_mb", 0.01)
     run("echo >> big")
     assert "changed big, past the size that /undo covers" in chat.screen
+
+
+@pytest.mark.parametrize(
+    "command", ["touch conf/CACHEDIR.TAG", "touch conf/pyvenv.cfg", "mv conf node_modules", "chmod 111 conf"]
+)
+def test_a_key_stays_hidden_whatever_its_folder_comes_to_look_like(run, write, command):
+    write("conf/.env", "private-word")
+    run(command)
+    assert "private-word" not in run("cat conf/.env node_modules/.env")
+    os.chmod("conf", 0o755)
+
+
+def test_a_change_shows_even_in_a_folder_that_is_marked_as_a_cache(chat, run):
+    run("touch tests/CACHEDIR.TAG; echo more >> tests/test_calc.py")
+    assert "+more" in chat.type("/diff")

@@ -21,5 +21,6 @@ def aia_modes() -> list[Mode]:
             ("orch",),
             title="Orchestration",
             arm=lambda *_: "Orchestration mode enabled. Your next prompt is the application requirements.",
+            changes_files=True,
         )
     ]

@@ -9,6 +9,7 @@ from aia import (
     AiaError,
     Incomplete,
     Plan,
+    Refused,
     Robot,
     Step,
     Turn,
@@ -21,6 +22,7 @@ from aia import (
 )
 
 from . import prompts
+from .check import Check
 from .files import REPORT, BuildDirectory, content, identity, tidy
 
 MOST_LAYERS = 5
@@ -83,6 +85,9 @@ class Build:
         for layer in self.left_out:
             layer.problem = f"left out: a build has at most {MOST_LAYERS} layers"
         self.directory = BuildDirectory()
+        self.check = Check(self, design["check"])
+        self.added: list[File] = []
+        """By repairs, beyond the plan."""
         self.plan = Plan(turn.session, "orchestrate", turn.prompt, ())
         self.facts = {
             "requirements": tagged("requirements", turn.prompt),
@@ -92,10 +97,10 @@ class Build:
 
     @property
     def files(self) -> list[File]:
-        return [file for layer in (*self.layers, *self.left_out) for file in layer.files]
+        return [*(file for layer in (*self.layers, *self.left_out) for file in layer.files), *self.added]
 
     async def run(self) -> None:
-        turn, overview = self.turn, ""
+        turn = self.turn
         turn.show(f"Plan with {counted(len(self.layers), 'layer')}:")
         for number, layer in enumerate(self.layers, 1):
             turn.show(
@@ -107,6 +112,7 @@ class Build:
             if not self.directory.root:
                 cause = self.files[0].problem if self.files else "the plan names none"
                 raise AiaError(f"no file was written: {cause}")
+            await self.check.run()
             overview = await self.integrate()
         except BaseException as error:
             if self.directory.root:  # what was paid for stays, with a record of how far it got
@@ -114,11 +120,25 @@ class Build:
                 turn.show(f"Build stopped. What was written is in {self.directory.root}")
             raise
         turn.reply(f"In `{self.directory.root}`:\n\n{self.inventory()}", heading="## Files")
+        turn.reply(self.check.report, heading="## Check")
         self.write_report(overview)
+        self.conclude()
+
+    def conclude(self) -> None:
+        turn = self.turn
+        session = turn.session
+        root = self.directory.root
         if lacking := sum(bool(file.problem) for file in self.files):
             problem = f"{lacking} of {len(self.files)} files failed or were cut short. The report lists them."
-            turn.session.report(AiaError(problem))
-        turn.show(f"Build complete: {self.directory.root}")
+            session.report(AiaError(problem))
+        if session.conversing and (service := session.service("workspace")):
+            workspace = service(session)
+            if not workspace.holds(root):
+                workspace.enter(root)
+        if self.check.failed:
+            session.report(AiaError(f"The build fails its check. It is in {root}"))
+        else:
+            turn.show(f"Build complete: {root}")
 
     async def build_layer(self, layer: Layer) -> None:
         lead = self.robot(f"{layer.name} lead")
@@ -164,6 +184,7 @@ class Build:
 
         def save(reply: str) -> None:
             text = content(reply, file.path)
+            self.refuse_placeholder(text, file.path)
             self.directory.write(file.path, text)
             file.text = text
 
@@ -179,6 +200,30 @@ class Build:
         await self.plan.add(step)
         file.problem = await self.failure(file.path, write())
 
+    def repair(self, path: str, text: str) -> bool:
+        """Gives a file new content, or writes a missing one. Returns whether that changed anything."""
+        self.refuse_placeholder(text, path)
+        same = [file for file in self.files if identity(file.path) == identity(path)]
+        accepted = [file for layer in self.layers for file in layer.accepted]
+        file = next((each for each in same if each in accepted or each.text is not None), None)
+        if file is None:
+            self.directory.claim(path)
+            file = same[0] if same else File(path, "")
+        if file.text == text:
+            return False
+        self.directory.write(file.path, text, replacing=file.text)
+        file.text = text
+        file.problem = ""
+        if not same:
+            self.added.append(file)
+        return True
+
+    def refuse_placeholder(self, text: str, path: str) -> None:
+        try:
+            self.turn.session.refuse_placeholder(text, path)
+        except Refused as error:  # it holds for this file only, and the others are still worth having
+            raise AiaError(str(error).rstrip(".")) from error
+
     async def summarize(self, lead: Robot, layer: Layer) -> None:
         files = (tagged("file", file.text or "", path=file.path, state=file.state) for file in layer.files)
         layer.summary = await lead.ask(
@@ -192,7 +237,10 @@ class Build:
             tagged("summary", layer.summary, layer=layer.name) for layer in self.layers if layer.summary
         )
         brief = prompts.INTEGRATE.format(
-            summaries="\n\n".join(summaries), files=tagged("files", self.inventory()), **self.facts
+            summaries="\n\n".join(summaries),
+            files=tagged("files", self.inventory()),
+            check=tagged("check", self.turn.session.secrets.hide_from_model(self.check.report)),
+            **self.facts,
         )
         error = await self.failure(
             "The report", self.turn.answer(chief, brief, heading="# Integration report")
@@ -207,11 +255,13 @@ class Build:
         for layer in (*self.layers, *self.left_out):
             lines.append(f"- **{layer.name}**" + (f" ({layer.problem})" if layer.problem else ""))
             lines += [f"  - `{shorten(file.path, 200)}`: {shorten(file.state, 300)}" for file in layer.files]
+        lines += [f"- `{file.path}`: added by a repair" for file in self.added]
         return "\n".join(lines)
 
     def write_report(self, overview: str) -> None:
         summaries = [f"## Layer: {layer.name}\n\n{layer.summary}" for layer in self.layers if layer.summary]
-        parts = ["# Integration report", overview, "## Files", self.inventory(), *summaries]
+        records = ["## Files", self.inventory(), "## Check", self.check.report]
+        parts = ["# Integration report", overview, *records, *summaries]
         text = self.turn.session.secrets.redact("\n\n".join(parts)) + "\n"
         try:
             self.turn.show(f"Integration report: {self.directory.write(REPORT, text)}")
@@ -230,7 +280,8 @@ class Build:
 
 
 def _quoted(design: dict[str, Any], layers: list[Layer]) -> str:
-    parts = [tagged(key, design[key]) for key in ("stack", "interfaces", "left_out") if design[key].strip()]
+    keys = ("stack", "interfaces", "check", "left_out")
+    parts = [tagged(key, design[key]) for key in keys if design[key].strip()]
     for layer in layers:
         files = (f"- {file.path}: {file.about}" for file in layer.planned)
         parts.append(tagged("layer", "\n".join([layer.responsibility, *files]), name=layer.name))

@@ -8,16 +8,15 @@ import time
 import unicodedata
 from pathlib import Path, PurePosixPath
 
-from aia import AiaError
+from aia import AiaError, CodeBlock, code_blocks, write_whole
 
 REPORT = "INTEGRATION_REPORT.md"
 
-_FENCE = re.compile(r"^(`{3,}+|~{3,}+)[ \t]*+([^`\n]*+)$", re.MULTILINE)
 _PROSE = (".md", ".markdown", ".mdx", ".rst")
 
 
 class BuildDirectory:
-    """A new directory in the current one, made at the first write. Nothing in it is ever replaced."""
+    """A new directory in the current one, made at the first write. Only a repair replaces a file."""
 
     def __init__(self) -> None:
         self.root: Path | None = None
@@ -37,12 +36,20 @@ class BuildDirectory:
             raise AiaError("another file has this path")
         self._taken.add(parts)
 
-    def write(self, path: str, text: str) -> Path:
+    def write(self, path: str, text: str, replacing: str | None = None) -> Path:
+        """Writes a new file, or one that still holds the text `replacing`."""
         try:
             file = self._made() / path
+            if file.resolve() != file:  # the check has run code here
+                raise AiaError(f"cannot write {path}: a link is in its way")
             file.parent.mkdir(parents=True, exist_ok=True)
-            with file.open("x", encoding="utf-8", newline="") as opened:
-                opened.write(text)
+            if replacing is None:
+                with file.open("x", encoding="utf-8", newline="") as opened:
+                    opened.write(text)
+            elif file.is_file() and file.read_bytes() == replacing.encode():
+                write_whole(file, text.encode(), file.stat().st_mode & 0o777)
+            else:
+                raise AiaError(f"{path} has changed since it was written")
             if text.startswith("#!"):
                 mode = file.stat().st_mode
                 file.chmod(mode | (mode & 0o444) >> 2)
@@ -76,33 +83,22 @@ def content(reply: str, path: str) -> str:
     """The file in a reply: what its fence holds, without the words around it. Inner fences stay."""
     reply = reply.replace("\r\n", "\n")
     prose = path.lower().endswith(_PROSE)
-    later = _FENCE.finditer(reply)
-    opening = next(later, None)
-    if opening is None or not _wraps_the_file(opening, prose):
+    blocks = code_blocks(reply)
+    first = next(blocks, None)
+    if first is None or not _wraps_the_file(first, reply[: first.start].strip(), prose):
         return reply.strip("\n") + "\n"
-    fences = [fence for fence in later if fence[1].startswith(opening[1])]
-    closing = _closing(fences, prose)
-    body = reply[opening.end() + 1 : closing.start() if closing else None]
+    body = first.code
+    rest = [block for block in blocks if block.fence.startswith(first.fence)]
+    # More bare fences, the last at the very end, mean that what seemed to close it opened a block inside.
+    bare = rest and not any(block.language for block in rest) and not reply[rest[-1].end :].strip()
+    if rest and rest[-1].closed and (prose or bare):
+        body = reply[reply.index("\n", first.start) + 1 : reply.rindex("\n", 0, rest[-1].end) + 1]
     return body if body.endswith("\n") or not body else body + "\n"
 
 
-def _wraps_the_file(fence: re.Match[str], prose: bool) -> bool:
-    before = fence.string[: fence.start()].strip()
+def _wraps_the_file(block: CodeBlock, before: str, prose: bool) -> bool:
     if prose:  # which may have code blocks of its own, even at its start
-        named = fence[2].strip().lower() in ("markdown", "md", "mdx", "rst") or fence[1] == "````"
-        return (named and not before.startswith("#") and "\n" not in before) or not (before or fence[2])
+        named = block.language in ("markdown", "md", "mdx", "rst") or block.fence == "````"
+        return (named and not before.startswith("#") and "\n" not in before) or not (before or block.language)
     # A code block in a docstring or a here-document has code before it, not a sentence.
     return not re.search(r"\"\"\"|'''|<<|/\*|^#!|[{(;=]$", before, re.MULTILINE)
-
-
-def _closing(fences: list[re.Match[str]], prose: bool) -> re.Match[str] | None:
-    """`None` if the reply stopped inside the block."""
-    depth = 1
-    for number, fence in enumerate(fences):
-        depth += 1 if fence[2] else -1
-        if depth == 0:
-            rest = fences[number + 1 :]
-            # More bare fences, the last at the very end, mean that this one opened a block in the file.
-            inner = rest and not any(each[2] for each in rest) and not fence.string[rest[-1].end() :].strip()
-            return rest[-1] if rest and (prose or inner) else fence
-    return None

@@ -19,6 +19,9 @@ configuration keys and environment variables.
 - layers: each with its files. A path is relative to the project's root, uses forward slashes and \
 appears once. List every file that the application needs in order to run, including the dependency \
 manifest and the entry point, because no other file will exist.
+- check: one shell command, run from the project's root, that exits with 0 only if the application works: \
+its tests, or at least an import of its entry point. It must end by itself, ask nothing and install nothing, \
+since it may have no network.
 
 If the requirements need more files than that, plan a smaller application that works, and say in \
 left_out what is missing. If the message does not ask for anything to be built, return no layers."""
@@ -33,6 +36,7 @@ DESIGN = {
             "files": [{"path": "Relative to the project's root", "purpose": "What the file holds"}],
         }
     ],
+    "check": "A shell command that succeeds only if the application works",
     "left_out": "Requirements that the plan does not meet, or an empty text",
 }
 
@@ -88,6 +92,28 @@ and what it uses from other layers, with exact names. List every departure from 
 interfaces, every bug that you can see, and anything unfinished. Nothing has been run, so do not \
 claim that anything works. Be brief."""
 
+REPAIR = """\
+You are the architect of this application. Its files are written, and its check has failed.
+
+{requirements}
+
+{design}
+
+{files}
+
+{inventory}
+
+{run}
+
+Find the cause, and look for every other place that has the same mistake. Send the whole new content of \
+each file that must change or is missing, and no other. Mend the application: never weaken a test to make \
+it pass. If the cause is not in the files, such as a library that is not installed, say so and send none."""
+
+REPAIRED = {
+    "cause": "Why the check failed, in one sentence",
+    "files": [{"path": "Relative to the project's root", "content": "The whole file, with no code fence"}],
+}
+
 INTEGRATE = """\
 You are the architect of this application, and the build is over.
 
@@ -99,8 +125,10 @@ You are the architect of this application, and the build is over.
 
 {files}
 
+{check}
+
 Write the integration report in Markdown, with no title, under these `##` headings: What was built; \
 How to run it, with exact commands; Mismatches, where you compare what each layer provides with what \
 the others use, and give the file and the fix for each; What is missing, against the requirements. \
-Nothing has been run or tested, so do not claim that anything works. The list of files is added after \
-your text, so do not repeat it."""
+The summaries are from before any repair. Only the check can have been run, so claim no more than its \
+record shows. That record and the list of files are added after your text, so do not repeat them."""

@@ -57,6 +57,8 @@ def missing_folders(path: Path) -> tuple[Path, ...]:
 
 def put(path: Path, version: Version | None, made_for_it: Sequence[Path] = ()) -> None:
     """Makes the file so, whole or not at all. If that deletes it, the folders made for it go too."""
+    if os.path.realpath(path.parent) != str(path.parent):
+        raise AiaError(f"Cannot write {path}: a link has taken the place of one of its folders.")
     try:
         if version is None:
             path.unlink(missing_ok=True)
@@ -118,14 +120,15 @@ def _decoded(version: Version | None) -> Version | None:
 def _diff(changes: Sequence[Change], root: Path, *options: str, attributes: str = "!diff") -> bytes:
     """Git compares two scratch trees. Unlike difflib, it is quick on large files and knows modes."""
     with TemporaryDirectory(prefix="aia-diff-") as scratch:
-        folder = Path(scratch)
+        folder = Path(scratch).resolve()
         git_dir = empty_repository(folder / "git")
         (git_dir / "info/attributes").write_text(f"* -text -ident -working-tree-encoding {attributes}\n")
         for side in "ab":
             (folder / side).mkdir()
         for change in changes:
             name = change.path.relative_to(root if change.path.is_relative_to(root) else "/")
-            put(folder / "a" / name, change.before)
-            put(folder / "b" / name, change.after)
+            for side, version in (("a", change.before), ("b", change.after)):
+                if version:
+                    put(folder / side / name, version)
         words = ["--no-index", "--no-prefix", "--no-renames", *options, "a", "b"]
         return git(folder, "diff", *words, ok=(0, 1), git_dir=git_dir)

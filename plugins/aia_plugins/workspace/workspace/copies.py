@@ -39,9 +39,8 @@ class Original:
                 "The setting workspace.copy_mb raises the limit."
             )
         self.snapshot = Snapshot(survey, names, workspace.room, None)
-        # Each copy builds its own caches, since a build cannot write to one that is mounted.
-        mounted = self.not_copied.intersection([*survey.files, *survey.folders]).difference(survey.caches)
-        self.mounted = sorted(mounted)
+        # Caches are not among these. Each copy builds its own, since one that is mounted is read-only.
+        self.mounted = sorted(self.not_copied.intersection([*survey.files, *survey.folders]))
 
 
 def is_within(name: str, names: set[str]) -> bool:
@@ -116,19 +115,16 @@ class Copy(Workspace):
 
     def _proposal(self, filled: Survey) -> Proposal:
         original = self._original
-        now = Survey(self.folder)
+        now = Survey(self.folder, filled)
         new = now.files.keys() - filled.files.keys()
         # Mounts leave empty files behind, and commands leave what Git ignores.
-        mounts = {
-            *original.not_copied,
-            *original.snapshot.survey.repositories,
-            *original.snapshot.survey.sockets,
-        }
+        survey = original.snapshot.survey
+        mounts = {*original.not_copied, *survey.repositories, *survey.special}
         for name in self.ignored(new) | {name for name in new if is_within(name, mounts)}:
             del now.files[name]
-        changes, too_large = original.snapshot.changes(filled, now, self.room)
-        if too_large:
-            raise AiaError(f"{shorten(', '.join(too_large))} is too large to apply (workspace.copy_mb).")
+        changes, unrecorded = original.snapshot.changes(filled, now, self.room)
+        if unrecorded:
+            raise AiaError(f"{shorten(', '.join(unrecorded))} is too large to apply (workspace.copy_mb).")
         return Proposal(original.workspace, changes)
 
 

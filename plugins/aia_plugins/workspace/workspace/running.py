@@ -61,17 +61,18 @@ async def _sandboxed(workspace: Workspace, survey: Survey, command: str, seconds
 async def _recorded(workspace: Workspace, command: str, seconds: float) -> Result:
     """Nobody approved it, so what it changes goes in the journal, even if it is cancelled."""
     session = workspace.session
-    before = await in_thread(Survey, workspace.root)
-    snapshot = await in_thread(Snapshot, before, before.files, workspace.room, workspace.snapshot)
+    last = workspace.snapshot
+    before = await in_thread(Survey, workspace.root, last and last.survey)
+    snapshot = await in_thread(Snapshot, before, before.files, workspace.room, last)
     workspace.snapshot = snapshot
     try:
         return await _sandboxed(workspace, before, command, seconds)
     finally:
-        now = Survey(workspace.root)
-        changes, too_large = snapshot.changes(before, now, workspace.room)
+        now = Survey(workspace.root, before)
+        changes, unrecorded = snapshot.changes(before, now, workspace.room)
         journal_of(session).record(changes)
-        if too_large:
-            names = shorten(", ".join(too_large), 200)
+        if unrecorded:
+            names = shorten(", ".join(unrecorded), 200)
             session.warn(f"The command changed {names}, past the size that /undo covers (workspace.copy_mb).")
         for name in set(now.repositories) - set(before.repositories):
             session.warn(f"The command made {name}. Git runs what its config names, so read that first.")

@@ -53,18 +53,36 @@ def command_line(workspace: Workspace, survey: Survey, mounted: Iterable[str] = 
     for path in visible:
         words += ["--ro-bind", str(path), str(path)]
     words += ["--bind", str(workspace.folder), str(root)]
-    for name in dict.fromkeys([*mounted, *survey.repositories, *survey.packages, *_on_the_path(workspace)]):
-        if _is_plain(root / name) and _is_plain(workspace.folder / name):
-            words += ["--ro-bind", str(root / name), str(root / name)]
-    for name in [*survey.keys, *survey.sockets]:
-        if _is_plain(root / name) and _is_plain(workspace.folder / name):
-            words += _hidden(root / name)
-        elif not workspace.is_copy and (target := workspace.locate(name)).is_relative_to(root):
-            words += _hidden(target)
+    words += _guards(workspace, survey, mounted)
     for path in [*workspace.aias_own, *(Path("/etc", name) for name in _SYSTEM_KEYS)]:
         for place in _places_of(path, [*visible, root]):
             words += _hidden(place)
     return [*words, "--remount-ro", "/", "--chdir", str(root), "--"]
+
+
+def _guards(workspace: Workspace, survey: Survey, mounted: Iterable[str]) -> list[str]:
+    """The mounts that make parts of the workspace read-only, and hide others."""
+    root = workspace.root
+
+    def usable(names: Iterable[str]) -> list[str]:
+        return sorted(
+            name for name in set(names) if _is_plain(root / name) and _is_plain(workspace.folder / name)
+        )
+
+    read_only = usable([*mounted, *survey.repositories, *survey.packages, *_on_the_path(workspace)])
+    # A link with a key's name stands for the file that it leads to.
+    targets = (Path(os.path.realpath(root / name)) for name in [*survey.keys, *survey.special])
+    hidden = usable(str(path.relative_to(root)) for path in targets if root in path.parents)
+    words = []
+    if not workspace.is_copy:
+        # A mount point cannot be renamed, so no command can carry a guarded name out of the next survey.
+        for folder in sorted({each for name in [*read_only, *hidden] for each in Path(name).parents[:-1]}):
+            words += ["--bind", str(root / folder), str(root / folder)]
+    for name in read_only:
+        words += ["--ro-bind-try", str(root / name), str(root / name)]
+    for name in hidden:
+        words += _hidden(root / name)
+    return words
 
 
 def _program(workspace: Workspace) -> str:

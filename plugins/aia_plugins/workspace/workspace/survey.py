@@ -6,7 +6,8 @@ import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,9 @@ from aia import AiaError, is_key_file
 
 from .changes import Change, Version, version_at
 
-MOST_ENTRIES = 100_000
+MOST_ENTRIES = 200_000
+_LIBRARIES = ("node_modules", "site-packages")
+"""They are not entered: they are large, and their certificates are nobody's keys."""
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox")
 
 
@@ -30,65 +33,73 @@ class Stamp(NamedTuple):
 class Survey:
     """One walk of a folder. Names start at the folder, and no link is followed."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, last: Survey | None = None) -> None:
         self.folder = folder
         self.files: dict[str, Stamp] = {}
+        """Those whose changes count: all but packages and caches."""
         self.folders: set[str] = set()
         self.repositories: list[str] = []
         """Each `.git`."""
         self.packages: list[str] = []
-        """Folders of installed packages, such as `.venv`. They are not entered, and nor are caches."""
-        self.caches: list[str] = []
-        self.sockets: list[str] = []
-        pending = [""]
+        """Folders of installed packages, such as `.venv`."""
+        self.special: list[str] = []
+        """Sockets, pipes, and folders that cannot be listed."""
+        self._all_files: dict[str, Stamp] = {}
+        self._entries = 0
+        # A command must not hide its changes by making a folder look like a cache.
+        self._counted_before = last.folders if last else set()
+        pending = [("", True)]
         while pending:
-            pending += self._visit(pending.pop())
+            pending += self._visit(*pending.pop())
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         root = f"{self.folder}/"
-        return [name for name, stamp in self.files.items() if _holds_keys(root + name, stamp)]
+        return [name for name, stamp in self._all_files.items() if _holds_keys(root + name, stamp)]
 
-    def _visit(self, prefix: str) -> list[str]:
+    def _visit(self, folder: str, counts: bool) -> list[tuple[str, bool]]:
+        """Notes what a folder holds, and returns the folders in it."""
+        base = folder.rpartition("/")[2]
         try:
-            entries = {entry.name: entry for entry in os.scandir(self.folder / prefix)}
+            entries = {} if base in _LIBRARIES else self._scan(folder)
         except OSError:
-            # A command could make it readable again, so it is guarded as a whole.
-            self.packages.append(prefix[:-1])
+            self.special.append(folder)
             return []
-        if len(entries) + len(self.files) + len(self.folders) > MOST_ENTRIES:
-            raise AiaError(
-                f"The workspace holds more than {MOST_ENTRIES:,} files. Start AIA in a part of it."
-            )
-        if prefix and ("pyvenv.cfg" in entries or "conda-meta" in entries):
-            self.packages.append(prefix[:-1])
-            return []
-        if prefix and "CACHEDIR.TAG" in entries:
-            self.caches.append(prefix[:-1])
-            return []
-        return [f"{prefix}{name}/" for name, entry in entries.items() if self._note(prefix + name, entry)]
+        if counts and folder and folder not in self._counted_before:
+            if base in _LIBRARIES or "pyvenv.cfg" in entries or "conda-meta" in entries:
+                self.packages.append(folder)
+                counts = False
+            elif base in _CACHES or "CACHEDIR.TAG" in entries:
+                counts = False
+        if counts and folder:
+            self.folders.add(folder)
+        below = []
+        for entry in entries.values():
+            name = f"{folder}/{entry.name}" if folder else entry.name
+            if entry.name.casefold() == ".git":
+                self.repositories.append(name)
+            elif entry.is_dir(follow_symlinks=False):
+                below.append((name, counts))
+            else:
+                with suppress(OSError):  # it has just gone
+                    self._note_file(name, entry.stat(follow_symlinks=False), counts)
+        return below
 
-    def _note(self, name: str, entry: os.DirEntry[str]) -> bool:
-        """Whether it is a folder to enter."""
-        if entry.name.casefold() == ".git":
-            self.repositories.append(name)
-        elif not entry.is_dir(follow_symlinks=False):
-            with suppress(OSError):  # it has just gone
-                self._note_file(name, entry.stat(follow_symlinks=False))
-        elif entry.name == "node_modules":
-            self.packages.append(name)
-        elif entry.name in _CACHES:
-            self.caches.append(name)
-        else:
-            self.folders.add(name)
-            return True
-        return False
+    def _scan(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        with os.scandir(self.folder / folder) as scan:
+            entries = {entry.name: entry for entry in islice(scan, MOST_ENTRIES + 1)}
+        self._entries += len(entries)
+        if self._entries > MOST_ENTRIES:
+            raise AiaError(f"The workspace holds more than {MOST_ENTRIES:,} files. Start in a part of it.")
+        return entries
 
-    def _note_file(self, name: str, status: os.stat_result) -> None:
-        if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-            self.files[name] = Stamp(status.st_size, status.st_mode, status.st_ino, status.st_ctime_ns)
-        else:
-            self.sockets.append(name)
+    def _note_file(self, name: str, status: os.stat_result, counts: bool) -> None:
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+            self.special.append(name)
+            return
+        self._all_files[name] = Stamp(status.st_size, status.st_mode, status.st_ino, status.st_ctime_ns)
+        if counts:
+            self.files[name] = self._all_files[name]
 
 
 @lru_cache(MOST_ENTRIES)
@@ -115,25 +126,24 @@ class Snapshot:
                     self.versions[name] = version
 
     def changes(self, before: Survey, now: Survey, room: float) -> tuple[list[Change], list[str]]:
-        """What differs between two surveys, of its folder or a copy; and the names too large to record."""
+        """What differs between two surveys, of its folder or a copy; and the names that it cannot record."""
         root = self.survey.folder
         changes = []
-        too_large = []
+        unrecorded = []
         for name in sorted(before.files.keys() | now.files.keys()):
             stamp = now.files.get(name)
-            # A folder that has come to look like a cache was not entered, and its files are still there.
-            if stamp == before.files.get(name) or not (stamp or _is_gone(now.folder / name)):
+            if stamp == before.files.get(name):
                 continue
             if (name in before.files and name not in self.versions) or (stamp and stamp.size > room):
-                too_large.append(name)
+                unrecorded.append(name)
                 continue
             room -= stamp.size if stamp else 0
-            after = version_at(now.folder / name) if stamp else None
+            try:
+                after = version_at(now.folder / name) if stamp else None
+            except OSError:
+                unrecorded.append(name)
+                continue
             if after != self.versions.get(name):
                 made = (root / each for each in Path(name).parents[:-1] if str(each) not in before.folders)
                 changes.append(Change(root / name, self.versions.get(name), after, tuple(made)))
-        return changes, too_large
-
-
-def _is_gone(path: Path) -> bool:
-    return os.path.realpath(path.parent) != str(path.parent) or not os.path.isfile(path)
+        return changes, unrecorded
