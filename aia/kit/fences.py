@@ -49,19 +49,27 @@ def _closing(opening: re.Match[str]) -> re.Match[str] | None:
     """The fence that balances the opening one. If none does, the first bare one, as in CommonMark."""
     first_bare = None
     depth = 1
-    for fence in _fences_after(opening):
-        is_bare = not fence["info"].strip()
-        if is_bare and not first_bare:
-            first_bare = fence
-        if not is_bare or (depth == 1 and _language(opening) in _MARKDOWN and _is_introduced(fence)):
+    fences = _fences_after(opening)
+    for fence in fences:
+        if not _is_bare(fence):
             depth += 1
+            if depth > _MAX_DEPTH and first_bare:
+                break
+            continue
+        first_bare = first_bare or fence
+        if depth == 1 and _language(opening) in _MARKDOWN and _is_introduced(fence):
+            partner = next(fences, None)
+            if not (partner and _is_bare(partner)):
+                break
+        elif depth == 1:
+            return fence
         else:
             depth -= 1
-        if depth == 0:
-            return fence
-        if depth > _MAX_DEPTH and first_bare:
-            break
     return first_bare
+
+
+def _is_bare(fence: re.Match[str]) -> bool:
+    return not fence["info"].strip()
 
 
 def _fences_after(opening: re.Match[str]) -> Iterator[re.Match[str]]:
@@ -70,7 +78,7 @@ def _fences_after(opening: re.Match[str]) -> Iterator[re.Match[str]]:
         margin = fence["margin"]
         in_line = len(margin) <= len(opening["margin"]) + 3
         is_item = bool(margin.strip(_margin_characters(opening)))
-        if fence["mark"].startswith(opening["mark"]) and in_line and (not is_item or fence["info"].strip()):
+        if fence["mark"].startswith(opening["mark"]) and in_line and not (is_item and _is_bare(fence)):
             yield fence
 
 

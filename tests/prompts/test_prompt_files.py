@@ -124,15 +124,15 @@ def test_an_unknown_key_warns_and_stops_nothing(chat, render):
 def test_front_matter_beats_the_environment_for_its_own_step_and_yields_to_flags(aia, server, prompt):
     prompt(
         "a",
-        "---\nmodel: claude-sonnet-5\ntemperature: 0.9\ntop_p: 0.8\nconfig: {llm: {max_tokens: 50}}\n---\nA",
+        "---\nmodel: gpt-4o\ntemperature: 0.9\ntop_p: 0.8\nconfig: {llm: {max_tokens: 50}}\n---\nA",
     )
     prompt("b", "B")
     aia("a", "--next", "b", "--top-p", "0.5", env={"AIA_LLM__TEMPERATURE": "0.1"})
     aia("-m", "gpt-4.1", "--pipeline", "a,b")
     seen = [(each.model, each.body.get("temperature"), each.body.get("top_p")) for each in server.requests]
-    assert seen[:2] == [("claude-sonnet-5", 0.9, 0.5), ("gpt-4o-mini", 0.1, 0.5)]
+    assert seen[:2] == [("gpt-4o", 0.9, 0.5), ("gpt-4o-mini", 0.1, 0.5)]
     assert seen[2:] == [("gpt-4.1", 0.9, 0.8), ("gpt-4.1", None, None)]
-    assert server.requests[0].body["max_tokens"] == 50
+    assert server.requests[0].body["max_completion_tokens"] == 50
 
 
 def test_a_pipeline_shares_a_conversation_and_names_the_step_that_fails(aia, server, prompt):

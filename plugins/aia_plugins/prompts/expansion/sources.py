@@ -99,11 +99,15 @@ async def include(session: Session, folder: Path, name: str) -> str:
 
 async def _finish(rendering: Rendering, context: _Context) -> str:
     token = _context.set(context)
-    attachments = rendering.session.attachments
+    session = rendering.session
+    attachments = session.attachments
+    waiting_text = session.waiting_text
     try:
         return await rendering.text()
     except BaseException:
-        rendering.session.attachments = attachments  # Or they would go with some later message.
+        # What it attached would otherwise go with some later message.
+        session.attachments = attachments
+        session.waiting_text = waiting_text
         raise
     finally:
         _context.reset(token)
