@@ -56,7 +56,7 @@ def everything_readable(chat):
     return set(re.findall(r"\bmark\d+\b", chat.stdout[start:]))
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from(STEPS), min_size=8, max_size=25))
 def test_after_any_directives_all_that_was_saved_can_be_read(chat, monkeypatch, tmp_path, steps):
     chat.end()

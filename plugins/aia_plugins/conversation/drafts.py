@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from aia import Directive, Draft, Session, Turn, draft_markdown, hookimpl, unabridged
+from aia import Directive, Draft, Message, Session, draft_markdown, hookimpl, unabridged
 
 
 def _last_drafts(session: Session) -> Sequence[Draft]:
-    turn: Turn | None = session.last_turn
-    if turn:  # one that got no answer is not in the transcript
-        return turn.drafts
-    for message in reversed(unabridged(session.transcript)):
-        if message.role == "user" and not message.replaces:
-            return message.drafts
-    return ()
+    if session.last_turn:  # one that got no answer is not in the transcript
+        return session.last_turn.drafts
+    messages = unabridged(session.transcript)
+    questions: list[Message] = [each for each in messages if each.role == "user" and not each.replaces]
+    return questions[-1].drafts if questions else ()
 
 
 def show_drafts(session: Session, _: str) -> None:
