@@ -26,7 +26,7 @@ LINE = "12:00:01 worker $(id) <%= job %> done in 5 ms, cost $5 {{ x }} ok\n"
 
 def review(aia: Program, stdin: str | None = None) -> partial[Cost]:
     aia.write(".prompts/review.md", PROMPT_FILE)
-    return partial(aia.command.run, "-m", GPT, "review", "--param", "language=go", expect=ANSWER, stdin=stdin)
+    return partial(aia.run, "-m", GPT, "review", "--param", "language=go", expect=ANSWER, stdin=stdin)
 
 
 def bench_prompt_file(bench: Bench) -> None:

@@ -33,14 +33,13 @@ def decode(data: bytes, name: str, warn: Callable[[str], object] | None = None) 
     """
     import webencodings
 
-    text, encoding = webencodings.decode(data, "utf-8", errors="backslashreplace")
-    bad = text.count("\\x") - data.count("\\x".encode(encoding.name))
-    strays = bad + text.count("\0")
+    text, encoding = webencodings.decode(data, "utf-8", errors="replace")
+    strays = text.count("\0") + text.count("\ufffd") - data.count("\ufffd".encode(encoding.name))
     if strays > 0:
         if not warn or strays * 100 >= len(data):
             raise _refusal(data, name, encoding.name)
         warn(f"{name} has bytes that are not UTF-8 text ({strays:,}). Each is sent as \\xNN.")
-        text = text.replace("\0", "\\x00")
+        text = webencodings.decode(data, "utf-8", errors="backslashreplace")[0].replace("\0", "\\x00")
     # Mixed line ends, as in the diff of a Windows file, are part of the content.
     return str(text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-LOG = "línea \\x41 of a log\n" * 20
+LOG = "línea \ufffd of a log\n" * 20
 FLAWED = {
     "cut in a character": (LOG.encode() + "é".encode()[:1], LOG + "\\xc3"),
     "one Latin-1 letter": (b"caf\xe9\n" + LOG.encode(), "caf\\xe9\n" + LOG),
@@ -29,7 +29,9 @@ def test_a_pipe_that_was_cut_short_is_sent(aia, server):
     assert server.requests[0].prompt == text
 
 
-@pytest.mark.parametrize("data", [LOG.encode("latin-1"), LOG.encode("utf-16-le"), b"\xe9" + b"a" * 99])
+@pytest.mark.parametrize(
+    "data", [LOG.encode("latin-1", "ignore"), LOG.encode("utf-16-le"), b"\xe9" + b"a" * 99]
+)
 def test_one_percent_or_more_is_refused(chat, write, data):
     assert "UTF-8" in chat.command(str(write("app.log", data))).stderr
     assert not chat.requests
