@@ -22,6 +22,7 @@ from aia.kit.opening import read_opening
 from aia.spec.messages import Line
 from aia.spec.services import Arguments
 from aia.terminal.console import Console
+from aia.terminal.live import discard_keys
 
 
 async def run(session: Session, console: Console, line: CommandLine) -> int:
@@ -37,6 +38,8 @@ async def run(session: Session, console: Console, line: CommandLine) -> int:
         console.clear()
         with interrupts.noting_the_end():
             await session.close()
+    if interrupts.ended_by == signal.SIGINT and console.terminal:
+        discard_keys(console.terminal)
     if console.output_error and not isinstance(console.output_error, BrokenPipeError):
         session.report(AiaError(f"Cannot write to standard output: {console.output_error.strerror}."))
         return 1

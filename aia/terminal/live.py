@@ -46,6 +46,15 @@ def in_foreground() -> bool:
         return False
 
 
+def discard_keys(terminal: TextIO) -> None:
+    """What was typed and not read must not reach the shell."""
+    import termios
+
+    if in_foreground():
+        with suppress(termios.error):
+            termios.tcflush(terminal, termios.TCIFLUSH)
+
+
 def last_rows(line: str, width: int, height: int) -> list[str]:
     """The end of one long line, cut into rows that fit."""
     width = max(width, 2)
@@ -112,7 +121,9 @@ class LiveRows:
         with suppress(termios.error):
             mode = termios.tcgetattr(self._stream)
             if bool(mode[3] & termios.ECHO) != on:
-                mode[3] ^= termios.ECHO
+                # Without NOFLSH, Ctrl+C would throw away a frame that is half sent.
+                mode[3] &= ~(termios.ECHO | termios.NOFLSH)
+                mode[3] |= termios.ECHO if on else termios.NOFLSH
                 termios.tcsetattr(self._stream, termios.TCSANOW, mode)
                 return True
         return False

@@ -32,6 +32,7 @@ class TerminalMode:
             mode = termios.tcgetattr(self.source)
             mode[0] &= ~termios.ICRNL
             mode[3] &= ~(termios.ECHO | termios.ICANON | termios.ISIG)
+            mode[3] |= termios.NOFLSH  # or Ctrl+C throws away a frame that is half sent
             if signals:
                 mode[3] |= termios.ISIG
             mode[6][termios.VMIN] = 1

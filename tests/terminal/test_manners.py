@@ -53,9 +53,9 @@ def test_a_question_is_whole_when_standard_error_is_elsewhere(terminal, server):
     assert "path: precious" in terminal(shell="aia --tools tools.py 'tidy up' 2>log").until("[y/N/a]")
 
 
-def test_what_a_mode_prints_is_readable_and_two_presses_stop_a_part_that_blocks(terminal, server):
-    (config_dir() / "plugins").mkdir(parents=True)
-    (config_dir() / "plugins/stuck.py").write_text(
+def test_what_a_mode_prints_is_readable_and_two_presses_stop_a_part_that_blocks(terminal, server, write):
+    write(
+        config_dir() / "plugins/stuck.py",
         "import asyncio, signal, time\n"
         "from aia import Mode, hookimpl\n"
         "async def part(turn):\n"
@@ -63,7 +63,7 @@ def test_what_a_mode_prints_is_readable_and_two_presses_stop_a_part_that_blocks(
         "        await asyncio.sleep(0.1)\n"
         "        signal.raise_signal(signal.SIGINT); print('Stuck'); time.sleep(600)\n"
         "@hookimpl\n"
-        "def aia_modes(): return [Mode('stuck', '', lambda turn: turn.parallel([part(turn)]))]\n"
+        "def aia_modes(): return [Mode('stuck', '', lambda turn: turn.parallel([part(turn)]))]\n",
     )
     screen = terminal("--chat")
     screen.enter("/stuck")
@@ -73,16 +73,16 @@ def test_what_a_mode_prints_is_readable_and_two_presses_stop_a_part_that_blocks(
     assert "\nCancelled.\n" in screen.ready() and screen.enter("still here").endswith(PROMPT)
 
 
-def test_a_paste_that_waits_behind_a_question_is_kept(terminal, server):
-    (config_dir() / "plugins").mkdir(parents=True)
-    (config_dir() / "plugins/asks.py").write_text(
+def test_a_paste_that_waits_behind_a_question_is_kept(terminal, server, write):
+    write(
+        config_dir() / "plugins/asks.py",
         "import select\n"
         "from aia import Directive, hookimpl\n"
         "async def sure(session, _):\n"
         "    print('Paste now', end=' ', flush=True); select.select([0], [], [])\n"
         "    await session.choose('Sure?', 'yn', 'n')\n"
         "@hookimpl\n"
-        "def aia_directives(): return [Directive('sure', '', sure)]\n"
+        "def aia_directives(): return [Directive('sure', '', sure)]\n",
     )
     screen = terminal("--chat")
     screen.ready()
@@ -115,15 +115,25 @@ def test_a_dumb_terminal_gets_no_escape_codes(terminal, server):
     assert screen.finish() == 0 and "\nOK\n" in screen.text and b"\x1b" not in screen.raw
 
 
-def test_a_thread_may_speak_while_work_is_shown(terminal, server):
-    (config_dir() / "plugins").mkdir(parents=True)
-    (config_dir() / "plugins/threaded.py").write_text(
+def test_a_thread_may_speak_while_work_is_shown(terminal, server, write):
+    write(
+        config_dir() / "plugins/threaded.py",
         "from aia import Action, hookimpl, in_thread\n"
         "async def run(session, _):\n"
         "    with session.screen.activity('Work') as activity:\n"
         "        await in_thread(lambda: (activity.write('Passing'), session.warn('Lasting')))\n"
         "@hookimpl\n"
-        "def aia_options(): return [Action(('--work',), '', run)]\n"
+        "def aia_options(): return [Action(('--work',), '', run)]\n",
     )
     screen = terminal("--work")
     assert screen.finish() == 0 and screen.text == "Lasting" and b"Passing" in screen.raw
+
+
+def test_keys_pressed_before_ctrl_c_do_not_reach_the_shell(terminal, server):
+    server.script(Reply("half", end="stall"))
+    screen = terminal(shell="trap : INT; aia 'go on'; echo Ended; read line; echo Read $line.")
+    screen.until("half")
+    screen.send("stray\r" + CTRL_C)
+    screen.until("Ended")
+    screen.send("later\r")
+    assert screen.finish() == 0 and "Read later." in screen.text

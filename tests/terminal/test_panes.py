@@ -72,14 +72,15 @@ def test_the_robots_that_do_not_fit_keep_their_lines(terminal, server):
     screen.until(lambda text: len(last_words(text)) == 5 and text.count("] writing") == 7)
 
 
-def test_ctrl_c_leaves_what_each_had_written_once(terminal, server):
+@pytest.mark.parametrize("flags", [["--chat"], []])
+def test_ctrl_c_leaves_what_each_had_written_once(terminal, server, flags):
     crew = HeldCrew(server, 4)
-    screen = terminal("--chat", "-m", crew.models, columns=120)
-    screen.ready()
-    screen.send("go\r")
+    screen = terminal(*flags, "-m", crew.models, "go on", columns=120)
     screen.until(lambda text: len(last_words(text)) == 4)
+    time.sleep(0.5)  # as on a slow connection, frames are still on their way
     screen.send(CTRL_C)
-    assert words_in(screen.ready()) == crew.words
+    screen.ready() if flags else screen.finish()
+    assert words_in(screen.text) == crew.words
 
 
 def test_a_modes_drafts_show_only_while_they_are_written(terminal, server):
