@@ -1,5 +1,6 @@
 """A small project with a bug, for the workspace's tests and benchmarks."""
 
+import shutil
 import subprocess
 
 BUGGY = "def add(a, b):\n    return a - b\n"
@@ -24,6 +25,12 @@ def project(folder):
 def plain_git(*words, **options):
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
     subprocess.run(["git", *identity, *words], check=True, capture_output=True, **options)
+
+
+def has_bubblewrap():
+    """Whether it is installed, and the system lets it work."""
+    trial = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    return bool(shutil.which("bwrap")) and subprocess.run(trial, capture_output=True).returncode == 0
 
 
 def tree(folder):

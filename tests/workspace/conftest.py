@@ -1,12 +1,10 @@
 import os
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.projects import plain_git, project
+from support.projects import has_bubblewrap, plain_git, project
 
 
 @pytest.fixture
@@ -44,8 +42,7 @@ def trusting(chat, repository):
 
 @pytest.fixture
 def bubblewrap():
-    trial = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
-    if not shutil.which("bwrap") or subprocess.run(trial, capture_output=True).returncode:
+    if not has_bubblewrap():
         pytest.skip("needs bubblewrap")
 
 

@@ -83,11 +83,12 @@ _KINDS = (
 )
 
 
-class _Call(NamedTuple):
+class _Call:
     """What runs one tool in one workspace."""
 
-    kind: _Kind
-    workspace: Workspace
+    def __init__(self, kind: _Kind, workspace: Workspace) -> None:
+        self.kind = kind
+        self.workspace = workspace
 
     async def __call__(self, use: ToolUse) -> Any:
         await self.workspace.ready()
