@@ -10,6 +10,7 @@ import pytest
 from aia import TooLong, config_dir
 from support.command import BIN
 from support.examples import PAGES, blocks
+from support.projects import has_bubblewrap
 from support.terminal import PROMPT
 from support.workplace import answer, furnish, write
 
@@ -36,6 +37,8 @@ def examples(*languages, keep):
 def test_commands(terminal, server, scratch_home, script):
     if "jq " in script and not shutil.which("jq"):
         pytest.skip("jq is not installed")
+    if "--sandbox" in script and not has_bubblewrap():
+        pytest.skip("needs bubblewrap")
     furnish(scratch_home)
     for name, body in STUBS.items():
         write(scratch_home / "bin" / name, f"#!/bin/sh\n{body}\n").chmod(0o700)
