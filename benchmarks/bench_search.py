@@ -119,10 +119,10 @@ def bench_vectors(bench: Bench) -> None:
     )
     config |= {"rag_embedding_model": "here:small", "rag_chunk_size": 1500, "rag_chunk_overlap": 0}
     aichat.write("config.yaml", json.dumps(config))
-    with aichat.terminal("--rag", "docs", QUERY) as terminal:
+    with aichat.terminal("--rag", "docs") as terminal:
         terminal.expect("Add documents")
         terminal.enter(str(files))
-        terminal.expect("Hello", timeout=600)
+        terminal.expect("Saved RAG", timeout=600)
     (ours,) = bench.medians(partial(aia.run, "-m", GPT, "--docs", files, QUERY, expect="Hello"), rounds=5)
     theirs = aichat.run("--rag", "docs", QUERY, expect="Hello")
     bench.ratio("Answer from 6,000 files with vectors, CPU", ours.cpu, theirs.cpu, of="aichat", goal=0.06)

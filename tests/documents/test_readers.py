@@ -48,6 +48,10 @@ def test_excel(sent):
     assert sent("a.xlsx", documents.excel(cells)) == '[Sheet Sales]\n"a, b",3,0.3\n2026-01-31,,007'
 
 
+def test_a_formula_with_no_saved_value_is_not_passed_off_as_empty(sent):
+    assert "saved with no value" in sent("a.xlsx", documents.excel({"A1": 2, "B1": "=A1*2"}, value=""))
+
+
 def test_powerpoint(sent):
     assert sent("a.pptx", documents.powerpoint("Goals")) == "[Slide 1]\nGoals\nNotes: Speak slowly."
 

@@ -106,6 +106,13 @@ def test_a_passage_of_a_document_has_its_page(found, write, name, make):
     assert [hit["page"] for hit in found("otter")] == [2]
 
 
+@pytest.mark.parametrize("unit", ["x", "f(a,b);", "重试"])
+def test_one_endless_line_is_cut_into_passages(found, write, unit):
+    write("notes/a.txt", unit * 100_000 + " otter")
+    (hit,) = found("otter")
+    assert len(hit["text"]) <= 1500
+
+
 def test_a_passage_of_an_html_template_has_its_lines(found, write):
     write("notes/a.html", "\n<p>{{ otter }}</p>")
     assert [hit["start"] for hit in found("otter")] == [2]

@@ -50,14 +50,18 @@ def word():
     return saved(document)
 
 
-def excel(cells):
+def excel(cells, value=0):
+    """`value` is what each formula is saved with."""
     import xlsxwriter
 
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"default_date_format": "yyyy-mm-dd"}) as book:
         sheet = book.add_worksheet("Sales")
-        for place, value in cells.items():
-            sheet.write(place, value)
+        for place, content in cells.items():
+            if str(content).startswith("="):
+                sheet.write_formula(place, content, value=value)
+            else:
+                sheet.write(place, content)
     return file.getvalue()
 
 

@@ -60,6 +60,8 @@ def excel(data: bytes) -> str:
     for name in book.sheet_names:
         rows = book.get_sheet_by_name(name).to_python(preserve_errors=True)
         sheets.append(f"[Sheet {name}]\n{_csv(map(_cell, row) for row in rows)}")
+    if data.startswith(b"PK") and _has_formula_with_no_value(_archive(data)):
+        sheets.append("[Some cells look empty because their formulas were saved with no value.]")
     return "\n\n".join(sheets)
 
 
@@ -127,6 +129,13 @@ def _headers_and_footers(file: BytesIO) -> Iterator[str]:
             for paragraph in ElementTree.fromstring(archive.read(name)).iterfind(".//{*}p"):
                 if text := "".join(run.text or "" for run in paragraph.iterfind(".//{*}t")):
                     yield text
+
+
+def _has_formula_with_no_value(file: BytesIO) -> bool:
+    """So it is in a workbook that a script wrote, and no spreadsheet program has opened."""
+    archive = zipfile.ZipFile(file)
+    sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    return any(re.search(rb"</f>(<v ?/>|<v></v>)?</c>", sheet) for sheet in sheets)
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:

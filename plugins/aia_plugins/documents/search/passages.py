@@ -7,6 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _MOST_CHARACTERS = 1500
+# From the best down: before a heading or what is not indented; after a gap, a line, a sentence, a word.
+_BREAKS = [
+    re.compile(f"(?s).*{ending}")
+    for ending in (r"\n\n(?=#{1,6} )", r"\n\n(?=\S)", r"\n\n", r"\n", r"([.!?] |[。！？])", " ")
+]
 _PAGE = r"(?m)^\[(?:Page|Slide) (\d{1,9})\]$"
 
 
@@ -38,13 +43,16 @@ def of_document(text: str) -> Iterator[Passage]:
             yield Passage(words, page=page)
 
 
-def _pieces(text: str) -> list[str]:
-    """They end at paragraphs or lines where they can, and add up to the text."""
-    if len(text) <= _MOST_CHARACTERS:
-        return [text]
-    from semantic_text_splitter import TextSplitter
-
-    return TextSplitter(_MOST_CHARACTERS, trim=False).chunks(text)
+def _pieces(text: str) -> Iterator[str]:
+    """They add up to the text. Each ends at the best break in the last two thirds of its room."""
+    start = 0
+    while len(text) - start > _MOST_CHARACTERS:
+        room = (start + _MOST_CHARACTERS // 3, start + _MOST_CHARACTERS)
+        breaks = (each.match(text, *room) for each in _BREAKS)
+        end = next((found.end() for found in breaks if found), room[1])
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 def _trimmed(piece: str) -> str:
