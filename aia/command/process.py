@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import gc
-import io
 import logging
 import os
 import sys
@@ -20,11 +19,11 @@ def prepare() -> None:
     gc.disable()  # starting makes many objects and no garbage
     wait_for_parent_packages()
     for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:  # the caller has closed it
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+        stream = getattr(sys, name)
+        target = stream.fileno() if stream else os.devnull  # the caller may have closed it
+        # Under PYTHONUNBUFFERED, Python's own stream drops the rest of a write that a signal cuts short.
+        buffered = open(target, "w", buffering=1, encoding="utf-8", errors="replace", closefd=not stream)  # noqa: SIM115
+        setattr(sys, name, buffered)
 
 
 def take_standard_output() -> TextIO:
