@@ -1,6 +1,7 @@
 """What other clients take from real servers, the direct provider takes."""
 
 import json
+import os
 import socket
 import threading
 
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aia import Tool, TooLong, http_error, total_price
+from aia_plugins.models.direct import transport
 from aia_plugins.models.direct.replies import Events
 from aia_plugins.models.litellm import load
 from support.socks import socks_proxy
@@ -195,6 +197,21 @@ def test_plain_http_in_its_rarer_forms(talk, monkeypatch, head, answer):
         chat = talk("gpt-4o-mini", retries=0)
         assert chat.send() == answer
     assert answer or "not HTTP" in chat.said
+
+
+def test_another_machine_is_reached_with_no_proxy_set(talk, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr(transport, "is_this_machine", lambda host: False)
+    monkeypatch.setattr(transport, "address_of", transport.Address)
+    assert talk("gpt-4o-mini").send() == "OK"
+
+
+def test_a_login_and_a_query_in_an_address_are_sent(talk, server):
+    url = server.url.replace("//", "//me:p%40ss@") + "/v1?version=2"
+    assert talk("lab/model", providers={"lab": {"url": url}}).send() == "OK"
+    assert server.requests[0].path == "/v1/chat/completions?version=2"
+    assert server.requests[0].headers["authorization"] == "Basic bWU6cEBzcw=="
 
 
 def test_children_share_a_connection(talk, server):
