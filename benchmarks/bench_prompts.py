@@ -20,13 +20,14 @@ Review this <%= language.upcase %> code. Be <%= tone || "neutral" %>.
 LLM_TEMPLATE = """prompt: "Review this $language code. Be $tone. Check its $focus."
 defaults: {tone: brief, focus: correctness and security}
 """
+UNLISTED = "openai/unlisted"  # A model in the catalogue would be refused a message that it cannot hold.
 MB = 1024 * 1024
 LINE = "12:00:01 worker $(id) <%= job %> done in 5 ms, cost $5 {{ x }} ok\n"
 
 
-def review(aia: Program, stdin: str | None = None) -> partial[Cost]:
+def review(aia: Program, stdin: str | None = None, model: str = GPT) -> partial[Cost]:
     aia.write(".prompts/review.md", PROMPT_FILE)
-    return partial(aia.run, "-m", GPT, "review", "--param", "language=go", expect=ANSWER, stdin=stdin)
+    return partial(aia.run, "-m", model, "review", "--param", "language=go", expect=ANSWER, stdin=stdin)
 
 
 def bench_prompt_file(bench: Bench) -> None:
@@ -43,7 +44,7 @@ def bench_piped_input(bench: Bench) -> None:
     aia = bench.aia(server)
 
     def piped(size: int) -> Cost:
-        cost = review(aia, LINE * (size // len(LINE) + 1))()
+        cost = review(aia, LINE * (size // len(LINE) + 1), UNLISTED)()
         assert len(server.requests.pop().prompt) > size
         return cost
 
