@@ -13,6 +13,7 @@ from aia.base.text import shorten
 
 _SECONDS = 30
 _SETTINGS = (
+    "color.status=false",
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
     "core.quotePath=false",
@@ -34,7 +35,7 @@ _SUBCOMMANDS = {
     "cat-file": (),
     "check-ignore": (),
     "diff": _PLAIN_DIFF,
-    "grep": ("--no-color", "--no-textconv"),
+    "grep": ("--no-color", "--no-textconv", "--no-full-name"),
     "hash-object": (),
     "log": _PLAIN_DIFF,
     "ls-files": (),

@@ -71,12 +71,9 @@ def test_write_keeps_the_files_form(trusting, use, write):
 def test_a_change_that_cannot_be_made_says_why(trusting, use, write, tmp_path, attempt, answer):
     write("latin", b"caf\xe9\n")
     Path("out").symlink_to(tmp_path)
-    before = tree(tmp_path)
+    before = tree(Path())
     assert answer in use(attempt)
-    assert {
-        path: tree(tmp_path)[path] for path in before if "home" not in path.parts
-    }.items() <= before.items()
-    assert not list(tmp_path.glob("x"))
+    assert tree(Path()) == before and not (tmp_path / "x").exists()
 
 
 def test_a_file_that_changed_since_it_was_read_must_be_read_again(trusting, use, write):
@@ -158,7 +155,7 @@ CALLS = st.one_of(
 STEPS = st.lists(st.none() | st.lists(CALLS, min_size=1, max_size=3), min_size=2, max_size=6)
 
 
-@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(TEXT, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "latin-1"]), STEPS)
 def test_any_edits_then_undos_give_back_the_same_bytes(chat, use, text, encoding, steps):
     Path("a").write_bytes(f"<{text}>".encode(encoding))

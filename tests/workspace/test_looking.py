@@ -193,3 +193,19 @@ def test_robots_that_work_at_once_can_only_look(chat, repository, mode):
     chat.model.default = lambda request: play(request.messages[-1].text) or "Fine."
     chat.command("-w", "-m", "one,two", mode, "review my last commit")
     assert {tool.name for request in chat.requests for tool in request.tools} == {"read", "search", "git"}
+
+
+def test_search_obeys_a_plugins_guard_on_reading(chat, asking, use):
+    source = """
+        from aia import Guard, Refused, hookimpl
+
+        def no_tests(session, path):
+            if "tests" in path.parts:
+                raise Refused("Not the tests.")
+
+        @hookimpl
+        def aia_guards():
+            return [Guard(before_read=no_tests)]
+    """
+    chat.drop_in("no_tests", source)
+    assert use(call("search", pattern="add")) == "calc.py:1:def add(a, b):"

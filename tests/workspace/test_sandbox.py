@@ -6,7 +6,7 @@ import pytest
 
 from aia import config_dir
 from aia.testing import call
-from support.projects import FIXED, PYTEST, tree
+from support.projects import FIXED, PYTEST, plain_git, tree
 
 
 @pytest.fixture
@@ -107,3 +107,9 @@ def test_a_key_stays_hidden_whatever_its_folder_comes_to_look_like(run, write, c
 def test_a_change_shows_even_in_a_folder_that_is_marked_as_a_cache(chat, run):
     run("touch tests/CACHEDIR.TAG; echo more >> tests/test_calc.py")
     assert "+more" in chat.type("/diff")
+
+
+def test_git_works_without_the_login_in_its_config(run):
+    plain_git("config", "remote.origin.url", "https://me:private-word@localhost/x.git")
+    output = run("cat .git/config; git log --oneline")
+    assert "Begin" in output and "private-word" not in output

@@ -77,7 +77,7 @@ async def _offer(session: Session, journal: Journal, since: float) -> None:
     for path, runs in journal.runs(since).items():
         last = runs[-1]
         if len(runs) > 1 or not (is_at(path, last.after) or is_at(path, last.before)):
-            session.warn(f"{_name(path)} has a later change that is not the chat's, so it stays as it is.")
+            session.warn(f"{_name(path)} has a later change, so it stays as it is.")
         elif not is_at(path, last.before):
             changes.append(last)
     if not changes:

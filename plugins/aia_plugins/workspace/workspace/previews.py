@@ -50,6 +50,8 @@ def write(workspace: Workspace, path: str, content: str) -> Preview:
 
 
 def run(workspace: Workspace, command: str, **_: object) -> Preview:
+    if workspace.is_copy:  # several robots are at work, and each call has its line already
+        return Preview()
     allowed = workspace.sandboxed or rules.is_allowed(command, workspace.session.settings["workspace.allow"])
     shown = "$ " + command.replace("\r", "␍").replace("\n", "\n> ")
     return Preview(not allowed, "run", shown, rules.rule_to_offer(command), rules.rules_that_pass(command))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from aia import AiaError, Refused, shorten
+from aia import AiaError, Refused, cache_dir, shorten
 
 from .folder import Workspace
 from .process import Output, execute
@@ -73,6 +74,8 @@ def _guards(workspace: Workspace, survey: Survey, mounted: Iterable[str]) -> lis
     # A link with a key's name stands for the file that it leads to.
     targets = (Path(os.path.realpath(root / name)) for name in [*survey.keys, *survey.special])
     hidden = usable(str(path.relative_to(root)) for path in targets if root in path.parents)
+    configs = usable(f"{name}/config" for name in survey.repositories)
+    logins = [name for name in configs if _has_a_login(root / name)]
     words = []
     if not workspace.is_copy:
         # A mount point cannot be renamed, so no command can carry a guarded name out of the next survey.
@@ -80,9 +83,14 @@ def _guards(workspace: Workspace, survey: Survey, mounted: Iterable[str]) -> lis
             words += ["--bind", str(root / folder), str(root / folder)]
     for name in read_only:
         words += ["--ro-bind-try", str(root / name), str(root / name)]
-    for name in hidden:
+    for name in [*hidden, *logins]:
         words += _hidden(root / name)
     return words
+
+
+def _has_a_login(config: Path) -> bool:
+    """Whether a repository's config holds a password or a token, as a CI job's often does."""
+    return config.is_file() and bool(re.search(rb"(?i)https?://[^/\s]+@|extraheader", config.read_bytes()))
 
 
 def _program(workspace: Workspace) -> str:
@@ -152,4 +160,10 @@ def _is_plain(path: Path) -> bool:
 def _hidden(path: Path) -> list[str]:
     if os.path.isdir(path):
         return ["--tmpfs", str(path), "--remount-ro", str(path)]
-    return ["--ro-bind", os.devnull, str(path)] if os.path.exists(path) else []
+    if not os.path.exists(path):
+        return []
+    # Unlike /dev/null, an empty file does not stop a program that reads it, such as Git.
+    empty = cache_dir() / "empty"
+    empty.parent.mkdir(parents=True, exist_ok=True)
+    empty.touch()
+    return ["--ro-bind", str(empty), str(path)]

@@ -7,7 +7,7 @@ import re
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from aia import AiaError, git, git_command, in_thread, is_key_file, shorten
+from aia import AiaError, Guard, Refused, git, git_command, in_thread, is_key_file, shorten
 
 from .folder import Workspace, empty_repository
 from .process import Output, execute
@@ -95,6 +95,13 @@ class _Search:
 
     def _may_show(self, name: str) -> bool:
         path = self._folder / name
+        session = self._workspace.session
+        try:
+            for guard in session.registry.all(Guard):
+                if guard.before_read:
+                    guard.before_read(session, path)
+        except Refused:
+            return False
         return path == self._target or not (is_key_file(path) or self._workspace.is_aias_own(path))
 
 
