@@ -9,6 +9,7 @@ from . import CLAUDE, GPT, PROMPT, Bench, Program, Received, Reply
 
 SECONDS = 1.0  # for each request
 CREW = ("-m", f"{GPT},{CLAUDE}")
+UNASKED = ("-m", GPT, "--tool-approval", "approve")  # for the check of a build
 MODES = {
     # work: options, directive, requests in a row, text that ends the work
     "/verify": (("-m", GPT), "/verify", 2, "Finding"),
@@ -17,7 +18,7 @@ MODES = {
     "/debate, 5 rounds": (CREW, "/debate", 5, "No agreement after 5"),
     "/spawn": (("-m", GPT), "/spawn", 2, "Finding"),
     "/delegate, 2 steps": (CREW, "/delegate", 3, "Step 2"),
-    "/orchestrate, 5 layers and 20 files": (("-m", GPT), "/orchestrate", 5, "Build complete"),
+    "/orchestrate, 5 layers and 20 files": (UNASKED, "/orchestrate", 5, "Build complete"),
 }
 _numbers = count()
 
