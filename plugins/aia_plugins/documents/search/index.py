@@ -95,11 +95,9 @@ class Index:
         rows = ((model, vector, number) for vector, number in zip(vectors, numbers, strict=True))
         self._db.executemany("INSERT INTO vectors SELECT digest, ?, ? FROM passages WHERE id = ?", rows)
 
-    def vectors(self, model: str) -> Iterator[list[tuple[int, bytes]]]:
-        """Each passage with its vector, a batch at a time, so that memory stays small."""
-        rows = self._db.execute(f"SELECT id, vector FROM {_WITH_VECTORS}", [model])
-        while batch := rows.fetchmany(1024):
-            yield batch
+    def vectors(self, model: str) -> Iterator[tuple[int, bytes]]:
+        """Each passage's number, with its vector."""
+        return self._db.execute(f"SELECT id, vector FROM {_WITH_VECTORS}", [model])
 
 
 @contextmanager

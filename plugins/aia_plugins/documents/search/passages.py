@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _MOST_CHARACTERS = 1500
+_LEAST_CHARACTERS = 450
 # From the best down: before a heading or what is not indented; after a gap, a line, a sentence, a word.
 _BREAKS = [
     re.compile(f"(?s).*{ending}")
@@ -44,10 +45,10 @@ def of_document(text: str) -> Iterator[Passage]:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """They add up to the text. Each ends at the best break in the last two thirds of its room."""
+    """They add up to the text. Each ends at the best break that leaves neither side a scrap."""
     start = 0
     while len(text) - start > _MOST_CHARACTERS:
-        room = (start + _MOST_CHARACTERS // 3, start + _MOST_CHARACTERS)
+        room = (start + _LEAST_CHARACTERS, min(start + _MOST_CHARACTERS, len(text) - _LEAST_CHARACTERS))
         breaks = (each.match(text, *room) for each in _BREAKS)
         end = next((found.end() for found in breaks if found), room[1])
         yield text[start:end]

@@ -14,8 +14,6 @@ Scores = dict[tuple[int, int], float]
 """By the index's position, and the passage's number in it."""
 
 CANDIDATES = 200
-_VECTOR_SHARE = 0.7
-_UNRELATED = 0.15  # a similarity that any two texts may have
 
 
 def by_keywords(indexes: Sequence[Index], query: str) -> Scores:
@@ -36,21 +34,6 @@ def by_keywords(indexes: Sequence[Index], query: str) -> Scores:
                 scores[position, number] += score * factor
     top = max(scores.values(), default=1)
     return {key: score / top for key, score in scores.items()}
-
-
-def fused(keywords: Scores, similarities: Scores) -> Scores:
-    """A mean of both kinds of score, with the similarities spread from 0 to 1."""
-    top = max(similarities.values(), default=0)
-    floor = max(min(similarities.values(), default=0), _UNRELATED)
-    if len(similarities) < CANDIDATES:
-        floor = _UNRELATED
-    if top <= floor:
-        return keywords
-    scores = {key: (1 - _VECTOR_SHARE) * score for key, score in keywords.items()}
-    for key, similarity in similarities.items():
-        if similarity > floor:
-            scores[key] = scores.get(key, 0) + _VECTOR_SHARE * (similarity - floor) / (top - floor)
-    return scores
 
 
 def best(scores: Scores) -> Scores:

@@ -20,7 +20,7 @@ from .places import Place, places
 from .updating import Work, update_passages, update_vectors
 
 if TYPE_CHECKING:
-    from .vectors import Embedder
+    from .embedders import Embedder
 
 _EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -59,7 +59,8 @@ class _Search(NamedTuple):
             with ExitStack() as stack:
                 indexes = [self._current_index(place, stack) for place in self.places]
                 self.work.activity.progress(0, 0)
-                return [list(islice(self._hits(indexes, query), limit)) for query in queries]
+                rankings = self._scores(indexes, queries)
+                return [list(islice(self._hits(indexes, scores), limit)) for scores in rankings]
         except (OSError, sqlite3.Error) as error:
             if not (may_rebuild and getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED):
                 raise AiaError(f"Cannot keep the search index in {cache_dir()}: {error}.") from error
@@ -76,18 +77,19 @@ class _Search(NamedTuple):
             update_vectors(self.session, index, self.embedder, self.work)
         return index
 
-    def _scores(self, indexes: list[Index], query: str) -> ranking.Scores:
-        keywords = ranking.by_keywords(indexes, query)
-        if not (self.embedder and self.embedder.understands(query)):
-            return keywords
-        from .vectors import by_meaning
+    def _scores(self, indexes: list[Index], queries: Sequence[str]) -> Iterator[ranking.Scores]:
+        space = None
+        if self.embedder:
+            from .vectors import Space
 
-        (vector,) = self.embedder.embed([self.session.secrets.hide_from_model(query)])
-        return ranking.fused(keywords, by_meaning(indexes, self.embedder.name, vector))
+            space = Space(indexes, self.embedder)
+        for query in queries:
+            keywords = ranking.by_keywords(indexes, query)
+            yield space.scores(self.session.secrets.hide_from_model(query), keywords) if space else keywords
 
-    def _hits(self, indexes: list[Index], query: str) -> Iterator[Hit]:
+    def _hits(self, indexes: list[Index], scores: ranking.Scores) -> Iterator[Hit]:
         seen = set()  # one path may lie inside another
-        for (position, number), score in ranking.best(self._scores(indexes, query)).items():
+        for (position, number), score in ranking.best(scores).items():
             file, passage = indexes[position].passage(number)
             path = self.places[position].path_of(file)
             identity = (os.path.realpath(path), passage)
@@ -116,7 +118,7 @@ async def _embedder(session: Session, work: Work) -> Embedder | None:
         return await _server(session, name)
     if not all(map(find_spec, _EXTRA)):
         return None
-    from .vectors import EmbeddedModel
+    from .embedders import EmbeddedModel
 
     model = session.shared("search.model", EmbeddedModel)
     work.activity.show("loading the model")
@@ -130,7 +132,7 @@ async def _embedder(session: Session, work: Work) -> Embedder | None:
 async def _server(session: Session, name: str) -> Embedder:
     if not find_spec("numpy"):
         raise AiaError("search.embeddings needs AIA's search extra, which is not installed.")
-    from .vectors import Server
+    from .embedders import Server
 
     model = session.route(name)
     endpoints = session.service(Endpoints)

@@ -27,7 +27,7 @@ from .passages import Passage
 from .places import Place
 
 if TYPE_CHECKING:
-    from .vectors import Embedder
+    from .embedders import Embedder
 
 T = TypeVar("T")
 

@@ -1,166 +1,57 @@
-"""Vectors for passages and queries, from the embedded model or from a server that the user names."""
+"""Ranks passages by their meaning as well as their words."""
 
 from __future__ import annotations
 
-import os
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from aia import (
-    AiaError,
-    Endpoint,
-    cache_dir,
-    describe,
-    http_error,
-    is_this_machine,
-    shorten,
-    tls_context,
-    write_whole,
-)
+from aia import AiaError
 
+from .embedders import Embedder, Vectors
 from .index import Index
-from .ranking import CANDIDATES, Scores, best
-from .words import is_latin
+from .ranking import CANDIDATES, Scores
 
-Vectors = NDArray[np.float32]
-
-_MODEL = "Xenova/all-MiniLM-L6-v2"
-_MOST_TOKENS = 512
-
-
-class Embedder(Protocol):
-    name: str
-
-    def understands(self, query: str) -> bool: ...
-
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """A row of length 1 for each text. It blocks."""
+_VECTOR_SHARE = 0.7
+_UNRELATED = 0.15  # a cosine that any two texts may have
+_FEEDBACK_PASSAGES = 5
+_FEEDBACK_WEIGHT = 0.3
 
 
-class EmbeddedModel:
-    """MiniLM, on this machine's processor."""
+class Space:
+    """The vectors of all the passages of some indexes."""
 
-    name = _MODEL
+    def __init__(self, indexes: Sequence[Index], embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._keys: list[tuple[int, int]] = []
+        self._data = bytearray()
+        for position, index in enumerate(indexes):
+            for number, vector in index.vectors(embedder.name):
+                self._keys.append((position, number))
+                self._data += vector
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._runtime: Any = None
-        self.failure = ""
-        """Why it could not be loaded. It is tried once."""
-
-    def load(self) -> None:
-        """Downloads the model if this is its first use."""
-        with self._lock:
-            if self._runtime or self.failure:
-                return
-            try:
-                self._start(_downloaded("tokenizer.json"), _downloaded("onnx/model_quantized.onnx"))
-            except Exception as error:
-                self.failure = shorten(describe(error), 300)
-
-    def understands(self, query: str) -> bool:
-        return is_latin(query)
-
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return _normalized(list(pool.map(self._embed_one, texts)))
-
-    def _start(self, tokenizer: Path, weights: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to its makers, from the import on
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._runtime = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-
-    def _embed_one(self, text: str) -> Any:
-        """One text at a time: in a quantized model, a vector depends on the others of its batch."""
-        tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
-        feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": 0 * tokens}
-        return self._runtime.run(None, feed)[0][0].mean(axis=0)
+    def scores(self, query: str, keywords: Scores) -> Scores:
+        """Both kinds of score as one. The query first moves toward its best passages, as Rocchio's does."""
+        if not (self._keys and self._embedder.understands(query)):
+            return keywords
+        (vector,) = self._embedder.embed([query])
+        if len(self._data) != len(self._keys) * vector.nbytes:
+            raise AiaError(f"{self._embedder.name} has changed its vectors. --forget-index starts afresh.")
+        matrix = np.frombuffer(self._data, np.float32).reshape(len(self._keys), -1)
+        by_words = np.array([keywords.get(key, 0) for key in self._keys])
+        scores = _fused(matrix, vector, by_words)
+        if len(scores) > CANDIDATES:  # among a few passages, the five best are not all to the point
+            vector = vector + _FEEDBACK_WEIGHT * matrix[scores.argsort()[-_FEEDBACK_PASSAGES:]].mean(axis=0)
+            scores = _fused(matrix, vector / np.linalg.norm(vector), by_words)
+        return {self._keys[row]: float(scores[row]) for row in scores.argsort()[-CANDIDATES:] if scores[row]}
 
 
-class Server:
-    """A model behind an OpenAI-style `/embeddings`."""
-
-    def __init__(self, model: str, endpoint: Endpoint) -> None:
-        import httpx2
-
-        url = httpx2.URL(endpoint.url.rstrip("/") + "/embeddings")
-        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-        self.name = f"{model} at {url.host}"
-        self._model = model
-        self._url = url
-        self._client = httpx2.Client(
-            headers=headers,
-            timeout=120,
-            verify=url.scheme == "https" and tls_context(),
-            trust_env=not is_this_machine(url.host),
-        )
-
-    def understands(self, query: str) -> bool:
-        return True
-
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        import httpx2
-
-        try:
-            response = self._client.post(self._url, json={"model": self._model, "input": list(texts)})
-        except httpx2.HTTPError as error:
-            raise AiaError(f"Cannot reach {self.name}: {str(error) or type(error).__name__}.") from None
-        if not response.is_success:
-            raise http_error(self.name, response.status_code, response.text)
-        try:
-            rows = {row["index"]: row["embedding"] for row in response.json()["data"]}
-            return _normalized([rows[number] for number in range(len(texts))])
-        except (ValueError, LookupError, TypeError):
-            raise AiaError(f"{self.name} sent no embeddings: {shorten(response.text)}") from None
-
-    def close(self) -> None:
-        self._client.close()
-
-
-def by_meaning(indexes: Sequence[Index], model: str, query: Vectors) -> Scores:
-    """The passages that are nearest to the query, each with its cosine."""
-    scores: Scores = {}
-    for position, index in enumerate(indexes):
-        for batch in index.vectors(model):
-            numbers, vectors = zip(*batch, strict=True)
-            matrix = np.frombuffer(b"".join(vectors), np.float32)
-            if matrix.size != len(numbers) * query.size:
-                raise AiaError(f"{model} has changed the size of its vectors. --forget-index starts afresh.")
-            cosines = np.einsum("ij,j", matrix.reshape(len(numbers), -1), query)
-            for row in cosines.argsort()[-CANDIDATES:]:
-                scores[position, numbers[row]] = float(cosines[row])
-    return best(scores)
-
-
-def _normalized(rows: list[Any]) -> Vectors:
-    vectors = np.array(rows, np.float32)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
-    return vectors
-
-
-def _downloaded(name: str) -> Path:
-    """A copy of the model's file in AIA's cache. To ask the hub's own cache would slow every search."""
-    path = cache_dir() / "embedding" / _MODEL / name
-    if not path.exists():
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils.tqdm import disable_progress_bars
-
-        with disable_progress_bars():
-            data = Path(hf_hub_download(_MODEL, name)).read_bytes()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, data)
-    return path
+def _fused(matrix: Vectors, query: Vectors, by_words: Vectors) -> Vectors:
+    """A weighted mean of the keyword scores and the cosines, with the best cosines spread from 0 to 1."""
+    cosines = np.einsum("ij,j", matrix, query)
+    floor = _UNRELATED
+    if len(cosines) > CANDIDATES:
+        floor = max(floor, np.sort(cosines)[-CANDIDATES])
+    by_meaning = (cosines - floor).clip(0) / max(cosines.max() - floor, 1e-6)
+    scores: Vectors = _VECTOR_SHARE * by_meaning + (1 - _VECTOR_SHARE) * by_words
+    return scores

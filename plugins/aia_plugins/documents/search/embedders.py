@@ -1,0 +1,149 @@
+"""Vectors for passages and queries, from the embedded model or from a server that the user names."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aia import (
+    AiaError,
+    Endpoint,
+    cache_dir,
+    describe,
+    http_error,
+    is_this_machine,
+    shorten,
+    tls_context,
+    write_whole,
+)
+
+from .words import is_latin
+
+Vectors = NDArray[np.float32]
+
+_MODEL = "Xenova/all-MiniLM-L6-v2"
+_MOST_TOKENS = 512
+
+
+class Embedder(Protocol):
+    name: str
+
+    def understands(self, query: str) -> bool: ...
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A row of length 1 for each text. It blocks."""
+
+
+class EmbeddedModel:
+    """MiniLM, on this machine's processor."""
+
+    name = _MODEL
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._runtime: Any = None
+        self.failure = ""
+        """Why it could not be loaded. It is tried once."""
+
+    def load(self) -> None:
+        """Downloads the model if this is its first use."""
+        with self._lock:
+            if self._runtime or self.failure:
+                return
+            try:
+                self._start(_downloaded("tokenizer.json"), _downloaded("onnx/model_quantized.onnx"))
+            except Exception as error:
+                self.failure = shorten(describe(error), 300)
+
+    def understands(self, query: str) -> bool:
+        return is_latin(query)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return _normalized(list(pool.map(self._embed_one, texts)))
+
+    def _start(self, tokenizer: Path, weights: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to its makers, from the import on
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._runtime = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+    def _embed_one(self, text: str) -> Any:
+        """One text at a time: in a quantized model, a vector depends on the others of its batch."""
+        tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
+        feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": 0 * tokens}
+        return self._runtime.run(None, feed)[0][0].mean(axis=0)
+
+
+class Server:
+    """A model behind an OpenAI-style `/embeddings`."""
+
+    def __init__(self, model: str, endpoint: Endpoint) -> None:
+        import httpx2
+
+        url = httpx2.URL(endpoint.url.rstrip("/") + "/embeddings")
+        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+        self.name = f"{model} at {url.host}"
+        self._model = model
+        self._url = url
+        self._client = httpx2.Client(
+            headers=headers,
+            timeout=120,
+            verify=url.scheme == "https" and tls_context(),
+            trust_env=not is_this_machine(url.host),
+        )
+
+    def understands(self, query: str) -> bool:
+        return True
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        import httpx2
+
+        try:
+            response = self._client.post(self._url, json={"model": self._model, "input": list(texts)})
+        except httpx2.HTTPError as error:
+            raise AiaError(f"Cannot reach {self.name}: {str(error) or type(error).__name__}.") from None
+        if not response.is_success:
+            raise http_error(self.name, response.status_code, response.text)
+        try:
+            rows = {row["index"]: row["embedding"] for row in response.json()["data"]}
+            return _normalized([rows[number] for number in range(len(texts))])
+        except (ValueError, LookupError, TypeError):
+            raise AiaError(f"{self.name} sent no embeddings: {shorten(response.text)}") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _normalized(rows: list[Any]) -> Vectors:
+    vectors = np.array(rows, np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    return vectors
+
+
+def _downloaded(name: str) -> Path:
+    """A copy of the model's file in AIA's cache. To ask the hub's own cache would slow every search."""
+    path = cache_dir() / "embedding" / _MODEL / name
+    if not path.exists():
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        with disable_progress_bars():
+            data = Path(hf_hub_download(_MODEL, name)).read_bytes()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, data)
+    return path
