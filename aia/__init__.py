@@ -1,6 +1,6 @@
 """AIA's whole public API. Plugins and programs import only this and `aia.testing`."""
 
-from aia.base.concurrency import Outcome, attempt, in_thread, parallel, paused, resolve, settle, stop, timed
+from aia.base.concurrency import Outcome, attempt, in_thread, parallel, resolve, settle, stop
 from aia.base.documents import Document, parse_yaml
 from aia.base.errors import (
     AiaError,
@@ -12,8 +12,8 @@ from aia.base.errors import (
     describe,
     did_you_mean,
 )
-from aia.base.paths import anchored, cache_dir, config_dir, data_dir, packages_dir, prompts_dir, write_whole
-from aia.base.prompting import schema_of, tagged
+from aia.base.paths import anchored, cache_dir, config_dir, data_dir, packages_dir, prompts_dir
+from aia.base.prompting import tagged
 from aia.base.secrets import is_secret_name
 from aia.base.text import decode, printable, shorten
 from aia.base.version import API_VERSION, VERSION
@@ -25,6 +25,7 @@ from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.kit.accounting import model_info, price, total_price, total_usage
 from aia.kit.chat_completions import ChatCompletions
+from aia.kit.clocks import paused, timed
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, is_key_file, list_files, reason_to_leave_out
 from aia.kit.fitting import Fitting
@@ -34,29 +35,28 @@ from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
 from aia.kit.loopback import is_this_machine
 from aia.kit.opening import read_opening
+from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.profiles import Profile, model_profile
 from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
+from aia.kit.schemas import schema_of
+from aia.kit.services import Arguments, Endpoint, Endpoints, Prompt, Prompts, Summarizer
 from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
 from aia.kit.tls import tls_context
 from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
 from aia.kit.turn_json import turn_json
+from aia.kit.writing import write_whole
 from aia.spec.events import (
     BannerWanted,
     ChatOpened,
     Event,
     InputHandled,
-    PlanEnded,
-    PlanStarted,
     RequestEnded,
     RequestStarted,
     Rewound,
     SessionClosing,
     SessionStarted,
-    StepAdded,
-    StepEnded,
-    StepStarted,
     ToolEnded,
     ToolStarted,
     TurnEnded,
@@ -77,7 +77,6 @@ from aia.spec.messages import (
     Transcript,
 )
 from aia.spec.options import Action, Setting, convert
-from aia.spec.plans import Plan, Step
 from aia.spec.provider import (
     Chunk,
     Cost,
@@ -92,12 +91,9 @@ from aia.spec.provider import (
 )
 from aia.spec.screen import Activity, AnswerStream, Screen
 from aia.spec.services import (
-    Arguments,
     Catalogue,
     Completions,
     Directives,
-    Endpoint,
-    Endpoints,
     Expander,
     Instructor,
     Library,
@@ -105,10 +101,8 @@ from aia.spec.services import (
     Loader,
     ModelInfo,
     Printer,
-    Prompt,
-    Prompts,
-    Summarizer,
     ToolFilter,
+    ToolMaker,
 )
 from aia.spec.tools import Tool, ToolSource, ToolUse, read_only
 
@@ -202,6 +196,7 @@ __all__ = [
     "ToolCall",
     "ToolEnded",
     "ToolFilter",
+    "ToolMaker",
     "ToolSource",
     "ToolStarted",
     "ToolUse",

@@ -27,10 +27,7 @@ def bench_drop_ins(bench: Bench) -> None:
         save(loaded, f"p{number}")
     loaded.run("--list-plugins", expect=f"mode p{DROP_INS - 1}_rethink")
     many, none = bench.medians(
-        *(
-            partial(aia.command.run, "-m", GPT, "why is the sky blue?", expect="Scattering")
-            for aia in (loaded, bare)
-        ),
+        *(partial(aia.run, "-m", GPT, "why is the sky blue?", expect="Scattering") for aia in (loaded, bare)),
         rounds=15,
     )
     work = f"One-shot answer with {DROP_INS} drop-ins"

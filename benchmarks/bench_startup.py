@@ -23,7 +23,7 @@ def bench_one_shot(bench: Bench) -> None:
     for vendor, model in MODELS.items():
         aia, llm = bench.aia(server), bench.llm(server, claude=model == CLAUDE)
         ours, theirs = bench.medians(one_shot(aia, model), one_shot(llm, model))
-        bench.ratio(f"One-shot answer, {vendor}", ours.wall, theirs.wall, of="llm", goal=0.33)
+        bench.ratio(f"One-shot answer, {vendor}", ours.wall, theirs.wall, of="llm", goal=0.2)
         bench.ratio(f"One-shot memory, {vendor}", ours.memory, theirs.memory, of="llm", goal=0.75, unit="MB")
 
 
@@ -61,8 +61,8 @@ def bench_help(bench: Bench) -> None:
     aia, llm = bench.aia(), bench.llm()
     shell = bench.aia(_AIA_COMPLETE="bash_complete", COMP_WORDS="aia --cha", COMP_CWORD="1")
     work = {
-        "--help": partial(aia.command.run, "--help", expect="--chat"),
-        "--version": partial(aia.command.run, "--version", expect="AIA v"),
+        "--help": partial(aia.run, "--help", expect="--chat"),
+        "--version": partial(aia.run, "--version", expect="AIA v"),
         "Shell completion": partial(shell.run, expect="--chat"),
     }
     theirs, *ours = bench.medians(partial(llm.run, "--help", expect="Usage"), *work.values())

@@ -2,8 +2,8 @@
 
 TOPICS = {
     "Add a directive": "hookimpl aia_directives Directive Directives LineHandler Line",
-    "Add a mode": "aia_modes Mode Turn Answer Robot Member Draft Plan Step Outcome aia.base.concurrency",
-    "Give the robots tools": "aia_tool_sources ToolSource Tool ToolUse ToolFilter aia.spec.tools",
+    "Add a mode": "aia_modes Mode Turn Answer Robot Member Draft aia.kit.plans aia.base.concurrency",
+    "Give the robots tools": "aia_tool_sources ToolSource Tool ToolUse ToolFilter ToolMaker aia.spec.tools",
     "Reach a model": "aia_providers Provider Request Model ToolCall aia.spec.provider",
     "Change, cache or veto a request": "aia_middleware Middleware Send aia_guards Guard Instructor",
     "Read files": "aia_readers Reader Loader Inputs Material Attachment Source aia.engine.inputs",
@@ -11,7 +11,7 @@ TOPICS = {
     "Hear what happens": "aia_listeners Listener aia.spec.events",
     "Change what the user sees": "aia_statuses Status aia_keys Key aia_robot_name Printer aia.spec.screen",
     "Add to prompt templates": "aia_template_helpers TemplateHelper",
-    "Work with other plugins": "aia_services Service Host Registry PluginStatus aia.spec.services",
+    "Work with other plugins": "aia_services Service Host Registry PluginStatus aia.spec.services aia.kit.services",
     "Hold a conversation": "Session Message Piece Secrets aia.spec.messages",
     "Report a failure": "aia.base.errors",
     "Use the helpers": "aia.kit aia.base",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import threading
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Coroutine, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Coroutine, Iterable
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
@@ -80,28 +80,6 @@ async def streamed(
         task.result()
     finally:
         await stop([task])
-
-
-@contextmanager
-def paused(clock: asyncio.Timeout | None) -> Iterator[None]:
-    """The time that the block takes does not count toward the time limit."""
-    if clock is None or clock.expired() or (deadline := clock.when()) is None:
-        yield
-        return
-    now = asyncio.get_running_loop().time
-    left = deadline - now()
-    clock.reschedule(None)
-    try:
-        yield
-    finally:
-        with suppress(RuntimeError):  # the work that it limits has ended meanwhile
-            clock.reschedule(now() + left)
-
-
-async def timed(work: Awaitable[T]) -> tuple[T, float]:
-    """The result, and the seconds that it took."""
-    started = time.perf_counter()
-    return await work, time.perf_counter() - started
 
 
 async def attempt(work: Awaitable[T]) -> Outcome[T]:

@@ -12,8 +12,8 @@ from click.shell_completion import CompletionItem, get_completion_class
 from aia.base.errors import AiaError
 from aia.engine.session import Session
 from aia.kit.flags import flags_of, general_settings, takes_value
+from aia.kit.services import Prompts
 from aia.spec.options import Action, Setting
-from aia.spec.services import Prompts
 
 
 def script(shell: str, variable: str) -> str:

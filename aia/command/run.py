@@ -19,8 +19,8 @@ from aia.engine.lines import is_exit
 from aia.engine.session import Session
 from aia.kit.flags import CommandLine
 from aia.kit.opening import read_opening
+from aia.kit.services import Arguments
 from aia.spec.messages import Line
-from aia.spec.services import Arguments
 from aia.terminal.console import Console
 from aia.terminal.live import discard_keys
 

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from aia.base.concurrency import beside_others, resolve
-from aia.base.errors import describe
+from aia.base.errors import AiaError, describe
 from aia.spec.messages import Transcript
-from aia.spec.services import ToolFilter
+from aia.spec.services import ToolFilter, ToolMaker
 from aia.spec.tools import Tool, ToolSource
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ async def available_to(robot: Robot) -> tuple[Tool, ...]:
     if robot.tools is None:
         tools = await gather(robot.session)
     else:
-        tools = tuple([await _as_tool(each) for each in robot.tools])
+        tools = tuple([await _as_tool(robot.session, each) for each in robot.tools])
     if robot.member.position != 0:
         tools = tuple(tool for tool in tools if not tool.chief_only)
     if beside_others.get():
@@ -58,12 +58,12 @@ async def offered_to(robot: Robot, transcript: Transcript) -> tuple[Tool, ...]:
     return tools
 
 
-async def _as_tool(given: Tool | Callable[..., Any]) -> Tool:
+async def _as_tool(session: Session, given: Tool | Callable[..., Any]) -> Tool:
     if isinstance(given, Tool):
         return given
-    from aia.engine.function_tools import function_tool
-
-    return await function_tool(given)
+    if maker := session.service(ToolMaker):
+        return await maker.tool(given)
+    raise AiaError("no plugin makes tools of functions.")
 
 
 async def _tools_of(session: Session, source: ToolSource) -> list[Tool]:
@@ -75,7 +75,7 @@ async def _tools_of(session: Session, source: ToolSource) -> list[Tool]:
     tools = []
     for each in given:
         try:
-            tools.append(await _as_tool(each))
+            tools.append(await _as_tool(session, each))
         except Exception as error:
             name = getattr(each, "__name__", repr(each))
             session.warn_once(f"The tool {name} ({source.name}) is left out: {describe(error)}", error)

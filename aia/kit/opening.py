@@ -11,8 +11,8 @@ from aia.base.errors import AiaError, did_you_mean
 from aia.base.text import decode, shorten
 from aia.engine.inputs import joined
 from aia.engine.session import Session
+from aia.kit.services import Prompts
 from aia.spec.messages import Material
-from aia.spec.services import Prompts
 
 _FILE_NAME = r"(~|\.\.?)?/.*[^.?!]|.*\S\.[A-Za-z][A-Za-z0-9]{0,4}"
 

@@ -57,10 +57,15 @@ def _model_names(session: Session) -> Sequence[str]:
     return catalogue.names(session) if catalogue else ()
 
 
-def _sampling(name: str, help: str, low: float, high: float, *short: str) -> Setting:
-    flag = "--" + name.replace("_", "-")
-    setting = Setting(f"llm.{name}", float, None, help, (*short, flag), metavar="N", per_request=True)
+def _sampling(name: str, help: str, low: float, high: float | None, *short: str) -> Setting:
+    flags = (*short, "--" + name.replace("_", "-"))
+    setting = Setting(f"llm.{name}", type(low), None, help, flags, metavar="N", per_request=True)
     return setting._replace(minimum=low, maximum=high)
+
+
+def _switch(key: str, default: bool, help: str, **traits: Any) -> Setting:
+    name = key.rpartition(".")[2]
+    return Setting(key, bool, default, help, (f"--{name}",), f"--no-{name}", **traits)
 
 
 def _limit(name: str, default: float, help: str, minimum: float = 1) -> Setting:
@@ -68,24 +73,15 @@ def _limit(name: str, default: float, help: str, minimum: float = 1) -> Setting:
 
 
 SAMPLING = (
-    _sampling("temperature", "Randomness of answers, 0 to 2", 0, 2, "-t"),
-    _sampling("top_p", "Nucleus sampling, 0 to 1", 0, 1),
-    _sampling("frequency_penalty", "Penalty on frequent tokens, -2 to 2", -2, 2),
-    _sampling("presence_penalty", "Penalty on tokens already used, -2 to 2", -2, 2),
-    Setting(
-        "llm.max_tokens",
-        int,
-        None,
-        "Longest answer, in tokens",
-        ("--max-tokens",),
-        metavar="N",
-        minimum=1,
-        per_request=True,
-    ),
+    _sampling("temperature", "Randomness of answers, 0 to 2", 0.0, 2.0, "-t"),
+    _sampling("top_p", "Nucleus sampling, 0 to 1", 0.0, 1.0),
+    _sampling("frequency_penalty", "Penalty on frequent tokens, -2 to 2", -2.0, 2.0),
+    _sampling("presence_penalty", "Penalty on tokens already used, -2 to 2", -2.0, 2.0),
+    _sampling("max_tokens", "Longest answer, in tokens", 1, None),
 )
 
 KERNEL_SETTINGS = (
-    Setting("flags.chat", bool, False, "Hold a conversation", ("--chat",), "--no-chat", inherited=False),
+    _switch("flags.chat", False, "Hold a conversation", inherited=False),
     Setting(
         "script",
         str,
@@ -123,24 +119,8 @@ KERNEL_SETTINGS = (
         instructs=True,
     ),
     *SAMPLING,
-    Setting(
-        "flags.thinking",
-        bool,
-        False,
-        "Show the model's reasoning",
-        ("--thinking",),
-        "--no-thinking",
-        per_request=True,
-    ),
-    Setting(
-        "output.markdown",
-        bool,
-        True,
-        "Render answers on a terminal",
-        ("--markdown",),
-        "--no-markdown",
-        incidental=True,
-    ),
+    _switch("flags.thinking", False, "Show the model's reasoning", per_request=True),
+    _switch("output.markdown", True, "Render answers on a terminal", incidental=True),
     Setting(
         "output.history_file",
         Path,
@@ -151,31 +131,9 @@ KERNEL_SETTINGS = (
         metavar="FILE",
         incidental=True,
     ),
-    Setting(
-        "flags.save",
-        bool,
-        True,
-        "Save chats and the input history",
-        ("--save",),
-        "--no-save",
-        incidental=True,
-    ),
-    Setting(
-        "flags.debug",
-        bool,
-        False,
-        "Show tracebacks and the libraries' warnings",
-        ("-d", "--debug"),
-        incidental=True,
-    ),
-    Setting(
-        "flags.shell",
-        bool,
-        True,
-        "Expand $(command) and $VAR, and run shell lines; with --shell, a typed one needs no question",
-        ("--shell",),
-        "--no-shell",
-    ),
+    _switch("flags.save", True, "Save chats and the input history", incidental=True),
+    _switch("flags.shell", True, "Expand $(command) and $VAR, and run shell lines; --shell does so unasked"),
+    Setting("flags.debug", bool, False, "Show tracebacks and warnings", ("-d", "--debug"), incidental=True),
     Setting(
         "paths.plugins_dir",
         Path,

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from aia.engine.turn import Turn
     from aia.spec.messages import Transcript
-    from aia.spec.plans import Plan, Step
     from aia.spec.provider import Model, Request, Usage
     from aia.spec.tools import ToolUse
 
@@ -96,39 +95,6 @@ class ToolEnded(NamedTuple):
     result: str
     failed: bool
     seconds: float
-
-
-class PlanStarted(NamedTuple):
-    """A mode or a pipeline has laid out its steps."""
-
-    plan: Plan
-
-
-class StepAdded(NamedTuple):
-    """A running plan has grown."""
-
-    plan: Plan
-    step: Step
-
-
-class StepStarted(NamedTuple):
-    """Work on a step begins."""
-
-    plan: Plan
-    step: Step
-
-
-class StepEnded(NamedTuple):
-    """The step has its `result`, or its `error` if it failed or was cancelled."""
-
-    plan: Plan
-    step: Step
-
-
-class PlanEnded(NamedTuple):
-    """No more steps will run. `plan.error` says why, if it stopped early."""
-
-    plan: Plan
 
 
 class Event(NamedTuple):

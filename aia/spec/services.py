@@ -1,20 +1,18 @@
-"""What plugins do for each other. `session.service(protocol)` finds the provider, if one is loaded."""
+"""The work that the kernel asks of plugins. `session.service(protocol)` finds the provider, if one is loaded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
     from aia.base.documents import Document
     from aia.engine.robot import Robot
     from aia.engine.session import Session
     from aia.engine.turn import Turn
     from aia.spec.extensions import Directive
     from aia.spec.members import Member
-    from aia.spec.messages import Line, Material, Transcript
+    from aia.spec.messages import Line, Material
     from aia.spec.provider import Model, Usage
     from aia.spec.tools import Tool
 
@@ -62,36 +60,6 @@ class Catalogue(Protocol):
         """Dollars for one request, or `None` if unknown. An optional `cost_at` also takes its time."""
 
 
-class Endpoint(NamedTuple):
-    """Where a vendor's requests go."""
-
-    url: str
-    key: str
-    headers: Mapping[str, str] = {}
-
-
-class Endpoints(Protocol):
-    """Where each vendor is, and the key for it."""
-
-    def protocol(self, session: Session, model: Model) -> str | None:
-        """The wire protocol that the model's vendor speaks, if it is a known one."""
-
-    def is_custom(self, session: Session, model: Model) -> bool:
-        """Whether the server is one of the user's choosing, and not the vendor's own."""
-
-    def vendors(self, session: Session) -> list[str]:
-        """Those for which a key is set."""
-
-    def key_sources(self, session: Session) -> Mapping[str, str]:
-        """For every known vendor, where its key comes from, or ''."""
-
-    def address(self, session: Session, vendor: str) -> str:
-        """Where the vendor's requests go."""
-
-    async def endpoint(self, session: Session, model: Model) -> Endpoint:
-        """Raises, naming the variable, if a key is needed and missing."""
-
-
 class Library(Protocol):
     """Roles and skills."""
 
@@ -121,12 +89,6 @@ class Completions(Protocol):
 
     def words(self, session: Session, before: str) -> Iterable[str]:
         """Words for the text `before` the cursor. Those that start as its last word does are offered."""
-
-
-class Arguments(Protocol):
-    """Sees the command line's words before they are sorted into a prompt's id, a message and files."""
-
-    async def rewrite(self, session: Session, arguments: Sequence[str]) -> Sequence[str]: ...
 
 
 class Loader(Protocol):
@@ -167,58 +129,6 @@ class Directives(Protocol):
     def directives(self, session: Session) -> Iterable[Directive]: ...
 
 
-class Prompt(Protocol):
-    """A prompt file and the steps that follow it, read once to be used many times, in any session.
-
-    The `values` are its parameters. They are data: nothing in one is expanded or run.
-    """
-
-    name: str
-    description: str
-    parameters: Mapping[str, Any]
-    """The default of each that its steps declare. `None` marks a required one."""
-    documents: Sequence[Document]
-    """The file of each step."""
-
-    def applied(self, session: Session) -> AbstractContextManager[None]:
-        """Applies the first step's front matter, such as its model, for the block."""
-
-    async def check(self, session: Session) -> None:
-        """Raises for a step's bad setting, or for a model of its own that cannot be used."""
-
-    async def render(self, session: Session, values: Mapping[str, Any]) -> str:
-        """The first step's text. Nothing is sent."""
-
-    async def run(self, session: Session, values: Mapping[str, Any], material: Material) -> Turn | None:
-        """Sends each step, the first with the material. Returns the last turn, which may have an `error`."""
-
-
-class Prompts(Protocol):
-    """The prompt files that the command line can name."""
-
-    def ids(self, session: Session) -> Iterable[str]:
-        """For completion, and for suggestions after a misspelt id."""
-
-    def claims(self, session: Session, argument: str | None) -> bool:
-        """Whether the first argument names a prompt. With `None`, whether settings alone name one."""
-
-    async def run(self, session: Session, argument: str | None, material: Material) -> None:
-        """Sends the prompt with the material, and then whatever follows it."""
-
-    def load(self, session: Session, name: str) -> Prompt:
-        """The prompt with this id. Raises if there is none, or if one of its files is broken."""
-
-    def chosen(self, session: Session, argument: str | None) -> Prompt:
-        """As `load`, with the steps that `--next` and `--pipeline` add: what `run` would send."""
-
-
-class Summarizer(Protocol):
-    """Shortens a conversation."""
-
-    async def summarize(self, robot: Robot, focus: str = "") -> Transcript:
-        """A transcript to stand in for the robot's history. No tool runs meanwhile."""
-
-
 class ToolFilter(Protocol):
     """Narrows the tools. Every filter that is loaded has its say."""
 
@@ -227,3 +137,9 @@ class ToolFilter(Protocol):
 
     def select(self, session: Session, tools: Sequence[Tool], message: str) -> Sequence[Tool]:
         """Those to offer with this message."""
+
+
+class ToolMaker(Protocol):
+    """Makes a tool of a function."""
+
+    async def tool(self, function: Callable[..., Any]) -> Tool: ...

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from aia.base.errors import describe
-from aia.spec.events import PlanEnded, PlanStarted, StepAdded, StepEnded, StepStarted
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -63,3 +62,36 @@ class Plan:
             raise
         finally:
             await self._session.emit(StepEnded(self, step))
+
+
+class PlanStarted(NamedTuple):
+    """A mode or a pipeline has laid out its steps."""
+
+    plan: Plan
+
+
+class StepAdded(NamedTuple):
+    """A running plan has grown."""
+
+    plan: Plan
+    step: Step
+
+
+class StepStarted(NamedTuple):
+    """Work on a step begins."""
+
+    plan: Plan
+    step: Step
+
+
+class StepEnded(NamedTuple):
+    """The step has its `result`, or its `error` if it failed or was cancelled."""
+
+    plan: Plan
+    step: Step
+
+
+class PlanEnded(NamedTuple):
+    """No more steps will run. `plan.error` says why, if it stopped early."""
+
+    plan: Plan

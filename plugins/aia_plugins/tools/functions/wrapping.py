@@ -10,15 +10,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 
-from aia.base.concurrency import in_thread, paused, resolve
-from aia.base.errors import AiaError, describe
-from aia.engine.session import Session
-from aia.spec.messages import Attachment, Material
-from aia.spec.tools import Tool, ToolUse
+from aia import AiaError, Attachment, Material, Session, Tool, ToolUse, describe, in_thread, paused, resolve
 
 
 async def function_tool(function: Callable[..., Any]) -> Tool:
-    """Its arguments are checked against its annotations. A plain function runs in a thread."""
+    """The function as a tool that checks its arguments. A plain one runs in a thread."""
     # Kept on the function, so that it goes when a reload drops the function.
     notes = vars(function)
     if "aia_arguments" not in notes:
@@ -44,7 +40,7 @@ async def _in_its_turn(use: ToolUse) -> AsyncIterator[None]:
     async with AsyncExitStack() as held:
         if not use.tool.read_only:
             with paused(use.clock):
-                await held.enter_async_context(use.session.state("aia.changing", asyncio.Lock))
+                await held.enter_async_context(use.session.state("functions.changing", asyncio.Lock))
         yield
 
 

@@ -1,0 +1,33 @@
+"""Timing work, and stopping its clock."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@contextmanager
+def paused(clock: asyncio.Timeout | None) -> Iterator[None]:
+    """The time that the block takes does not count toward the time limit."""
+    if clock is None or clock.expired() or (deadline := clock.when()) is None:
+        yield
+        return
+    now = asyncio.get_running_loop().time
+    left = deadline - now()
+    clock.reschedule(None)
+    try:
+        yield
+    finally:
+        with suppress(RuntimeError):  # the work that it limits has ended meanwhile
+            clock.reschedule(now() + left)
+
+
+async def timed(work: Awaitable[T]) -> tuple[T, float]:
+    """The result, and the seconds that it took."""
+    started = time.perf_counter()
+    return await work, time.perf_counter() - started

@@ -1,0 +1,104 @@
+"""What plugins do for each other and for the command. The kernel asks for none of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from aia.base.documents import Document
+    from aia.engine.robot import Robot
+    from aia.engine.session import Session
+    from aia.engine.turn import Turn
+    from aia.spec.messages import Material, Transcript
+    from aia.spec.provider import Model
+
+
+class Endpoint(NamedTuple):
+    """Where a vendor's requests go."""
+
+    url: str
+    key: str
+    headers: Mapping[str, str] = {}
+
+
+class Endpoints(Protocol):
+    """Where each vendor is, and the key for it."""
+
+    def protocol(self, session: Session, model: Model) -> str | None:
+        """The wire protocol that the model's vendor speaks, if it is a known one."""
+
+    def is_custom(self, session: Session, model: Model) -> bool:
+        """Whether the server is one of the user's choosing, and not the vendor's own."""
+
+    def vendors(self, session: Session) -> list[str]:
+        """Those for which a key is set."""
+
+    def key_sources(self, session: Session) -> Mapping[str, str]:
+        """For every known vendor, where its key comes from, or ''."""
+
+    def address(self, session: Session, vendor: str) -> str:
+        """Where the vendor's requests go."""
+
+    async def endpoint(self, session: Session, model: Model) -> Endpoint:
+        """Raises, naming the variable, if a key is needed and missing."""
+
+
+class Arguments(Protocol):
+    """Sees the command line's words before they are sorted into a prompt's id, a message and files."""
+
+    async def rewrite(self, session: Session, arguments: Sequence[str]) -> Sequence[str]: ...
+
+
+class Prompt(Protocol):
+    """A prompt file and the steps that follow it, read once to be used many times, in any session.
+
+    The `values` are its parameters. They are data: nothing in one is expanded or run.
+    """
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """The default of each that its steps declare. `None` marks a required one."""
+    documents: Sequence[Document]
+    """The file of each step."""
+
+    def applied(self, session: Session) -> AbstractContextManager[None]:
+        """Applies the first step's front matter, such as its model, for the block."""
+
+    async def check(self, session: Session) -> None:
+        """Raises for a step's bad setting, or for a model of its own that cannot be used."""
+
+    async def render(self, session: Session, values: Mapping[str, Any]) -> str:
+        """The first step's text. Nothing is sent."""
+
+    async def run(self, session: Session, values: Mapping[str, Any], material: Material) -> Turn | None:
+        """Sends each step, the first with the material. Returns the last turn, which may have an `error`."""
+
+
+class Prompts(Protocol):
+    """The prompt files that the command line can name."""
+
+    def ids(self, session: Session) -> Iterable[str]:
+        """For completion, and for suggestions after a misspelt id."""
+
+    def claims(self, session: Session, argument: str | None) -> bool:
+        """Whether the first argument names a prompt. With `None`, whether settings alone name one."""
+
+    async def run(self, session: Session, argument: str | None, material: Material) -> None:
+        """Sends the prompt with the material, and then whatever follows it."""
+
+    def load(self, session: Session, name: str) -> Prompt:
+        """The prompt with this id. Raises if there is none, or if one of its files is broken."""
+
+    def chosen(self, session: Session, argument: str | None) -> Prompt:
+        """As `load`, with the steps that `--next` and `--pipeline` add: what `run` would send."""
+
+
+class Summarizer(Protocol):
+    """Shortens a conversation."""
+
+    async def summarize(self, robot: Robot, focus: str = "") -> Transcript:
+        """A transcript to stand in for the robot's history. No tool runs meanwhile."""
