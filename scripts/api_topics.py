@@ -11,7 +11,7 @@ TOPICS = {
     "Hear what happens": "aia_listeners Listener aia.spec.events",
     "Change what the user sees": "aia_statuses Status aia_keys Key aia_robot_name Printer aia.spec.screen",
     "Add to prompt templates": "aia_template_helpers TemplateHelper",
-    "Work with other plugins": "aia_services Service Host Registry PluginStatus aia.spec.services aia.kit.services",
+    "Work with other plugins": "aia_services Service aia.host aia.spec.services aia.kit.services",
     "Hold a conversation": "Session Message Piece Secrets aia.spec.messages",
     "Report a failure": "aia.base.errors",
     "Use the helpers": "aia.kit aia.base",

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Coroutine, Iterable
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from aia.base.errors import Incomplete, Refused
 
@@ -36,7 +36,7 @@ async def resolve(result: Awaitable[T] | T) -> T:
     if result is not None and isinstance(result, Awaitable):
         awaited: T = await result
         return awaited
-    return cast(T, result)
+    return result
 
 
 async def parallel(parts: Iterable[Awaitable[T]]) -> list[T]:

@@ -54,7 +54,7 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
 
 
 async def _get_ready(session: Session) -> None:
-    """What the first answer and the first reload need, loaded while the user types."""
+    """What the first answer needs, loaded while the user types."""
     await asyncio.sleep(0.01)  # the input line is drawn first
     for name in dict.fromkeys(member.model for member in session.crew):
         with suppress(Exception):  # the first request will name the trouble
@@ -62,8 +62,6 @@ async def _get_ready(session: Session) -> None:
             provider = await prepared_provider(session, Request(model, ()))
             if provider.warm_up:
                 session.background(_quietly(provider.warm_up(session, model)))
-    watcher = await in_thread(importlib.import_module, "aia.host.watcher")
-    session.state("aia.watcher", lambda: watcher.Watcher(session))
     await in_thread(importlib.import_module, "aia.terminal.markdown")
 
 

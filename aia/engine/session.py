@@ -47,7 +47,7 @@ class Session(PluginUser):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
-        refuse_placeholder outlives_reader has_tools
+        refuse_placeholder outlives_reader has_tools follow_plugins
     """
 
     def __init__(

@@ -41,7 +41,7 @@ class _Wanted(NamedTuple):
 class Host:
     """`session.host`, which a session shares with its children."""
 
-    __public__ = "plugins refresh"
+    __public__ = "plugins after_sync refresh check_required"
 
     def __init__(
         self, session: Session, given: Sequence[object] = (), postpone: Postpone | None = None
@@ -50,6 +50,7 @@ class Host:
         """Strongest first, without those that are overridden."""
         self.registry = Registry(())
         self.after_sync: Callable[[], None] = lambda: None
+        """Called after each look for changes."""
         self._session = session
         self._given = [given_source(plugin) for plugin in given]
         self._own_flags = [flag for setting in session.settings.declared.values() for flag in setting.flags]

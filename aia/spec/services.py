@@ -1,4 +1,4 @@
-"""The work that the kernel asks of plugins. `session.service(protocol)` finds the provider, if one is loaded."""
+"""The work that the kernel asks of plugins. `session.service(protocol)` finds who does it."""
 
 from __future__ import annotations
 

@@ -5,14 +5,12 @@ from __future__ import annotations
 import asyncio
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-if TYPE_CHECKING:
-    from aia.engine.session import Session
+from aia import Session
 
 # Opening a file is an event too, and each sync opens them all.
 _CHANGES: list[type[events.FileSystemEvent]] = [
