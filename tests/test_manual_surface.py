@@ -191,7 +191,8 @@ def test_the_messages_to_the_letter(terminal, server):
     server.default = lambda request: answer(request.prompt)
     lines = DIALOGUE.splitlines()
     write("lines", "\n".join(line[2:] for line in lines if line.startswith("> ")))
-    screen = terminal("-m", "gpt-4o-mini,claude-haiku-4-5", "--no-markdown", "--script", "lines", columns=250)
+    options = ("-m", "gpt-4o-mini,claude-haiku-4-5", "--no-markdown", "--tool-approval", "approve")
+    screen = terminal(*options, "--script", "lines", columns=250)
     assert screen.finish() == 0, screen.text
     shown = iter(screen.text.splitlines())
     for line in lines:
