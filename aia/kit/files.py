@@ -157,7 +157,7 @@ class _Walk:
             if reason:
                 self._barred.add(path)
             rest = _after(name, folder.patterns)
-            is_wanted = any(rest) if is_folder else () in rest
+            is_wanted = any(rest) if _leads_to_folder(entry) else () in rest
             if not is_wanted:
                 continue
             if reason:
@@ -173,9 +173,12 @@ class _Walk:
     def _with_own_rules(self, folder: _Folder, names: Container[str]) -> _Folder:
         if not folder.path or ".git" in names:
             by_git = _ignored_in_repository(self.root, folder.path)
-            folder = folder._replace(rules=(by_git,) if by_git else (), git_decides=bool(by_git))
+            rules = (by_git,) if by_git else _ignored_by_files_above(self.root, folder.path)
+            folder = folder._replace(rules=rules, git_decides=bool(by_git))
         if ".gitignore" in names and not folder.git_decides:
-            folder = folder._replace(rules=(*folder.rules, _ignored_by_file(self.root, folder.path)))
+            folder = folder._replace(
+                rules=(*folder.rules, _ignored_by_file(self.root, self.root + folder.path))
+            )
         return folder
 
     def _scan(self, folder: str) -> dict[str, os.DirEntry[str]]:
@@ -212,6 +215,10 @@ class _Walk:
             self.left_out[path] = "not a plain file"
 
 
+def _leads_to_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
 def _with_parents(path: str) -> list[str]:
     return [path, *(f"{parent}/" for parent in Path(path).parents)]
 
@@ -244,13 +251,23 @@ def _ignored_in_repository(root: str, folder: str) -> Ignores | None:
     return {folder + name for name in os.fsdecode(output).split("\0")}.__contains__
 
 
+def _ignored_by_files_above(root: str, folder: str) -> tuple[Ignores, ...]:
+    """For a repository that Git will not read, such as another user's. An ignored folder gets none."""
+    path = Path(root, folder)
+    top = git_root(path)
+    above = [each for each in path.parents if top and each.is_relative_to(top)]
+    rules = tuple(_ignored_by_file(root, os.path.join(each, "")) for each in above)
+    return () if any(ignores(folder) for ignores in rules) else rules
+
+
 def _ignored_by_file(root: str, folder: str) -> Ignores:
+    """The rules in the `.gitignore` of a folder, whose path is absolute and ends in a slash."""
     from pathspec import GitIgnoreSpec
 
-    path = Path(root, folder, ".gitignore")
+    path = Path(folder, ".gitignore")
     try:
         lines = path.read_text("utf-8-sig", "replace").splitlines() if path.is_file() else []
         spec = GitIgnoreSpec.from_lines(lines)
     except (OSError, ValueError) as error:
         raise AiaError(f"Cannot use {path}: {getattr(error, 'strerror', error)}.") from None
-    return lambda name: spec.match_file(name.removeprefix(folder))
+    return lambda name: spec.match_file((root + name).removeprefix(folder))

@@ -1,6 +1,7 @@
 """`--docs` and `/docs`: passages for each message, and their sources."""
 
 import json
+import os
 
 import pytest
 
@@ -82,6 +83,13 @@ def test_a_resumed_chat_searches_the_same_folder_from_anywhere(chat, monkeypatch
     monkeypatch.chdir(scratch_home)
     chat.command("--resume", chat_id, "how much holiday?")
     assert "thirty days" in text_of(chat.requests[1])
+
+
+def test_a_chat_can_be_continued_once_its_folder_is_gone(chat):
+    chat.command("--docs", "notes", "how does retry work?")
+    os.rename("notes", "elsewhere")
+    assert "--no-docs" in chat.command("--continue", "and then?").stderr
+    assert chat.command("--continue", "--no-docs", "and then?").stdout == "OK\n"
 
 
 def test_each_child_session_has_its_own_documents(chat):

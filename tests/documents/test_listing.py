@@ -56,6 +56,17 @@ def test_a_link_does_not_bring_back_what_is_left_out(project, target):
     assert list_files(project, "*.txt").files == []
 
 
+def test_a_repository_that_git_cannot_read_keeps_its_ignore_rules(tmp_path):
+    write(tmp_path, {".git/HEAD": "broken", ".gitignore": "/src/*.log", "src/a.log": "", "src/a.py": ""})
+    assert list_files(tmp_path / "src").files == ["a.py"]
+
+
+def test_a_glob_counts_a_link_to_a_folder_outside(tmp_path):
+    write(tmp_path, {"in/a.py": "", "out/b.py": ""})
+    (tmp_path / "in/link").symlink_to("../out")
+    assert list_files(tmp_path / "in", "**/*.py") == (["a.py"], {"link": "linking outside"})
+
+
 def test_a_loop_of_links_ends(tmp_path):
     write(tmp_path / "d", {"a": "a"})
     (tmp_path / "d/up").symlink_to(".")

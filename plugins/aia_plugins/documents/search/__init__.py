@@ -20,7 +20,8 @@ from aia import (
 
 
 def check_paths(session: Session, event: SessionStarted) -> None:
-    if session.settings["search.docs"] and session.root is session:
+    """A misspelt flag stops the run at once. A saved chat opens even if its folder is gone."""
+    if session.root is session and session.settings.source("search.docs") == "command line":
         from .places import places
 
         places(session)
@@ -95,6 +96,7 @@ def aia_options() -> list[Setting | Action]:
             [],
             "Search this folder, file or glob for each message",
             ("--docs",),
+            negation="--no-docs",
             metavar="PATH",
             parse=lambda paths: [str(path) for path in paths],
             whole_values=True,

@@ -51,5 +51,9 @@ def named_paths(session: Session) -> list[str]:
 
 def places(session: Session) -> list[Place]:
     """Those of the setting, each once, in the order in which every process locks them."""
-    by_index = {each.index_folder: each for each in map(place, named_paths(session))}
+    paths = named_paths(session)
+    try:
+        by_index = {each.index_folder: each for each in map(place, paths)}
+    except AiaError as error:
+        raise AiaError(f"{error} --no-docs or /docs --clear turns the search off.") from None
     return [by_index[folder] for folder in sorted(by_index)]
