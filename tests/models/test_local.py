@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from aia import Attachment, Tool
+from aia import Attachment, Tool, cache_dir
 from aia_plugins.models import local
 from support.standin import Reply
 
@@ -68,3 +68,88 @@ def test_an_image_is_refused_before_the_request(talk, server, local_model):
     chat = talk(local_model)
     chat.send("Look", Attachment("dot.png", "image/png", b"\x89PNG\r\n"))
     assert "dot.png cannot be sent" in chat.said and not server.requests
+
+
+def test_an_image_from_a_tool_is_described(talk, server, local_model):
+    server.script(Reply(tool_calls=[("look", {})]))
+
+    async def look(*_):
+        return Attachment("dot.png", "image/png", b"\x89PNG\r\n")
+
+    chat = talk(local_model)
+    robot = chat.session.robot().but(tools=[Tool("look", "", {"type": "object"}, look, read_only=True)])
+    assert chat.run(robot.ask("hi")) == "OK"
+    assert "You cannot see dot.png" in server.requests[1].body["messages"][-1]["content"]
+
+
+def test_an_effort_gets_a_notice(talk, local_model):
+    chat = talk(local_model, llm__effort="high")
+    assert chat.send() == "OK"
+    assert "does not take the effort high" in chat.said
+
+
+def test_an_option_is_passed_on_or_named(talk, server, local_model):
+    chat = talk(local_model, llm__options={"top_k": "5", "seed": "1"})
+    chat.send()
+    assert server.requests[0].body["top_k"] == 5
+    assert "takes no seed" in chat.said and "top_k" not in chat.said
+
+
+def test_children_share_a_process_that_outlasts_the_first(talk, server, local_model):
+    chat = talk("gpt-4o-mini")
+
+    async def ask_a_child():
+        async with chat.session.child(local_model) as child:
+            return await child.ask("hi")
+
+    assert [chat.run(ask_a_child()) for _ in range(2)] == ["OK", "OK"]
+    assert len({request.body["pid"] for request in server.requests}) == 1
+
+
+@pytest.fixture
+def weights_used(talk, server, local_model):
+    """Asks in a new session. The double's weights name their precision and the process that made them."""
+
+    def ask(**settings):
+        ask.chat = talk(local_model, **settings)
+        assert ask.chat.send() == "OK", ask.chat.said
+        return server.requests[-1].body["weights"]
+
+    return ask
+
+
+def copies():
+    return list(cache_dir().glob("local/*/*/*.uqff"))
+
+
+def test_the_8_bit_copy_is_made_once(weights_used):
+    first = weights_used()
+    assert first.startswith("Q8_0") and weights_used() == first
+
+
+def test_the_copy_is_replaced_when_the_model_changes(weights_used, local_model):
+    first = weights_used()
+    Path(local_model.removeprefix("local/"), "model.safetensors").write_text("trained further")
+    assert weights_used() != first and len(copies()) == 1
+
+
+def test_quantizing_can_be_turned_off(weights_used):
+    assert weights_used(local__quantize=False) == "published" and not copies()
+
+
+def test_a_model_that_is_quantized_already_runs_as_it_is(weights_used, local_model):
+    Path(local_model.removeprefix("local/"), "config.json").write_text('{"quantization_config": {"bits": 4}}')
+    assert weights_used() == "published"
+
+
+def test_a_damaged_copy_is_passed_over_and_made_again_next_time(weights_used):
+    weights_used()
+    copies()[0].write_text("")
+    assert weights_used() == "published" and "header too small" in weights_used.chat.said
+    assert weights_used().startswith("Q8_0")
+
+
+def test_a_cache_that_cannot_be_written_costs_only_speed(weights_used):
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    (cache_dir() / "local").write_text("in the way")
+    assert weights_used() == "published" and "runs unquantized" in weights_used.chat.said

@@ -8,16 +8,9 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants, snapshot_download
 
-from support.servers import Ollama
+from support.servers import CHAT_TEMPLATE, INSTALLED, Ollama, installed_ollama
 
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-INSTALLED = Path(sys.prefix) / "real"
-CHAT_TEMPLATE = """{{- if not .System }}<|im_start|>system
-You are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>
-{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}<|im_end|>
-{{ end }}<|im_start|>assistant
-"""
 
 
 def pytest_collection_modifyitems(items):
@@ -43,13 +36,8 @@ def hub_env():
 
 @pytest.fixture(scope="session")
 def ollama_program():
-    program = Path(shutil.which("ollama") or INSTALLED / "ollama/bin/ollama")
-    if not program.exists():
-        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-        if conda is None:
-            pytest.skip("needs ollama on PATH, or micromamba, mamba or conda to install it with")
-        package = ["--override-channels", "-c", "conda-forge", "ollama=*=cpu*"]
-        subprocess.run([conda, "create", "-qy", "-p", INSTALLED / "ollama", *package], check=True)
+    if not (program := installed_ollama()):
+        pytest.skip("needs ollama on PATH, or micromamba, mamba or conda to install it with")
     return program
 
 

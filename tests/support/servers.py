@@ -1,13 +1,23 @@
-"""Real model servers on loopback, for the tests in tests/real."""
+"""Real model servers on loopback, for tests/real and the benchmarks."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 import urllib.request
+from pathlib import Path
 
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+INSTALLED = Path(sys.prefix) / "real"
+CHAT_TEMPLATE = """{{- if not .System }}<|im_start|>system
+You are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
 
 
 def free_port():
@@ -46,6 +56,18 @@ class Server:
 
     def __exit__(self, *exc_info):
         self.stop()
+
+
+def installed_ollama():
+    """Its command, which is installed on first use. None if there is nothing to install it with."""
+    program = Path(shutil.which("ollama") or INSTALLED / "ollama/bin/ollama")
+    if not program.exists():
+        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if conda is None:
+            return None
+        package = ["--override-channels", "-c", "conda-forge", "ollama=*=cpu*"]
+        subprocess.run([conda, "create", "-qy", "-p", INSTALLED / "ollama", *package], check=True)
+    return program
 
 
 class Ollama(Server):

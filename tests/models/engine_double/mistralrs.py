@@ -4,19 +4,29 @@ import json
 import os
 import urllib.error
 import urllib.request
+from pathlib import Path
 from types import SimpleNamespace as Record
 
 ChatCompletionRequest = dict
+ModelDType = Record(F32="f32")
 Which = Record(Plain=dict)
 ToolChoice = Record(Auto="auto")
 
 
 class Runner:
-    def __init__(self, which, token_source):
+    def __init__(self, which, token_source, in_situ_quant):
         print("a library's chatter on standard output")
+        self.weights = "published"
+        if "write_uqff" in which:
+            Path(which["write_uqff"]).write_text(f"{in_situ_quant} by {os.getpid()}")
+        if "from_uqff" in which:
+            self.weights = Path(*which["from_uqff"]).read_text()
+        if not self.weights:
+            raise ValueError("header too small")
 
     def send_chat_completion_request(self, request):
         body = request | {"stream_options": {"include_usage": True}, "pid": os.getpid()}
+        body["weights"] = self.weights
         if "tool_schemas" in body:
             body["tools"] = [json.loads(tool) for tool in body.pop("tool_schemas")]
         url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"

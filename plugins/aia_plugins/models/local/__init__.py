@@ -7,14 +7,17 @@ from contextlib import aclosing
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from aia import AiaError, ChatCompletions, Chunk, Model, Provider, Request, Session, hookimpl
+from aia import AiaError, Chunk, Model, Provider, Request, Session, Setting, hookimpl
 
 if TYPE_CHECKING:
     from .engine import Engine
 
 DEFAULT = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
-DEFAULT_SAMPLING = {"temperature": 0.2, "top_p": 0.9, "max_tokens": 1024}
-"""At the engine's defaults, so small a model talks nonsense, and can repeat itself for many minutes."""
+DEFAULT_SAMPLING = {"temperature": 0.2, "top_p": 0.9, "top_k": 40, "max_tokens": 1024}
+"""At the engine's defaults, so small a model talks nonsense, and can repeat itself for many minutes.
+
+Without a `top_k`, the engine sorts the whole vocabulary for each token.
+"""
 
 
 def is_installed() -> bool:
@@ -34,7 +37,8 @@ def default_model(session: Session) -> str | None:
 async def loaded(session: Session, model: Model) -> Engine:
     from .engine import Engine
 
-    engine = session.state(f"local:{model.id}", lambda: Engine(model))
+    quantize = session.settings["local.quantize"]
+    engine = session.shared(f"local:{model.id}:{quantize}", lambda: Engine(model, quantize))
     if not engine.ready:
         if not is_installed():
             raise AiaError(f"{model.name} needs AIA's `local` extra. In a checkout: pip install '.[local]'")
@@ -47,22 +51,18 @@ async def prepare(session: Session, model: Model) -> None:
 
 
 async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
-    name = request.model.name
-    if files := [file for message in request.messages for file in message.attachments]:
-        raise AiaError(f"{name} takes only text, so {files[0].name} cannot be sent.")
-    engine = await loaded(session, request.model)
-    if request.tools and not engine.takes_tools:
-        session.warn_once(f"{name} was not made to call tools, so it answers without them.")
-        request = request._replace(tools=())
-    if name == DEFAULT:
+    from .answering import answer
+
+    if request.model.name == DEFAULT:
         request = request._replace(sampling={**DEFAULT_SAMPLING, **request.sampling})
-    exchange = ChatCompletions(request)
-    async with aclosing(engine.ask(exchange.body(describe_schema=True))) as pieces:
-        async for piece in pieces:
-            for chunk in exchange.read(piece):
-                yield chunk
-    for chunk in exchange.end():
-        yield chunk
+    async with aclosing(answer(session, request, await loaded(session, request.model))) as chunks:
+        async for chunk in chunks:
+            yield chunk
+
+
+@hookimpl
+def aia_options() -> list[Setting]:
+    return [Setting("local.quantize", bool, True, "Run a local/ model from an 8-bit copy of its weights")]
 
 
 @hookimpl

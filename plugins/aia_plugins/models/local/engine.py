@@ -20,8 +20,9 @@ BAR_WIDTH = 20
 
 
 class Engine:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, quantize: bool) -> None:
         self.model = model
+        self._quantize = quantize
         self.ready = False
         self.takes_tools = False
         self._process: asyncio.subprocess.Process | None = None
@@ -33,11 +34,13 @@ class Engine:
         async with self._starting:
             if self.ready:
                 return
-            source = self._source()
+            command = [sys.executable, "-P", "-m", "aia_plugins.models.local.worker", self._source()]
+            if self._quantize:
+                command.append("--quantize")
             debug = session.settings["flags.debug"]
-            # -P keeps the script's folder off the import path. In a session of its own it misses Ctrl+C.
+            # -P keeps the working folder off the import path. In a session of its own it misses Ctrl+C.
             self._process = process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", str(Path(__file__).with_name("worker.py")), source),
+                *command,
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=None if debug else asyncio.subprocess.DEVNULL,
@@ -52,7 +55,7 @@ class Engine:
                 await self.aclose()
                 raise
             self.ready = True
-            session.background(self._deliver(process))
+            session.root.background(self._deliver(process))  # it outlasts the child that started it
 
     async def ask(self, body: Json) -> AsyncGenerator[Json]:
         id = next(self._ids)
@@ -72,7 +75,9 @@ class Engine:
             self._send(id=id)
 
     async def aclose(self) -> None:
-        process, self._process, self.ready = self._process, None, False
+        process = self._process
+        self._process = None
+        self.ready = False
         if process:
             with suppress(ProcessLookupError):
                 process.kill()
@@ -104,8 +109,10 @@ class Engine:
                 done = min(size, max(done, news["done"]))
                 bar = ("█" * (BAR_WIDTH * done // size)).ljust(BAR_WIDTH, "░")
                 activity.show(f"{bar} {done / 1e6:.0f} of {size / 1e6:.0f} MB")
+            elif warning := news.get("warning"):
+                session.warn(f"{self.model.name} {warning}")
             else:
-                activity.show("loading")
+                activity.show(news["doing"])
         self.takes_tools = news["takes_tools"]
 
     async def _deliver(self, process: asyncio.subprocess.Process) -> None:

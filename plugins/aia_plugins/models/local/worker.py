@@ -1,9 +1,9 @@
-"""Runs one model in a process of its own: `python worker.py FOLDER_OR_HUB_ID`.
+"""Runs one model in a process of its own: `python -m PACKAGE.worker FOLDER_OR_HUB_ID [--quantize]`.
 
 Loading holds the interpreter's lock for seconds, and neither it nor a download can be cancelled, so both
 happen here, where Ctrl+C can end them. Each line in is a JSON object: {id, body} asks, and {id} cancels.
-Lines out are {size, done} while downloading, {loading}, {ready}, then {id, chunk}, and {id} at the end of an
-answer. {error} takes the place of the next of those.
+Lines out are {size, done} while downloading, {doing} and {warning} while loading, {ready}, then {id, chunk},
+and {id} at the end of an answer. {error} takes the place of the next of those.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "*.model", "merges.txt"]
+SAMPLING = ("temperature", "top_p", "top_k", "min_p", "max_tokens", "frequency_penalty", "presence_penalty")
 
 
 class Worker:
@@ -32,18 +33,28 @@ class Worker:
         with self.lock:
             print(json.dumps(reply), file=self.replies, flush=True)
 
-    def load(self, source: str) -> None:
+    def load(self, source: str, quantize: bool) -> None:
         try:
             folder = Path(source) if os.path.isabs(source) else self.download(source)
-            self.send(loading=True)
-            import mistralrs
-
-            weights: Any = mistralrs.Which.Plain(model_id=str(folder))
-            self.runner = mistralrs.Runner(weights, token_source="none")
+            self.send(doing="loading")
+            self.runner = self.open(folder, quantize)
             templates = [*folder.glob("chat_template.*"), *folder.glob("tokenizer_config.json")]
             self.send(ready=True, takes_tools=any(b"tools" in file.read_bytes() for file in templates))
         except BaseException as error:  # a Rust panic is no Exception
             self.send(error=first_line(error))
+
+    def open(self, folder: Path, quantize: bool) -> Any:
+        from . import weights
+
+        if not quantize or weights.is_quantized(folder):
+            return weights.as_published(folder)
+        try:
+            return weights.in_8_bits(folder, lambda: self.send(doing="making an 8-bit copy, this once"))
+        except BaseException as error:
+            reason = first_line(error)
+        runner = weights.as_published(folder)  # if this fails too, the copy was not the trouble
+        self.send(warning=f"runs unquantized, which is slower, since its 8-bit copy failed: {reason}")
+        return runner
 
     def download(self, name: str) -> Path:
         from huggingface_hub import snapshot_download
@@ -90,8 +101,8 @@ class Worker:
         except BaseException as error:
             self.send(id=id, error=first_line(error))
 
-    def serve(self, source: str) -> None:
-        threading.Thread(target=self.load, args=(source,), daemon=True).start()
+    def serve(self, source: str, quantize: bool) -> None:
+        threading.Thread(target=self.load, args=(source, quantize), daemon=True).start()
         for line in sys.stdin:
             order = json.loads(line)
             if "body" in order:
@@ -105,8 +116,7 @@ class Worker:
 def engine_request(body: dict[str, Any]) -> Any:
     import mistralrs
 
-    sampling = ("temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty")
-    options = {name: body[name] for name in sampling if name in body}
+    options = {name: body[name] for name in SAMPLING if name in body}
     if "tools" in body:
         options["tool_schemas"] = [json.dumps(tool) for tool in body["tools"]]
         options["tool_choice"] = mistralrs.ToolChoice.Auto
@@ -143,4 +153,4 @@ def first_line(error: BaseException) -> str:
 
 
 if __name__ == "__main__":
-    Worker().serve(sys.argv[1])
+    Worker().serve(sys.argv[1], "--quantize" in sys.argv[2:])
