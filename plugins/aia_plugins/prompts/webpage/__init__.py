@@ -77,7 +77,7 @@ def _is_whole_page(data: bytes) -> bool:
 
 
 def _without_markup(session: Session) -> list[str]:
-    """The files that the user is yet to be told of. A reader may run in a thread, and cannot tell them."""
+    """The files that the user is yet to be told of. One notice covers all the pages of a folder."""
     return session.shared("webpage.without_markup", list)
 
 
