@@ -18,7 +18,7 @@ from aia.engine import structured
 from aia.engine.attempt import Attempt
 from aia.spec.events import RequestEnded, RequestStarted
 from aia.spec.extensions import Guard
-from aia.spec.provider import Chunk, Middleware, Model, Provider, Request
+from aia.spec.provider import Chunk, Middleware, Model, Provider, Request, Take
 from aia.spec.services import Catalogue
 
 if TYPE_CHECKING:
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
 _GIVE_UP_SECONDS = 28
 _request_ids = itertools.count(1)
-
-Take = Callable[[Chunk], None]
 
 
 def route(session: Session, name: str) -> Model:
@@ -64,8 +62,14 @@ class Exchange:
 
     async def send(self, request: Request, take: Take) -> None:
         """Passes each chunk of the reply to `take`, as it comes out of the middleware."""
+        self._session.host.check_required()
+        if keeper := self._session.keeper:
+            await keeper.reply(request, take, partial(self._send_through_middleware, request), self.billed)
+        else:
+            await self._send_through_middleware(request, take)
+
+    async def _send_through_middleware(self, request: Request, take: Take) -> None:
         session = self._session
-        session.host.check_required()
         steps = session.registry.all(Middleware)
         if not steps:
             await self._send_to_provider(request, take)

@@ -26,7 +26,7 @@ from aia.spec.events import InputHandled, RequestEnded, Rewound, SessionClosing,
 from aia.spec.extensions import Directive, Mode
 from aia.spec.members import Member
 from aia.spec.messages import Attachment, Checkpoint, Line, Material, Piece, Transcript
-from aia.spec.provider import Chunk, Model, Request
+from aia.spec.provider import Chunk, Keeper, Model, Request
 from aia.spec.screen import Screen
 from aia.spec.services import Directives, Printer
 from aia.spec.tools import Tool
@@ -47,7 +47,7 @@ class Session(PluginUser):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
-        refuse_placeholder outlives_reader has_tools follow_plugins
+        refuse_placeholder outlives_reader has_tools keeper follow_plugins
     """
 
     def __init__(
@@ -87,6 +87,7 @@ class Session(PluginUser):
         """How many calls of tools that are not read-only have begun."""
         self.has_tools = True
         """Turn it off, and no source of tools is even asked."""
+        self.keeper: Keeper | None = parent.keeper if parent else None
         self._started = False
         self._busy = NestingLock()
         self._streams: set[asyncio.Task[Any]] = set()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from aia.spec.messages import Attachment, Source, ToolCall, Transcript
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
+    from aia.spec.events import RequestEnded
     from aia.spec.tools import Tool
 
 
@@ -117,3 +118,15 @@ class Middleware(NamedTuple):
 
     run: Callable[[Session, Request, Send], AsyncIterator[Chunk]]
     """Gives the reply's chunks: those of `send(request)`, or its own, which cost nothing."""
+
+
+Take = Callable[[Chunk], None]
+
+
+class Keeper(Protocol):
+    """`session.keeper`. It keeps one conversation's replies, to give them again with what they once cost."""
+
+    async def reply(
+        self, request: Request, take: Take, send: Callable[[Take], Awaitable[None]], bill: list[RequestEnded]
+    ) -> None:
+        """Gives `take` the reply's chunks. `send` makes the request, and adds each paid try to `bill`."""
