@@ -40,7 +40,7 @@ from aia.kit.profiles import Profile, model_profile
 from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.schemas import schema_of
-from aia.kit.services import Arguments, Endpoint, Endpoints, Prompt, Prompts, Summarizer
+from aia.kit.services import Arguments, BannerWanted, Endpoint, Endpoints, Prompt, Prompts, Summarizer
 from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
 from aia.kit.tls import tls_context
@@ -48,7 +48,6 @@ from aia.kit.transcripts import draft_markdown, message_json, message_markdown, 
 from aia.kit.turn_json import turn_json
 from aia.kit.writing import write_whole
 from aia.spec.events import (
-    BannerWanted,
     ChatOpened,
     Event,
     InputHandled,
@@ -93,6 +92,7 @@ from aia.spec.provider import (
 from aia.spec.screen import Activity, AnswerStream, Screen
 from aia.spec.services import (
     Catalogue,
+    CommandRunner,
     Completions,
     Directives,
     Expander,
@@ -124,6 +124,7 @@ __all__ = [
     "Checkpoint",
     "Chunk",
     "CodeBlock",
+    "CommandRunner",
     "Completions",
     "Cost",
     "Directive",

@@ -8,7 +8,7 @@ TOPICS = {
     "Change, cache or veto a request": "aia_middleware Middleware Send aia_guards Guard Instructor",
     "Read files": "aia_readers Reader Loader Inputs Material Attachment Source aia.engine.inputs",
     "Add settings and flags": "aia_options Setting Action Settings aia.spec.options",
-    "Hear what happens": "aia_listeners Listener aia.spec.events",
+    "Hear what happens": "aia_listeners Listener BannerWanted aia.spec.events",
     "Change what the user sees": "aia_statuses Status aia_keys Key aia_robot_name Printer aia.spec.screen",
     "Add to prompt templates": "aia_template_helpers TemplateHelper",
     "Work with other plugins": "aia_services Service aia.host aia.spec.services aia.kit.services",

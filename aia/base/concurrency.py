@@ -117,8 +117,3 @@ async def in_thread(function: Callable[..., T], *args: object) -> T:
 
     threading.Thread(target=copy_context().run, args=(work,), name=__name__, daemon=True).start()
     return await future
-
-
-def threads_left() -> bool:
-    """Whether any work of `in_thread` still runs."""
-    return any(thread.name == __name__ for thread in threading.enumerate())

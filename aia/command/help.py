@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
 from aia.engine.session import Session
+from aia.host.loading import Plugin
 from aia.kit.flags import general_settings, takes_value
 from aia.spec.options import Action, Setting
 
@@ -40,7 +41,9 @@ def help_text(session: Session, own: Sequence[Setting | Action]) -> str:
 def rows_by_subject(session: Session, own: Sequence[Setting | Action]) -> dict[str, list[Row]]:
     """Each flag with its help, under its plugin's subject. An action's own options follow it, indented."""
     registry = session.registry
-    subjects = {id(item): plugin.subject for plugin in registry.plugins for item in registry.added_by(plugin)}
+    subjects = {
+        id(item): _subject(plugin) for plugin in registry.plugins for item in registry.added_by(plugin)
+    }
     sections: dict[str, list[Row]] = {}
     items: list[Setting | Action] = [*general_settings(session), *registry.all(Action), *own]
     for item in items:
@@ -50,6 +53,13 @@ def rows_by_subject(session: Session, own: Sequence[Setting | Action]) -> dict[s
         for option in item.options if isinstance(item, Action) else ():
             rows += [(f"  {flags}", help) for flags, help in _rows(option)]
     return dict(sorted(sections.items(), key=lambda section: (section[0] != _GENERAL, section[0])))
+
+
+def _subject(plugin: Plugin) -> str:
+    """A built-in's group, or else the plugin's own name."""
+    if plugin.source.origin == "built-in":
+        return plugin.source.package.split(".")[1].capitalize()
+    return f"Plugin {plugin.name}"
 
 
 def _kernel_subject(item: Setting | Action) -> str:

@@ -7,11 +7,12 @@ import gc
 import logging
 import os
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from typing import Any, NoReturn, TextIO
 
-from aia.base.concurrency import threads_left
+from aia.base import concurrency
 
 
 def prepare() -> None:
@@ -51,7 +52,8 @@ def leave(status: int, out: TextIO) -> NoReturn:
         out.flush()
     except OSError:  # it is reported already, and Python would complain again as it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
-    if threads_left():  # Python can crash if it is torn down under one, above all in an import
+    # Python can crash if it is torn down under a thread that still works, above all in an import.
+    if any(thread.name == concurrency.__name__ for thread in threading.enumerate()):
         atexit._run_exitfuncs()
         with suppress(OSError):
             sys.stderr.flush()

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-import signal
 from collections.abc import Callable, Container, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aia.base.concurrency import in_thread, parallel
+from aia.base.concurrency import in_thread
 from aia.base.documents import Document, parse_document
 from aia.base.errors import AiaError
 from aia.base.text import decode, shorten
 from aia.spec.extensions import Guard, Reader
 from aia.spec.messages import Attachment, Material
-from aia.spec.services import Loader
+from aia.spec.services import CommandRunner, Loader
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -112,45 +109,9 @@ class Inputs:
 
         An exit status that is not in `ok` is a failure.
         """
-        argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
-        name = f"`{shorten(command if isinstance(command, str) else argv[0], 60)}`"
-        seconds = self._session.settings["limits.command_seconds"]
-        pipe = asyncio.subprocess.PIPE
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd, start_new_session=True
-            )
-        except (OSError, ValueError) as error:
-            raise AiaError(f"Cannot run {name}: {getattr(error, 'strerror', error)}.") from None
-        assert process.stdin and process.stdout and process.stderr
-        streams = (process.stdout, process.stderr)
-        try:
-            async with asyncio.timeout(seconds):
-                process.stdin.write(input.encode())
-                process.stdin.close()
-                output, errors = await parallel(self._drain(stream, name) for stream in streams)
-                status = await process.wait()
-        except BaseException as error:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            with suppress(TimeoutError):  # a child that left the group may hold the pipes open
-                await asyncio.wait_for(process.communicate(), 0.1)
-            if isinstance(error, TimeoutError):
-                raise AiaError(
-                    f"{name} did not end within {seconds:g} s (the setting limits.command_seconds)."
-                ) from None
-            raise
-        if status not in ok:
-            cause = shorten(errors[-2000:].decode(errors="replace"), 400)
-            raise AiaError(f"{name} failed with status {status}{': ' + cause if cause else '.'}")
-        return decode(output, f"The output of {name}", self._session.warn_once)
-
-    async def _drain(self, stream: asyncio.StreamReader, name: str) -> bytes:
-        data = bytearray()
-        while chunk := await stream.read(1 << 16):
-            data += chunk
-            self.check_size(len(data), f"The output of {name}")
-        return bytes(data)
+        if runner := self._session.service(CommandRunner):
+            return await runner.output(self._session, command, input=input, env=env, ok=ok, cwd=cwd)
+        raise AiaError("Commands cannot be run: the plugin that runs them is not loaded.")
 
 
 def joined(parts: Sequence[Material]) -> Material:

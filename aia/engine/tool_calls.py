@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -132,33 +130,14 @@ async def _result(session: Session, use: ToolUse) -> _Result:
 async def _run(session: Session, use: ToolUse) -> Any:
     seconds = use.tool.timeout or session.settings["limits.tool_seconds"]
     try:
-        with _keeping_the_directory():
-            async with asyncio.timeout(seconds) as clock:
-                return await resolve(use.tool.run(use._replace(clock=clock)))
+        async with asyncio.timeout(seconds) as clock:
+            return await resolve(use.tool.run(use._replace(clock=clock)))
     except TimeoutError:
         if not clock.expired():
             raise
         limit = "its timeout" if use.tool.timeout else "limits.tool_seconds"
         effect = "" if use.tool.read_only else " It may still take effect, so check before you call it again."
         raise AiaError(f"{use.tool.name} gave no result within {seconds:g} s ({limit}).{effect}") from None
-
-
-_directories: list[str] = []
-"""The working directory from before the first of the calls that are running, once for each."""
-
-
-@contextmanager
-def _keeping_the_directory() -> Iterator[None]:
-    """Undoes a tool's `os.chdir`, which would move every relative path of the user's."""
-    try:
-        _directories.append(_directories[0] if _directories else os.getcwd())
-    except OSError:  # it was deleted
-        _directories.append("")
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            os.chdir(_directories.pop())
 
 
 def _as_result(value: Any) -> _Result:

@@ -185,7 +185,7 @@ def _load_in_time(source: PluginSource) -> Plugin:
         except BaseException as error:
             results.append(error)
 
-    thread = threading.Thread(target=load, daemon=True)
+    thread = threading.Thread(target=load, name=in_thread.__module__, daemon=True)
     thread.start()
     thread.join(LOADING_SECONDS)
     if not results:

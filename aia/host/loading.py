@@ -18,11 +18,9 @@ from aia.base.errors import AiaError, did_you_mean, place_of
 from aia.base.version import API_VERSION
 from aia.host.discovery import PluginSource
 from aia.host.importing import imported
-from aia.spec.extensions import Directive, Mode, Reader
-from aia.spec.options import KINDS, Action, Setting
+from aia.host.mistakes import problem_with
 
 _HOOKS = [name for name in vars(hookspecs) if name.startswith("aia_")]
-_FLAG = re.compile(r"-\w$|--\w[\w-]*$")
 NAMING = "aia_robot_name"
 
 
@@ -43,12 +41,6 @@ class Plugin:
         self.names_robots = bool(namers)
         self._namers = namers
         self._ranks = ranks
-
-    @property
-    def subject(self) -> str:
-        """Its heading in the help: a built-in's group, or else its own name."""
-        built_in = self.source.origin == "built-in"
-        return self.source.package.split(".")[1].capitalize() if built_in else f"Plugin {self.name}"
 
     def rank(self, kind: object) -> int:
         """-1 if its hook for this kind of value asks to come first, 1 if last, and otherwise 0."""
@@ -74,7 +66,7 @@ class Loader(pluggy.PluginManager):
             return None
         if hasattr(value, "aia_impl"):
             return super().parse_hookimpl_opts(plugin, name)
-        if name in _HOOKS:
+        if name in _HOOKS or f"{name}s" in _HOOKS:
             raise AiaError(f"{name} lacks @hookimpl {place_of(value)}")
         return None
 
@@ -109,7 +101,7 @@ class Loader(pluggy.PluginManager):
             kinds = hookspecs.RETURNS.get(hook.name, ())
             ranks |= dict.fromkeys(kinds or [NAMING], implementation.trylast - implementation.tryfirst)
             for result in hook() if kinds else ():
-                if problem := _problem(result, kinds):
+                if problem := problem_with(result, kinds):
                     raise AiaError(f"{hook.name} {problem} {place}")
                 adds += result
         return Plugin(source, tuple(adds), self.hook.aia_robot_name.get_hookimpls(), ranks)
@@ -121,30 +113,6 @@ def _misfit(module: object, error: Exception) -> AiaError:
         return AiaError(" ".join(str(error).split()))
     allowed = ", ".join(inspect.signature(getattr(hookspecs, hook)).parameters) or "no arguments"
     return AiaError(f"{hook} does not fit its hook, which takes {allowed} {place_of(getattr(module, hook))}")
-
-
-def _problem(result: Any, kinds: tuple[type, ...]) -> str:
-    if type(result) not in (list, tuple) or not all(isinstance(item, kinds) for item in result):
-        return f"must return a list of {' or '.join(kind.__name__ for kind in kinds)}"
-    return next(filter(None, map(_problem_of_one, result)), "")
-
-
-def _problem_of_one(item: object) -> str:
-    if isinstance(item, Directive | Mode):
-        if isinstance(item.aliases, str):
-            return f"gives aliases as text; write ({item.aliases!r},)"
-        for name in (item.name, *item.aliases):
-            if not isinstance(name, str) or name.split() != [name] or "/" in name:
-                return f"gives the name {name!r}; it must be one word, with no slash"
-    if isinstance(item, Setting | Action) and not all(map(_FLAG.match, item.flags)):
-        return f"gives flags {item.flags!r}; write them like ('-x', '--example')"
-    if isinstance(item, Setting) and item.kind not in KINDS:
-        return f"gives {item.key} a kind that is not one of {', '.join(kind.__name__ for kind in KINDS)}"
-    if isinstance(item, Action):
-        return _problem(item.options, (Setting,))
-    if isinstance(item, Reader) and not all(suffix.startswith(".") for suffix in item.suffixes):
-        return f"gives the suffixes {item.suffixes!r}; write them like ('.docx',)"
-    return ""
 
 
 def is_marked_required(source: PluginSource) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -102,3 +102,9 @@ class Summarizer(Protocol):
 
     async def summarize(self, robot: Robot, focus: str = "") -> Transcript:
         """A transcript to stand in for the robot's history. No tool runs meanwhile."""
+
+
+class BannerWanted(NamedTuple):
+    """The banner is being drawn. Call `add(label, text)` to give it a line."""
+
+    add: Callable[[str, str], None]

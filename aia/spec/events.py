@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -18,12 +17,6 @@ class SessionStarted:
 
 class ChatOpened:
     """An interactive chat is about to take its first message."""
-
-
-class BannerWanted(NamedTuple):
-    """The banner is being drawn. Call `add(label, text)` to give it a line."""
-
-    add: Callable[[str, str], None]
 
 
 class InputHandled:

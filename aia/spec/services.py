@@ -143,3 +143,9 @@ class ToolMaker(Protocol):
     """Makes a tool of a function."""
 
     async def tool(self, function: Callable[..., Any]) -> Tool: ...
+
+
+class CommandRunner(Protocol):
+    """Does the work of `Inputs.command`, and takes its arguments."""
+
+    async def output(self, session: Session, command: str | Sequence[str], **options: Any) -> str: ...

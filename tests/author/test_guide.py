@@ -99,11 +99,11 @@ def test_private(chat, example):
 
 def test_counter(example, server, terminal):
     screen = terminal("--chat")
-    screen.until("0 messages")
+    screen.until(lambda _: "0 messages" in screen.status)
     screen.send("why?\x1bOQ")
     screen.until("why? Answer in one line.")
     screen.send("\r")
-    screen.until("2 messages")
+    screen.until(lambda _: "2 messages" in screen.status)
     assert server.requests[0].prompt == "why? Answer in one line."
 
 

@@ -150,3 +150,22 @@ def test_a_required_plugin_must_be_there(chat, monkeypatch):
     monkeypatch.setenv("AIA_PLUGINS__REQUIRED", "redactor")
     result = chat.command("a secret message")
     assert (result.returncode, chat.requests) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("hook", "value", "named"),
+    [
+        ("listeners", "Listener(two, TurnStarted)", "`run` is no function of (session, event)"),
+        ("listeners", "Listener('TurnStarted', two)", "import the class"),
+        ("directives", "Directive('go', two, 'help')", "`run` is no function of (session, args)"),
+        ("directives", "Directive('go', '', lambda args: None)", "`run` is no function of (session, args)"),
+        ("readers", "Reader(('.UP',), two)", "write them like ('.docx',)"),
+        ("providers", "Provider('mine', two)", "must be written with `async def`"),
+    ],
+)
+def test_a_slip_in_a_value_is_named_at_load(chat, hook, value, named):
+    chat.drop_in(
+        "mine", f"from aia import *\ndef two(a, b): yield\n@hookimpl\ndef aia_{hook}(): return [{value}]"
+    )
+    chat.start()
+    assert named in chat.screen

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import os
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -23,15 +24,34 @@ async def function_tool(function: Callable[..., Any]) -> Tool:
 
     async def run(use: ToolUse) -> Any:
         call = arguments.bind(function, use)
-        if inspect.iscoroutinefunction(function):
-            result = call()
-        else:
-            async with _in_its_turn(use):
-                result = await _in_stoppable_thread(call)
-        return _as_data(await resolve(result))
+        with _keeping_the_directory():
+            if inspect.iscoroutinefunction(function):
+                result = call()
+            else:
+                async with _in_its_turn(use):
+                    result = await _in_stoppable_thread(call)
+            return _as_data(await resolve(result))
 
     description = inspect.getdoc(function) or ""
     return Tool(function.__name__, description, arguments.schema, run, notes.get("aia_read_only", False))
+
+
+_directories: list[str] = []
+"""The working directory from before the first of the calls that are running, once for each."""
+
+
+@contextmanager
+def _keeping_the_directory() -> Iterator[None]:
+    """Undoes a tool's `os.chdir`, which would move every relative path of the user's."""
+    try:
+        _directories.append(_directories[0] if _directories else os.getcwd())
+    except OSError:  # it was deleted
+        _directories.append("")
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            os.chdir(_directories.pop())
 
 
 @asynccontextmanager
