@@ -153,3 +153,10 @@ def test_a_request_that_another_guard_refuses_holds_no_money(chat):
 def test_the_limit_reaches_the_server(server, aia):
     assert aia("--max-cost", "0.001", "say hello").returncode == 0
     assert 1000 < server.requests[0].body["max_completion_tokens"] < 1667
+
+
+def test_another_plugin_can_ask_what_is_left(chat):
+    chat.start(MINI, max_cost=1)
+    chat.model.reply(["OK", Usage(0, 10_000)])
+    chat.type("one")
+    assert chat.session.service("cost.left")(chat.session) == pytest.approx(0.994)

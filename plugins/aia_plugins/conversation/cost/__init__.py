@@ -13,6 +13,7 @@ from aia import (
     Refused,
     Request,
     RequestEnded,
+    Service,
     Session,
     SessionStarted,
     Setting,
@@ -101,6 +102,15 @@ async def keep_budget(session: Session, request: Request) -> Request | None:
     return await admit(session, request, _holds(session))
 
 
+def budget_left(session: Session) -> float | None:
+    """The service `cost.left`: the dollars that the whole run may still spend, if it has a budget."""
+    if not _has_budget(session.root):
+        return None
+    from .budget import left
+
+    return left(session.root)
+
+
 def settle(session: Session, ended: RequestEnded) -> None:
     if hold := _holds(session).pop(ended.id, None):
         hold.settle(session, ended)
@@ -148,6 +158,11 @@ def aia_directives() -> list[Directive]:
 @hookimpl
 def aia_statuses() -> list[Status]:
     return [Status(context_status), Status(cost_status)]
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service("cost.left", budget_left)]
 
 
 @hookimpl(trylast=True)  # it must see the request as the other guards leave it

@@ -52,6 +52,10 @@ def _account(session: Session) -> _Account:
     return session.state("cost.account", lambda: _Account(session))
 
 
+def left(session: Session) -> float:
+    return _account(session).left
+
+
 def _settled(session: Session) -> asyncio.Event:
     return session.shared("cost.settled", asyncio.Event)
 
