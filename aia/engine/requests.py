@@ -16,6 +16,7 @@ from aia.base.secrets import PLACEHOLDER
 from aia.base.text import shorten
 from aia.engine import structured
 from aia.engine.attempt import Attempt
+from aia.engine.locking import NestingLock
 from aia.spec.events import RequestEnded, RequestStarted
 from aia.spec.extensions import Guard
 from aia.spec.provider import Chunk, Middleware, Model, Provider, Request, Take
@@ -129,7 +130,7 @@ class Exchange:
 
     async def _try_once(self, provider: Provider, request: Request, attempt: Attempt) -> None:
         session = self._session
-        async with session.request_slots:
+        async with NestingLock(session.request_slots).held():
             while (pause := self._pauses().get(request.model, 0) - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             failure = None

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 from aia.base import concurrency
+from aia.base.checked_list import CheckedList
 from aia.base.errors import describe
 from aia.engine.answering import Answering, spoken
 from aia.engine.robot import Robot, Schema
@@ -87,7 +88,7 @@ class Turn:
         """The message as it joins the conversation."""
         self.original = prompt
         """The message as it came, before any plugin edited `prompt`."""
-        self.context: list[str] = []
+        self.context: list[str] = CheckedList("turn.context", str)
         """Add text here, and it goes with each request of this turn. It never joins the conversation."""
         self.attachments = attachments
         self.written = written
@@ -100,7 +101,7 @@ class Turn:
         self.answers: list[Answer] = []
         self.drafts: list[Draft] = []
         """What its robots were asked in private, in the order that they finished."""
-        self.sources: list[Source] = []
+        self.sources: list[Source] = CheckedList("turn.sources", Source)
         """What the answers draw on. Add to it along with `context`."""
         self.mode = ""
         """The mode that answered, if one did."""
@@ -266,6 +267,8 @@ class Turn:
         final: bool = False,
     ) -> None:
         """Answers with text that the mode put together, in the chief's name unless told otherwise."""
+        if not isinstance(text, str):
+            raise TypeError(f"turn.reply takes text, not {type(text).__name__}. Is an `await` missing?")
         robot = robot or self.chief
         answer = Answer(robot, label, heading, final=final)
         answer.messages.append(robot.message(text))
