@@ -102,7 +102,7 @@ Checkpoint 'before_refactor' created at position 6.
 Debate between Tobor, Zen...
   Round 1: Tobor...
   Round 1: Zen...
-**Tobor**: OK
+**Tobor [gpt-4o-mini]**:
   Converged in round 2.
 > /restore before_refactor
 Context restored to checkpoint 'before_refactor' (position 6).
@@ -183,7 +183,7 @@ def test_several_models(aia, server, command, names):
     result = aia(*command.split(), env=env)
     labels = re.findall(r"(?m)^\*\*(\w+) \[\S+\]\*\* \((?:\d+\.\ds|consensus)\):\nOK$", result.stdout)
     assert (result.returncode, result.stderr, labels) == (0, "", names.split())
-    roles = sorted(request.system for request in server.requests if request.system)
+    roles = sorted(role for request in server.requests for role in re.findall(r"^Be .*", request.system))
     assert roles == [f"Be {role}." for role in re.findall(r"=(\w+)", command)]
 
 

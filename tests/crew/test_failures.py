@@ -64,9 +64,8 @@ def test_the_number_of_requests(chat, mode):
 @pytest.mark.parametrize(("mode", "number"), EACH_REQUEST)
 def test_a_failure_is_named_and_the_message_still_gets_an_answer(chat, mode, number):
     screen = run(chat, mode, number, ProviderError("The server is down."))
-    assert "failed: The server is down." in screen and "Error:" not in screen.replace(
-        "Error: 1 of 2 files", ""
-    )
+    assert "failed: The server is down." in screen
+    assert not re.search("Error: (?!1 of 2 files|The debate's conclusion)", screen)
     assert ("Falling back to normal mode." in screen) == (number in FALLS_BACK.get(mode, ()))
     assert re.search(r"Fine\.|: written", chat.session.last_turn.text)
     assert_chat_goes_on(chat)

@@ -65,5 +65,10 @@ def aia_listeners() -> list[Listener]:
 @hookimpl
 def aia_directives() -> list[Directive]:
     return [
-        Directive("robot", "Draw the mascot", lambda session, _: session.show("\n".join(_mascot(session))))
+        Directive(
+            "robot",
+            "Draw the mascot",
+            lambda session, _: session.show("\n".join(_mascot(session))),
+            bare=True,
+        )
     ]
