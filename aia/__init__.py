@@ -33,7 +33,7 @@ from aia.kit.flags import settings_from_flags
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
-from aia.kit.loopback import is_this_machine
+from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.opening import read_opening
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.profiles import Profile, model_profile
@@ -43,7 +43,6 @@ from aia.kit.schemas import schema_of
 from aia.kit.services import Arguments, BannerWanted, Endpoint, Endpoints, Prompt, Prompts, Summarizer
 from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
-from aia.kit.tls import tls_context
 from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.kit.writing import write_whole
@@ -229,6 +228,7 @@ __all__ = [
     "git_root",
     "guests",
     "hookimpl",
+    "http_client",
     "http_error",
     "in_thread",
     "is_key_file",
@@ -250,6 +250,7 @@ __all__ = [
     "price",
     "printable",
     "prompts_dir",
+    "proxy_for",
     "read_only",
     "read_opening",
     "reason_to_leave_out",

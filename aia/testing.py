@@ -37,7 +37,7 @@ from aia.engine.session import Session
 from aia.host.discovery import PluginSource, entry_points
 from aia.host.loading import Plugin
 from aia.host.registry import Registry
-from aia.kit.loopback import is_this_machine
+from aia.kit.network import is_this_machine
 from aia.spec.messages import Line, ToolCall
 from aia.spec.provider import Chunk, Provider, Request, Usage
 from aia.terminal.console import Console

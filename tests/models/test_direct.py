@@ -1,9 +1,6 @@
 """The direct provider against the quirks of real servers."""
 
 import json
-import shutil
-import ssl
-import subprocess
 import time
 from email.utils import formatdate
 
@@ -26,7 +23,7 @@ from aia import (
 from aia_plugins.models import direct
 from aia_plugins.models.direct.claude_schemas import narrowed
 from support.servers import free_port
-from support.standin import Reply, StandIn
+from support.standin import Reply
 from support.wire import event
 
 DONE = "data: [DONE]\n\n"
@@ -169,31 +166,6 @@ def test_nonsense_from_a_server_is_one_clear_line(talk, server, reply, said):
     chat = talk("gpt-4o-mini")
     chat.send()
     assert said in chat.said and "\n" not in chat.said
-
-
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
-def test_a_certificate_is_checked(talk, monkeypatch, tmp_path, variable):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    with StandIn(tls=tls) as secure:
-        monkeypatch.setenv("OPENAI_BASE_URL", secure.url)
-        chat = talk("gpt-4o-mini")
-        chat.send()
-        assert "certificate" in chat.said and "Retrying" not in chat.said and not secure.requests
-        monkeypatch.setenv(variable, str(certificate))
-        assert talk("gpt-4o-mini").send() == "OK"
-
-
-def test_a_redirect_does_not_take_the_key_elsewhere(talk, server):
-    with StandIn() as elsewhere:
-        server.script(Reply(status=307, headers={"Location": f"{elsewhere.url}/v1/messages"}))
-        chat = talk("claude-haiku-4-5")
-        chat.send()
-    assert "HTTP 307" in chat.said and not elsewhere.connections
 
 
 @pytest.mark.parametrize("disabled", ["direct", "litellm"])

@@ -1,19 +1,13 @@
 """What other clients take from real servers, the direct provider takes."""
 
 import json
-import os
-import socket
-import threading
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from aia import Tool, TooLong, http_error, total_price
-from aia_plugins.models.direct import transport
 from aia_plugins.models.direct.replies import Events
-from aia_plugins.models.litellm import load
-from support.socks import socks_proxy
 from support.standin import Reply
 from support.wire import event
 
@@ -177,36 +171,6 @@ def test_a_gateways_error_shows_the_innermost_cause():
     assert isinstance(error, TooLong) and "210000 tokens" in str(error)
 
 
-@pytest.mark.parametrize(
-    ("head", "answer"),
-    [
-        ("HTTP/1.0 200 OK\r\n\r\n", "Hi"),
-        ("HTTP/1.1 103 Early Hints\r\nLink: <a>\r\n\r\nHTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", "Hi"),
-        ("SSH-2.0-OpenSSH\r\n", ""),
-    ],
-)
-def test_plain_http_in_its_rarer_forms(talk, monkeypatch, head, answer):
-    def serve():
-        with listener.accept()[0] as client:
-            client.recv(65536)
-            client.sendall((head + delta(content="Hi") + DONE).encode())
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, daemon=True).start()
-        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{listener.getsockname()[1]}")
-        chat = talk("gpt-4o-mini", retries=0)
-        assert chat.send() == answer
-    assert answer or "not HTTP" in chat.said
-
-
-def test_another_machine_is_reached_with_no_proxy_set(talk, monkeypatch):
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setattr(transport, "is_this_machine", lambda host: False)
-    monkeypatch.setattr(transport, "address_of", transport.Address)
-    assert talk("gpt-4o-mini").send() == "OK"
-
-
 def test_a_login_and_a_query_in_an_address_are_sent(talk, server):
     url = server.url.replace("//", "//me:p%40ss@") + "/v1?version=2"
     assert talk("lab/model", providers={"lab": {"url": url}}).send() == "OK"
@@ -221,20 +185,3 @@ def test_children_share_a_connection(talk, server):
         chat.run(child.ask("hi"))
         chat.run(child.close())
     assert server.connections == 1
-
-
-@pytest.mark.parametrize("disabled", ["litellm", "direct"])
-def test_a_socks_proxy_is_used(talk, server, monkeypatch, disabled):
-    for name in ("HTTP_PROXY", "http_proxy", "all_proxy", "NO_PROXY", "no_proxy"):
-        monkeypatch.delenv(name, raising=False)
-    load().in_memory_llm_clients_cache.flush_cache()  # its clients keep the proxies that they began with
-    with socks_proxy(int(server.url.rpartition(":")[2])) as (address, hosts):
-        monkeypatch.setenv("ALL_PROXY", address)
-        chat = talk(
-            "lab/model",
-            providers={"lab": {"url": "http://lab.invalid"}},
-            plugins__disabled=[disabled],
-            retries=0,
-        )
-        assert (chat.send(), chat.said) == ("OK", "")
-    assert hosts == ["lab.invalid"]

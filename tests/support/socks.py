@@ -7,6 +7,13 @@ from contextlib import contextmanager
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 
+def relay(client, server):
+    """Passes bytes both ways, until either hangs up."""
+    other = {client: server, server: client}
+    while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+        other[ready].sendall(data)
+
+
 class _Handler(StreamRequestHandler):
     rbufsize = 0
 
@@ -17,9 +24,7 @@ class _Handler(StreamRequestHandler):
         self.rfile.read(2)  # the port
         self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
         with socket.create_connection(("127.0.0.1", self.server.target)) as target:
-            other = {self.connection: target, target: self.connection}
-            while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
-                other[ready].sendall(data)
+            relay(self.connection, target)
 
 
 @contextmanager

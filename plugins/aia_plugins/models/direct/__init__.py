@@ -69,10 +69,11 @@ async def warm_up(session: Session, model: Model) -> None:
     from . import transport
 
     address = transport.address_of((await endpoint(session, model)).url, "")
-    if transport.is_proxied(session, address):
+    pool = transport.pool_of(session)
+    if await in_thread(pool.is_proxied, address):
         await in_thread(importlib.import_module, f"{__name__}.proxied")
     elif address.is_secure:
-        await in_thread(getattr, transport.pool_of(session), "tls")
+        await in_thread(getattr, pool, "tls")
     model_profile(session, model)
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import socket
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
+
+SILENCE_BEFORE_PROBE: int = getattr(socket, "TCP_KEEPIDLE", 0) or vars(socket)["TCP_KEEPALIVE"]  # on macOS
 
 
 class Connection(asyncio.Protocol):
@@ -18,7 +20,15 @@ class Connection(asyncio.Protocol):
         self.status = 0
         self.headers: dict[str, str] = {}
         self.last_used = 0.0
+        self.has_heard = False
+        """Whether any byte has come since the request."""
         self._parser = HttpResponseParser(self)
+        # These slips matter to a server behind a proxy. Other clients take them, so servers make them.
+        self._parser.set_dangerous_leniencies(
+            lenient_chunked_length=True,
+            lenient_optional_cr_before_lf=True,
+            lenient_spaces_after_chunk_size=True,
+        )
         self._pieces: list[bytes] = []
         self._complete = True
         self._keep_alive = False
@@ -28,6 +38,7 @@ class Connection(asyncio.Protocol):
     async def post(self, target: str, headers: Mapping[str, str], content: bytes) -> None:
         """Sends a request, and waits for the head of the response."""
         self.status = 0
+        self.has_heard = False
         self._pieces = []
         self._complete = False
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
@@ -43,14 +54,6 @@ class Connection(asyncio.Protocol):
         data = b"".join(self._pieces)
         self._pieces = []
         return data
-
-    async def finish(self) -> None:
-        """Gives the body a moment to end, without which the connection cannot be used again."""
-        if not self._complete:
-            with suppress(OSError):
-                async with asyncio.timeout(0.1):
-                    while await self.receive():
-                        pass
 
     @property
     def is_reusable(self) -> bool:
@@ -74,11 +77,13 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        # Routers forget a connection that is silent for as long as a model may think.
+        line = transport.get_extra_info("socket")
+        line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        line.setsockopt(socket.IPPROTO_TCP, SILENCE_BEFORE_PROBE, 60)
 
     def data_received(self, data: bytes) -> None:
-        if self._complete:  # such as a 408, with which some servers end an idle connection
-            self._fail("the server spoke unasked")
-            return
+        self.has_heard = True
         try:
             self._parser.feed_data(data)
         except (HttpParserError, HttpParserUpgrade) as error:
@@ -94,6 +99,8 @@ class Connection(asyncio.Protocol):
     # What the parser calls
 
     def on_message_begin(self) -> None:
+        if self._complete:  # such as a 408, with which some servers end an idle connection
+            raise OSError("the server spoke unasked")
         self.headers = {}
 
     def on_header(self, name: bytes, value: bytes) -> None:

@@ -6,7 +6,7 @@ import json
 import shutil
 from typing import Any
 
-from aia import AiaError, Endpoints, Session
+from aia import AiaError, Endpoints, Session, tls_context
 
 USUAL_ADDRESS = "http://localhost:11434/v1"
 PATIENCE_SECONDS = 2
@@ -42,8 +42,11 @@ def _models(url: str) -> list[dict[str, Any]]:
     from .transport import Address
 
     address = Address(url.removesuffix("/v1"), "/api/tags")
-    kind = HTTPSConnection if address.is_secure else HTTPConnection
-    connection = kind(address.host, address.port, timeout=PATIENCE_SECONDS)
+    connection = HTTPConnection(address.host, address.port, timeout=PATIENCE_SECONDS)
+    if address.is_secure:
+        connection = HTTPSConnection(
+            address.host, address.port, timeout=PATIENCE_SECONDS, context=tls_context()
+        )
     try:
         connection.request("GET", address.target, headers=address.headers)
         return [model for model in json.load(connection.getresponse())["models"] if model["name"]]

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from aia import Chunk, ProviderError, Request, http_error, shorten
 
-from .transport import LARGEST_MESSAGE, Address, Response
+from .transport import LARGEST_MESSAGE, Address, Response, finish
 
 Json = dict[str, Any]
 
@@ -94,12 +94,13 @@ class Reply:
             for chunk in _with_texts_joined(self._read_all(events.feed(piece))):
                 yield chunk
             if self.closed:
-                await self._response.finish()
+                await finish(self._response)
                 return
             self._check_size(events.size)
             piece = await self._response.receive()
         # Some servers leave out the blank line after their last event.
-        self.closed = any(data == b"[DONE]" for _, data in events.feed(b"\n\n"))
+        for chunk in self._read_all(event for event in events.feed(b"\n\n") if _is_whole(event[1])):
+            yield chunk
         if not self._has_events and "event-stream" not in self._response.headers.get("content-type", ""):
             raise no_stream(self._address, self._response, start.decode(errors="replace"))
 
@@ -133,6 +134,13 @@ class Reply:
 def no_stream(address: Address, response: Response, text: str) -> ProviderError:
     got = f"HTTP {response.status}, {response.headers.get('location') or shorten(text, 200)}"
     return ProviderError(f"{address.origin}{address.path} sent no stream ({got}). Check the address.")
+
+
+def _is_whole(data: bytes) -> bool:
+    try:
+        return data == b"[DONE]" or bool(json.loads(data))
+    except (ValueError, RecursionError):
+        return False
 
 
 def _with_texts_joined(chunks: Iterator[Chunk]) -> Iterator[Chunk]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import ssl
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 
 from aia import is_this_machine
 
+BUNDLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 
 doubtful_endings: ContextVar[list[str]] = ContextVar("doubtful_endings")
@@ -36,11 +38,15 @@ def load() -> Any:
     from litellm.litellm_core_utils import core_helpers
 
     core_helpers._FINISH_REASON_MAP = FinishReasons(getattr(core_helpers, "_FINISH_REASON_MAP", {}))
-    if bundle := os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
-        litellm.ssl_verify = bundle
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
     return litellm
+
+
+def follow_certificates(litellm: Any) -> None:
+    """litellm takes one file. Left alone it takes certifi's, which lacks a company's own authority."""
+    named = filter(None, map(os.environ.get, BUNDLES))
+    litellm.ssl_verify = next(named, None) or ssl.get_default_verify_paths().cafile or True
 
 
 def follow_proxies(litellm: Any, address: str) -> None:

@@ -21,7 +21,7 @@ from aia import (
     model_profile,
 )
 
-from .library import doubtful_endings, follow_proxies, load
+from .library import doubtful_endings, follow_certificates, follow_proxies, load
 
 SERVE_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
 
@@ -74,6 +74,7 @@ def fitted(litellm: Any, session: Session, request: Request, where: dict[str, An
     is_generic = vendor in litellm.openai_compatible_providers and vendor not in litellm.models_by_provider
     if is_generic and not address:  # litellm would fall back on OpenAI's
         raise AiaError(f"No address for {vendor}. Set {vendor.upper()}_API_BASE.")
+    follow_certificates(litellm)
     follow_proxies(litellm, address or "")
     profile = model_profile(session, request.model)
     known = litellm.get_supported_openai_params(id, vendor) or request.sampling

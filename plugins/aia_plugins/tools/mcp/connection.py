@@ -32,11 +32,12 @@ from .offer import mended_tools
 from .process import Process
 from .questions import Callers
 from .sign_in import Account
-from .transports import over_http, over_stdio, sign_in_client
+from .transports import over_http, over_stdio
 
 _CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
 _MOST_PAGES = 1000
 _LIBRARY_ERRORS = ("Not Found", "Session terminated", "Server returned an error response")
+_TRUST = " To trust your company's certificates, name their file in SSL_CERT_FILE."
 _HINTS = dict.fromkeys((401, 403), " Check its bearer_token or headers.") | {
     404: " Check its url.",
     405: " Check its url, and whether it needs `type: sse`.",
@@ -68,7 +69,7 @@ class Connection:
         self._unannounced: set[str] = set()
         """The lists whose changes come with no notice."""
         if definition.oauth:
-            self.account = Account(definition, definition.oauth, sign_in_client)
+            self.account = Account(definition, definition.oauth)
         if process:
             self._transport = over_stdio(process, greeting)
         else:
@@ -134,7 +135,8 @@ class Connection:
         if self._process and self._process.ended.is_set():
             return self._process.why_it_ended()
         if isinstance(cause := error.__cause__ or error, httpx2.TransportError):
-            return f"it cannot be reached: {str(cause) or type(cause).__name__}."
+            hint = _TRUST if "CERTIFICATE_VERIFY_FAILED" in str(cause) else ""
+            return f"it cannot be reached: {str(cause) or type(cause).__name__}.{hint}"
         if isinstance(cause, httpx2.RequestError):
             return str(cause)
         if self._status > 400:

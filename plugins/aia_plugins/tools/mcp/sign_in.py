@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
 
-import httpx2
 from mcp.client.oauth import (
     AssertionProvider,
     AuthorizationRequiredError,
@@ -22,7 +20,7 @@ from mcp.client.oauth import (
     client_credentials,
 )
 
-from aia import AiaError, Session, data_dir
+from aia import AiaError, Session, data_dir, http_client
 
 from .browser import open_page
 from .definitions import Definition, OAuth
@@ -42,9 +40,7 @@ class _Store(FileOAuthStore):
 class Account:
     """The user's tokens for one server."""
 
-    def __init__(
-        self, definition: Definition, oauth: OAuth, new_client: Callable[[], httpx2.AsyncClient]
-    ) -> None:
+    def __init__(self, definition: Definition, oauth: OAuth) -> None:
         self.challenge: Challenge | None = None
         """The server's last refusal, which says where to sign in and with which scopes."""
         self._name = definition.name
@@ -58,7 +54,7 @@ class Account:
                 authorization_handler=None,
                 client_metadata_url=oauth.client_metadata_url,
                 server_settings={definition.url: _settings(oauth)},
-                http_client_factory=new_client,
+                http_client_factory=http_client,
             )
             self.auth: UserAuth = app.auth(definition.url, user_id="local")
         except ValueError as error:

@@ -6,7 +6,6 @@ import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import anyio
 import httpx2
@@ -15,7 +14,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
-from aia import AiaError, in_thread, is_this_machine, tls_context
+from aia import http_client, in_thread
 
 from .definitions import Definition
 from .greeting import Greeting
@@ -75,7 +74,8 @@ def _error(request: types.RequestId, message: str) -> types.JSONRPCError:
 
 class _Bounded(httpx2.AsyncByteStream):
     def __init__(self, stream: httpx2.AsyncByteStream, limit: int) -> None:
-        self._stream, self._limit = stream, limit
+        self._stream = stream
+        self._limit = limit
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
@@ -87,19 +87,6 @@ class _Bounded(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         await self._stream.aclose()
-
-
-def sign_in_client() -> httpx2.AsyncClient:
-    """For OAuth's own requests. Even a server on this machine may send them elsewhere, by way of a proxy."""
-    direct = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
-    return _client(mounts=direct)
-
-
-def _client(**options: Any) -> httpx2.AsyncClient:
-    try:
-        return httpx2.AsyncClient(verify=tls_context(), **options)
-    except (ValueError, httpx2.InvalidURL):  # whose message may hold the proxy's password
-        raise AiaError("the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not a valid address.") from None
 
 
 @asynccontextmanager
@@ -124,8 +111,7 @@ async def over_http(
             request.extensions["timeout"] = httpx2.Timeout(1).as_dict()
 
     def server_client() -> httpx2.AsyncClient:
-        return _client(
-            trust_env=not is_this_machine(urlsplit(definition.url).hostname or ""),
+        return http_client(
             auth=auth,
             headers={"accept-encoding": "identity", **definition.headers},  # the limit counts bytes as sent
             timeout=None,  # each request has its own
