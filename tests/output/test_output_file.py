@@ -1,6 +1,8 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support.command import AIA
 from support.standin import Reply
 
@@ -29,11 +31,29 @@ def test_a_one_shot_run_that_continues_a_chat_adds_to_its_log(chat):
     assert Path("log.md").read_text() == ONE + TWO
 
 
-def test_a_better_answer_takes_the_place_of_a_lone_one(chat):
+@pytest.mark.parametrize(
+    ("flags", "text"),
+    [((), "long\n\nshort\n"), (("--append",), "long\n\nshort\n"), (("--no-append",), "short\n")],
+)
+def test_a_continued_answer_follows_the_earlier_one_unless_told_to_replace_it(chat, flags, text):
     chat.model.reply("long", "short")
     chat.command("write it", "-o", "essay.md")
+    chat.command("--continue", "make it short", "-o", "essay.md", *flags)
+    assert Path("essay.md").read_text() == text
+
+
+def test_a_continued_answer_replaces_a_file_that_is_not_of_its_chat(chat):
+    Path("essay.md").write_text("something else\n")
+    chat.command("write it")
     chat.command("--continue", "make it short", "-o", "essay.md")
-    assert Path("essay.md").read_text() == "short\n"
+    assert Path("essay.md").read_text() == "OK\n"
+
+
+def test_corrected_code_takes_the_place_of_its_earlier_version(chat):
+    chat.model.reply("```python\nx = 1\n```", "```python\nx = 2\n```")
+    chat.command("write it", "--extract", "-o", "x.py")
+    chat.command("--continue", "fix it", "--extract", "-o", "x.py")
+    assert Path("x.py").read_text() == "x = 2\n"
 
 
 def test_the_flag_alone_writes_to_a_default_name(chat):

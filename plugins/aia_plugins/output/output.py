@@ -19,6 +19,7 @@ from aia import (
     SessionStarted,
     Setting,
     Transcript,
+    Turn,
     TurnEnded,
     TurnStarted,
     hookimpl,
@@ -96,11 +97,20 @@ def note_turn(session: Session, event: TurnEnded) -> None:
         session.report(refusal)
         return
     earlier = record.resumed if is_first else ()
-    if earlier and _is_log(path):
+    is_chat = session.conversing or session.settings["flags.chat"]
+    present = _text_in(path) if earlier and not _told_to_replace(session) else ""
+    if _is_log(present):
         record.begun.add(path)
         record.logs.add(path)
         earlier = ()
-    if path in record.logs or session.conversing or session.settings["flags.chat"]:
+    elif not is_chat and _is_prose(turn) and _holds_an_answer(present, earlier):
+        record.begun.add(path)
+        record.held[path] = [""]  # for a blank line
+        if not session.settings["output.append"]:
+            session.notice(
+                f"{path} holds an earlier answer, so this one follows it. --no-append replaces it."
+            )
+    if is_chat or path in record.logs:
         answers = [f"{answer.label}\n{answer.text}".strip() for answer in turn.answers if answer.text]
         _write(session, path, session.secrets.redact(_log_of(earlier) + _entry(turn.prompt, answers)))
     else:
@@ -116,12 +126,32 @@ def _entry(question: str, answers: list[str]) -> str:
     return f"You: {question.rstrip()}\n\nAI: " + "\n\n".join(answers) + "\n\n"
 
 
-def _is_log(path: Path) -> bool:
-    """Whether the file holds the record of a chat, which a resumed one adds to."""
+def _told_to_replace(session: Session) -> bool:
+    settings = session.settings
+    return settings.source("output.append") == "command line" and not settings["output.append"]
+
+
+def _text_in(path: Path) -> str:
     with suppress(OSError):
-        text = b"\n" + path.read_bytes() if path.is_file() else b""
-        return b"\nYou: " in text and b"\n\nAI: " in text
-    return False
+        return path.read_bytes().decode(errors="replace") if path.is_file() else ""
+    return ""
+
+
+def _is_log(text: str) -> bool:
+    """Whether it is the record of a chat."""
+    return "\nYou: " in f"\n{text}" and "\n\nAI: " in text
+
+
+def _is_prose(turn: Turn) -> bool:
+    """Code or data would be spoilt by following its earlier version."""
+    return turn.schema is None and turn.shape is str
+
+
+def _holds_an_answer(text: str, transcript: Transcript) -> bool:
+    """One line is enough, since the user may have edited the file."""
+    lines = {line.strip() for line in text.splitlines() if any(map(str.isalnum, line))}
+    answers = (message.text for message in unabridged(transcript) if message.role == "assistant")
+    return any(line.strip() in lines for answer in answers for line in answer.splitlines())
 
 
 def _log_of(transcript: Transcript) -> str:
