@@ -139,8 +139,8 @@ def test_the_journal_is_private(run, echo):
     assert modes == {("out.csv.journal", 0o600), ("out.csv.journal-wal", 0o600)}
 
 
-def start(out):
-    command = [AIA, "Say it.", "--each", "t.csv", "-o", out]
+def start(out, *flags):
+    command = [AIA, "Say it.", "--each", "t.csv", "-o", out, *flags]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
@@ -199,3 +199,28 @@ def test_ctrl_c_puts_out_the_rows_that_wait_behind_a_slow_one(server, write, mon
     with start("out.jsonl") as process:
         process.communicate()
     assert [line["index"] for line in json_lines(Path("out.jsonl").read_text())] == [1]
+
+
+def test_a_change_to_a_file_that_the_schema_refers_to_is_a_change(run, echo, write):
+    echo.model.default = "{}"
+    write("s.json", '{"$ref": "parts/the%20top.yml#/$defs/top"}')
+    write("parts/the top.yml", "$defs:\n  top:\n    $ref: leaf.json\n")
+    write("parts/leaf.json", '{"type": "object"}')
+    assert run("--schema", "s.json").returncode == 0
+    write("parts/leaf.json", '{"type": "object", "required": ["n"]}')
+    assert "in: --schema." in run("--schema", "s.json").stderr
+
+
+def test_a_kill_inside_a_mode_repeats_only_the_request_under_way(server, write):
+    write("t.csv", numbered_sheet(1))
+
+    def kill(request):
+        process.kill()
+        return Reply(delay=60)
+
+    server.script("One", "Two", kill)
+    for _ in range(2):
+        with start("out.jsonl", "--mode", "verify") as process:
+            process.communicate()
+    [line] = json_lines(Path("out.jsonl").read_text())
+    assert (len(server.requests), line["usage"]["input_tokens"]) == (4, 30)

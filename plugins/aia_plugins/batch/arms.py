@@ -10,8 +10,10 @@ from typing import Any
 
 from aia import AiaError, Material, Session, settings_from_flags, shorten
 
+from .fingerprint import digest
 from .questions import Question
-from .task import Task, digest
+from .runner import added
+from .task import Task
 
 _MOST_CAUSES = 20
 
@@ -39,7 +41,7 @@ class Arm:
         return digest([self._identity, question.input, question.copy, repeat])
 
     def note_price(self, cost: float | None, seconds: float) -> None:
-        self.cost = None if cost is None or self.cost is None else self.cost + cost
+        self.cost = added(self.cost, cost)
         self.seconds += seconds
 
     def note_error(self, question: Question, cause: str) -> None:

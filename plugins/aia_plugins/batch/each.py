@@ -10,9 +10,10 @@ from pathlib import Path
 
 from aia import AiaError, Material, Session
 
+from .replies import Replies
 from .results import Results, ResultsFile, own_files
 from .rows import IMAGES, Rows, files_in, is_sheet
-from .runner import Runner, Workload, dollars
+from .runner import Order, Runner, Workload, dollars
 from .sheets import STANDARD_INPUT, Record, Row, cell_text, read_sheet
 from .task import Task
 
@@ -106,9 +107,11 @@ class Batch:
             return Material("" if values else as_text(row))
 
         place = row["file"] if self._of_files else f"Row {index}"
-        result = await runner.ask(place, self._task, values, data)
+        replies = Replies(results.journal, index)
+        result = await runner.ask(Order(place, self._task, values, data), replies)
         schema = result.turn.schema if result.turn else None
         results.add({"index": index, "input": row, **result.fields}, schema)
+        replies.close()
         return not result.error
 
     def _sum_up(self, runner: Runner) -> None:

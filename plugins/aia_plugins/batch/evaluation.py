@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -16,7 +15,8 @@ from .answers import ASK_FOR_ANSWER_LINE, final_answer
 from .arms import Arm, prepared_arms
 from .journal import Journal
 from .questions import Question, Questions
-from .runner import RowScreen, Runner, Workload, dollars
+from .replies import Replies
+from .runner import Order, RowScreen, Runner, Workload, dollars
 from .scorers import Case, Scorer, scorer_for, scorer_named
 from .sheets import STANDARD_INPUT, Record, Row
 
@@ -161,13 +161,17 @@ class Evaluation:
     async def _ask(self, job: _Job) -> dict[str, Any]:
         values = job.arm.task.values(_columns(job.question))
         message = "\n\n".join(filter(None, ["" if values else job.question.input, self._closing]))
-        started = time.perf_counter()
-        result = await self._runner.ask(job.place, job.arm.task, values, lambda _: Material(message))
+        if self._session.settings["eval.fresh"]:
+            self._journal.forget_replies(job.key)
+        replies = Replies(self._journal, job.key)
+        result = await self._runner.ask(
+            Order(job.place, job.arm.task, values, lambda _: Material(message)), replies
+        )
         answer = {
             "text": result.fields["answer"] or "",
             "error": result.error,
             "cost": result.fields["cost"],
-            "seconds": time.perf_counter() - started,
+            "seconds": result.seconds,
             "has_closing": bool(self._closing),
         }
         if result.turn and not result.turn.mode and len(result.turn.outcome) > 1:
@@ -177,6 +181,7 @@ class Evaluation:
             )
         if not result.error:
             self._journal.put(job.key, answer)
+        replies.close()
         return answer
 
     async def _score(self, job: _Job, text: str) -> bool:
@@ -185,9 +190,11 @@ class Evaluation:
             return bool(self._scorer.score(self._session, case))
         screen = RowScreen(self._runner, job.place)
         conversation = self._session.child(settings={"flags.save": False}, screen=screen)
-        with self._runner.paying_for(conversation):
+        try:
             async with conversation:
                 return bool(await resolve(self._scorer.score(conversation, case)))
+        finally:
+            self._runner.pay_for(conversation.ledger)
 
 
 def _columns(question: Question) -> Row:

@@ -13,13 +13,17 @@ from typing import Any
 from aia import AiaError
 
 _WAIT_SECONDS = 30
-_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value TEXT NOT NULL)"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS replies (entry, request, value TEXT NOT NULL, PRIMARY KEY (entry, request));
+"""
 
 
 class Journal:
     """JSON values by number or by name. With no path, it lasts only as long as the run."""
 
     def __init__(self, path: Path | None, *, exclusive: bool = False) -> None:
+        self.lasts = path is not None
         self._name = str(path or "a temporary file")
         with self._trouble_named():
             if path:  # SQLite gives its log the mode of this file
@@ -30,7 +34,7 @@ class Journal:
                 self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._database.execute(f"PRAGMA journal_mode = {'WAL' if path else 'OFF'}")
             self._database.execute("PRAGMA synchronous = NORMAL")
-            self._database.execute(_SCHEMA)
+            self._database.executescript(_SCHEMA)
 
     def get(self, key: int | str) -> Any:
         """The value, or `None`."""
@@ -43,6 +47,19 @@ class Journal:
     def put(self, key: int | str, value: Any) -> None:
         self._run("INSERT OR REPLACE INTO entries VALUES (?, ?)", key, json.dumps(value))
 
+    def reply(self, key: int | str, request: str) -> Any:
+        """The reply to one request of an entry that is still to come, or `None`."""
+        found = self._run(
+            "SELECT value FROM replies WHERE entry = ? AND request = ?", key, request
+        ).fetchone()
+        return json.loads(found[0]) if found else None
+
+    def put_reply(self, key: int | str, request: str, value: Any) -> None:
+        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", key, request, json.dumps(value))
+
+    def forget_replies(self, key: int | str) -> None:
+        self._run("DELETE FROM replies WHERE entry = ?", key)
+
     def numbered(self, start: int = 0) -> Iterator[Any]:
         """The values that have numbers, in order. SQLite sorts every number before any text."""
         for (value,) in self._run(
@@ -54,6 +71,7 @@ class Journal:
         self._run("DELETE FROM entries WHERE key < '' AND json_extract(value, '$.error') IS NOT NULL")
 
     def clear(self) -> None:
+        self._run("DELETE FROM replies")
         self._run("DELETE FROM entries")
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from aia import AiaError, Session, document_suffixes, in_thread, list_files, shorten
 
+from .fingerprint import file_digest
 from .sheets import SUFFIXES, Row
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -49,15 +50,6 @@ class Rows:
 
     def close(self) -> None:
         self._database.close()
-
-
-def file_digest(path: str | Path) -> str:
-    """A hash of the content, or '' for a file that cannot be read. Whoever reads it will say why."""
-    try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
 
 
 def is_sheet(source: str) -> bool:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from aia import (
@@ -14,6 +13,7 @@ from aia import (
     AiaError,
     Material,
     Model,
+    RequestEnded,
     Screen,
     Session,
     Turn,
@@ -24,14 +24,18 @@ from aia import (
     turn_json,
 )
 
+from .pacing import Pacer
+from .replies import Replies
 from .task import Task
 
 T = TypeVar("T")
+Trouble = Literal["notice", "warning", "error"]
 
 _LARGE_RUN = 100
 _CHARACTERS_A_TOKEN = 4
 _ANSWER_TOKENS = 300
 _MOST_MESSAGES = 20
+_PASSED_ON: tuple[Trouble, ...] = ("notice", "warning", "error")
 _NO_TURN: dict[str, Any] = {
     "answer": None,
     "answers": [],
@@ -42,12 +46,25 @@ _NO_TURN: dict[str, Any] = {
 }
 
 
+class Order(NamedTuple):
+    """What to ask for one row."""
+
+    place: str
+    """The row's name in a message."""
+    task: Task
+    values: Mapping[str, Any]
+    """For the prompt's parameters."""
+    data: Callable[[Session], Material]
+    """Reads what follows the prompt."""
+
+
 class Result(NamedTuple):
     """What came of one row."""
 
     fields: dict[str, Any]
     """Those of `--json`."""
     turn: Turn | None
+    seconds: float
 
     @property
     def error(self) -> str:
@@ -74,6 +91,7 @@ class Runner:
         self.dollars: float | None = 0.0
         """What this run has spent, or `None` if a price is unknown."""
         self.asking = asyncio.Lock()
+        self._pacer = Pacer(session)
         self._done_before = done
         self._started = time.monotonic()
         self._shown: set[str] = set()
@@ -106,42 +124,50 @@ class Runner:
             activity.progress(self.done, self.total)
             await parallel(worker(activity) for _ in range(workers))
 
-    async def ask(
-        self, place: str, task: Task, values: Mapping[str, Any], data: Callable[[Session], Material]
-    ) -> Result:
+    async def ask(self, order: Order, replies: Replies) -> Result:
         """One row's conversation. Its failure is in the result."""
-        screen = RowScreen(self, place)
-        conversation = task.conversation(screen)
+        async with self._pacer.admitted(order.task):
+            try:
+                result = await self._converse(order, replies)
+            finally:
+                self.pay_for(replies.paid)
+            if not result.error:
+                self._pacer.note_price(order.task, result.fields["cost"] or 0)
+        return result
+
+    async def _converse(self, order: Order, replies: Replies) -> Result:
+        started = time.perf_counter()
+        screen = RowScreen(self, order.place)
+        conversation = order.task.conversation(screen)
+        conversation.keeper = replies
         turn = None
         files = []
-        with self.paying_for(conversation):
-            try:
-                async with conversation:
-                    turn = await task.send(conversation, values, data(conversation))
-                if turn is None:
-                    raise AiaError("The prompt has no text to send.")
-                if save_files := self.session.service("output.files"):
-                    files = save_files(turn)
-            except (Exception, SystemExit) as error:
-                conversation.report(error)
+        try:
+            async with conversation:
+                turn = await order.task.send(conversation, order.values, order.data(conversation))
+            if turn is None:
+                raise AiaError("The prompt has no text to send.")
+            if save_files := self.session.service("output.files"):
+                files = save_files(turn)
+        except (Exception, SystemExit) as error:
+            conversation.report(error)
+        if replies.failure and not screen.error:  # a mode made do, and so its answer is not the mode's own
+            conversation.report(replies.failure)
+        requests = [*replies.recalled, *replies.paid]  # with those of a pipeline's earlier steps
         if turn:
-            turn.requests = conversation.ledger  # with a pipeline's earlier steps
-        fields = turn_json(turn) if turn else {**_NO_TURN, "cost": cost_of(conversation)}
+            turn.requests = requests
+        fields = turn_json(turn) if turn else {**_NO_TURN, "cost": _cost(self.session, requests)}
         fields["error"] = fields["error"] or screen.error or None
         if files:
             fields["files"] = list(map(str, files))
-        return Result(fields, turn)
+        seconds = time.perf_counter() - started + sum(each.seconds for each in replies.recalled)
+        return Result(fields, turn, seconds)
 
-    @contextmanager
-    def paying_for(self, conversation: Session) -> Iterator[None]:
-        """Adds what the conversation costs to the run's total."""
-        try:
-            yield
-        finally:
-            cost = cost_of(conversation)
-            self.dollars = None if cost is None or self.dollars is None else self.dollars + cost
+    def pay_for(self, requests: Sequence[RequestEnded]) -> None:
+        """Adds their cost to the run's total."""
+        self.dollars = added(self.dollars, _cost(self.session, requests))
 
-    def tell(self, place: str, text: str, style: Literal["notice", "warning", "error"]) -> None:
+    def tell(self, place: str, text: str, style: Trouble) -> None:
         """Shows each kind of message once, since a thousand rows may have the same trouble."""
         kind = re.sub(r"[\d.]+", "", text)
         if kind in self._shown or len(self._shown) >= _MOST_MESSAGES:
@@ -170,21 +196,24 @@ class RowScreen(Screen):
 
     def say(self, text: str, style: str = "plain") -> None:
         if style == "error":
-            self.error = self.error or text.removeprefix("Error: ")
-            self._runner.tell(self._place, text.removeprefix("Error: "), "error")
-        elif style == "warning":
-            self._runner.tell(self._place, text, "warning")
-        elif style == "notice":
-            self._runner.tell(self._place, text, "notice")
+            text = text.removeprefix("Error: ")
+            self.error = self.error or text
+        if style in _PASSED_ON:
+            self._runner.tell(self._place, text, style)
 
     async def ask(self, question: str) -> str | None:
         async with self._runner.asking:
             return await self._runner.session.screen.ask(f"{self._place}: {question}")
 
 
-def cost_of(conversation: Session) -> float | None:
+def _cost(session: Session, requests: Sequence[RequestEnded]) -> float | None:
     """Dollars, less any request that was cut off before its usage came."""
-    return total_price(conversation, (each for each in conversation.ledger if each.usage or not each.error))
+    return total_price(session, (each for each in requests if each.usage or not each.error))
+
+
+def added(cost: float | None, more: float | None) -> float | None:
+    """The sum of two prices, which is unknown if either is."""
+    return None if cost is None or more is None else cost + more
 
 
 def _price(session: Session, model: Model, workload: Workload) -> float | None:

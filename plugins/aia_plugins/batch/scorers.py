@@ -12,8 +12,8 @@ from typing import NamedTuple
 from aia import AiaError, Message, Request, Session, did_you_mean, shorten, tagged
 
 from . import answers
+from .fingerprint import digest
 from .journal import Journal
-from .task import digest
 
 CONTRACT = "eval.scorers"
 """A service of this name maps names to functions, each like `Scorer.score`."""

@@ -1,27 +1,21 @@
-"""What is asked of every row, and what the answers depend on."""
+"""What is asked of every row."""
 
 from __future__ import annotations
 
-import hashlib
-import json
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 from typing import Any
 
 from aia import (
     AiaError,
     Document,
     Expander,
-    Library,
     Material,
     Model,
     Prompt,
     Screen,
     Session,
-    Setting,
     Turn,
     did_you_mean,
     joined,
@@ -29,11 +23,8 @@ from aia import (
     shorten,
 )
 
-from .rows import file_digest
+from .fingerprint import digest, file_digest, files_named_by, what_shapes_answers
 from .sheets import Record, Row, column_named
-
-_FILE_IN_PROMPT = re.compile(r"""\b(?:include|insert|attach|schema:)[ (]+['"]?([^'"\0\n]{1,255})""")
-_SEARCHED_CHARACTERS = 1_000_000
 
 
 class Task:
@@ -121,54 +112,11 @@ class Task:
             yield
 
     async def _fingerprint(self, session: Session, documents: Sequence[Document]) -> dict[str, str]:
-        """Any setting counts unless it says that it is incidental, so that no stale answer passes for new."""
-        parts = dict(_chosen_settings(session))
-        entries = session.settings["models"]
-        parts["models"] = [
-            {**entry, "name": [model.vendor, model.id]}
-            for entry, model in zip(entries, self.models, strict=False)
-        ]
-        if library := session.service(Library):
-            parts["roles and skills"] = [await library.instructions(session, each) for each in session.crew]
+        parts = await what_shapes_answers(session, self.models)
         parts["the prompt"] = [self._written, self._given, [(each.meta, each.body) for each in documents]]
-        parts["the prompt"] += map(file_digest, _files_named_by(documents))
+        parts["the prompt"] += map(file_digest, files_named_by(each.path for each in documents))
         parts["the files"] = self._files
         return {name: digest(value) for name, value in parts.items()}
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()
-
-
-def _chosen_settings(session: Session) -> Iterator[tuple[str, Any]]:
-    """Each setting that is off its default and may shape an answer. A file stands for its content."""
-    for setting in session.settings.declared.values():
-        value = session.settings[setting.key]
-        if setting.incidental or setting.key == "models" or value == _default(setting):
-            continue
-        if isinstance(value, Path) and value.is_file():
-            value = file_digest(value)
-        yield setting.flags[-1] if setting.flags else setting.key, value
-
-
-def _default(setting: Setting) -> Any:
-    return setting.convert(setting.default() if callable(setting.default) else setting.default)
-
-
-def _files_named_by(documents: Iterable[Document]) -> list[Path]:
-    """The files that the prompts include or name in their settings, and those that these name in turn."""
-    found: list[Path] = []
-    pending = [document.path for document in documents]
-    while pending:
-        path = pending.pop()
-        with path.open(encoding="utf-8", errors="replace") as file:
-            names = _FILE_IN_PROMPT.findall(file.read(_SEARCHED_CHARACTERS))
-        for name in names:
-            named = Path(os.path.realpath(path.parent / os.path.expanduser(name.strip())))
-            if named not in found and os.path.isfile(named):
-                found.append(named)
-                pending.append(named)
-    return found
 
 
 def _variables(documents: Iterable[Document]) -> list[str]:
