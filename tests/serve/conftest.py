@@ -10,6 +10,10 @@ CONFIG = """
 serve:
   models:
     teacher: {model: gpt-4o, role: ./tutor.md, mode: verify 0.4}
+    handbook: {model: gpt-4o, docs: [handbook]}
+    timekeeper: {model: gpt-4o, tools.paths: [more/], serve.tools: [calendar], temperature: 0.5}
+search:
+  vectors: false
 tools:
   paths: [tools.py]
 """
@@ -22,6 +26,8 @@ def running(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     for name, text in {"aia.yml": CONFIG, "tutor.md": "Teach gently.", "tools.py": TOOLS}.items():
         write(home / ".config/aia" / name, text)
+    write(home / ".config/aia/handbook/leave.md", "Staff get 31 days of leave.")
+    write(home / ".config/aia/more/dates.py", TOOLS.replace("clock", "calendar"))
     write(home / ".prompts/roles/pirate.md", "Talk like a pirate.")
     with StandIn() as upstream:
         env = {"HOME": str(home), "PATH": os.environ["PATH"], "AIA_LIMITS__RETRIES": "0", **upstream.env}

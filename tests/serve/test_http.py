@@ -88,6 +88,31 @@ def test_a_name_from_the_config_file(served, upstream):
     assert [request.system[:13] for request in upstream.requests] == ["Teach gently."] * 3
 
 
+def test_a_combinations_paths_start_beside_the_config_file(served, upstream):
+    complete(served, question("timekeeper"))
+    assert upstream.requests[0].tools == ["calendar"]
+
+
+def test_a_clients_sampling_beats_a_combinations(served, upstream):
+    complete(served, question("timekeeper"))
+    complete(served, question("timekeeper", temperature=1))
+    assert [request.body["temperature"] for request in upstream.requests] == [0.5, 1]
+
+
+def test_documents_are_searched_and_named(served, upstream):
+    message = complete(served, question("handbook", "How many days of leave?")).choices[0].message
+    assert "31 days" in upstream.requests[0].prompt
+    assert [source["path"] for source in message.sources] == [f"{served.home}/.config/aia/handbook/leave.md"]
+
+
+@pytest.mark.parametrize("tools", [[], [WEATHER]])
+def test_sources_stream_before_the_answer(served, tools):
+    response = served.fetch(question("handbook", "How many days of leave?", stream=True, tools=tools))
+    fields = [name for event in events(response) for name in event["choices"][0]["delta"]]
+    assert fields == ["role", "reasoning_content", "content", "sources"]
+    assert "leave.md:1" in streamed(response, "reasoning_content")
+
+
 def test_a_role_by_its_id(served, upstream):
     complete(served, question("gpt-4o=pirate"))
     assert upstream.requests[0].system == "Talk like a pirate."
@@ -134,9 +159,10 @@ def test_a_stop_sequence_ends_the_reply(served, upstream):
     assert streamed(served.fetch(question(stream=True, stop=["three", "\ntwo"]))) == "one"
 
 
-def test_a_token_limit_is_a_finish_reason(served, upstream):
+@pytest.mark.parametrize("fields", [{}, {"tools": [WEATHER], "stop": "never"}])
+def test_a_token_limit_is_a_finish_reason(served, upstream, fields):
     upstream.script(Reply("Half a", finish="length"))
-    (choice,) = complete(served, question()).choices
+    (choice,) = complete(served, question(**fields)).choices
     assert (choice.message.content, choice.finish_reason) == ("Half a", "length")
 
 

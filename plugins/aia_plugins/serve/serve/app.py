@@ -68,9 +68,7 @@ class App:
     async def _models(self, name: str) -> Json:
         if not name:
             return {"object": "list", "data": list(map(_model, offers.names(self._server)))}
-        async with offers.conversation(
-            self._server, offers.offer_for(self._server, name), {}, lambda _: None
-        ):
+        async with offers.conversation(self._server, offers.offer_for(self._server, name), {}):
             return _model(name)
 
     async def _complete(self, headers: dict[bytes, bytes], receive: Receive, send: Send) -> None:

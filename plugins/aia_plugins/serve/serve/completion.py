@@ -4,37 +4,32 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from contextlib import aclosing
 from typing import Any
 
 from aia import (
     AiaError,
-    Finish,
     Incomplete,
     Material,
-    Message,
-    Mode,
     Piece,
-    ProviderError,
-    Reasoning,
-    Refused,
-    Request,
     Session,
-    ToolCall,
+    Source,
     Turn,
     Usage,
     total_usage,
+    turn_json,
 )
 
 from .narration import Narrator
 from .offers import Offer, conversation, offer_for
+from .passing_through import PassThrough
 from .reading import Question
 from .refusals import Refusal, is_length_limit
 
 Emit = Callable[[str, Any], None]
-"""Takes one field of a delta: `content`, `reasoning_content` or `tool_calls`."""
+"""Takes one field of a delta: `content`, `reasoning_content`, `tool_calls` or `sources`.
 
-_MUST_CALL = "You must answer with a call of a tool."
+`replace` gives the whole content anew, where the outcome is not what has been written.
+"""
 
 
 class Completion:
@@ -51,7 +46,12 @@ class Completion:
         self._server = server
         self._question = question
         self._emit = emit
+        self._heard: list[str] = []
+        """The answer so far."""
         self._content: list[str] = []
+        """What has been emitted of it."""
+        self._session = server
+        self._sources: list[Source] = []
         self._is_plain = False
         self._is_live = question.schema is None and not question.stop
 
@@ -60,6 +60,7 @@ class Completion:
         await self._server.host.refresh(thorough=False)
         offer = offer_for(self._server, question.model)
         async with conversation(self._server, offer, question.settings, self._note) as session:
+            self._session = session
             if question.system:
                 parts = (session.settings["prompts.system_prompt"], question.system)
                 session.settings.set("prompts.system_prompt", "\n\n".join(filter(None, parts)))
@@ -69,12 +70,15 @@ class Completion:
             except AiaError as error:
                 if question.schema is not None or not is_length_limit(error):
                     raise
-                outcome = error.text if isinstance(error, Incomplete) else "".join(self._content)
+                outcome = error.text if isinstance(error, Incomplete) else "".join(self._heard)
                 self.finish_reason = "length"
             finally:
                 self.narrator.flush()
+                self._cite(session.last_turn)
                 self.usage = total_usage(request for request in session.ledger if request.usage)
         self._finish(outcome)
+        if self._sources and session.last_turn:
+            self._emit("sources", turn_json(session.last_turn)["sources"])
 
     async def _outcome(self, session: Session, offer: Offer) -> str:
         question = self._question
@@ -93,73 +97,25 @@ class Completion:
         return json.dumps(data, ensure_ascii=False)
 
     async def _pass_through(self, session: Session) -> str:
-        """One request with the client's own tools, whose calls go back to the client."""
         if not self._is_plain:
-            what = (
-                "A client's own tools" if self._question.tools else "Messages that do not end with the user's"
-            )
+            what = "Messages that do not end with the user's"
+            if self._question.tools:
+                what = "A client's own tools"
             raise Refusal(400, f"{what} work with a single model, not with a mode or a crew.")
-        texts: list[str] = []
-
-        async def run(turn: Turn) -> None:
-            try:
-                texts.append(await self._one_request(turn))
-            except Exception as error:  # which must not fall back to an answer without the tools
-                raise Refused(str(error)) from error
-            turn.reply(texts[0] or "(tool calls)")
-
-        # As a turn, it gets the context that plugins add, such as passages from documents.
-        asked = [each for each in self._question.messages if each.role == "user"][-1]
-        await session.ask(Material(asked.text, asked.attachments), mode=Mode("", "", run, listed=False))
-        return texts[0]
-
-    async def _one_request(self, turn: Turn) -> str:
-        texts = []
-        calls: list[ToolCall] = []
-        async with aclosing(turn.session.request(await self._request(turn))) as chunks:
-            async for chunk in chunks:
-                if isinstance(chunk, str | Reasoning):
-                    is_text = isinstance(chunk, str)
-                    text = chunk if isinstance(chunk, str) else chunk.text
-                    texts += [text] if is_text else []
-                    self._hear(Piece("", "", text, "answer" if is_text else "reasoning"))
-                elif isinstance(chunk, ToolCall):
-                    calls.append(chunk)
-                elif isinstance(chunk, Finish) and chunk.cut_short:
-                    raise ProviderError(chunk.cut_short)
-        if not calls and (self._question.must_call or not texts):
-            raise ProviderError(
-                f"{turn.chief.model} {'called no tool' if texts else 'returned an empty answer'}."
-            )
-        if calls:
+        passing = PassThrough(self._question, self._hear)
+        await passing.run(session)
+        if passing.calls:
             self.finish_reason = "tool_calls"
             self.has_begun = True
-            self._emit("tool_calls", [_wire_call(turn, index, call) for index, call in enumerate(calls)])
-        return "".join(texts)
-
-    async def _request(self, turn: Turn) -> Request:
-        question = self._question
-        chief = turn.chief
-        messages = list(question.messages)
-        if turn.context:
-            last_question = max(at for at, each in enumerate(messages) if each.role == "user")
-            messages.insert(last_question, Message("user", "\n\n".join(turn.context)))
-        system = [await chief.system_prompt(), _MUST_CALL if question.must_call else ""]
-        return Request(
-            model=turn.session.route(chief.model),
-            messages=tuple(messages),
-            system="\n\n".join(filter(None, system)),
-            tools=question.tools,
-            schema=question.schema,
-            sampling=chief.sampling,
-            robot=chief.name,
-            continues=True,
-            extras=chief.extras,
-        )
+            self._emit("tool_calls", passing.calls)
+        return passing.text
 
     def _hear(self, piece: Piece) -> None:
-        self.has_begun = self.has_begun or piece.kind != "progress"
+        if not self.has_begun and piece.kind != "progress":
+            self.has_begun = True
+            self._cite(self._session.turn)
         if piece.kind == "answer" and (self._is_plain or piece.final):
+            self._heard.append(piece.text)
             if self._is_live:
                 self.narrator.flush()
                 self._write(piece.text)
@@ -167,6 +123,15 @@ class Completion:
             self._emit("reasoning_content", piece.text)
         elif piece.part >= 0:  # a mode's own reply repeats what its robots have said
             self.narrator.add(piece)
+
+    def _cite(self, turn: Turn | None) -> None:
+        """Lists the new sources. It is done early, since clients expect no reasoning after the answer."""
+        if turn is None:
+            return
+        turn.quiet = True  # or all are listed again at its end
+        if new := [source for source in dict.fromkeys(turn.sources) if source not in self._sources]:
+            self._sources += new
+            self.narrator.note("\n- ".join(["Sources:", *(source.label for source in new)]))
 
     def _note(self, text: str) -> None:
         self.is_troubled = True
@@ -188,13 +153,3 @@ class Completion:
             self._emit("replace", outcome)
         elif outcome != written:
             self._write(outcome.removeprefix(written))
-
-
-def _wire_call(turn: Turn, index: int, call: ToolCall) -> dict[str, Any]:
-    function = {"name": call.name, "arguments": call.arguments}
-    return {
-        "index": index,
-        "id": call.id or f"call_{turn.id}{index}",
-        "type": "function",
-        "function": function,
-    }

@@ -47,6 +47,5 @@ async def _render(server: Session, name: str, values: dict[str, str]) -> str:
         raise AiaError(f"The prompt '{shorten(name)}' is not served (serve.prompts).")
     for unknown in values.keys() - prompt.parameters.keys():
         raise AiaError(f"The prompt {name} has no parameter '{shorten(unknown)}'.")
-    screen = ClientScreen(server, lambda text: None)
-    async with server.child(settings={"flags.save": False}, screen=screen) as session:
+    async with server.child(settings={"flags.save": False}, screen=ClientScreen(server)) as session:
         return await prompt.render(session, values)

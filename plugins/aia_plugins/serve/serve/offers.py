@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from pathlib import Path
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NamedTuple
 
 from aia import AiaError, Mode, Screen, Session, did_you_mean, shorten
 
 from .refusals import Refusal
+
+Tell = Callable[[str], None]
 
 OWN_CREW = "aia"
 """The name for the server's own crew, under its own flags."""
@@ -26,14 +27,21 @@ _RUN_HERE = ("local", "vllm", "petals")
 class Offer(NamedTuple):
     """What a name stands for."""
 
-    settings: dict[str, Any]
-    mode: str | None
+    mode: str | None = None
+    models: Sequence[str] = ()
+    """With none, the server's own."""
+    combination: Mapping[str, Any] = {}
+    """The settings under a name in `serve.models`."""
+
+
+def _tell_nobody(text: str) -> None:
+    pass
 
 
 class ClientScreen(Screen):
     """Logs a request's warnings on the server, and passes them on toward the client."""
 
-    def __init__(self, server: Session, tell: Callable[[str], None]) -> None:
+    def __init__(self, server: Session, tell: Tell = _tell_nobody) -> None:
         self._server = server
         self._tell = tell
 
@@ -59,8 +67,8 @@ def names(server: Session) -> list[str]:
 def offer_for(server: Session, name: str) -> Offer:
     """Reads `[MODE:]MODELS`, a mode alone, or a name from the config file."""
     if name in server.settings["serve.models"]:
-        settings = {"mode": None, **_from_config_folder(server, server.settings["serve.models"][name])}
-        return Offer(settings, settings["mode"])
+        combination = server.settings["serve.models"][name]
+        return Offer(combination.get("mode"), combination=combination)
     if name == OWN_CREW:
         return mode_offer(server, server.settings["mode"], "")
     first, _, rest = name.partition(":")
@@ -69,32 +77,13 @@ def offer_for(server: Session, name: str) -> Offer:
     return mode_offer(server, None, name)
 
 
-def _from_config_folder(server: Session, given: dict[str, Any]) -> dict[str, Any]:
-    """The settings, with their paths starting where those of any config file do."""
-    folder = server.settings.path("serve.models", "")
-    settings = {}
-    for key, raw in given.items():
-        setting = server.settings.find(key)
-        try:
-            value = setting.convert(raw)
-        except ValueError as error:
-            raise AiaError(f"Bad value for {key}: {error}.") from None
-        if isinstance(value, Path) and not setting.in_working_folder:
-            value = folder / value
-        settings[setting.key] = setting.in_folder(value, folder) if value and setting.in_folder else value
-    return settings
-
-
 def mode_offer(server: Session, mode: str | None, models: str) -> Offer:
     """The offer of a mode, or of none, on a client's choice of models. With no models, the server's own."""
     if mode and (name := mode.split()[0]) not in served_modes(server):
         why = "It changes files, so serve.modes must name it." if _changes_files(server, name) else ""
         near = did_you_mean(name, served_modes(server))
         raise Refusal(404, f"The mode {name} is not served. {why or near}".strip(), "model_not_found")
-    settings: dict[str, Any] = {"mode": None}
-    if models:
-        settings["models"] = _checked_models(server, models)
-    return Offer(settings, mode)
+    return Offer(mode, _checked_models(server, models) if models else ())
 
 
 def _changes_files(server: Session, name: str) -> bool:
@@ -126,7 +115,7 @@ async def check_config(server: Session) -> None:
     server.host.check_required()
     for name in server.settings["serve.models"]:
         try:
-            async with conversation(server, offer_for(server, name), {}, lambda text: None):
+            async with conversation(server, offer_for(server, name), {}):
                 pass
         except AiaError as error:
             raise AiaError(f"serve.models: {name}: {error}") from error
@@ -134,21 +123,34 @@ async def check_config(server: Session) -> None:
 
 @asynccontextmanager
 async def conversation(
-    server: Session, offer: Offer, settings: dict[str, Any], tell: Callable[[str], None]
+    server: Session, offer: Offer, settings: Mapping[str, Any], tell: Tell = _tell_nobody
 ) -> AsyncIterator[Session]:
     """A session for one request. It is saved nowhere, and its crew is checked."""
-    try:
-        child = server.child(
-            settings={**offer.settings, **settings, "flags.save": False}, screen=ClientScreen(server, tell)
-        )
-    except AiaError as error:
-        raise Refusal(400, str(error)) from None
-    child.has_tools = bool(child.settings["serve.tools"])
-    async with child:
+    child = server.child(screen=ClientScreen(server, tell))
+    with _set_up(child, offer, settings):
+        async with child:
+            try:
+                await child.check_crew()
+            except AiaError as error:
+                if type(error) is AiaError:
+                    raise Refusal(404, str(error), "model_not_found") from None
+                raise
+            yield child
+
+
+@contextmanager
+def _set_up(child: Session, offer: Offer, of_client: Mapping[str, Any]) -> Iterator[None]:
+    """A combination stands as front matter of the config file, so that its paths start in that folder."""
+    settings = child.settings
+    with settings.front_matter({}, settings.path("serve.models", "")):
+        for key, value in {"mode": None, **offer.combination}.items():
+            settings.unset(key, "command line")  # the server's own flag would win
+            settings.set(key, value, "front matter")
+        chosen = {"models": list(offer.models)} if offer.models else {}
         try:
-            await child.check_crew()
+            for key, value in {**chosen, **of_client, "flags.save": False}.items():
+                settings.set(key, value, "command line")
         except AiaError as error:
-            if type(error) is AiaError:
-                raise Refusal(404, str(error), "model_not_found") from None
-            raise
-        yield child
+            raise Refusal(400, str(error)) from None
+        child.has_tools = bool(settings["serve.tools"])
+        yield

@@ -75,6 +75,8 @@ async def send_whole(server: Session, question: Question, send: Send) -> None:
     if "tool_calls" in fields:
         message["content"] = message["content"] or None
         message["tool_calls"] = fields["tool_calls"][0]
+    if "sources" in fields:
+        message["sources"] = fields["sources"][0]
     choice = {"index": 0, "message": message, "finish_reason": completion.finish_reason}
     body = {**_identity(question, "chat.completion"), "choices": [choice], "usage": _usage(completion.usage)}
     await send_json(send, 200, body)
