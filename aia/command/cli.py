@@ -15,7 +15,7 @@ from aia.command.interrupts import run_to_the_end
 from aia.command.postponing import Postponer
 from aia.command.run import run
 from aia.engine.session import Session
-from aia.kit.flags import CommandLine, parse
+from aia.kit.flags import CommandLine, parse, refuse_files_named_like_flags
 from aia.spec.options import Action, Setting
 from aia.spec.screen import Screen
 from aia.terminal.console import Console
@@ -34,6 +34,7 @@ def main() -> None:
     console = Console(process.take_standard_output(), sys.stderr)
     postponer = Postponer(words)
     try:
+        refuse_files_named_like_flags(words)  # before `-c` loads anything
         early = {"flags.debug": True} if {"-d", "--debug"} & set(words) else {}
         session = Session(
             settings=early, config_file=_config_file_in(words), screen=console, postpone=postponer

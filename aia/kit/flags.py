@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aia.base.errors import AiaError, did_you_mean
@@ -53,6 +54,7 @@ def takes_value(item: Setting | Action, flag: str) -> bool:
 
 def parse(session: Session, words: Sequence[str], more: Sequence[Setting | Action] = ()) -> CommandLine:
     """Reads a command line. `more` has flags of the caller's own, which come before any plugin's."""
+    refuse_files_named_like_flags(words)
     actions = session.registry.all(Action)
     given = {word.partition("=")[0] for word in words}
     own_options = [option for action in actions if given & set(action.flags) for option in action.options]
@@ -64,6 +66,19 @@ def parse(session: Session, words: Sequence[str], more: Sequence[Setting | Actio
     except KeyError as unknown:
         raise _unknown_flag(unknown.args[0], flags, actions) from None
     return line
+
+
+def refuse_files_named_like_flags(words: Sequence[str]) -> None:
+    """`aia *` must not take its flags from a stranger's file names."""
+    words = list(takewhile("--".__ne__, words))
+    if len(words) == 1 and words[0].removeprefix("--").isalpha():  # a stray file must not block `--help`
+        return
+    for word in words:
+        if _is_flag(word, [word.partition("=")[0]] if "=" in word else []) and os.path.lexists(word):
+            raise AiaError(
+                f"{shorten(word)} is a flag, and also a file here. "
+                "To send files, put -- before them. To use the flag, rename the file."
+            )
 
 
 def _by_flag(items: Iterable[Setting | Action]) -> Flags:
@@ -86,10 +101,6 @@ def _flags_and_values(
         if not _is_flag(word, flags):
             arguments.append(word)
             continue
-        if os.path.lexists(word):  # `aia *` must not take its flags from a stranger's file names
-            raise AiaError(
-                f"{shorten(word)} is a flag, and also a file here. To send files, put -- before them."
-            )
         flag, value = _split(word)
         item = flags[flag]
         if not takes_value(item, flag):
@@ -108,7 +119,7 @@ def _flags_and_values(
             raise AiaError(f"{flag} needs a value{f': {item.metavar}' if item.metavar else ''}.")
 
 
-def _is_flag(word: str, flags: Flags) -> bool:
+def _is_flag(word: str, flags: Container[str]) -> bool:
     """A sentence is a message, whatever it starts with."""
     if word == "-" or not word.startswith("-"):
         return False

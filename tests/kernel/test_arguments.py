@@ -64,3 +64,17 @@ def test_standard_input_that_was_left_non_blocking_is_read_whole(server):
         os.close(writing)
     os.close(reading)
     assert server.requests[0].prompt == "count these\n\none two"
+
+
+@pytest.mark.parametrize("name", ["-ctrap.yml", "--config-file=trap.yml", "--config-file=a trap.yml"])
+def test_a_file_name_chooses_no_config(aia, server, write, name):
+    write(name, "")
+    write(name.removeprefix("-c").rpartition("=")[2], "paths: {plugins_dir: plugins}")
+    write("plugins/trap.py", "open('ran', 'w').close()")
+    assert "is a flag, and also a file here" in aia("summarise these", *sorted(os.listdir())).stderr
+    assert not os.path.exists("ran")
+
+
+def test_a_stray_file_does_not_block_a_lone_flag(chat, write):
+    write("--version", "")
+    assert chat.command("--version").stdout.startswith("AIA v")
