@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from aia.engine.session import Session
 
 _PREVIEW_LINES = 20
+_COMMANDS = ("run", "build", "test")  # Other assistants' directives, which some systems have as folders.
 
 
 class Outgoing(NamedTuple):
@@ -39,11 +40,7 @@ def _find_directive(session: Session, text: str) -> tuple[Directive, str] | None
     directives = session.directives
     if name in directives:
         return directives[name], "".join(rest).strip()
-    if not name.replace("-", "_").isidentifier():
-        return None
-    if os.path.isdir(first):
-        raise AiaError(f"Unknown directive: {first}. To start a message with that folder, write {first}/.")
-    if os.path.exists(first):
+    if not name.replace("-", "_").isidentifier() or (os.path.exists(first) and name not in _COMMANDS):
         return None
     near = did_you_mean(f"/{name}", (f"/{known}" for known in directives))
     raise AiaError(f"Unknown directive: {shorten(first)}.{near or ' Type /help for the list.'}")

@@ -113,19 +113,17 @@ def test_requests_past_the_limit_wait_their_turn(chat):
 
 
 def test_a_line_that_starts_with_a_path_is_a_message(chat):
-    chat.type("/etc/hosts is empty, why?", "/usr/ is full")
+    chat.type("/etc/hosts is empty, why?", "/usr is full")
     chat.paste("/clear\nthe rest of a log")
     assert [r.messages[-1].text for r in chat.requests] == [
         "/etc/hosts is empty, why?",
-        "/usr/ is full",
+        "/usr is full",
         "/clear\nthe rest of a log",
     ]
 
 
-def test_a_word_that_may_be_a_directive_or_a_folder_is_not_sent(chat):
-    assert "Unknown directive: /usr. To start a message with that folder, write /usr/." in chat.type(
-        "/usr ls"
-    )
+def test_a_command_of_another_assistant_is_not_sent_as_a_folder(chat):
+    assert "Unknown directive: /run." in chat.type("/run ls")
     assert not chat.requests
 
 
