@@ -127,3 +127,23 @@ def test_a_placeholder_that_aia_put_in_is_no_result(chat, write, monkeypatch, fl
 def test_a_placeholder_of_the_users_own_is_a_result(chat):
     chat.model.default = '```\n"[secret]"\n```'
     assert json.loads(chat.command("--extract", "mask it as [secret]").stdout) == "[secret]"
+
+
+@pytest.mark.parametrize(
+    "name", ["CACHE_KEY", "SSH_PUBLIC_KEY", "STRIPE_PUBLISHABLE_KEY", "GIT_COMMIT", "PWD"]
+)
+def test_a_hash_or_a_public_key_is_no_secret(name):
+    assert secrets_with(**{name: "3f2a9c1d4e5b6a79"}).names_in(f"{name}=3f2a9c1d4e5b6a79") == []
+
+
+def test_a_vendors_key_is_hidden_under_any_name():
+    secrets = secrets_with(OPENAI_WORK=KEY, BRANCH="sk-1234-mend-the-login")
+    assert secrets.redact(f"{KEY} sk-1234-mend-the-login") == "[secret] sk-1234-mend-the-login"
+
+
+@pytest.mark.parametrize(
+    "form", ["host=db password={} user=me", "Server=db;Password={};", "pg://db?password={}"]
+)
+def test_the_password_in_a_connection_string_is_hidden_there(form):
+    value = form.format("hunter2")
+    assert secrets_with(DSN=value).redact(f"hunter2 {value}") == f"hunter2 {form.format('[secret]')}"
