@@ -9,6 +9,14 @@ from typing import NamedTuple
 _MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
 _FENCE = rf"(?m)^(?P<margin>{_MARGIN})(?P<mark>`{{3,}}+(?![^`\n]*+`)|~{{3,}}+)(?P<info>[^\n]*+)"
 _MARKDOWN = ("markdown", "md", "mdx")
+_CONTENT = r"(?s:.{0,20000}?)"  # The bound keeps the search linear where a string never ends.
+_LONG_STRING = rf"""(?P<triple>'{{3}}|"{{3}}){_CONTENT}(?P=triple)"""
+_SHORT_STRING = r"""(?P<quote>['"])(?:\\.|[^\\\n]){0,500}?(?P=quote)"""
+_HERE_DOCUMENT = rf"<<-?[ \t]*+['\"\\]?(?P<word>\w++){_CONTENT}^[ \t]*+(?P=word)\r?$"
+_STRINGS = {
+    **dict.fromkeys(("python", "python3", "py"), f"#.*+|{_LONG_STRING}|{_SHORT_STRING}"),
+    **dict.fromkeys(("sh", "bash", "zsh", "shell"), _HERE_DOCUMENT),
+}
 _MAX_DEPTH = 4  # It also keeps the search linear where fences never balance.
 
 
@@ -73,8 +81,12 @@ def _is_bare(fence: re.Match[str]) -> bool:
 
 
 def _fences_after(opening: re.Match[str]) -> Iterator[re.Match[str]]:
-    """The later fences that are of its kind, as long, and not indented as code is."""
-    for fence in opening.re.finditer(opening.string, opening.end()):
+    """The later fences that are of its kind, as long, not indented as code is, and not in a string."""
+    strings = _STRINGS.get(_language(opening))
+    pattern = re.compile(f"{_FENCE}|{strings}") if strings else opening.re
+    for fence in pattern.finditer(opening.string, opening.end()):
+        if not fence["mark"]:
+            continue
         margin = fence["margin"]
         in_line = len(margin) <= len(opening["margin"]) + 3
         is_item = bool(margin.strip(_margin_characters(opening)))
