@@ -54,6 +54,7 @@ def _strict_loader() -> Any:
                             None, None, f"'{key.value}' is given twice", key.start_mark
                         )
                     seen.add(key.value)
+                    key.tag = key.tag.replace(":bool", ":str")  # the keys `on` and `no` are words
             return super().construct_mapping(node, deep)
 
     return Loader

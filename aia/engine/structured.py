@@ -36,7 +36,7 @@ def parsed(text: str) -> Any:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in pairs:
-        if data.setdefault(key, value) != value:
+        if data.setdefault(key, value) is not value and repr(data[key]) != repr(value):
             raise ValueError(f"the key {shorten(key)!r} has two values")
     return data
 

@@ -199,3 +199,21 @@ def test_extract_follows_a_step_that_a_tag_names(chat, prompt):
     prompt("b", "B")
     chat.model.reply("```\nfirst\n```", "```\nlast\n```")
     assert chat.command("--extract", "a").stdout == "last\n"
+
+
+def test_an_empty_block_is_no_result(chat):
+    chat.model.reply("```\n```")
+    assert chat.command("--extract", "write it").returncode == 1
+
+
+def test_a_key_with_two_values_that_python_finds_equal_is_refused(chat, write):
+    chat.model.default = '{"total": 1, "total": true}'
+    assert "has two values" in chat.command("--schema", str(write("any.json", "{}")), "sum it").stderr
+
+
+def test_a_yaml_schema_keeps_words_that_yaml_would_turn_into_values(chat, write):
+    write("s.yml", "properties:\n  on: {enum: [yes, no, 007, 10:30, 2020-01-01, true, 7]}")
+    chat.model.default = '{"on": "yes"}'
+    chat.command("--schema", "s.yml", "is it on?")
+    expected = ["yes", "no", "007", "10:30", "2020-01-01", True, 7]
+    assert chat.requests[0].schema["properties"] == {"on": {"enum": expected}}

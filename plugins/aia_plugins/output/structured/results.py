@@ -38,6 +38,6 @@ def _code(answer: Answer) -> str:
     replies = [message.text for message in answer.messages if message.role == "assistant"]
     first_blocks = (next(code_blocks(reply), None) for reply in reversed(replies))
     block = next(filter(None, first_blocks), None)
-    if not (block and block.closed):
+    if not (block and block.closed and block.code.strip()):
         raise NoCodeBlock(answer.text)
     return block.code.removesuffix("\n")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import yaml
 from jsonschema import SchemaError
 from jsonschema.validators import validator_for
 from referencing import Registry, Resource
@@ -19,6 +20,21 @@ from referencing.jsonschema import DRAFT202012, specification_with
 from aia import AiaError, Session, parse_yaml, shorten
 
 _ONLY_FOR_A_WHOLE_FILE = ("$id", "$schema", "$defs", "definitions")
+
+
+class _JsonLoader(yaml.CSafeLoader):
+    """Takes as text what JSON would not spell so, as in `enum: [yes, no, 007, 10:30]`."""
+
+
+def _json_or_text(loader: _JsonLoader, node: yaml.ScalarNode) -> Any:
+    try:
+        return json.loads(node.value.lower())
+    except ValueError:
+        return node.value
+
+
+for _kind in ("bool", "int", "timestamp"):
+    _JsonLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _json_or_text)
 
 
 def read(session: Session, path: Path) -> dict[str, Any]:
@@ -91,7 +107,8 @@ def _read_file(session: Session, path: Path) -> dict[str, Any]:
     text = session.inputs.text(path)
     try:
         if path.suffix.lower() in (".yml", ".yaml"):
-            text = json.dumps(parse_yaml(text, str(path)), default=str)  # YAML also has dates and aliases
+            parse_yaml(text, str(path))  # for its errors
+            text = json.dumps(yaml.load(text, _JsonLoader), default=str)
         schema = json.loads(text)
         if not isinstance(schema, dict):
             raise SchemaError("it is not an object")
