@@ -135,3 +135,10 @@ def test_a_path_starts_at_the_file_that_names_it(chat, write, prompt, scratch_ho
 def test_a_recruits_skill_is_never_a_path(chat, write):
     write("private.md", "Private.")
     assert "not found" in chat.type("/add_recruit spy - skill:./private.md You look.")
+
+
+@pytest.mark.parametrize("text", ["", "---\ndescription: Not written yet\n---\n"])
+def test_an_empty_role_is_named_and_stops_nothing(chat, library, text):
+    library("roles/blank.md", text)
+    result = chat.command("--role", "blank", "say hi")
+    assert (result.returncode, result.stderr.count("blank.md has no text")) == (0, 1)

@@ -54,7 +54,7 @@ async def text(session: Session, name: str) -> str:
         if key not in rendered.texts:
             document = session.inputs.document(find(session, name))
             if not document.body.strip():
-                raise AiaError(f"The role {document.path} has no text.")
+                session.warn_once(f"The role {document.path} has no text.")
             expander = session.service(Expander)
             body = await expander.expand_document(session, document, {}) if expander else document.body
             rendered.texts[key] = body.strip()
