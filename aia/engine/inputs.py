@@ -115,7 +115,7 @@ class Inputs:
 
 
 def joined(parts: Sequence[Material]) -> Material:
-    text = "\n\n".join(part.text for part in parts if part.text.strip())
+    text = "\n\n".join(part.text for part in parts if part.text and not part.text.isspace())
     return Material(text, tuple(attachment for part in parts for attachment in part.attachments))
 
 

@@ -366,3 +366,26 @@ def test_the_examples_on_the_manuals_page(chat, render):
     assert re.fullmatch(r"Be neutral\. It is \w+day\.\n1\. Speed\n2\. Safety", render(topics))
     assert render(command).startswith("Say in one sentence")
     assert render("one\n<%= head 'main.md', 1 %>") == "one\none"
+
+
+@pytest.mark.parametrize("line", ["$(echo café)", "/shell echo café", "/shell echo <%= 'café' %>"])
+def test_a_command_with_accents_runs_in_an_ascii_locale(aia, server, prompt, line):
+    prompt("order", line)
+    aia("order", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert server.requests[0].prompt == "café"
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "cause"),
+    [
+        ("parameters:\n\ta: 1", "not tabs"),
+        ("description: x\nmodel:\xa0y\ntitle: z", "no-break space"),
+        ("```yaml\ntitle: z\n```", "Markdown fence"),
+    ],
+)
+def test_broken_yaml_names_a_cause_that_is_hard_to_see(render, front_matter, cause):
+    assert cause in render(f"---\n{front_matter}\n---\nHello")
+
+
+def test_a_parameter_may_have_a_name_that_yaml_takes_for_a_switch(render):
+    assert render("---\nparameters: {on: Monday, no: 007}\n---\n<%= on %> <%= no %>") == "Monday 007"

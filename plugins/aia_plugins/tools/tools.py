@@ -6,7 +6,6 @@ import itertools
 import json
 import math
 import re
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -162,7 +161,7 @@ async def listing(session: Session, terms: str) -> str:
     cells = [(tool.name, tool.source, gate(session, tool) if gate else "") for tool in tools]
     rows = columns(cells, "  ").split("\n")
     indent = max(map(len, rows))
-    room = max(30, shutil.get_terminal_size().columns - indent - 3)
+    room = max(30, _width() - indent - 3)
     lines = [f"Tools ({len(tools)} of {len(everything)}):" if terms else f"Tools ({len(tools)}):"]
     for row, tool in zip(rows, tools, strict=True):
         lines.append(f"{row:{indent}}  " + shorten(tool.description.strip().partition("\n\n")[0], room))
@@ -195,7 +194,7 @@ async def banner(session: Session, event: BannerWanted) -> None:
 def _show(session: Session, mark: str, use: ToolUse, text: str, ending: str = "") -> None:
     who = "" if use.robot == session.crew[0].name else f"{use.robot}: "
     start = f"{mark} {who}{use.tool.name}"
-    room = max(40, shutil.get_terminal_size().columns - len(start + ending) - 2)
+    room = max(40, _width() - len(start + ending) - 2)
     session.notice(f"{start} {shorten(session.secrets.redact(text), room)}{ending}")
 
 
@@ -208,6 +207,12 @@ def show_call(session: Session, event: ToolStarted) -> None:
 
 def show_result(session: Session, event: ToolEnded) -> None:
     _show(session, "✗" if event.failed else "←", event.use, event.result, f" ({event.seconds:.1f}s)")
+
+
+def _width() -> int:
+    import shutil
+
+    return shutil.get_terminal_size().columns
 
 
 @hookimpl

@@ -19,6 +19,7 @@ from aia import (
     Setting,
     hookimpl,
     prompts_dir,
+    shorten,
 )
 
 named_steps: ContextVar[list[str] | None] = ContextVar("named_steps", default=None)
@@ -34,9 +35,15 @@ class PromptFiles:
     def claims(self, session: Session, argument: str | None) -> bool:
         if argument is None:
             return bool(_queued(session))
-        from .choosing import claims
-
-        return claims(session, argument)
+        if find(session, argument) or is_candidate(session, argument):
+            return True
+        if session.settings["as_prompt"]:
+            raise AiaError(
+                f"--as-prompt takes a prompt file first, and there is none named '{shorten(argument)}'."
+            )
+        if not os.path.exists(argument):
+            refuse_old_format(session, argument)
+        return False
 
     async def run(self, session: Session, argument: str | None, material: Material) -> None:
         from .choosing import run
@@ -86,6 +93,35 @@ def holds(session: Session, path: Path) -> bool:
     library = folder(session)
     linked = ".." not in path.parts and path.absolute().is_relative_to(library.absolute())
     return linked or path.resolve().is_relative_to(library.resolve())
+
+
+def find(session: Session, name: str, suffix: str = ".md") -> Path | None:
+    """The file of a prompt id."""
+    path = os.path.join(folder(session), name + suffix)
+    is_inside = not (os.path.isabs(name) or ".." in name.split("/"))
+    return Path(path) if is_inside and os.path.isfile(path) else None
+
+
+def refuse_old_format(session: Session, name: str) -> None:
+    if old := find(session, name, ".txt"):
+        raise AiaError(
+            f"{old} is in the Ruby AIA's old format. Save it as {old.stem}.md, "
+            "with <%= name %> for each [NAME] and /directive for each //directive."
+        )
+
+
+def is_candidate(session: Session, argument: str) -> bool:
+    """Whether the first argument may be a prompt file, and not a file to send."""
+    return os.path.isfile(argument) and (session.settings["as_prompt"] or _looks_like_command(argument))
+
+
+def _looks_like_command(name: str) -> bool:
+    # The system passes a command by its path. A bare `aia README.md` is data, whatever it starts with.
+    if "/" not in name or not os.access(name, os.R_OK | os.X_OK):
+        return False
+    with open(name, "rb") as file:
+        shebang = file.readline(1024)
+    return shebang.startswith(b"#!") and b"aia" in map(os.path.basename, shebang[2:].split())
 
 
 def summaries(session: Session) -> dict[str, str]:

@@ -2,36 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
-from aia import AiaError, Expander, Material, Session, joined, shorten
+from aia import Expander, Material, Session, joined
 
-from . import commands
-from .library import find, refuse_old_format
+from . import find, holds, is_candidate
 from .pipeline import Pipeline
 from .steps import File, load_all
 
 
-def claims(session: Session, argument: str) -> bool:
-    if find(session, argument) or commands.is_candidate(session, argument):
-        return True
-    if session.settings["as_prompt"]:
-        raise AiaError(
-            f"--as-prompt takes a prompt file first, and there is none named '{shorten(argument)}'."
-        )
-    if not os.path.exists(argument):
-        refuse_old_format(session, argument)
-    return False
-
-
 def pipeline(session: Session, argument: str | None, following: list[str]) -> Pipeline:
-    by_path = argument is not None and _is_path(session, argument) and commands.is_trusted(session, argument)
+    by_path = argument is not None and _is_path(session, argument) and _is_trusted(session, argument)
     return _laid_out(session, argument, following, by_path=by_path)
 
 
 async def run(session: Session, argument: str | None, following: list[str], material: Material) -> None:
-    if argument and _is_path(session, argument) and not await commands.is_allowed(session, argument):
+    if argument and _is_path(session, argument) and not await _is_allowed(session, argument):
         material = joined([await session.inputs.load(argument), material])
         argument = None
     if not (argument or following):
@@ -47,7 +33,26 @@ async def run(session: Session, argument: str | None, following: list[str], mate
 
 
 def _is_path(session: Session, argument: str) -> bool:
-    return not find(session, argument) and commands.is_candidate(session, argument)
+    return not find(session, argument) and is_candidate(session, argument)
+
+
+def _is_trusted(session: Session, argument: str) -> bool:
+    """A file's own content and mode are never enough to make it run."""
+    return session.settings["as_prompt"] or holds(session, Path(argument))
+
+
+async def _is_allowed(session: Session, argument: str) -> bool:
+    """The system starts `./why` as `aia ./why`, which is also how a file is sent. So the user must say."""
+    if _is_trusted(session, argument):
+        return True
+    answer = await session.choose(
+        f"Run {argument} as a prompt, with its commands? (n: send it as a file)", "yn", "n"
+    )
+    if answer is None:
+        session.notice(
+            f"{argument} is sent as a file. To run it, start it with #!/usr/bin/env -S aia --as-prompt"
+        )
+    return answer == "y"
 
 
 def _laid_out(session: Session, argument: str | None, following: list[str], *, by_path: bool) -> Pipeline:

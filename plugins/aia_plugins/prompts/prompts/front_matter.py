@@ -9,7 +9,7 @@ from aia import AiaError, Document, Session, did_you_mean
 
 _SETTINGS = {
     "shell": "flags.shell",
-    "erb": "flags.erb",
+    "erb": "erb",
     "model": "models",
     "models": "models",
     "temperature": "llm.temperature",
@@ -32,7 +32,7 @@ def applied(session: Session, document: Document) -> Iterator[None]:
         if key not in known:
             hint = did_you_mean(key, known) or " Settings go under `config`."
             session.warn_once(f"{document.path}: Unknown front matter key '{key}'.{hint}")
-        elif _SETTINGS.get(key) in session.settings.declared:
+        elif key in _SETTINGS:
             tree[_SETTINGS[key]] = value
     with ExitStack() as stack:
         try:

@@ -1,4 +1,4 @@
-"""Finding prompts. Running one looks at its own file only, however large the library is."""
+"""Loading and listing prompts. Running one looks at its own file only, however large the library is."""
 
 from __future__ import annotations
 
@@ -7,14 +7,7 @@ from pathlib import Path
 
 from aia import AiaError, Document, Session, columns, did_you_mean, matches_terms, shorten
 
-from . import folder
-
-
-def find(session: Session, name: str, suffix: str = ".md") -> Path | None:
-    """The file of a prompt id."""
-    path = folder(session) / f"{name}{suffix}"
-    is_inside = not (os.path.isabs(name) or ".." in Path(name).parts)
-    return path if is_inside and os.path.isfile(path) else None
+from . import find, folder, refuse_old_format
 
 
 def load(session: Session, name: str, named_by: Document | None = None) -> Document:
@@ -24,14 +17,6 @@ def load(session: Session, name: str, named_by: Document | None = None) -> Docum
     where = f"{named_by.path}: " if named_by else ""
     hint = did_you_mean(name, ids(session)) or f" There is no {shorten(name)}.md in {folder(session)}."
     raise AiaError(f"{where}Unknown prompt '{shorten(name)}'.{hint}")
-
-
-def refuse_old_format(session: Session, name: str) -> None:
-    if old := find(session, name, ".txt"):
-        raise AiaError(
-            f"{old} is in the Ruby AIA's old format. Save it as {old.stem}.md, "
-            "with <%= name %> for each [NAME] and /directive for each //directive."
-        )
 
 
 def ids(session: Session) -> list[str]:
