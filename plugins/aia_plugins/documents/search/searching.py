@@ -114,6 +114,8 @@ class _Search(NamedTuple):
 async def _embedder(session: Session, work: Work) -> Embedder | None:
     if not session.settings["search.vectors"]:
         return None
+    # Left alone, each of numpy's threads spins for a tenth of a second when it is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if name := session.settings["search.embeddings"]:
         return await _server(session, name)
     if not all(map(find_spec, _EXTRA)):
