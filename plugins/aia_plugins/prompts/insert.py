@@ -123,7 +123,7 @@ def mention_leftovers(session: Session, event: TurnEnded) -> None:
 def aia_directives() -> list[Directive]:
     return [
         Directive("insert", "Add the text of files, folders or globs", insert_typed, ("read",), "FILE..."),
-        Directive("paste", "Add the clipboard's text", paste, ("clipboard",)),
+        Directive("paste", "Add the clipboard's text", paste, ("clipboard",), bare=True),
         Directive(
             "attach", "Send images or PDFs with the next message", attach_typed, usage="FILE... | --clear"
         ),
