@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pypdfium2
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -160,3 +161,49 @@ def test_another_plugin_can_ask_what_is_left(chat):
     chat.model.reply(["OK", Usage(0, 10_000)])
     chat.type("one")
     assert chat.session.service("cost.left")(chat.session) == pytest.approx(0.994)
+
+
+def test_a_retry_is_not_guessed_again(chat):
+    chat.start(MINI, max_cost=0.0135)
+    chat.model.default = ["OK", Usage(20_000, 5)]
+    chat.type("word " * 16_000, "two", "/retry but shorter")
+    assert len(chat.requests) == 3
+
+
+def test_a_long_message_that_was_undone_holds_no_money(chat):
+    chat.start(MINI, max_cost=0.0135)
+    chat.model.reply("OK", ["OK", Usage(80_000, 5)])
+    assert chat.type("one", "word " * 16_000, "/undo", "two").endswith("OK\n")
+
+
+@pytest.mark.parametrize(
+    ("model", "path"),
+    [("gpt-4o", "/v1/responses/input_tokens"), ("claude-sonnet-4-5", "/v1/messages/count_tokens")],
+)
+@pytest.mark.parametrize(("tokens", "requests"), [(25_000, 1), (90_000, 0), (None, 0)])
+def test_the_vendor_counts_an_input_that_might_not_fit(server, aia, model, path, tokens, requests):
+    if tokens:
+        server.other_paths[path] = 200, {"input_tokens": tokens}
+    result = aia("-m", model, "--max-cost", "0.15", input="word " * 20_000)
+    assert len(server.requests) == requests
+    assert ("does not cover" in result.stderr) == (not requests)
+
+
+@pytest.mark.parametrize(("pages", "requests"), [(2, 1), (40, 0)])
+def test_a_pdf_is_judged_by_its_pages(chat, pages, requests):
+    with pypdfium2.PdfDocument.new() as document:
+        for _ in range(pages):
+            document.new_page(600, 800)
+        document.save("scan.pdf")
+    chat.command("-m", "claude-sonnet-4-5", "--max-cost", "0.10", "scan.pdf", "read it")
+    assert len(chat.requests) == requests
+
+
+def test_a_web_search_is_refused_since_nothing_bounds_its_cost(chat):
+    result = chat.command("-m", "claude-sonnet-4-5", "--max-cost", "5", "--web-search", "look it up")
+    assert "--no-max-cost" in result.stderr
+    assert not chat.requests
+
+
+def test_a_flag_lifts_the_budget_of_the_environment(server, aia):
+    assert aia("--no-max-cost", "say hello", env={"AIA_LIMITS__MAX_COST": "0"}).returncode == 0

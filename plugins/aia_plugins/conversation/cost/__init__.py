@@ -83,7 +83,7 @@ def require_price(session: Session, model: Model) -> None:
     if _has_budget(session) and price(session, model, Usage(1, 1)) is None:
         raise Refused(
             f"--max-cost cannot be kept: the price of {model.name} is unknown. "
-            "Choose another model, or go without a budget."
+            "Choose another model, or go without a budget (--no-max-cost)."
         )
 
 
@@ -143,7 +143,8 @@ def aia_options() -> list[Setting]:
             None,
             "Spend no more than this on the chat or the run",
             ("--max-cost",),
-            metavar="DOLLARS",
+            "--no-max-cost",
+            "DOLLARS",
             minimum=0,
             incidental=True,
         ),

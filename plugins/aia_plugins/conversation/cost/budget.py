@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from typing import NamedTuple
 
-from aia import Model, OverBudget, Request, RequestEnded, Session, total_price
+from aia import Model, OverBudget, Refused, Request, RequestEnded, Session, total_price
 
-from .estimate import Counted, Estimate, estimate
+from .estimate import Estimate, estimate
+from .tokens import Counted, at_most, by_its_vendor
 
 _SHORTEST_ANSWER = 16  # some servers take no lower limit
 _ROOMY_ANSWER = 8192
@@ -15,6 +17,9 @@ _ROOMY_ANSWER = 8192
 _SHARES = 4
 """One of several requests takes such a part of what is free, so that the others can run beside it."""
 _FASTEST_TOKENS_A_SECOND = 500
+_WORTH_COUNTING = 4000
+"""Below so many tokens of input, the vendor's count would free too little to be worth the wait."""
+_ALWAYS_SEARCH = re.compile(r":online$|-search-|deep-research|\bsonar\b")
 
 
 class _Account:
@@ -99,12 +104,17 @@ class Hold(NamedTuple):
 
 async def admit(session: Session, request: Request, holds: dict[int, Hold]) -> Request:
     """The request, with its answer held to what the budget pays for. It may first wait for others to end."""
-    cost = estimate(session, request, _account(session).counted.get((request.robot, request.model)))
-    if not cost.dollars(1):
+    if request.extras.get("web_search") or _ALWAYS_SEARCH.search(request.model.id):
+        raise Refused(
+            f"--max-cost cannot be kept: nothing limits how much {request.model.name} reads in a web search. "
+            "Go without the search, or without a budget (--no-max-cost)."
+        )
+    if not estimate(session, request, 1).dollars(1):
         return request
     if request.model in _account(session.root).unmetered:
         raise OverBudget(f"--max-cost cannot be kept: the server of {request.model.name} reports no usage.")
     accounts = _accounts(session)
+    cost = await _cost(session, request, min(account.left for account in accounts))
     while True:
         tightest = min(accounts, key=lambda account: account.left)
         at_best = cost.tokens_for(tightest.left)
@@ -121,6 +131,15 @@ async def admit(session: Session, request: Request, holds: dict[int, Hold]) -> R
     if tokens == cost.longest:
         return request
     return request._replace(sampling={**request.sampling, "max_tokens": tokens})
+
+
+async def _cost(session: Session, request: Request, left: float) -> Estimate:
+    """Where the cautious guess at the input would take much of what is left, the vendor is asked."""
+    tokens = await at_most(session, request, _account(session).counted.values())
+    cost = estimate(session, request, tokens)
+    if tokens > _WORTH_COUNTING and 0 < left < cost.input * _SHARES:
+        return estimate(session, request, min(tokens, await by_its_vendor(session, request) or tokens))
+    return cost
 
 
 def _accounts(session: Session) -> list[_Account]:
