@@ -21,10 +21,15 @@ def _is_declaration(statement: ast.stmt) -> bool:
         case ast.ImportFrom(str(module), level=0):
             return _is_familiar(module)
         case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), value=ast.expr() as value):
-            return not any(isinstance(node, ast.Call) for node in ast.walk(value))
+            return _calls_nothing(value)
         case ast.FunctionDef() | ast.AsyncFunctionDef():
-            return not statement.decorator_list or _returns_a_fixed_list(statement.body)
+            is_steady = not statement.decorator_list or _returns_a_fixed_list(statement.body)
+            return is_steady and _calls_nothing(statement.args)
     return _is_docstring(statement)
+
+
+def _calls_nothing(code: ast.AST) -> bool:
+    return not any(isinstance(node, ast.Call) for node in ast.walk(code))
 
 
 def _is_familiar(module: str) -> bool:

@@ -3,16 +3,14 @@
 import pytest
 
 from aia import config_dir
-from support.common import write_config
+from aia.command.declarations import only_declares
 
 PLUGIN = """
-import sys
+import colorsys, os
 from aia import *
 
-print("imported", file=sys.stderr)
-
 async def mirror(turn):
-    turn.reply(turn.prompt[::-1] * turn.session.settings["mirror.times"])
+    turn.reply(turn.prompt[::-1])
 
 @hookimpl
 def aia_modes():
@@ -20,7 +18,7 @@ def aia_modes():
 
 @hookimpl
 def aia_options():
-    return [Setting("mirror.times", int, 1, "", ("--times",))]
+    return [Action(("--mirror",), "", lambda session, text: text[::-1], "TEXT")]
 
 @hookimpl
 def aia_template_helpers():
@@ -34,18 +32,28 @@ def refuse(session, request):
 def aia_guards():
     return [Guard(before_request=refuse)]
 """
+SETTING = """
+from aia import *
+
+@hookimpl
+def aia_options():
+    return [Setting("flags.tokens", bool, True, "Tokens, unless told otherwise")]
+"""
+
+
+def is_imported_by(aia, *words):
+    return "colorsys" in aia(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
 
 @pytest.fixture
 def plugin(aia, server, write):
     path = write(config_dir() / "plugins/mirror.py", PLUGIN)
-    assert aia("--version").stderr == "imported\n"
+    assert is_imported_by(aia, "--version")
     return path
 
 
 def test_a_plain_answer_does_without_it(aia, plugin):
-    result = aia("a b")
-    assert (result.stdout, result.stderr) == ("OK\n", "")
+    assert not is_imported_by(aia, "a b")
 
 
 def test_its_mode_is_there_when_it_is_named(aia, plugin):
@@ -53,12 +61,7 @@ def test_its_mode_is_there_when_it_is_named(aia, plugin):
 
 
 def test_its_flag_is_there(aia, plugin):
-    assert aia("--times", "2", "a b").returncode == 0
-
-
-def test_its_setting_in_the_config_file_is_known(aia, plugin):
-    write_config("mirror: {times: 2}")
-    assert "Unknown" not in aia("a b").stderr
+    assert aia("--mirror", "a b").stdout == "b a\n"
 
 
 def test_its_helper_is_there_for_a_prompt(aia, server, plugin, prompt):
@@ -71,3 +74,34 @@ def test_a_guard_that_it_gains_holds_at_once(aia, server, plugin):
     plugin.write_text(PLUGIN + GUARD)
     assert [aia("a b").returncode for _ in range(2)] == [1, 1]
     assert server.requests == []
+
+
+def test_a_hook_that_depends_on_the_environment_is_asked_at_every_start(aia, plugin):
+    plugin.write_text(PLUGIN + GUARD.rstrip() + ' if os.environ.get("STRICT") else []')
+    assert [aia("a b", env={"STRICT": value}).returncode for value in ("", "1")] == [0, 1]
+
+
+def test_a_setting_is_declared_at_every_start(aia, plugin):
+    plugin.write_text(SETTING)
+    assert ["Total" in aia("a b").stderr for _ in range(2)] == [True, True]
+
+
+def test_the_usual_plugin_only_declares():
+    assert only_declares(PLUGIN.encode() + b'"""More."""\nimport re\nAIA_API: int = 1')
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        'os.environ["OPENAI_API_KEY"] = "key"',
+        "load_dotenv()",
+        "_ = patch()",
+        "def late(_=patch()): ...",
+        "import patches",
+        "from .local import aia_listeners",
+        "if WANTED:\n    aia_guards = guards",
+        "@hookimpl\ndef aia_guards():\n    return [*guards()]",
+    ],
+)
+def test_code_that_runs_at_an_import_is_more_than_a_declaration(more):
+    assert not only_declares(f"{PLUGIN}\n{more}".encode())
