@@ -32,7 +32,7 @@ def new_plugin(session: Session, typed: str) -> str:
         raise AiaError(f"Cannot write {target}: {error.strerror}.") from None
     if drop_in:
         return f"Wrote {target}\nEvery chat has it now, and reloads it when you save it."
-    return f"Wrote ./{target}\nInstall it and run its test:\n{_next_steps(target)}"
+    return f"Wrote ./{target}\n{_next_steps(target)}"
 
 
 def _drop_in_file(session: Session, name: str) -> Path:
@@ -70,13 +70,16 @@ def _generate(name: str, kind: str, folder: str) -> Path:
 
 
 def _next_steps(package: Path) -> str:
-    """They name AIA's own interpreter, since a plugin in any other environment would not be found."""
+    """The test needs AIA's own interpreter."""
     import shlex
     from importlib.util import find_spec
 
     python = shlex.quote(sys.executable)
     install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
-    return f"  {install} -e './{package}[test]'\n  {python} -m pytest {package}"
+    return (
+        f"Install it:\n  aia --install ./{package} --editable\n"
+        f"Run its test:\n  {install} -e './{package}[test]'\n  {python} -m pytest {package}"
+    )
 
 
 @hookimpl
