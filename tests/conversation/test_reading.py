@@ -227,7 +227,9 @@ def test_a_prompts_own_model_does_not_stay_for_continue(chat, prompt, monkeypatc
     assert [request.model.name for request in chat.requests] == ["dear", "usual"]
 
 
-@pytest.mark.parametrize("step", ["/review", "/cp", "/compact", "/model other", "/undo", "/fork", "/clear"])
+@pytest.mark.parametrize(
+    "step", ["/review", "/cp", "/compact", "/model other", "/undo", "/fork", "/clear", "/retry"]
+)
 @pytest.mark.parametrize("way", ["summarize", "replay"])
 def test_a_turn_made_while_save_was_off_is_never_saved(chat, step, way):
     chat.model.default = lambda request: f"On {texts(request.messages)}"[-200:]
@@ -235,6 +237,17 @@ def test_a_turn_made_while_save_was_off_is_never_saved(chat, step, way):
     chat.type("one", "/config save false", "xylophagous", "/config save true", step)
     chat.end()
     assert b"ylophag" not in on_disk()
+
+
+def test_the_turn_after_an_unsaved_retry_is_saved(chat):
+    chat.type("/config save false", "one", "/config save true", "/retry", "two", "/retry")
+    assert texts(resume(chat).transcript)[::2] == ["two"]
+
+
+def test_a_script_that_a_one_shot_run_continues_is_still_a_script(chat):
+    chat.command("--script", "-", input="one")
+    chat.command("--continue", "and then?")
+    assert shown(chat)["origin"] == "script"
 
 
 def test_the_turns_around_an_unsaved_one_are_kept(chat):

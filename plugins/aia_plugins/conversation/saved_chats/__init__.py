@@ -26,19 +26,22 @@ from aia import (
 
 if TYPE_CHECKING:
     from .keeper import Keeper
+    from .private import PrivateTurns
 
 _PICK = "--pick"  # no name or id starts with a hyphen
 _JSON = Setting("as_json", bool, False, "Print JSON", ("--json",), for_this_run=True)
 
 
-def _private(session: Session) -> set[tuple[float, str]]:
-    return session.state("saved_chats.private", set)
+def _private(session: Session) -> PrivateTurns:
+    from .private import private_turns
+
+    return private_turns(session)
 
 
 def _keeper(session: Session) -> Keeper:
     from .keeper import Keeper
 
-    return session.state("saved_chats.keeper", lambda: Keeper(session, _private(session)))
+    return session.state("saved_chats.keeper", lambda: Keeper(session))
 
 
 def _saving(session: Session) -> bool:
@@ -89,10 +92,13 @@ def recall(session: Session, _: ChatOpened) -> None:
 
 
 def save_turn(session: Session, event: TurnEnded) -> None:
+    private = _private(session)
+    if private.retrying and _saving(session):
+        session.notice("This message was first sent while save was off, so it stays unsaved.")
+    if private.retrying or not _saving(session):
+        private.add(event.turn)
     if _saving(session):
         _keeper(session).save(answered=bool(event.turn.messages))
-    else:
-        _private(session).update((message.time, message.text) for message in event.turn.messages[:1])
 
 
 def save(session: Session, _: InputHandled) -> None:
@@ -101,6 +107,7 @@ def save(session: Session, _: InputHandled) -> None:
 
 
 def follow(session: Session, event: Rewound) -> None:
+    _private(session).follow(event, session.transcript)
     if _saving(session) or (event.reason == "clear" and session.root is session):
         _keeper(session).follow(event)
 

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from aia import AiaError, Checkpoint, Message, Rewound, Session, Transcript, shorten, unabridged
+from aia import AiaError, Checkpoint, Rewound, Session, shorten
 
 from . import database, lineup
 from .chat import Chat, State
+from .private import private_turns
 from .store import store_of
 
 _LONGEST_NAME = 80
+_ORIGINS = ("", "one-shot", "script", "chat")
+"""A chat that is continued in another way counts as the later of the two."""
 
 
 class Keeper:
-    def __init__(self, session: Session, private: set[tuple[float, str]]) -> None:
+    def __init__(self, session: Session) -> None:
         self.chat = Chat(State())
         self._session = session
-        self._private = private
-        """The time and text of each message that was sent while `save` was off."""
+        self._public = private_turns(session).left_out_of
         self._recruits = session.recruits
         """As they were at the last save, or once the chat was resumed."""
         self._left: list[Chat] = []
@@ -38,30 +38,14 @@ class Keeper:
         )
         if settled or session.recruits != self._recruits:
             state = state._replace(recruits=lineup.recruits_to_save(session))
-        if settled and state.origin != "chat":
-            state = state._replace(origin=_origin(session))
+        if settled:
+            state = state._replace(origin=max(state.origin, _origin(session), key=_ORIGINS.index))
         chat.state = state
         self._recruits = session.recruits
         self._left = [each for each in self._left if each.is_due]
         for each in (*self._left, chat):
             if each.is_due:
                 store_of(session).save(session, each)
-
-    def _public(self, transcript: Transcript) -> Transcript:
-        return tuple(self._without_private_turns(transcript)) if self._private else transcript
-
-    def _without_private_turns(self, transcript: Transcript) -> Iterator[Message]:
-        private = False
-        for message in transcript:
-            if message.role == "user":
-                private = self._is_private(message)
-            if any(map(self._is_private, unabridged(message.replaces))):
-                yield from self._without_private_turns(message.replaces)  # the summary tells of them too
-            elif not private:
-                yield message
-
-    def _is_private(self, message: Message) -> bool:
-        return (message.time, message.text) in self._private
 
     def follow(self, event: Rewound) -> None:
         chat = self.chat
