@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from aia import Attachment, Catalogue, Usage
-from aia_plugins.models.catalogue import history, names, prices, table
+from aia_plugins.models.catalogue import dated_rates, history, names, prices, table
 from aia_plugins.models.endpoints.vendors import VENDORS
 from aia_plugins.models.litellm import load
 from support.standin import Reply
@@ -215,3 +215,25 @@ def test_prices_follow_the_clock():
     moments = [(7, 1), (7, 2), (7, 23), (8, 1)]  # the 7th is a Monday
     costs = [prices.cost(entry, Usage(1), datetime(2030, 1, day, hour, tzinfo=UTC)) for day, hour in moments]
     assert costs == [1, 4, 1, 9]
+
+
+def test_the_rates_read_from_the_source_of_genai_prices_are_the_librarys():
+    source = dated_rates.data_file().read_bytes()
+    dated = 0
+    for number, (name, _) in enumerate(table.chat_models()):
+        vendor, _, id = name.partition("/")
+        provider = dated_rates.THEIR_NAMES.get(vendor, vendor)
+        if vendor in names.FAMILIES or number % 9 == 0:
+            found = dated_rates.from_source(source, provider, id)
+            assert found in (None, dated_rates.from_library(provider, id)), name
+            dated += bool(found)
+    assert dated > 20
+
+
+@pytest.mark.parametrize("model", ["gemini", "deepseek"])
+def test_a_first_answer_is_priced_without_a_slow_import(aia, server, model):
+    vendor = model.upper()
+    env = {f"{vendor}_API_KEY": "a-key-0123456789", f"{vendor}_API_BASE": server.url + "/v1"}
+    result = aia("-m", model, "--json", "say hi", env=env | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert json.loads(result.stdout)["cost"] > 0
+    assert not re.findall(r"genai_prices|pydantic|zoneinfo", result.stderr)

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import json
 import math
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from aia import Model, cache_dir, write_whole
 
+from .dated_rates import Period, installed, periods
 from .table import Row
-
-Period = tuple[str, dict[str, float]]
-"""Its first day, and its dollars for a million tokens."""
 
 RATES = {
     "input_cost_per_token": "input_mtok",
@@ -25,13 +21,6 @@ RATES = {
     "output_cost_per_reasoning_token": "output_mtok",
     "cache_read_input_token_cost": "cache_read_mtok",
     "cache_creation_input_token_cost": "cache_write_mtok",
-}
-THEIR_NAMES = {
-    "gemini": "google",
-    "vertex_ai": "google",
-    "bedrock": "aws",
-    "moonshot": "moonshotai",
-    "xai": "x-ai",
 }
 
 
@@ -72,14 +61,12 @@ def learn(models: Iterable[Model], shelf: str) -> dict[str, list[Period]]:
     """
     file = cache_dir() / f"prices-{shelf}.json"
     known = _saved(file)
-    new = {
-        f"{vendor}/{id}": _look_up(vendor, id) for _, vendor, id in models if f"{vendor}/{id}" not in known
-    }
+    new = {f"{vendor}/{id}": periods(vendor, id) for _, vendor, id in models if f"{vendor}/{id}" not in known}
     if new:
         known |= new
         with suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(file, json.dumps({"installed": _installed(), "models": known}).encode())
+            write_whole(file, json.dumps({"installed": installed(), "models": known}).encode())
     return known
 
 
@@ -87,51 +74,6 @@ def learn(models: Iterable[Model], shelf: str) -> dict[str, list[Period]]:
 def _saved(file: Path) -> dict[str, list[Period]]:
     with suppress(OSError, ValueError, LookupError, TypeError):
         saved = json.loads(file.read_bytes())
-        if saved["installed"] == _installed():
+        if saved["installed"] == installed():
             return dict(saved["models"])
     return {}
-
-
-@cache
-def _data_file() -> Path:
-    package = find_spec("genai_prices")
-    assert package and package.origin
-    return Path(package.origin).with_name("data.py")
-
-
-def _installed() -> float:
-    """When the library was installed, which tells one release from the next."""
-    return _data_file().stat().st_mtime
-
-
-def _is_plainly_undated(provider: str, id: str) -> bool:
-    """Most models are. Seeing that in the library's source spares a first run its import."""
-    source = _data_file().read_bytes()
-    section = source.partition(f"Provider(\n        id='{provider}',".encode())[2].partition(b" Provider(")[0]
-    entry = section.partition(f" id='{id}',".encode())[2]
-    return entry.partition(b" prices=")[2].startswith(b"ModelPrice(")  # dated ones are a list
-
-
-def _look_up(vendor: str, id: str) -> list[Period]:
-    provider = THEIR_NAMES.get(vendor, vendor)
-    if "genai_prices" not in sys.modules and _is_plainly_undated(provider, id):
-        return []
-    from genai_prices.data_snapshot import get_snapshot
-    from genai_prices.types import StartDateConstraint
-
-    try:
-        _, model = get_snapshot().find_provider_model(id, None, provider, None)
-    except LookupError:
-        return []
-    history = []
-    for period in model.prices if isinstance(model.prices, list) else ():
-        if period.constraint is None:
-            history.append(("", _rates(period.prices)))
-        elif isinstance(period.constraint, StartDateConstraint):
-            history.append((period.constraint.start_date.isoformat(), _rates(period.prices)))
-    return sorted(history, key=lambda period: period[0])
-
-
-def _rates(prices: object) -> dict[str, float]:
-    given = {name: getattr(prices, name, None) for name in RATES.values()}
-    return {name: float(getattr(price, "base", price)) for name, price in given.items() if price is not None}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from aia import Usage
 
@@ -11,6 +11,8 @@ from .table import Row
 
 INPUT = "input_cost_per_token"
 OUTPUT = "output_cost_per_token"
+FIXED_ZONES = {"UTC": 0, "Asia/Shanghai": 8}
+"""All that the table has today. They need no database of zones, which small containers lack."""
 
 
 def moment(time: float) -> datetime:
@@ -56,9 +58,7 @@ def rates(entry: Row, prompt_tokens: int = 0, now: datetime | None = None) -> Ro
 
 
 def _is_off_peak(discount: Row, now: datetime) -> bool:
-    from zoneinfo import ZoneInfo
-
-    weekday = now.astimezone(ZoneInfo(discount.get("weekday_timezone") or "UTC")).isoweekday()
+    weekday = now.astimezone(_zone(discount.get("weekday_timezone") or "UTC")).isoweekday()
     clock = f"{now:%H:%M}"
     for window in (discount, *discount.get("windows", ())):
         spans = window.get("hours_utc", ())
@@ -68,3 +68,11 @@ def _is_off_peak(discount: Row, now: datetime) -> bool:
             if within and weekday in window.get("weekdays", (weekday,)):
                 return True
     return False
+
+
+def _zone(name: str) -> tzinfo:
+    if name in FIXED_ZONES:
+        return timezone(timedelta(hours=FIXED_ZONES[name]))
+    from zoneinfo import ZoneInfo
+
+    return ZoneInfo(name)
