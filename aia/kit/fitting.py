@@ -27,7 +27,7 @@ class Fitting:
 
     __public__ = """
         request profile effort shows_thinking web_search max_tokens chat_body claude_reasoning with_options
-        restored
+        restored plain_schema plain_names
     """
 
     def __init__(
@@ -90,19 +90,17 @@ class Fitting:
         return sampling
 
     def _tools(self, tools: tuple[Tool, ...]) -> Iterator[Tool]:
-        from aia.kit import tool_schemas
-
         if not self.profile.tools:
             self._tell("was not made to call tools, so it answers without them")
             return
         for tool in tools:
             try:
-                schema = tool_schemas.acceptable(tool.parameters, inline=not self.profile.follows_refs)
+                schema = self.plain_schema(tool.parameters, inline=not self.profile.follows_refs)
             except ValueError as error:
                 self._tell(f"is not offered the tool {tool.name}, since {error}")
                 continue
             if self.profile.claude or "claude" in self._name:
-                schema, self._own_names[tool.name] = tool_schemas.with_plain_names(schema)
+                schema, self._own_names[tool.name] = self.plain_names(schema)
             yield tool._replace(parameters=schema)
 
     def _readable(self, message: Message) -> Message:
@@ -190,6 +188,20 @@ class Fitting:
         if not isinstance(arguments, dict):
             return chunk
         return chunk._replace(arguments=json.dumps({own.get(n, n): value for n, value in arguments.items()}))
+
+    @staticmethod
+    def plain_schema(schema: Mapping[str, Any], *, inline: bool = False) -> Json:
+        """A tool's schema as providers take it, or else `ValueError`. `inline` replaces each `$ref`."""
+        from aia.kit.tool_schemas import acceptable
+
+        return acceptable(schema, inline=inline)
+
+    @staticmethod
+    def plain_names(schema: Json) -> tuple[Json, dict[str, str]]:
+        """A plain schema with no argument such as `$limit`, and the real name for each new one."""
+        from aia.kit.tool_schemas import with_plain_names
+
+        return with_plain_names(schema)
 
 
 def _decoded(value: Any) -> Any:

@@ -109,7 +109,9 @@ def _as_object(schema: Json, walk: _Walk) -> Json:
     kind = schema.get("type") or "object"
     if "object" not in kind:
         raise ValueError(f"its arguments are of the type {kind}, and not an object")
-    top: Json = schema | {"type": "object", "properties": dict(schema.get("properties", {}))}
+    given = schema.get("properties", {})
+    properties = {name: part if isinstance(part, dict) else {} for name, part in given.items()}
+    top: Json = schema | {"type": "object", "properties": properties}
     for combiner in _COMBINERS:
         branches = [_as_object(each, walk) for each in top.pop(combiner, ()) if each.get("type") != "null"]
         for branch in branches:

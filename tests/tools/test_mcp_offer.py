@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_MODERN_VERSION
 
+from aia import Fitting
 from aia.testing import call
 from aia_plugins.tools.mcp import greeting
-from aia_plugins.tools.mcp.schemas import with_accepted_names
 from support.mcp_server import PIXEL, definition, reading
 
 
@@ -34,9 +34,17 @@ def test_an_argument_gets_a_name_that_providers_take(chat, use):
     assert chat.requests[0].tools[0].parameters["required"] == ["_limit"]
 
 
+def test_an_argument_keeps_the_choices_of_every_alternative(chat, use):
+    schema = {"oneOf": [{"properties": {"kind": {"const": kind}}} for kind in ("page", "table")]}
+    chat.start(mcp_servers=[definition("a", tools=[reading("make", inputSchema=schema)])])
+    use(call("make", kind="page"))
+    choices = chat.requests[0].tools[0].parameters["properties"]["kind"]
+    assert choices == {"anyOf": [{"const": "page"}, {"const": "table"}]}
+
+
 @given(st.lists(st.text("a_$2 ", max_size=3) | st.just("x" * 70), unique=True))
 def test_new_names_are_distinct_and_lead_back(names):
-    schema, own_names = with_accepted_names({"properties": {name: {} for name in names}})
+    schema, own_names = Fitting.plain_names({"properties": {name: {} for name in names}})
     assert [own_names.get(name, name) for name in schema["properties"]] == names
     assert all(0 < len(name) <= 64 and not {"$", " "} & set(name) for name in schema["properties"])
 

@@ -7,10 +7,9 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, NamedTuple
 
-from aia import Material, Session, Tool, ToolUse, did_you_mean, shorten
+from aia import Fitting, Material, Session, Tool, ToolUse, did_you_mean, shorten
 
 from .definitions import Definition
-from .schemas import accepted_schema, with_accepted_names
 
 Call = Callable[[str, ToolUse], Awaitable[Material]]
 
@@ -49,7 +48,7 @@ def mended_tools(session: Session, definition: Definition, listed: Iterable[Any]
             # Those that run only as tasks need a part of the protocol that this client does not declare.
             if (entry.get("execution") or {}).get("taskSupport") != "required":
                 tools.append(_mended(entry))
-        except (AttributeError, KeyError, TypeError, RecursionError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             name = entry.get("name") if isinstance(entry, dict) else None
             session.warn_once(
                 f"MCP server {definition.name}: the tool {shorten(str(name or entry), 60)} is left out, "
@@ -62,7 +61,7 @@ def _mended(entry: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "name": str(entry["name"]),
         "description": _about(entry),
-        "inputSchema": accepted_schema(entry.get("inputSchema") or {}),
+        "inputSchema": Fitting.plain_schema(entry.get("inputSchema") or {}),
         "annotations": {"readOnlyHint": (entry.get("annotations") or {}).get("readOnlyHint") is True},
     }
 
@@ -90,7 +89,7 @@ def _tool(definition: Definition, entry: Mapping[str, Any], call: Call) -> Tool:
     asks = definition.requires_approval
     if isinstance(asks, tuple):
         asks = _among(name, asks) or None
-    schema, own_names = with_accepted_names(entry["inputSchema"])
+    schema, own_names = Fitting.plain_names(entry["inputSchema"])
     return Tool(
         definition.prefix + name,
         entry["description"] or name,
