@@ -49,7 +49,7 @@ class ChatCompletions:
         self._call_at: dict[int | None, Json] = {}
         self._echo: dict[str, list[Any]] = {}
         self._sources: dict[str, str] = {}
-        self._unopened = UnopenedThinking(request.model.id)
+        self._unopened = UnopenedThinking(request)
 
     def body(self, *, describe_schema: bool = False, with_reasoning: bool = False) -> Json:
         """`describe_schema` is for a server that enforces a schema without showing it to the model.
@@ -104,19 +104,16 @@ class ChatCompletions:
             yield self._unopened.release()  # this server sets the reasoning apart by itself
             yield Reasoning(thought)
         content = delta.get("content") or delta.get("refusal") or ""
-        if not isinstance(content, str):
-            yield from _read_parts(content)
-        elif self._unopened.is_holding:
+        if isinstance(content, str):
             yield self._unopened.feed(content)
         else:
-            yield content
+            yield from _read_parts(content)
         for fragment in delta.get("tool_calls") or ():
             self._add_to_call(fragment)
         for note in delta.get("annotations") or ():
             self._cite(note.get("url_citation") or note)
-        self._cite(
-            (delta.get("provider_specific_fields") or {}).get("citation") or {}
-        )  # litellm's, for Claude
+        from_litellm = delta.get("provider_specific_fields") or {}
+        self._cite(from_litellm.get("citation") or {})
         for field in REASONING_FIELDS:
             if delta.get(field):
                 self._echo.setdefault(field, []).append(delta[field])
@@ -149,6 +146,8 @@ class ChatCompletions:
         if reason and reason not in GOOD_ENDINGS:
             yield Finish(f"{name} {CUT_SHORT.get(reason, f'stopped for the reason `{reason}`')}.")
             return
+        if not self._calls:
+            self._unopened.learn()
         for call in self._calls:
             yield ToolCall(call["id"], call["name"], _said_once("".join(call["arguments"])) or "{}")
         for url, title in self._sources.items():
@@ -178,9 +177,8 @@ class ChatCompletions:
             dollars = ticks / 1e10
         if isinstance(dollars, int | float):
             # With a key of the user's own, OpenRouter's figure is only its fee.
-            upstream = usage.get("is_byok") and (usage.get("cost_details") or {}).get(
-                "upstream_inference_cost"
-            )
+            details = usage.get("cost_details") or {}
+            upstream = usage.get("is_byok") and details.get("upstream_inference_cost")
             yield Cost(dollars + (upstream or 0))
 
     def _add_to_call(self, fragment: Json) -> None:
@@ -247,11 +245,11 @@ def _usage(usage: Json) -> Usage:
     completion = usage.get("completion_tokens") or 0
     # Gemini and xAI bill reasoning as output, yet count it only in the total.
     output = max(completion, (usage.get("total_tokens") or 0) - prompt)
+    reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
     return Usage(
         input=prompt,
         output=output,
         cache_read=details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
         cache_write=details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens") or 0,
-        reasoning=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        or output - completion,
+        reasoning=reasoning or output - completion,
     )

@@ -47,6 +47,14 @@ def test_any_byte_is_a_sign_of_life(talk, server, keep_alive):
     assert talk("gpt-4o-mini", stall_seconds=0.45).send() == "ab"
 
 
+@pytest.mark.parametrize("model", ["gpt-4o-mini", "lms/other"])
+def test_a_keep_alive_is_a_sign_of_life_through_litellm(talk, server, monkeypatch, model):
+    monkeypatch.setenv("LMS_API_BASE", server.url)
+    end = event({"choices": [{"delta": {"content": "b"}, "finish_reason": "stop"}]})
+    server.script(Reply(events=[delta(content="a"), *[": busy\n\n"] * 12, end, DONE], pace=0.05))
+    assert talk(model, stall_seconds=0.45, plugins__disabled=["direct"]).send() == "ab"
+
+
 @pytest.mark.parametrize(
     "reply",
     [
@@ -142,6 +150,29 @@ def test_reasoning_with_no_opening_tag_is_not_sent_back(talk, server, answer, se
     chat = talk("openai/other")
     chat.send(), chat.send()
     assert server.requests[1].turns[1] == ("assistant", sent_back or answer)
+
+
+def test_a_model_that_once_reasons_with_no_opening_tag_is_known_for_it(talk, server):
+    server.default = Reply("Let me see.\n</think>\n\nFour.", chunk=3)
+    talk("openai/other").send()
+    chat = talk("openai/other", thinking=True)
+    assert (chat.send(), "".join(chat.screen.thoughts).strip()) == ("Four.", "Let me see.")
+
+
+def test_a_model_that_stops_reasoning_so_streams_again(talk, server):
+    server.script("Hm.\n</think>\nFour.", "Five.", Reply("Six and more.", chunk=3, pace=0.02))
+    chat = talk("openai/other")
+    chat.send()
+    assert [chat.send(), chat.send()] == ["Five.", "Six and more."]
+    assert len(chat.screen.pieces) > 1
+
+
+@pytest.mark.parametrize("known", [False, True])
+def test_an_answer_about_the_tag_is_left_whole(talk, server, known):
+    about = "It ends with </think>\nand then the answer follows."
+    server.script("Hm.\n</think>\nFour." if known else about, about)
+    talk("openai/other").send("Add 2 and 2" if known else "What follows </think>?")
+    assert talk("openai/other").send("What follows </think>?" if known else "Go on") == about
 
 
 def test_citations_beside_the_choices_are_sources(talk, server):

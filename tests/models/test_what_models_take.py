@@ -146,6 +146,7 @@ def test_an_option_cannot_go_past_the_guards(chat):
     ("model", "asked", "disabled"),
     [
         (GPT, "web_search", "litellm"),
+        (GPT, "web_search", "direct"),
         (CLAUDE, "web_search", "litellm"),
         (CLAUDE, "web_search", "direct"),
         ("openrouter/a/b", "web", "litellm"),

@@ -83,9 +83,8 @@ def takes_schema(session: Session, request: Request) -> bool:
 async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     from . import sending
 
-    async with aclosing(
-        sending.stream(session, request, await destination(session, request.model))
-    ) as chunks:
+    where = await destination(session, request.model)
+    async with aclosing(sending.stream(session, request, where)) as chunks:
         async for chunk in chunks:
             yield chunk
 

@@ -1,10 +1,9 @@
-"""Loading litellm, so that it stays off the network and tells how a reply really ended."""
+"""Loading litellm, so that it stays off the network and follows the user's proxies and certificates."""
 
 from __future__ import annotations
 
 import os
 import ssl
-from contextvars import ContextVar
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,18 +12,6 @@ from aia import is_this_machine
 
 BUNDLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 PROXIES = ("http_proxy", "https_proxy", "all_proxy")
-
-doubtful_endings: ContextVar[list[str]] = ContextVar("doubtful_endings")
-"""The finish reasons of the request under way that litellm has turned into `stop`."""
-
-
-class FinishReasons(dict[str, str]):
-    """Stands in for litellm's table, which makes `stop` of errors and of reasons that it does not know."""
-
-    def get(self, reason: str, default: Any = None, /) -> Any:
-        if reason and reason != "stop" and super().get(reason, "stop") == "stop":
-            doubtful_endings.get([]).append(reason)
-        return super().get(reason, default)
 
 
 @cache
@@ -35,9 +22,10 @@ def load() -> Any:
     )
     os.environ.setdefault("LITELLM_LOG", "CRITICAL")
     import litellm
-    from litellm.litellm_core_utils import core_helpers
 
-    core_helpers._FINISH_REASON_MAP = FinishReasons(getattr(core_helpers, "_FINISH_REASON_MAP", {}))
+    from . import taps
+
+    taps.install()
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
     return litellm

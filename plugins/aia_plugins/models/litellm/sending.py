@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import re
 from collections.abc import AsyncGenerator
@@ -21,7 +22,8 @@ from aia import (
     model_profile,
 )
 
-from .library import doubtful_endings, follow_certificates, follow_proxies, load
+from .library import follow_certificates, follow_proxies, load
+from .taps import doubtful_endings, on_bytes
 
 SERVE_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
 
@@ -83,6 +85,26 @@ def fitted(litellm: Any, session: Session, request: Request, where: dict[str, An
 
 
 async def stream(session: Session, request: Request, where: dict[str, Any]) -> AsyncGenerator[Chunk]:
+    """The reply is read by a task of its own, so that a keep-alive can pass as an empty chunk."""
+    chunks: asyncio.Queue[Chunk | None] = asyncio.Queue()
+
+    async def read() -> None:
+        on_bytes.set(lambda: chunks.put_nowait(""))
+        async for chunk in reply(session, request, where):
+            chunks.put_nowait(chunk)
+
+    reading = asyncio.create_task(read())
+    reading.add_done_callback(lambda _: chunks.put_nowait(None))
+    try:
+        while (chunk := await chunks.get()) is not None:
+            yield chunk
+        reading.result()
+    finally:
+        reading.cancel()
+        await asyncio.gather(reading, return_exceptions=True)
+
+
+async def reply(session: Session, request: Request, where: dict[str, Any]) -> AsyncGenerator[Chunk]:
     litellm = await in_thread(load)
     fitting = fitted(litellm, session, request, where)
     exchange = ChatCompletions(fitting.request)
@@ -96,7 +118,7 @@ async def stream(session: Session, request: Request, where: dict[str, Any]) -> A
             data = piece.model_dump(exclude_none=True)
             if "usage" in data and not server_counted(response, piece):
                 del data["usage"]
-            yield ""
+            yield ""  # for the providers that litellm reaches without httpx
             for chunk in exchange.read(data):
                 yield chunk
     except Exception as error:
