@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from aia.base.errors import AiaError
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.profiles import PENALTIES, USUAL_EFFORTS, Profile
 from aia.spec.messages import Message, ToolCall
@@ -173,6 +174,8 @@ class Fitting:
         """The body with the user's own fields. A dot in a name reaches into an object, and null removes."""
         for name, value in self.request.extras.get("options", {}).items():
             value = _decoded(value)
+            if name == "n" and value != 1:
+                raise AiaError("The option n would mix several answers into one. Name the model twice in -m.")
             if name == "tools" and isinstance(value, list):
                 value = [*body.get("tools", ()), *value]
             for part in reversed(name.split(".")):

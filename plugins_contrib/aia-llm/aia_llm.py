@@ -75,7 +75,7 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     abandoned = threading.Event()
 
     def read() -> None:
-        for chunk in reply(response):
+        for chunk in reply(request, response):
             if abandoned.is_set():
                 return
             loop.call_soon_threadsafe(chunks.put_nowait, chunk)
@@ -95,17 +95,20 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
         reading.cancel()
 
 
-def reply(response: Any) -> Iterator[Chunk]:
+def reply(request: Request, response: Any) -> Iterator[Chunk]:
     for event in response.stream_events():
         if event.type == "reasoning" and event.chunk:
             yield Reasoning(event.chunk)
         else:
             yield event.chunk if event.type == "text" else ""
-    for call in response.tool_calls():
-        yield ToolCall(call.tool_call_id, call.name, json.dumps(call.arguments))
     usage = response.usage()
     if usage.input is not None or usage.output is not None:
         yield Usage(usage.input or 0, usage.output or 0)
+    if usage.output and usage.output == request.sampling.get("max_tokens"):  # llm tells no finish reason
+        yield Finish(f"{request.model.name} reached its token limit.")
+        return
+    for call in response.tool_calls():
+        yield ToolCall(call.tool_call_id, call.name, json.dumps(call.arguments))
     if response.tool_calls():  # some models want their signed reasoning back with the results
         yield Finish(echo={"llm": [message.to_dict() for message in response.messages()]})
 

@@ -237,3 +237,17 @@ def test_a_first_answer_is_priced_without_a_slow_import(aia, server, model):
     result = aia("-m", model, "--json", "say hi", env=env | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert json.loads(result.stdout)["cost"] > 0
     assert not re.findall(r"genai_prices|pydantic|zoneinfo", result.stderr)
+
+
+def test_a_plugin_that_cannot_list_its_models_leaves_the_rest_listed(aia, scratch_home):
+    plugin = scratch_home / ".config/aia/plugins/more.py"
+    plugin.parent.mkdir(parents=True)
+    plugin.write_text(
+        "from aia import Service, hookimpl\n"
+        "@hookimpl\n"
+        "def aia_services():\n"
+        "    return [Service('models.listed', lambda _: 1 / 0), Service('models.listed', lambda _: ONE)]\n"
+        "ONE = [('more/zebra', 'tools')]\n"
+    )
+    result = aia("--list-models", "zebra")
+    assert "more/zebra" in result.stdout and "cannot list its models" in result.stderr

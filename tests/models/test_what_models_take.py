@@ -318,3 +318,15 @@ def test_a_python_tool_on_the_default_model_imports_no_heavy_library(aia, server
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert server.requests[0].tools == ["weather"]
     assert imported & {"httptools", "httpx2", "litellm"} == {"httptools"}
+
+
+def test_several_choices_are_not_mixed_into_one_answer(talk, server):
+    chat = talk(GPT, options={"n": "2"})
+    chat.send()
+    assert "Name the model twice" in chat.said and not server.requests
+
+
+def test_a_completed_response_that_used_all_its_tokens_is_incomplete(talk, server):
+    server.script(Reply("One, two", usage=(10, 50)))
+    chat = talk("lab/model", providers={"lab": {"url": server.url, "protocol": "responses"}}, max_tokens=50)
+    assert chat.send() == "One, two" and "reached its token limit" in chat.said

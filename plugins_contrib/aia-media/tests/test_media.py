@@ -19,6 +19,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server = self.server
+        server.headers = self.headers
         server.received.append((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
         replies = {
             "/v1/audio/transcriptions": {"text": server.words},
@@ -70,6 +71,14 @@ def test_a_recording_is_uploaded_once_for_a_whole_mode(chat, media, recording):
     chat.command(*GPT, "--mode", "verify", "When is it?", recording)
     [(_, body)] = media.received
     assert Path(recording).read_bytes() in body
+
+
+@pytest.mark.parametrize("work", [("When is it?", "talks/memo.WAV"), ("--mode", "image", "A red door")])
+def test_the_providers_headers_are_sent(chat, media, recording, monkeypatch, work):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: docs")
+    chat.command(*GPT, *work)
+    assert media.headers["X-Team"] == "docs"
+    assert b"X-Team" not in media.received[0][1] and b"x-team" not in media.received[0][1]
 
 
 def test_a_folder_of_recordings_is_a_batch(chat, recording):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from aia import Model, Session, columns, counted, did_you_mean, matches_terms
+from aia import Model, Session, columns, counted, describe, did_you_mean, matches_terms
 
 from . import facts, history, names, prices, table
 
@@ -68,7 +68,10 @@ def _other_rows(session: Session, words: str) -> list[tuple[str, ...]]:
     """The models that only the config file or a plugin knows."""
     notes = {name: "" for name in session.settings["model_info"] if not facts.entry_for(session.route(name))}
     for listed in session.services("models.listed"):
-        notes |= dict(listed(session))
+        try:
+            notes |= dict(listed(session))
+        except Exception as error:
+            session.warn(f"A plugin cannot list its models: {describe(error)}", error)
     return [
         (*_row(session, session.route(name), {"litellm_provider": ""})[:-1], note)
         for name, note in notes.items()

@@ -13,7 +13,7 @@ Json = dict[str, Any]
 SAMPLING = ("temperature", "top_p", "frequency_penalty", "presence_penalty")
 NOT_TAKEN = (
     r"unsupported|not support|n't support|unknown|unrecognized|not permitted|not allowed|unexpected"
-    r"|deprecated|must be verified|extra.forbidden|not implemented"
+    r"|deprecated|must be verified|extra.forbidden|not implemented|only allowed"
 )
 FIELDS = {
     "stream_options": r"stream_options|include_usage",

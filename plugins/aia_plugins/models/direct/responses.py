@@ -142,14 +142,22 @@ class Responses:
         name = self.request.model.name
         if not self._response:
             raise ProviderError(f"{name} ended its stream early.", retry=True)
-        if (status := self._response.get("status")) != "completed":
-            reason = str((self._response.get("incomplete_details") or {}).get("reason") or status)
+        if reason := self._why_incomplete():
             yield Finish(f"{name} {CUT_SHORT.get(reason, f'stopped for the reason `{reason}`')}.")
             return
         for item in self._items:
             if item["type"] == "function_call":
                 yield ToolCall(item.get("call_id", ""), item.get("name", ""), item.get("arguments") or "{}")
         yield Finish(echo={"items": [kept for item in self._items if (kept := _kept(item))]})
+
+    def _why_incomplete(self) -> str:
+        response = self._response
+        if (status := response.get("status")) != "completed":
+            return str((response.get("incomplete_details") or {}).get("reason") or status)
+        limit = self.request.sampling.get("max_tokens")
+        if limit and (response.get("usage") or {}).get("output_tokens") == limit:
+            return "max_output_tokens"  # which Ollama calls completed
+        return ""
 
 
 def _text_of(item: Json) -> str:
