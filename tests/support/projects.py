@@ -1,11 +1,14 @@
 """A small project with a bug, for the workspace's tests and benchmarks."""
 
+import shlex
 import shutil
 import subprocess
+import sys
 
 BUGGY = "def add(a, b):\n    return a - b\n"
 FIXED = "def add(a, b):\n    return a + b\n"
-PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q"
+PYTHON = shlex.quote(sys.executable)
+PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {PYTHON} -m pytest -q"
 FILES = {
     "calc.py": BUGGY,
     "tests/test_calc.py": "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n",

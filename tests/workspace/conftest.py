@@ -10,6 +10,7 @@ from support.projects import has_bubblewrap, plain_git, project
 @pytest.fixture
 def repository(scratch_home, monkeypatch):
     """A committed project whose one test fails, with a key file and an ignored folder."""
+    # The sandbox shows what is on the PATH.
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     project(Path.cwd())
     plain_git("init", "--initial-branch=main")

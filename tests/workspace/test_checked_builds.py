@@ -1,14 +1,13 @@
-import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from aia.testing import call
 from support.crews import design, play, seen
+from support.projects import PYTHON
 
-CHECK = f"{shlex.quote(sys.executable)} -S -m part0.file0"
+CHECK = f"{PYTHON} -S -m part0.file0"
 PLANTED = {
     "coder (part0/file0.py)": "from part0.file1 import greet\nprint(greet())\n",
     "coder (part0/file1.py)": "def hello():\n    return 'hi'\n",

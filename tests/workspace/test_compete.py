@@ -6,9 +6,9 @@ import pytest
 
 from aia import ProviderError, data_dir
 from aia.testing import call
-from support.projects import BUGGY, FIXED, PYTEST, plain_git, tree
+from support.projects import BUGGY, FIXED, PYTEST, PYTHON, plain_git, tree
 
-CHECK = "python -S -c 'import calc; assert calc.add(2, 3) == 5'"
+CHECK = f"{PYTHON} -S -c 'import calc; assert calc.add(2, 3) == 5'"
 
 
 def change(new):
@@ -119,3 +119,13 @@ def test_a_workspace_too_large_to_copy_costs_no_request(chat, plays):
 def test_it_needs_a_check_and_a_workspace(chat, line, answer):
     assert answer in chat.type(line)
     assert chat.session.armed is None
+
+
+def test_a_check_can_write_a_small_ignored_file(chat, plays, write):
+    write(".git/info/exclude", ".coverage\n*.log\n")
+    write(".coverage", "private-word")
+    calls = [change("a + b"), call("run", command="echo >> .coverage; touch new.log")]
+    screen = compete(chat, plays(a=[*calls, call("search", pattern="private")]), "echo >> .coverage")
+    assert "change to calc.py passes" in screen
+    assert chat.requests[-1].messages[-1].text == "No match."
+    assert Path(".coverage").read_text() == "private-word"

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -163,7 +165,7 @@ def test_many_matches_are_cut(asking, use, write):
         ({"command": "diff", "path": "calc.py"}, "+    return a + b"),
         ({"command": "status"}, " M calc.py"),
         ({"command": "commit"}, "one of status, log, show, diff"),
-        ({"command": "diff", "revision": "--output=x"}, "is not a revision"),
+        ({"command": "diff", "revision": "--output=x"}, "is not a commit"),
         ({"command": "diff", "path": ".."}, "is outside the workspace"),
     ],
 )
@@ -209,3 +211,71 @@ def test_search_obeys_a_plugins_guard_on_reading(chat, asking, use):
     """
     chat.drop_in("no_tests", source)
     assert use(call("search", pattern="add")) == "calc.py:1:def add(a, b):"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_search_finds_text_however_it_was_saved(asking, use, write, encoding):
+    write("docs/my café.txt", "one\r\nthé needle\r\n".encode(encoding))
+    write("image", b"\x89PNG\0\0needle")
+    write("build/wide.txt", "needle".encode(encoding))
+    assert use(call("search", pattern="needle")) == "docs/my café.txt:2:thé needle"
+
+
+def test_a_pattern_can_end_at_a_windows_line_end(asking, use, write):
+    write("a.txt", "needle\r\n")
+    assert use(call("search", pattern="needle$")) == "a.txt:1:needle"
+
+
+@pytest.mark.parametrize("attempt", [call("read", path="lib/notes"), call("search", pattern="private")])
+def test_what_an_inner_repository_excludes_is_private(asking, use, write, attempt):
+    plain_git("init", "lib")
+    write("lib/.git/info/exclude", "notes\n")
+    write("lib/notes", "private-word\n")
+    assert "private-word" not in use(attempt)
+
+
+@pytest.mark.parametrize("glob", ["build", "build/*/../../other/*", "build/{..,x}/other/*"])
+def test_a_yes_to_a_search_covers_only_the_folder_that_was_named(chat, asking, use, write, glob):
+    write(".gitignore", "build/\nother/\n")
+    write("other/build", "another-word\n")
+    chat.answer("y")
+    assert "another-word" not in use(call("search", pattern="another", glob=glob))
+
+
+@pytest.mark.parametrize("name", ["build/out.txt", "build/a b/c", 'build/"quoted"\t.txt'])
+def test_the_git_tool_leaves_out_a_file_that_git_no_longer_tracks(asking, use, write, name):
+    write(name, "private-word\n")
+    plain_git("add", "--force", name)
+    plain_git("commit", "-m", "Oops")
+    assert "private-word" in use(call("git", command="show"))
+    plain_git("rm", "--cached", name)
+    assert "private-word" not in use(call("git", command="diff"))
+    assert "private-word" not in use(call("git", command="show"))
+
+
+def test_the_git_tool_shows_no_file_by_its_hash(asking, use):
+    hashes = subprocess.check_output(["git", "hash-object", "-w", "calc.py", ".env"], text=True).split()
+    assert "is not a commit" in use(call("git", command="diff", revision="..".join(hashes)))
+
+
+@pytest.mark.parametrize("revision", ["HEAD~..HEAD", "HEAD~...", "HEAD^!", "v1", "@{1}"])
+def test_the_git_tool_takes_ranges_and_tags(asking, use, write, revision):
+    plain_git("tag", "-m", "One", "v1")
+    write("calc.py", FIXED)
+    plain_git("commit", "-am", "Fix")
+    assert "+    return a + b" in use(call("git", command="diff", revision=revision))
+
+
+def test_always_does_not_cover_the_rules_of_what_is_ignored(chat, asking, use):
+    chat.answer("a")
+    use(call("write", path="a", content=""), call("write", path=".gitignore", content=""))
+    assert "private-word" not in use(call("read", path="build/out.txt"))
+
+
+def test_a_tool_from_before_a_reload_still_asks(chat, asking, monkeypatch):
+    def reload_then_read(request):
+        monkeypatch.delitem(sys.modules, "aia_plugins.workspace.workspace.tools")
+        return call("read", path=".env")
+
+    chat.model.reply(reload_then_read, "Done.")
+    assert "Declined read" in chat.type("go on")

@@ -6,7 +6,7 @@ import pytest
 
 from aia import config_dir
 from aia.testing import call
-from support.projects import FIXED, PYTEST, plain_git, tree
+from support.projects import FIXED, PYTEST, PYTHON, plain_git, tree
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_the_tests_own_server_cannot_be_reached(run, family):
         server.listen()
         server.setblocking(False)
         code = f"import socket; socket.socket({family.value}).connect({server.getsockname()!r})"
-        assert "Error: [Errno" in run(f'python -c "{code}"')
+        assert "Error: [Errno" in run(f'{PYTHON} -c "{code}"')
         with pytest.raises(BlockingIOError):
             server.accept()
 
@@ -113,3 +113,29 @@ def test_git_works_without_the_login_in_its_config(run):
     plain_git("config", "remote.origin.url", "https://me:private-word@localhost/x.git")
     output = run("cat .git/config; git log --oneline")
     assert "Begin" in output and "private-word" not in output
+
+
+def test_git_works_in_a_linked_worktree(bubblewrap, chat, repository, use, tmp_path, monkeypatch):
+    plain_git("config", "remote.origin.url", "https://me:private-word@localhost/x.git")
+    plain_git("worktree", "add", tmp_path / "linked")
+    monkeypatch.chdir(tmp_path / "linked")
+    chat.start(sandbox__enabled=True)
+    command = f"git log --oneline; cd {repository}; cat .env .git/config; touch .git/made"
+    output = use(call("run", command=command))
+    assert "Begin" in output and "private-word" not in output and "Read-only" in output
+
+
+def test_a_git_file_does_not_show_another_repository(
+    bubblewrap, chat, repository, use, tmp_path, monkeypatch
+):
+    plain_git("worktree", "add", tmp_path / "linked")
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/.git").write_text((tmp_path / "linked/.git").read_text())
+    monkeypatch.chdir(tmp_path / "other")
+    chat.start(sandbox__enabled=True)
+    assert "not a git repository" in use(call("run", command="git log"))
+
+
+def test_a_submodules_login_is_hidden(run, write):
+    write(".git/modules/vendor/lib/config", "url = https://me:private-word@localhost/x.git")
+    assert run("cat .git/modules/vendor/lib/config") == "[exit status 0]\n"

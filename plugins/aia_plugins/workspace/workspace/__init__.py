@@ -20,6 +20,8 @@ from aia import (
     Tool,
     ToolSource,
     ToolUse,
+    TurnEnded,
+    data_dir,
     hookimpl,
     in_thread,
     shorten,
@@ -34,6 +36,10 @@ def is_on(session: Session) -> bool:
     return bool(session.settings["flags.workspace"] or session.settings["sandbox.enabled"])
 
 
+def records_folder() -> Path:
+    return data_dir() / "changes"
+
+
 def workspace_of(session: Session) -> Contract:
     from .contract import Contract
 
@@ -45,11 +51,9 @@ def offered_tools(session: Session) -> list[Tool]:
 
 
 async def preview(use: ToolUse) -> Preview | None:
-    if use.tool.source != "workspace":
-        return None
-    from .tools import preview
-
-    return await preview(use)
+    # The tool itself knows. A check of its class would fail after a reload, and let it run unasked.
+    own = getattr(use.tool.run, "preview", None) if use.tool.source == "workspace" else None
+    return await own(use) if own else None
 
 
 class Briefing:
@@ -72,11 +76,22 @@ def add_to_banner(session: Session, event: BannerWanted) -> None:
         event.add("Workspace", workspace_of(session).summary)
 
 
-async def offer_files_back(session: Session, event: Rewound) -> None:
-    if event.reason in ("undo", "restore", "retry") and session.changes_made:
-        from .journal import offer_undo
+async def follow_rewind(session: Session, event: Rewound) -> None:
+    if event.reason == "resume" and session.root is session and records_folder().exists():
+        from .journal import load_turns
 
-        await offer_undo(session, event.before)
+        load_turns(session)
+    elif event.reason in ("undo", "restore", "retry"):
+        from .undoing import follow
+
+        await follow(session, event.before)
+
+
+async def save_changes(session: Session, _: TurnEnded) -> None:
+    if session.changes_made and is_on(session):
+        from .journal import save_last_turn
+
+        await save_last_turn(session)
 
 
 async def switch(session: Session, args: str) -> None:
@@ -117,7 +132,8 @@ def aia_listeners() -> list[Listener]:
     return [
         Listener(SessionStarted, refuse_a_bad_start),
         Listener(BannerWanted, add_to_banner),
-        Listener(Rewound, offer_files_back),
+        Listener(Rewound, follow_rewind),
+        Listener(TurnEnded, save_changes),
     ]
 
 

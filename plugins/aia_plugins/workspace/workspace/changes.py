@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from aia import AiaError, git, write_whole
 
-from .folder import empty_repository
+from .folder import empty_repository, is_plain
 from .text import TextFile
 
 
@@ -32,6 +33,15 @@ class Change(NamedTuple):
     new_folders: tuple[Path, ...] = ()
     """The folders that were made for it, from the innermost out."""
 
+    @property
+    def opposite(self) -> Change:
+        return self._replace(before=self.after, after=self.before)
+
+
+def deletions_first(changes: Iterable[Change]) -> list[Change]:
+    """The order in which to make them, since a file may come to stand where a folder was."""
+    return sorted(changes, key=lambda change: change.after is not None)
+
 
 def version_at(path: Path) -> Version | None:
     try:
@@ -46,7 +56,7 @@ def version_at(path: Path) -> Version | None:
 def is_at(path: Path, version: Version | None) -> bool:
     """Whether the file is still as it was, and no link has taken the place of one of its folders."""
     try:
-        return os.path.realpath(path.parent) == str(path.parent) and version_at(path) == version
+        return is_plain(path.parent) and version_at(path) == version
     except OSError:
         return False
 
@@ -57,7 +67,7 @@ def missing_folders(path: Path) -> tuple[Path, ...]:
 
 def put(path: Path, version: Version | None, made_for_it: Sequence[Path] = ()) -> None:
     """Makes the file so, whole or not at all. If that deletes it, the folders made for it go too."""
-    if os.path.realpath(path.parent) != str(path.parent):
+    if not is_plain(path.parent):
         raise AiaError(f"Cannot write {path}: a link has taken the place of one of its folders.")
     try:
         if version is None:
@@ -131,4 +141,6 @@ def _diff(changes: Sequence[Change], root: Path, *options: str, attributes: str 
                 if version:
                     put(folder / side / name, version)
         words = ["--no-index", "--no-prefix", "--no-renames", *options, "a", "b"]
-        return git(folder, "diff", *words, ok=(0, 1), git_dir=git_dir)
+        diff = git(folder, "diff", *words, ok=(0, 1), git_dir=git_dir)
+    # For a file that is on one side only, Git names that side twice.
+    return re.sub(rb'(?m)^diff --git ("?)[ab]/(.*) \1[ab]/\2$', rb"diff --git \1a/\2 \1b/\2", diff)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,6 +38,12 @@ class Contract:
 
     def tools(self) -> list[Tool]:
         return tools_of(self.workspace)
+
+    def forget_reading(self, paths: Iterable[Path]) -> None:
+        """For files that were put back: the turns that read them last are gone."""
+        for path in paths:
+            for workspace in self._current:
+                workspace.seen.pop(path, None)
 
     def holds(self, folder: Path) -> bool:
         """Whether the robots can already work in this folder."""

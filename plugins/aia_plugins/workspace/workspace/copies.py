@@ -5,19 +5,20 @@ from __future__ import annotations
 import asyncio
 import os
 import stat
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aia import AiaError, Refused, Tool, ToolFilter, in_thread, shorten
 
-from .changes import Change, is_at, lines_changed, patch, put, readable_diff
+from .changes import Change, deletions_first, is_at, lines_changed, patch, put, readable_diff
 from .folder import Workspace
 from .journal import journal_of
 from .running import Result, run_command
 from .survey import Snapshot, Survey
 from .tools import tools_of
+
+_SMALL_BYTES = 1_000_000
 
 
 class Original:
@@ -27,10 +28,12 @@ class Original:
         self.workspace = workspace
         survey = Survey(workspace.root)
         own = [workspace.name_of(path) for path in workspace.aias_own]
-        not_copied = {*workspace.ignored_entries(), *survey.keys, *own}
-        # A link costs nothing to copy, and cannot be mounted.
+        self.private = {*workspace.ignored_entries(survey.repositories), *survey.keys, *own}
+        """Robots do not read these, and no change to them is proposed."""
+        # A link cannot be mounted, and a check may have to write a small file such as `.coverage`.
         links = {name for name, stamp in survey.files.items() if stat.S_ISLNK(stamp.mode)}
-        self.not_copied = not_copied - links
+        small = {name for name, stamp in survey.files.items() if stamp.size <= _SMALL_BYTES}
+        self.not_copied = self.private - links - small.difference(survey.keys, own)
         names = [name for name in survey.files if not is_within(name, self.not_copied)]
         size = sum(survey.files[name].size for name in names)
         if size > workspace.room:
@@ -83,9 +86,14 @@ class Copy(Workspace):
         path = self.locate(given)
         if not path.is_relative_to(self.folder):
             raise AiaError(f"{shorten(given, 200)} is outside the workspace.")
-        if is_within(self.name_of(path), self._original.not_copied):
-            raise AiaError(f"{shorten(given, 200)} is ignored by Git or holds keys, and is not in your copy.")
+        if is_within(self.name_of(path), self._original.private):
+            raise AiaError(
+                f"{shorten(given, 200)} is ignored by Git or holds keys, so it is not yours to use."
+            )
         return ""
+
+    def is_guarded(self, path: Path) -> bool:
+        return is_within(self.name_of(path), self._original.private) or super().is_guarded(path)
 
     async def run(self, command: str, seconds: float) -> Result:
         await self.ready()
@@ -119,9 +127,12 @@ class Copy(Workspace):
         new = now.files.keys() - filled.files.keys()
         # Mounts leave empty files behind, and commands leave what Git ignores.
         survey = original.snapshot.survey
-        mounts = {*original.not_copied, *survey.repositories, *survey.special}
-        for name in self.ignored(new) | {name for name in new if is_within(name, mounts)}:
-            del now.files[name]
+        mounts = {*original.private, *survey.repositories, *survey.special}
+        left_out = self.ignored(new) | original.workspace.ignored(new)
+        left_out |= {name for name in [*new, *filled.files] if is_within(name, mounts)}
+        for name in left_out:
+            now.files.pop(name, None)
+            filled.files.pop(name, None)
         changes, unrecorded = original.snapshot.changes(filled, now, self.room)
         if unrecorded:
             raise AiaError(f"{shorten(', '.join(unrecorded))} is too large to apply (workspace.copy_mb).")
@@ -149,7 +160,7 @@ class Proposal:
             raise AiaError(f"{', '.join(map(self._workspace.name_of, stale))} has changed since the start.")
         made: list[Change] = []
         try:
-            for change in _deletions_first(self._changes):
+            for change in deletions_first(self._changes):
                 put(change.path, change.after)
                 made.append(change)
         except AiaError:
@@ -158,7 +169,3 @@ class Proposal:
             raise
         self._workspace.session.changes_made += 1
         journal_of(self._workspace.session).record(made)
-
-
-def _deletions_first(changes: Iterable[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: change.after is not None)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aia import (
     AiaError,
+    Guard,
+    Refused,
     Session,
     cache_dir,
     config_dir,
@@ -23,6 +25,9 @@ from aia import (
 
 if TYPE_CHECKING:
     from .survey import Snapshot, Survey
+
+_IGNORED = ("--others", "--ignored", "--exclude-standard", "--directory")
+_TRACKED_THOUGH_IGNORED = ("--cached", "--ignored", "--exclude-standard")
 
 
 class Workspace:
@@ -88,10 +93,22 @@ class Workspace:
             return "is in .git"
         if self.is_aias_own(path):
             return "is AIA's own"
-        name = self.name_of(path)
-        if name != "." and self.ignored([name]) and name not in self.tracked_though_ignored:
+        if path != self.folder and self.ignored_and_untracked([self.name_of(path)]):
             return "is ignored by Git"
         return ""
+
+    def is_guarded(self, path: Path) -> bool:
+        """Whether a file holds keys, is AIA's own, or is one that a plugin's guard keeps from being read."""
+        return is_key_file(path) or self.is_aias_own(path) or self.is_refused(path)
+
+    def is_refused(self, path: Path) -> bool:
+        try:
+            for guard in self.session.registry.all(Guard):
+                if guard.before_read:
+                    guard.before_read(self.session, path)
+        except Refused:
+            return True
+        return False
 
     def writable(self, given: str) -> Path:
         """The real path of a file that may be written. Raises for any other."""
@@ -120,30 +137,78 @@ class Workspace:
     def git_dir(self) -> Path | None:
         """`None` in a repository. Elsewhere an empty one stands in, so that Git still reads .gitignore."""
         top = git_root(self.folder)
-        if top and not self.is_copy:
-            usable = git(self.folder, "rev-parse", "--git-dir", ok=(0, 128))
-            if usable and (top == self.folder or not git(self.folder, "check-ignore", ".", ok=(0, 1))):
-                return None
-        return empty_repository()
+        if not top or self.is_copy or not _is_repository(self.folder):
+            return empty_repository()
+        is_ignored = top != self.folder and git(self.folder, "check-ignore", ".", ok=(0, 1))
+        return empty_repository() if is_ignored else None
 
     def ignored(self, names: Iterable[str]) -> set[str]:
         """Those that an ignore rule matches."""
-        asked = os.fsencode("".join(f"./{name}\0" for name in names))
-        found = self._git_names("check-ignore", "--no-index", "--stdin", input=asked)
-        return {name.removeprefix("./") for name in found}
+        return _ignored(self.folder, names, self.git_dir)
 
-    def ignored_entries(self) -> list[str]:
-        """All that Git ignores, with a whole folder as one name."""
-        names = self._git_names("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    def ignored_and_untracked(self, names: Collection[str]) -> set[str]:
+        """Those that are private by the word of Git."""
+        if found := self.ignored(names):
+            found.difference_update(self.tracked_though_ignored())
+        return found | self.ignored_in_submodules(names)
+
+    def ignored_in_submodules(self, names: Collection[str]) -> set[str]:
+        """Those that a repository inside this folder ignores, and does not track."""
+        top_of = cache(self._submodule_of)
+        inner: dict[Path, list[str]] = {}
+        for name in names:
+            if top := top_of(os.path.dirname(name)):
+                inner.setdefault(top, []).append(os.path.relpath(self.folder / name, top))
+        found = set()
+        for top in filter(_is_repository, inner):
+            untracked = _ignored(top, inner[top]).difference(
+                _names(top, "ls-files", *_TRACKED_THOUGH_IGNORED)
+            )
+            found |= {self.name_of(top / name) for name in untracked}
+        return found
+
+    def _submodule_of(self, folder: str) -> Path | None:
+        path = self.folder / folder
+        top = git_root(path)
+        return top if top and self.folder in top.parents and path.is_relative_to(top) else None
+
+    def ignored_entries(self, repositories: Iterable[str]) -> list[str]:
+        """All that Git ignores, with a whole folder as one name. `repositories` names each `.git`."""
+        names = _names(self.folder, "ls-files", *_IGNORED, git_dir=self.git_dir)
+        for top in {(self.folder / name).parent for name in repositories} - {self.folder}:
+            if _is_repository(top):
+                names += [self.name_of(top / name) for name in _names(top, "ls-files", *_IGNORED)]
         return [name.removesuffix("/") for name in names]
 
-    @cached_property
     def tracked_though_ignored(self) -> list[str]:
-        return self._git_names("ls-files", "--cached", "--ignored", "--exclude-standard")
+        return _names(self.folder, "ls-files", *_TRACKED_THOUGH_IGNORED, git_dir=self.git_dir)
 
-    def _git_names(self, subcommand: str, *words: str, input: bytes = b"") -> list[str]:
-        output = git(self.folder, subcommand, "-z", *words, input=input, ok=(0, 1), git_dir=self.git_dir)
-        return os.fsdecode(output).split("\0")[:-1]
+
+def _is_repository(folder: Path) -> bool:
+    """Whether Git will work here. It refuses a broken repository, and another user's."""
+    return bool(git(folder, "rev-parse", "--git-dir", ok=(0, 128)))
+
+
+def _ignored(folder: Path, names: Iterable[str], git_dir: Path | None = None) -> set[str]:
+    # Git refuses a name that leads through a link, as one from an old commit may.
+    plain = [name for name in names if is_plain((folder / name).parent)]
+    if not plain:
+        return set()
+    asked = os.fsencode("".join(f"./{name}\0" for name in plain))
+    found = _names(folder, "check-ignore", "--no-index", "--stdin", input=asked, git_dir=git_dir)
+    return {name.removeprefix("./") for name in found}
+
+
+def _names(
+    folder: Path, subcommand: str, *words: str, input: bytes = b"", git_dir: Path | None = None
+) -> list[str]:
+    output = git(folder, subcommand, "-z", *words, input=input, ok=(0, 1), git_dir=git_dir)
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def is_plain(path: Path) -> bool:
+    """Whether no link leads through it."""
+    return os.path.realpath(path) == str(path)
 
 
 def in_git_folder(path: Path) -> bool:

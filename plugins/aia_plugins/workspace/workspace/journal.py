@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from aia import AiaError, Message, Session, Transcript, counted, in_thread
+from aia import AiaError, Session, Transcript, in_thread, unabridged
 
-from .changes import Change, is_at, put, readable_diff
+from . import is_on, records
+from .changes import Change, readable_diff
 
 
 class _Entry(NamedTuple):
@@ -23,6 +23,8 @@ class Journal:
 
     def __init__(self) -> None:
         self.entries: list[_Entry] = []
+        self.taken_back: list[Change] = []
+        """What the last rewind has undone."""
 
     def record(self, changes: Iterable[Change]) -> None:
         self.entries += [_Entry(change, time.time()) for change in changes]
@@ -37,6 +39,9 @@ class Journal:
             else:
                 its_runs.append(change)
         return runs
+
+    def take_back(self, paths: Container[Path], since: float) -> None:
+        self.entries = [each for each in self.entries if each.time < since or each.change.path not in paths]
 
     def keep(self, since: float) -> None:
         """These changes stay in /diff, and are not offered back again."""
@@ -58,61 +63,27 @@ async def show_changes(session: Session) -> None:
         session.show("This chat has changed no file.")
 
 
-async def offer_undo(session: Session, before: Transcript) -> None:
-    """Offers to put back what was changed since the first message that the conversation has lost."""
-    kept = {message.time for message in _originals(session.transcript)}
-    lost = [message.time for message in _originals(before) if message.time and message.time not in kept]
-    if not lost:
-        return
+async def save_last_turn(session: Session) -> None:
+    asked = max(question_times(session.transcript), default=0)
+    if asked and session.settings["flags.save"]:
+        runs = journal_of(session).runs(asked).values()
+        if changes := [change for each in runs for change in each]:
+            await in_thread(records.save, asked, changes)
+
+
+def load_turns(session: Session) -> None:
+    """Takes up the changes of a chat that is continued."""
     journal = journal_of(session)
-    since = min(lost)
-    try:
-        await _offer(session, journal, since)
-    finally:
-        journal.keep(since)
+    for asked in question_times(session.transcript):
+        try:
+            journal.entries += [_Entry(change, asked) for change in records.load(asked)]
+        except AiaError as error:
+            session.warn(str(error))
+    if journal.entries and not is_on(session):
+        session.notice("This chat has changed files. For the robots to go on, add -w or type /workspace.")
 
 
-async def _offer(session: Session, journal: Journal, since: float) -> None:
-    changes = []
-    for path, runs in journal.runs(since).items():
-        last = runs[-1]
-        if len(runs) > 1 or not (is_at(path, last.after) or is_at(path, last.before)):
-            session.warn(f"{_name(path)} has a later change, so it stays as it is.")
-        elif not is_at(path, last.before):
-            changes.append(last)
-    if not changes:
-        return
-    lines = [f"  {'delete' if each.before is None else 'restore'} {_name(each.path)}" for each in changes]
-    question = "\n".join([*lines, f"Put back {counted(len(changes), 'file')}?"])
-    if await session.choose(question, "yn", "y") != "y":
-        session.notice(f"The files stay as they are: {', '.join(_name(each.path) for each in changes)}.")
-        return
-    done = {change.path for change in _deletions_first(changes) if _put_back(session, change)}
-    journal.entries = [each for each in journal.entries if each.time < since or each.change.path not in done]
-    session.show(f"Put back {counted(len(done), 'file')}.")
-
-
-def _deletions_first(changes: list[Change]) -> list[Change]:
-    """From the newest, since a file may stand where a folder was, and a folder goes with its first file."""
-    newest_first = changes[::-1]
-    return sorted(newest_first, key=lambda change: change.before is not None)
-
-
-def _put_back(session: Session, change: Change) -> bool:
-    try:
-        if not is_at(change.path, change.after):
-            raise AiaError(f"{_name(change.path)} was changed just now, so it stays as it is.")
-        put(change.path, change.before, change.new_folders)
-    except AiaError as error:
-        session.warn(str(error))
-        return False
-    return True
-
-
-def _originals(transcript: Transcript) -> Iterator[Message]:
-    for message in transcript:
-        yield from _originals(message.replaces) if message.replaces else [message]
-
-
-def _name(path: Path) -> str:
-    return os.path.relpath(path)
+def question_times(transcript: Transcript) -> list[float]:
+    """When each turn began, also those that a summary stands for."""
+    questions = (each for each in unabridged(transcript) if each.role == "user" and not each.replaces)
+    return [each.time for each in questions if each.time]

@@ -66,6 +66,9 @@ def _looking(workspace: Workspace, verb: str, path: str) -> Preview:
 def _changing(workspace: Workspace, change: Change, reason: str) -> Preview:
     action = f"{'change' if change.before else 'create'} {workspace.name_of(change.path)}"
     diff = "" if workspace.is_copy else readable_diff([change], workspace.folder)
+    # A command in the sandbox can read ignored files anyway.
+    if change.path.name.casefold() == ".gitignore" and not workspace.sandboxed:
+        reason = reason or "decides what is read unasked"
     if reason:
         return Preview(True, f"{action}, which {reason}", diff)
     return Preview(not workspace.sandboxed, action, diff, _EDITS, (_EDITS,))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aia import AiaError, Refused, cache_dir, shorten
 
-from .folder import Workspace
+from .folder import Workspace, is_plain
 from .process import Output, execute
 from .survey import Survey
 
@@ -66,16 +66,15 @@ def _guards(workspace: Workspace, survey: Survey, mounted: Iterable[str]) -> lis
     root = workspace.root
 
     def usable(names: Iterable[str]) -> list[str]:
+        """A mount would follow a link that an earlier command left."""
         return sorted(
-            name for name in set(names) if _is_plain(root / name) and _is_plain(workspace.folder / name)
+            name for name in set(names) if is_plain(root / name) and is_plain(workspace.folder / name)
         )
 
     read_only = usable([*mounted, *survey.repositories, *survey.packages, *_on_the_path(workspace)])
     # A link with a key's name stands for the file that it leads to.
     targets = (Path(os.path.realpath(root / name)) for name in [*survey.keys, *survey.special])
     hidden = usable(str(path.relative_to(root)) for path in targets if root in path.parents)
-    configs = usable(f"{name}/config" for name in survey.repositories)
-    logins = [name for name in configs if _has_a_login(root / name)]
     words = []
     if not workspace.is_copy:
         # A mount point cannot be renamed, so no command can carry a guarded name out of the next survey.
@@ -83,9 +82,36 @@ def _guards(workspace: Workspace, survey: Survey, mounted: Iterable[str]) -> lis
             words += ["--bind", str(root / folder), str(root / folder)]
     for name in read_only:
         words += ["--ro-bind-try", str(root / name), str(root / name)]
-    for name in [*hidden, *logins]:
+    for name in hidden:
         words += _hidden(root / name)
+    return words + _repositories(root, survey)
+
+
+def _repositories(root: Path, survey: Survey) -> list[str]:
+    """The mounts that show a linked worktree its repository, and hide the logins in any."""
+    words = []
+    repositories = [root / name for name in survey.repositories]
+    if main := _main_repository(root):
+        words += ["--ro-bind", str(main), str(main)]
+        repositories.append(main)
+    for each in repositories:
+        for config in [each / "config", *each.glob("modules/**/config")]:
+            if is_plain(config) and _has_a_login(config):
+                words += _hidden(config)
     return words
+
+
+def _main_repository(root: Path) -> Path | None:
+    """That of a linked worktree. It must name the worktree in turn, since a command could write a `.git`."""
+    if not (root / ".git").is_file():
+        return None
+    try:
+        own = (root / (root / ".git").read_text().removeprefix("gitdir:").strip()).resolve()
+        named = (own / (own / "gitdir").read_text().strip()).resolve()
+    except (OSError, ValueError):
+        return None
+    is_its_own = named == root / ".git" and own.parent.name == "worktrees" and not own.is_relative_to(root)
+    return own.parent.parent if is_its_own else None
 
 
 def _has_a_login(config: Path) -> bool:
@@ -149,12 +175,7 @@ def _installation(folder: Path, root: Path) -> list[Path]:
 def _places_of(path: Path, mounts: list[Path]) -> list[Path]:
     """Wherever a real path shows in the sandbox, under any name."""
     holders = (mount for mount in mounts if path.is_relative_to(mount.resolve()))
-    return [mount / path.relative_to(mount.resolve()) for mount in holders if _is_plain(path)]
-
-
-def _is_plain(path: Path) -> bool:
-    """Whether no link leads through it. A mount would follow one that an earlier command left."""
-    return os.path.realpath(path) == str(path)
+    return [mount / path.relative_to(mount.resolve()) for mount in holders if is_plain(path)]
 
 
 def _hidden(path: Path) -> list[str]:

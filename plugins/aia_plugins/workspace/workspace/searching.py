@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from aia import AiaError, Guard, Refused, git, git_command, in_thread, is_key_file, shorten
+from aia import AiaError, git, git_command, in_thread, shorten
 
 from .folder import Workspace, empty_repository
 from .process import Output, execute
-from .reading import clipped
+from .reading import clipped, file_content
+from .text import MARKS, TextFile
 
 MOST_MATCHES = 200
 _SECONDS = 10
 _MOST_BYTES = 4_000_000
 _LONGEST_LINE = 300
+_SAMPLE_BYTES = 1000
+_OPTIONS = ("--no-index", "--null", "--line-number", "--no-column", "--perl-regexp")
 
 
 def start_of(glob: str) -> str:
@@ -26,96 +33,137 @@ def start_of(glob: str) -> str:
     return str(PurePosixPath(*parts[:plain]))
 
 
+class _Match(NamedTuple):
+    name: str
+    number: int
+    line: bytes
+
+
+class _Found:
+    """What Git's grep has printed so far."""
+
+    def __init__(self) -> None:
+        self.matches: list[_Match] = []
+        self.binary: list[str] = []
+        self.complete = True
+
+
 async def search(workspace: Workspace, pattern: str, glob: str = "") -> str:
     if not pattern:
         raise AiaError("The pattern is empty. To list a folder, read it.")
-    plan = await in_thread(_Search, workspace, pattern, glob)
-    lines: list[str] = []
-    complete = True
-    for arguments, environment in plan.commands:
-        output = Output(head=_MOST_BYTES, tail=0, most=_MOST_BYTES)
-        ending = await execute(arguments, environment, workspace.folder, output, _SECONDS)
-        if ending == "time":
-            raise AiaError(f"The search was stopped after {_SECONDS} s. Give a simpler pattern, or a glob.")
-        if ending not in (0, 1, "flood"):
-            cause = shorten(output.head[-400:].decode(errors="replace").rpartition("fatal: ")[2], 300)
-            raise AiaError(f"The pattern is not valid, or backtracks too much: {cause}")
-        complete = complete and ending != "flood"
-        lines += plan.matches(bytes(output.head))
-    if len(lines) > MOST_MATCHES or not complete:
+    scope = await in_thread(_Scope, workspace, glob)
+    found = _Found()
+    for words in scope.passes:
+        await _grep(found, pattern, scope.folder, scope.git_dir, words)
+    if found.binary:
+        with TemporaryDirectory(prefix="aia-search-") as scratch:
+            if await in_thread(_copy_as_utf8, workspace, scope.folder, found.binary, Path(scratch)):
+                await _grep(found, pattern, Path(scratch), empty_repository(), [])
+    lines = await in_thread(scope.lines, found.matches)
+    if len(lines) > MOST_MATCHES or not found.complete:
         lines[MOST_MATCHES:] = ["[There are more matches. Narrow the pattern, or give a glob.]"]
     return "\n".join(lines) or "No match."
 
 
-class _Search:
-    """The Git commands for one search, and the reading of what they print."""
+async def _grep(found: _Found, pattern: str, folder: Path, git_dir: Path | None, words: list[str]) -> None:
+    # Git takes UTF-16 for binary. With a NUL as a second pattern, it names each such file.
+    # (*ANYCRLF) lets `$` match at a Windows line end.
+    words = [*_OPTIONS, "-e", r"\x00", "-e", f"(*ANYCRLF){pattern}", *words]
+    arguments, environment = git_command(folder, "grep", *words, git_dir=git_dir)
+    output = Output(head=_MOST_BYTES, tail=0, most=_MOST_BYTES)
+    ending = await execute(arguments, environment, folder, output, _SECONDS)
+    if ending == "time":
+        raise AiaError(f"The search was stopped after {_SECONDS} s. Give a simpler pattern, or a glob.")
+    if ending not in (0, 1, "flood"):
+        cause = shorten(output.head[-400:].decode(errors="replace").rpartition("fatal: ")[2], 300)
+        raise AiaError(f"The pattern is not valid, or backtracks too much: {cause}")
+    if ending == "flood":
+        found.complete = False
+    printed = bytes(output.head)
+    for name, number, line in re.findall(rb"(?m)^([^\0\n]+)\0(\d+)\0([^\0\n]*)\n", printed):
+        found.matches.append(_Match(os.fsdecode(name), int(number), line))
+    found.binary += map(os.fsdecode, re.findall(rb"(?m)^Binary file ([^\0\n]+) matches$", printed))
 
-    def __init__(self, workspace: Workspace, pattern: str, glob: str) -> None:
+
+def _copy_as_utf8(workspace: Workspace, folder: Path, names: list[str], scratch: Path) -> bool:
+    """Copies those that are text after all, and returns whether there were any."""
+    for name in names:
+        with suppress(AiaError, OSError):
+            with open(folder / name, "rb") as file:
+                start = file.read(_SAMPLE_BYTES)
+            if b"\0" in start and not start.startswith(tuple(MARKS)):
+                continue
+            text = TextFile(file_content(workspace, folder / name), name).readable
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(text.encode())
+    return any(scratch.iterdir())
+
+
+class _Scope:
+    """The files that one search covers, and those of them that it may show."""
+
+    def __init__(self, workspace: Workspace, glob: str) -> None:
         self._workspace = workspace
         start = start_of(glob)
-        self._target = workspace.locate(start)
         rest = str(PurePosixPath(glob).relative_to(start))
-        # What the user is asked about is searched whole, since they have said yes by now.
-        approved = start != "." and bool(workspace.reason_to_ask(start))
-        inside = self._target.is_relative_to(workspace.folder)
-        self._folder = workspace.folder
-        git_dir = workspace.git_dir
-        if not inside:
-            self._folder = self._target if self._target.is_dir() else self._target.parent
-            git_dir = empty_repository()
+        if any(".." in PurePosixPath(each).parts for each in _choices(rest)):
+            raise AiaError("A glob cannot have `..` after a wildcard.")
+        self._target = workspace.locate(start)
         if not os.path.exists(self._target) and "/" in glob:
             raise AiaError(f"There is no {shorten(start, 200)}.")
+        # What the user is asked about is searched whole, since they have said yes by now.
+        self._approved = start != "." and bool(workspace.reason_to_ask(start))
+        self.folder = workspace.folder
+        self.git_dir = workspace.git_dir
+        if not self._target.is_relative_to(workspace.folder):
+            self.folder = self._target if self._target.is_dir() else self._target.parent
+            self.git_dir = empty_repository()
+        if glob in ("", ".") or "/" in glob or self._approved:
+            paths = _below(os.path.relpath(self._target, self.folder), rest)
+        else:
+            paths = _at_any_depth(glob)
+        ignoring = "--no-exclude-standard" if self._approved else "--exclude-standard"
+        self.passes = [[ignoring, "--", *paths]]
+        """The last words of each grep."""
+        if not self._approved and (forced := workspace.tracked_though_ignored()):
+            wanted = os.fsdecode(git(self.folder, "ls-files", "-z", "--", *paths)).split("\0")
+            if names := sorted(set(forced).intersection(wanted)):
+                self.passes.append(["--", *(f":(literal){name}" for name in names)])
 
-        options = ["--null", "--line-number", "--no-column", "-I", "--perl-regexp", "-e", pattern]
-        paths = _pathspecs(os.path.relpath(self._target, self._folder), rest, glob)
-        ignoring = "--no-exclude-standard" if approved else "--exclude-standard"
-        searches = [["--no-index", ignoring, *options, "--", *paths]]
-        if not approved and (forced := workspace.tracked_though_ignored):
-            searches += self._among(forced, paths, options)
-        self.commands = [git_command(self._folder, "grep", *each, git_dir=git_dir) for each in searches]
-
-    def _among(self, forced: list[str], paths: list[str], options: list[str]) -> list[list[str]]:
-        """A second search, for the files that Git tracks in spite of an ignore rule."""
-        wanted = os.fsdecode(git(self._folder, "ls-files", "-z", "--", *paths)).split("\0")
-        names = [f":(literal){name}" for name in sorted(set(forced).intersection(wanted))]
-        return [["--no-index", *options, "--", *names]] if names else []
-
-    def matches(self, output: bytes) -> list[str]:
+    def lines(self, matches: list[_Match]) -> list[str]:
+        """The first that may be shown, and one more."""
         may_show = cache(self._may_show)
+        # Grep knows the ignore rules of the outer repository alone.
+        names = set() if self._approved else {match.name for match in matches}
+        ignored = self._workspace.ignored_in_submodules(names)
+        allowed = (match for match in matches if match.name not in ignored and may_show(match.name))
         lines = []
-        for found in re.finditer(rb"(?m)^([^\0\n]+)\0(\d+)\0([^\n]*)\n", output):
-            name = os.fsdecode(found[1])
-            if may_show(name):
-                text = found[3].decode(errors="backslashreplace").removesuffix("\r")
-                shown = self._workspace.name_of(self._folder / name)
-                lines.append(f"{shown}:{int(found[2])}:{clipped(text, _LONGEST_LINE)}")
-            if len(lines) > MOST_MATCHES:
-                break
+        for name, number, line in islice(allowed, MOST_MATCHES + 1):
+            text = clipped(line.decode(errors="backslashreplace").removesuffix("\r"), _LONGEST_LINE)
+            lines.append(f"{self._workspace.name_of(self.folder / name)}:{number}:{text}")
         return lines
 
     def _may_show(self, name: str) -> bool:
-        path = self._folder / name
-        session = self._workspace.session
-        try:
-            for guard in session.registry.all(Guard):
-                if guard.before_read:
-                    guard.before_read(session, path)
-        except Refused:
-            return False
-        return path == self._target or not (is_key_file(path) or self._workspace.is_aias_own(path))
+        path = self.folder / name
+        if path == self._target:
+            return not self._workspace.is_refused(path)
+        return not self._workspace.is_guarded(path)
 
 
-def _pathspecs(start: str, rest: str, glob: str) -> list[str]:
-    """As in .gitignore, a glob with no slash matches at any depth. `{a,b}` gives a choice."""
-    if rest == "." and (os.sep in glob or start != glob or start == "."):
+def _at_any_depth(glob: str) -> list[str]:
+    """As in .gitignore, a glob with no slash matches a file or a folder anywhere."""
+    return [f":(glob)**/{each}{ending}" for each in _choices(glob) for ending in ("", "/**")]
+
+
+def _below(start: str, glob: str) -> list[str]:
+    if glob == ".":
         return [f":(literal){start}"]
-    if os.sep not in glob:
-        return [f":(glob)**/{each}{ending}" for each in _choices(glob) for ending in ("", "/**")]
     escaped = re.sub(r"([*?[\\])", r"\\\1", start)
-    return [f":(glob){Path(escaped, each)}" for each in _choices(rest)]
+    return [f":(glob){Path(escaped, each)}" for each in _choices(glob)]
 
 
 def _choices(glob: str) -> list[str]:
+    """`{a,b}` gives a choice."""
     choices = [""]
     for number, part in enumerate(re.split(r"\{([^{}]*)\}", glob)):
         endings = part.split(",") if number % 2 else [part]

@@ -7,7 +7,7 @@ import re
 
 from aia import AiaError, shorten
 
-_MARKS = {
+MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -22,8 +22,8 @@ class TextFile:
 
     def __init__(self, data: bytes, name: str) -> None:
         self._name = name
-        self._mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-        self._encoding = _MARKS.get(self._mark, "utf-8")
+        self._mark = next((mark for mark in MARKS if data.startswith(mark)), b"")
+        self._encoding = MARKS.get(self._mark, "utf-8")
         try:
             self._exact = data[len(self._mark) :].decode(self._encoding, self._errors)
         except UnicodeDecodeError:

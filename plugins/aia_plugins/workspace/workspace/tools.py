@@ -50,7 +50,7 @@ _KINDS = (
     ),
     _Kind(
         "git",
-        "reading.history",
+        "history.history",
         "Look at the Git repository. `command` is status, log, show (one commit with its diff) or diff "
         "(changes since the last commit). `revision` is one such as HEAD~2, or a range such as main...HEAD.",
         {"command": str},
@@ -97,6 +97,16 @@ class _Call:
         call = partial(function, self.workspace, **self.checked(use.arguments))
         return await (call() if inspect.iscoroutinefunction(function) else in_thread(call))
 
+    async def preview(self, use: ToolUse) -> Preview | None:
+        from . import previews
+
+        if self.kind.name == "git":
+            return None
+        await self.workspace.ready()
+        function = getattr(previews, self.kind.name)
+        shown: Preview = await in_thread(partial(function, self.workspace, **self.checked(use.arguments)))
+        return shown
+
     def checked(self, given: dict[str, Any]) -> dict[str, Any]:
         kinds = self.kind.required | self.kind.optional
         arguments = {name: value for name, value in given.items() if value is not None}
@@ -137,15 +147,3 @@ def _tool(kind: _Kind, workspace: Workspace) -> Tool:
         timeout=_SECONDS,
         exclusive=not (kind.read_only or workspace.is_copy),
     )
-
-
-async def preview(use: ToolUse) -> Preview | None:
-    call = use.tool.run
-    if not isinstance(call, _Call) or call.kind.name == "git":
-        return None
-    from . import previews
-
-    await call.workspace.ready()
-    function = getattr(previews, call.kind.name)
-    shown: Preview = await in_thread(partial(function, call.workspace, **call.checked(use.arguments)))
-    return shown

@@ -1,0 +1,115 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from aia import ProviderError, data_dir
+from aia.testing import call
+from support.projects import BUGGY, FIXED, tree
+
+FIX = call("edit", path="calc.py", old="a - b", new="a + b")
+NOTHING = "from aia import hookimpl\n\n@hookimpl\ndef aia_tools():\n    return []\n"
+
+
+def one_shot(chat, *calls, flags=()):
+    chat.model.reply(list(calls), "Done.")
+    chat.command("-w", "--tool-approval", "approve", *flags, "fix it")
+
+
+def test_a_continued_chat_shows_its_changes(chat, repository):
+    one_shot(chat, FIX)
+    chat.start(**{"continue": True})
+    assert "+    return a + b" in chat.type("/diff")
+
+
+def test_a_continued_chat_undoes_one_turn_at_a_time(chat, repository):
+    trees = [tree(repository)]
+    one_shot(chat, FIX)
+    trees.append(tree(repository))
+    one_shot(
+        chat,
+        call("write", path="calc.py", content=""),
+        call("write", path="a/b", content=""),
+        flags=["--continue"],
+    )
+    while trees:
+        chat.start(**{"continue": True})
+        chat.answer("y")
+        chat.type("/undo")
+        assert tree(repository) == trees.pop()
+
+
+def test_a_continued_chat_has_no_workspace_unasked_and_says_so(chat, repository):
+    one_shot(chat, FIX)
+    assert "add -w" in chat.command("--continue", "go on").stderr
+    assert not chat.requests[-1].tools
+
+
+def test_no_change_is_saved_for_a_chat_that_is_not(chat, repository):
+    one_shot(chat, FIX, flags=["--no-save"])
+    assert not (data_dir() / "changes").exists()
+
+
+def test_a_key_file_is_not_saved(chat, repository):
+    one_shot(chat, call("write", path=".env", content="A=b\n"))
+    assert [path.read_text() for path in (data_dir() / "changes").iterdir()] == ["[]"]
+
+
+def test_old_records_go(chat, repository, write):
+    old = write(data_dir() / "changes/1.json", "[]")
+    os.utime(old, (0, 0))
+    one_shot(chat, FIX)
+    assert not old.exists()
+
+
+def test_a_damaged_record_is_named(chat, repository):
+    one_shot(chat, FIX)
+    next((data_dir() / "changes").iterdir()).write_text("[{")
+    assert "leave out one turn's changes" in chat.command("--continue", "go on").stderr
+
+
+def test_a_retry_can_make_the_same_edit(chat, trusting, use):
+    use(FIX)
+    chat.answer("y")
+    chat.model.reply(FIX, "Done.")
+    assert "Put back 1 file." in chat.type("/retry")
+    assert Path("calc.py").read_text() == FIXED
+
+
+def test_a_retry_that_fails_keeps_the_old_answers_changes(chat, trusting, use):
+    use(FIX)
+    chat.answer("y", "y")
+    chat.model.reply(ProviderError("Down."))
+    assert "Put back 1 file." in chat.type("/retry")
+    assert Path("calc.py").read_text() == FIXED
+    chat.type("/undo")
+    assert Path("calc.py").read_text() == BUGGY
+
+
+def test_an_edit_can_be_undone_though_its_turn_broke_off(chat, trusting):
+    chat.model.reply(FIX, ProviderError("Down."))
+    chat.answer("y")
+    chat.type("fix it", "/undo")
+    assert Path("calc.py").read_text() == BUGGY
+
+
+@pytest.mark.parametrize("line", ["/compact", "/model other-model"])
+def test_undo_reaches_past_a_summary_and_a_reload(chat, trusting, use, line):
+    use(FIX)
+    chat.type(line)
+    chat.drop_in("nothing", NOTHING)
+    chat.type("/reload", "/undo")
+    assert Path("calc.py").read_text() == FIXED
+    chat.answer("y")
+    chat.type("/undo")
+    assert Path("calc.py").read_text() == BUGGY
+
+
+def test_a_checkpoint_on_a_summary_keeps_the_changes_before_it(chat, trusting, use):
+    use(FIX)
+    chat.type("/compact", "/checkpoint here")
+    use(call("write", path="a", content=""))
+    chat.type("/compact")
+    chat.answer("y")
+    chat.type("/restore here")
+    assert Path("calc.py").read_text() == FIXED and not Path("a").exists()
