@@ -11,6 +11,8 @@ PROMPT = "Follow up (cntl-D or 'exit' to end) #=>"
 # tmux takes an erasure from the top left corner for a `clear`, and copies the screen to its scrollback.
 ERASE_DOWN = "\x1b[K\x1b7\x1b[C\x1b[J\x1b8"
 _AT_ONCE = "\x1b[?2026h{}\x1b[?2026l"  # the terminal paints nothing in between, so nothing flickers
+# A wide space wraps from the last column. Going down and up first keeps the bottom row from scrolling.
+_WRAP_TO_NEXT_ROW = "\x1b[B\x1b[A\x1b[999C\u3000"
 _CODES = {"bold": "1", "notice": "2", "warning": "33", "error": "31", "accent": "36", "good": "32"}
 
 
@@ -66,6 +68,10 @@ def last_rows(line: str, width: int, height: int) -> list[str]:
     return chop_cells(line, width)[-height:]
 
 
+def _up(rows: int) -> str:
+    return f"\x1b[{rows}A" if rows else ""
+
+
 class LiveRows:
     """Between drawings the cursor hides at the start of the first row.
 
@@ -76,8 +82,6 @@ class LiveRows:
         self._stream = stream
         self._rows: Sequence[str] = ()
         self._echo_stopped = False
-        self.headroom = 0
-        """The rows start no nearer than this to the top of the screen."""
 
     @property
     def showing(self) -> bool:
@@ -104,15 +108,21 @@ class LiveRows:
     def _drawn(self, rows: Sequence[str]) -> str:
         if not rows:
             return "\x1b[?25h" if self._rows else ""
-        more = len(rows) - 1
-        up = f"\x1b[{more}A" if more else ""
         # With wrapping off a row stays one row, however wide its characters turn out to be.
-        text = "\x1b[?25l\x1b[?7l" + "\n".join(rows) + "\x1b[?7h"
-        headroom = self.headroom and min(self.headroom, terminal_size(self._stream)[1] - len(rows))
-        if headroom <= 0:
-            return f"{text}\r{up}"
-        # The cursor stops at the top, so going up and as far down moves it only if it was too near.
-        return "\n" * more + f"{up}\x1b7\x1b[{headroom}A\x1b[{headroom}B{text}\x1b8"
+        text = "\x1b[?7l" + "\n".join(f"\x1b[2K{row}" for row in rows) + "\x1b[?7h"
+        return f"\x1b[?25l{self._slack(len(rows))}{text}\r{_up(len(rows) - 1)}"
+
+    def _slack(self, rows: int) -> str:
+        """Makes the empty rows below give way when the window is narrowed, as tmux does not by itself.
+
+        It would keep them, and push the live rows into the scrollback, where they cannot be erased.
+        But rows that wrap into one another are one line to it, and that line shrinks to nearly nothing.
+        """
+        if "TMUX" not in os.environ:
+            return ""
+        below = max(rows - 1, 1)
+        room = "\n" * below + _up(below)
+        return f"{room}\x1b7{_WRAP_TO_NEXT_ROW * terminal_size(self._stream)[1]}\x1b8"
 
     def _set_echo(self, *, on: bool) -> bool:
         """Whether that changed anything."""
