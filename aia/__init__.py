@@ -42,7 +42,7 @@ from aia.kit.recruiting import Recruit, guests
 from aia.kit.schemas import schema_of
 from aia.kit.services import Arguments, BannerWanted, Endpoint, Endpoints, Prompt, Prompts, Summarizer
 from aia.kit.shell import user_shell
-from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
+from aia.kit.text import columns, counted, keywords, matches_terms, overwritten, unquoted
 from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.kit.writing import write_whole
@@ -243,6 +243,7 @@ __all__ = [
     "message_markdown",
     "model_info",
     "model_profile",
+    "overwritten",
     "packages_dir",
     "parallel",
     "parse_yaml",

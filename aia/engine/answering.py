@@ -70,6 +70,7 @@ class Answering:
         robot = self._robot
         with self._session.screen.activity(f"{robot.name} [{robot.model}]") as self._activity:
             self._activity.is_markdown = True
+            self._activity.is_draft = self._kind == "draft"
             if schema is None:
                 await self._converse(transcript, self._messages)
             else:

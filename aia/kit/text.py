@@ -22,6 +22,11 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "", width: int = 0) -> 
     return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
 
 
+def overwritten(output: str) -> str:
+    """A command's output as a terminal leaves it: of a line that it redraws, the last version."""
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in output.split("\n"))
+
+
 def counted(number: int, noun: str) -> str:
     """`1 model` or `2 models`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"

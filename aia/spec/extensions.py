@@ -23,7 +23,7 @@ class Directive(NamedTuple):
     """Gets the rest of the line. Text that it returns is shown, and sent to the model."""
     aliases: tuple[str, ...] = ()
     usage: str = ""
-    """Its arguments, such as `NAME [FILE]`. Paths are completed where this says FILE."""
+    """Its arguments, such as `NAME [FILE]`. Paths are completed if it says FILE, and models if MODEL."""
     complete: Callable[[Session], Iterable[str]] | None = None
     """Words to offer for its arguments."""
     bare: bool = False

@@ -31,6 +31,8 @@ class Activity:
         self.total = 0
         self.is_markdown = False
         """Whether the pieces are a robot's words."""
+        self.is_draft = False
+        """Whether they will not be printed as soon as they are whole."""
         self.on_write: Callable[[], None] = lambda: None
 
     def show(self, state: str, *, hidden: bool = False) -> None:

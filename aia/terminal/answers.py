@@ -51,7 +51,8 @@ class ConsoleAnswer(AnswerStream):
 
     def take(self, *, last: bool) -> str:
         """What can now be printed for good."""
-        text, self._unwritten = "".join(self._unwritten), []
+        text = "".join(self._unwritten)
+        self._unwritten = []
         return text
 
     def preview(self, height: int) -> list[str]:
@@ -79,9 +80,11 @@ class PlainAnswer(ConsoleAnswer):
 
     def take(self, *, last: bool) -> str:
         lines, newline, self._line = (self._line + printable(super().take(last=last))).rpartition("\n")
+        settled = lines + newline
         if self._line and (last or self._paused):
-            lines, newline, self._line = lines + newline + self._line, "\n", ""
-        return lines + newline
+            settled += self._line + "\n"
+            self._line = ""
+        return settled
 
     def preview(self, height: int) -> list[str]:
         return last_rows(self._line, terminal_size(self._console.out)[0], height) or super().preview(height)

@@ -12,6 +12,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from aia.base.errors import describe
+from aia.spec.extensions import Directive
 from aia.spec.services import Completions
 
 if TYPE_CHECKING:
@@ -38,10 +39,17 @@ class ChatCompleter(Completer):
             yield from _matching(word, ((f"@{m.name.lower()}", m.model) for m in session.crew))
             for path in _paths(word[1:].replace("\\ ", " "), complete_event):
                 yield Completion(path.text.replace(" ", "\\ "), display=path.display)
-        elif directive and directive.complete:
-            yield from _matching(word.rpartition(",")[2], self._offered(partial(directive.complete, session)))
+        elif directive and (sources := self._argument_sources(directive, word)):
+            for words in sources:
+                yield from _matching(word.rpartition(",")[2], self._offered(partial(words, session)))
         elif word or (directive and "FILE" in directive.usage):
             yield from _paths(word, complete_event)
+
+    def _argument_sources(self, directive: Directive, word: str) -> list[Callable[[Session], Iterable[str]]]:
+        sources = [directive.complete]
+        if word and ("MODEL" in directive.usage or "--models" in directive.usage):
+            sources.append(self._session.settings.declared["models"].complete)
+        return [source for source in sources if source]
 
     def _offered(self, words: Callable[[], Iterable[str]]) -> list[tuple[str, str]]:
         try:

@@ -101,7 +101,8 @@ class Console(Screen):
         from aia.terminal.markdown import MarkdownStream
 
         document = MarkdownStream(self.out_width, color=has_colour())
-        self._print(self.out, document.feed(printable(self.redact(text))) + document.close())
+        drawn = document.feed(printable(self.redact(text))) + document.close()
+        self._print(self.out, f"\n{drawn}" if text.startswith("\n") else drawn)
 
     def answer(self, label: str = "") -> AnswerStream:
         kind = (RenderedAnswer if self.markdown else PlainAnswer) if self.out_is_terminal else PipedAnswer
@@ -165,7 +166,8 @@ class Console(Screen):
                         loans.enter_context(getattr(self, part).released())
                 yield
         finally:
-            held, self._held = self._held, None
+            held = self._held
+            self._held = None
             for stream, text in held:
                 self._print(stream, text)
             self.refresh()
@@ -313,20 +315,17 @@ class Console(Screen):
         if not self._live or not self.terminal:
             return []
         width, height = terminal_size(self.terminal)
-        self._live.headroom = 0
         rows = self._answer.preview(max(1, height // 2)) if self._answer else []
         if any(activity.ended is None for activity in self._activities):
             self.refresh()
             if not self._piping:
-                rows += self._work_rows(self._live, width, max(1, height - len(rows) - 2))
+                rows += self._work_rows(width, max(1, height - len(rows) - 2))
         if "keyboard" in vars(self) and (typed := self.keyboard.typed_ahead):
             rows.append(styled("> ", "notice") + last_rows(printable(typed), width - 2, 1)[0])
         return rows[-height:]
 
-    def _work_rows(self, live: LiveRows, width: int, height: int) -> list[str]:
+    def _work_rows(self, width: int, height: int) -> list[str]:
         shown = [activity for activity in self._activities if not activity.hidden]
-        if any(activity.pieces and activity.ended is None for activity in shown):
-            rows = self._panes.rows(shown, width, height)
-            live.headroom = self._panes.headroom
-            return ["", *rows]
+        if any(activity.pieces and (activity.ended is None or activity.is_draft) for activity in shown):
+            return ["", *self._panes.rows(shown, width, height)]
         return activity_rows(shown, width, height, self.redact)

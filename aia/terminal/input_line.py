@@ -41,7 +41,8 @@ class _Recent(History):
         self._entries: list[str] = []
 
     def replace(self, entries: list[str]) -> None:
-        self._entries, self._loaded = entries, False
+        self._entries = entries
+        self._loaded = False
 
     def load_history_strings(self) -> list[str]:
         return self._entries[::-1]
@@ -79,7 +80,8 @@ class InputLine:
 
     async def read(self) -> Line | None:
         """The next entry, or `None` if the user ends the chat."""
-        self._pastes, self._used = Pastes(), []
+        self._pastes = Pastes()
+        self._used = []
         self._recalled = dict(map(self._pastes.add_recalled, self._entries))
         self._recent.replace(list(self._recalled))
         try:

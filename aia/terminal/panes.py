@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import os
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from aia.base.text import printable
+from aia.kit.text import overwritten
 from aia.spec.screen import Activity, Screen
 from aia.terminal.activities import activity_rows, mark, seconds
 from aia.terminal.live import has_colour, last_rows, styled
@@ -78,14 +78,16 @@ class Pane:
             self._markdown.feed(printable(text))
             return [self._heading(), *self._markdown.pending(height - 1)]
         self._plain = (self._plain + text)[-_PLAIN_TAIL:]
-        lines = printable(self._redact(self._plain)).rstrip().split("\n")[-height:]
+        lines = printable(overwritten(self._redact(self._plain))).rstrip().split("\n")[-height:]
         rows = [row for line in lines for row in last_rows(line, self.width, height) or [""]]
         return [self._heading(), *rows[1 - height :]]
 
     def _heading(self) -> str:
         activity = self._activity
         figures = seconds(activity)
-        if activity.is_markdown and self._characters:  # a server counts the tokens only at the end
+        if activity.ended and activity.tokens:
+            figures += f" · {activity.tokens:,} tokens"
+        elif activity.is_markdown and self._characters:  # a server counts the tokens only at the end
             figures += f" · ~{math.ceil(self._characters / _CHARACTERS_PER_TOKEN):,} tokens"
         room = self.width - len(figures) - 3
         label = activity.label
@@ -110,15 +112,12 @@ class Pane:
 
 class Panes:
     def __init__(self, screen: Screen) -> None:
-        self.headroom = 0
-        """The rows that should stand above the panes. See `_folds`."""
         self._screen = screen
         self._panes: dict[Activity, Pane] = {}
 
     def rows(self, activities: Sequence[Activity], width: int, height: int) -> list[str]:
         """Panes for the work that writes, and under them a line for each of the rest."""
-        # A robot that has yet to speak keeps its place, so that the others do not jump when it starts.
-        wanting = [each for each in activities if each.ended is None and (each.pieces or each.is_markdown)]
+        wanting = self._wanting(activities)
         grid = lay_out(len(wanting), len(activities) - len(wanting), width, height)
         chosen = set(sorted(wanting, key=lambda each: not each.pieces)[: grid.panes])
         self._panes = {each: self._pane(each, grid.width) for each in wanting if each in chosen}
@@ -126,10 +125,19 @@ class Panes:
         rows = []
         for first in range(0, len(drawn), grid.columns):
             rows += _side_by_side(drawn[first : first + grid.columns], grid.width)
-        if "TMUX" in os.environ:  # other terminals first use up the empty rows below
-            self.headroom = math.ceil(grid.panes / grid.columns) * grid.height * (_folds(width) - 1)
         rest = [each for each in activities if each not in chosen]
         return rows + activity_rows(rest, width, max(1, height - len(rows)), self._screen.redact)
+
+    def _wanting(self, activities: Sequence[Activity]) -> list[Activity]:
+        """The work that should have a pane if there is room."""
+        running = [each for each in activities if each.ended is None]
+        # A robot that has yet to speak keeps its place, so that the others do not jump when it starts.
+        robots_write = any(each.is_markdown and each.pieces for each in activities)
+        wanting = {each for each in running if each.pieces or (each.is_markdown and robots_write)}
+        # A finished draft stays to be read, until other work needs its place.
+        finished = [each for each in self._panes if each.ended and each.is_draft and each in activities]
+        wanting.update(finished[: max(len(self._panes) - len(wanting), 0)])
+        return [each for each in activities if each in wanting]
 
     def _pane(self, activity: Activity, width: int) -> Pane:
         pane = self._panes.get(activity)

@@ -61,3 +61,7 @@ def test_ctrl_c_stops_the_command_and_keeps_its_output(terminal, server):
     assert server.requests[0].prompt.endswith("It was stopped. Its output:\nbegun")
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("pid").read_text()), 0)
+
+
+def test_a_line_that_is_redrawn_shows_once(chat):
+    assert chat.type(r"!printf '10%%\r100%%\r\n'").startswith("100%\n")

@@ -5,9 +5,12 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.document import Document
 
 from aia import config_dir
 from aia.terminal.bursts import BurstReader
+from aia.terminal.completion import ChatCompleter
 from support.terminal import PROMPT
 
 CTRL_C, F2 = "\x03", "\x1bOQ"
@@ -156,3 +159,31 @@ def test_tab_completes_models_paths_after_an_at_sign_and_a_plugins_words(termina
         screen.until(lambda text, completed=completed: text.endswith(completed))
     screen.send("\r")
     assert screen.finish() == 0
+
+
+@pytest.mark.parametrize(
+    "start", ["/model ", "/compare why? --models gpt-4o,", "/add critic ", "/spawn dba "]
+)
+def test_tab_completes_a_model_wherever_one_is_taken(chat, start):
+    chat.start()
+    found = ChatCompleter(chat.session).get_completions(Document(f"{start}claude-haiku-4"), CompleteEvent())
+    assert "claude-haiku-4-5" in [completion.text for completion in found]
+
+
+@pytest.mark.parametrize(
+    ("keys", "then"),
+    [("hello\r", "AI:\nOK"), (bracketed("a\rb") + "\r", "AI:\nOK"), (CTRL_C, "ended."), ("\x04", "ended.")],
+)
+def test_keys_pressed_while_the_line_editor_loads_count(terminal, server, keys, then):
+    Path("sitecustomize.py").write_text(
+        "import os, sys, time\n"
+        "class Slow:\n"
+        "    def find_spec(self, name, *_):\n"
+        "        while name == 'prompt_toolkit.buffer' and not os.path.exists('go'): time.sleep(0.01)\n"
+        "sys.meta_path.insert(0, Slow())\n"
+    )
+    screen = terminal("--chat", env={"PYTHONPATH": os.getcwd()})
+    screen.ready()
+    screen.send(keys)
+    Path("go").touch()
+    screen.until(then)

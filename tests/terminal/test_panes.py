@@ -27,15 +27,16 @@ CTRL_C = "\x03"
 class HeldCrew:
     """Each robot writes its whole answer, and ends it only when told."""
 
-    def __init__(self, server, size):
+    def __init__(self, server, size, lines_end="\n"):
+        self._lines_end = lines_end
         self.models = ",".join(f"openai/m{place}" for place in range(size))
         self.words = Counter(f"m{place}w{line}." for place in range(size) for line in range(LINES))
         self.may_end = threading.Event()
         server.default = lambda request: Reply(events=self._events(request))
 
     def _events(self, request):
-        text = "\n".join(f"日本語の文 🎉 {'and so on ' * 3}{request.model}w{line}." for line in range(LINES))
-        for event in openai_events(Reply(text, chunk=100), request):
+        lines = (f"日本語の文 🎉 {'and so on ' * 3}{request.model}w{line}." for line in range(LINES))
+        for event in openai_events(Reply(self._lines_end.join(lines), chunk=100), request):
             if '"stop"' in event:
                 self.may_end.wait(60)
             yield event
@@ -108,6 +109,31 @@ def test_a_commands_output_has_no_keys_or_control_codes():
     assert Panes(screen).rows([activity], 60, 20)[1:] == ["**one**", "␛[2J[secret]"]
 
 
+def robot_at_work(name, text=""):
+    activity = Activity(name)
+    activity.is_markdown = activity.is_draft = True
+    if text:
+        activity.write(text)
+    return activity
+
+
+def test_a_command_has_the_whole_width_and_redraws_its_line():
+    command = Activity("make")
+    command.write("built\r\n10%\r50%\r")
+    rows = Panes(Screen()).rows([robot_at_work("Tobor"), command], 120, 20)
+    assert rows[1:3] == ["built", "50%"] and "Tobor" in rows[3]
+
+
+def test_a_finished_draft_stays_until_its_place_is_needed():
+    panes = Panes(Screen())
+    work = [robot_at_work("Tobor", "first"), robot_at_work("Zen", "second")]
+    panes.rows(work, 120, 20)
+    work[0].ended = time.monotonic()
+    assert "first" in panes.rows(work, 120, 20)[1]
+    work.append(robot_at_work("Jade", "third"))
+    assert "first" not in "".join(panes.rows(work, 120, 20))
+
+
 @given(
     st.lists(st.text("ab 日🎉\n\t*`|#->", max_size=200), max_size=15),
     st.integers(24, 220),
@@ -163,6 +189,17 @@ def test_a_resize_leaves_no_pane_behind(tmux, server, columns, resized, robots):
     tmux.until(lambda text: ("│" in text) != ("│" in before))
     crew.may_end.set()
     assert words_in(tmux.until(lambda text: PROMPT in text)) == crew.words
+
+
+@pytest.mark.parametrize(("columns", "resized"), [(200, 60), (120, 30)])
+def test_a_resize_leaves_no_unfinished_paragraph_behind(tmux, server, columns, resized):
+    crew = HeldCrew(server, 1, lines_end=" ")
+    command = f"{AIA} -m {crew.models} 'go on'; echo Ended; cat"
+    tmux("new-session", "-d", "-x", columns, "-y", 40, command)
+    tmux.until(last_words)
+    tmux("resize-window", "-x", resized)
+    crew.may_end.set()
+    assert words_in(tmux.until(lambda text: "Ended" in text)) == crew.words
 
 
 def test_an_answer_on_a_cleared_screen_is_in_the_scrollback_once(tmux, server):

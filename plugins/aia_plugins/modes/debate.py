@@ -64,7 +64,7 @@ async def debate(turn: Turn) -> None:
         if ending:
             break
     ending = ending or f"No agreement after {MOST_ROUNDS} rounds."
-    turn.show("\n".join(f"  {line}" for line in ending.split("\n")))
+    turn.show("\n" + "\n".join(f"  {line}" for line in ending.split("\n")))
     # The chief concludes, unless it has just failed and another has not.
     concluder = next((robot for robot in turn.crew if robot.name in whole), turn.chief)
     await _conclude(turn, concluder, positions, ending)
@@ -75,7 +75,6 @@ async def _round(turn: Turn, number: int, positions: dict[str, str]) -> dict[str
     names = [robot.name for robot in turn.crew]
 
     async def speak(robot: Robot) -> str:
-        turn.show(f"  Round {number}: {robot.name}...")
         brief = (RESPOND if positions else OPEN).format(
             name=robot.name,
             others=", ".join(name for name in names if name != robot.name),
@@ -86,6 +85,8 @@ async def _round(turn: Turn, number: int, positions: dict[str, str]) -> dict[str
         )
         return await robot.ask(brief)
 
+    gap = "\n" if positions else ""
+    turn.show(gap + "\n".join(f"  Round {number}: {name}..." for name in names))
     outcomes = await turn.settle(map(speak, turn.crew))
     turn.carry_on(names, outcomes)
     title = f"### Round {number}\n"

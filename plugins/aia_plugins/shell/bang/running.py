@@ -8,7 +8,7 @@ import signal
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from contextlib import suppress
 
-from aia import AiaError, Material, Session, shorten, user_shell
+from aia import AiaError, Material, Session, overwritten, shorten, user_shell
 
 
 class _Output:
@@ -34,7 +34,7 @@ class _Output:
 
     def _show_to(self, end: int) -> None:
         if lines := self._data[self._shown : end]:
-            self._session.show(lines.decode(errors="replace").removesuffix("\n"))
+            self._session.show(overwritten(lines.decode(errors="replace")).removesuffix("\n"))
         self._shown = end
 
 
