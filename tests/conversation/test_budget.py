@@ -199,8 +199,9 @@ def test_a_pdf_is_judged_by_its_pages(chat, pages, requests):
     assert len(chat.requests) == requests
 
 
-def test_a_web_search_is_refused_since_nothing_bounds_its_cost(chat):
-    result = chat.command("-m", "claude-sonnet-4-5", "--max-cost", "5", "--web-search", "look it up")
+@pytest.mark.parametrize("flag", ["--web-search", "--option=n=5", "--option=service_tier=priority"])
+def test_a_request_whose_cost_has_no_bound_is_refused(chat, flag):
+    result = chat.command("-m", "claude-sonnet-4-5", "--max-cost", "5", flag, "look it up")
     assert "--no-max-cost" in result.stderr
     assert not chat.requests
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from typing import NamedTuple
 
-from aia import Model, OverBudget, Refused, Request, RequestEnded, Session, total_price
+from aia import Model, OverBudget, Request, RequestEnded, Session, total_price
 
-from .estimate import Estimate, estimate
+from .estimate import Estimate, estimate, refuse_if_unbounded
 from .tokens import Counted, at_most, by_its_vendor
 
 _SHORTEST_ANSWER = 16  # some servers take no lower limit
@@ -19,7 +18,6 @@ _SHARES = 4
 _FASTEST_TOKENS_A_SECOND = 500
 _WORTH_COUNTING = 4000
 """Below so many tokens of input, the vendor's count would free too little to be worth the wait."""
-_ALWAYS_SEARCH = re.compile(r":online$|-search-|deep-research|\bsonar\b")
 
 
 class _Account:
@@ -104,13 +102,9 @@ class Hold(NamedTuple):
 
 async def admit(session: Session, request: Request, holds: dict[int, Hold]) -> Request:
     """The request, with its answer held to what the budget pays for. It may first wait for others to end."""
-    if request.extras.get("web_search") or _ALWAYS_SEARCH.search(request.model.id):
-        raise Refused(
-            f"--max-cost cannot be kept: nothing limits how much {request.model.name} reads in a web search. "
-            "Go without the search, or without a budget (--no-max-cost)."
-        )
     if not estimate(session, request, 1).dollars(1):
         return request
+    refuse_if_unbounded(request)
     if request.model in _account(session.root).unmetered:
         raise OverBudget(f"--max-cost cannot be kept: the server of {request.model.name} reports no usage.")
     accounts = _accounts(session)

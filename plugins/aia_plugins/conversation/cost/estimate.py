@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
-from aia import Request, Session, Usage, model_info, price
+from aia import Refused, Request, Session, Usage, model_info, price
 
 _LONGEST_ANSWER = 128_000
+_ALWAYS_SEARCH = re.compile(r":online$|-search-|deep-research|\bsonar\b")
+_COSTLY_OPTIONS = ("n", "best_of", "service_tier", "speed", "tools", "plugins", "web_search_options")
 
 
 class Estimate(NamedTuple):
@@ -42,3 +45,13 @@ def estimate(session: Session, request: Request, tokens: int) -> Estimate:
         rate=(with_answer - dearest(Usage(tokens))) / 1000,
         longest=request.sampling.get("max_tokens") or (info and info.max_output) or _LONGEST_ANSWER,
     )
+
+
+def refuse_if_unbounded(request: Request) -> None:
+    """Raises for a request that could cost more than any estimate."""
+    remedy = "Go without it, or without a budget (--no-max-cost)."
+    if request.extras.get("web_search") or _ALWAYS_SEARCH.search(request.model.id):
+        raise Refused(f"--max-cost cannot be kept: nothing limits how much a web search reads. {remedy}")
+    for name, value in request.extras.get("options", {}).items():
+        if name.partition(".")[0] in _COSTLY_OPTIONS and value not in ("flex", "default"):
+            raise Refused(f"--max-cost cannot be kept: the option {name} can raise the price. {remedy}")
