@@ -160,7 +160,7 @@ async def destination(session: Session, outer: Model) -> dict[str, Any]:
     if not endpoints:
         return {"model": outer.id}
     endpoint = await endpoints.endpoint(session, model)
-    where: dict[str, Any] = {"extra_headers": dict(endpoint.headers)} if endpoint.headers else {}
+    where: dict[str, Any] = {"headers": dict(endpoint.headers)} if endpoint.headers else {}
     if not endpoints.is_custom(session, model):
         return where | {"model": f"{model.vendor}/{model.id}", "api_key": endpoint.key or None}
     # Given no key, litellm would send OpenAI's to this other server.
