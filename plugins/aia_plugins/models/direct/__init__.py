@@ -14,6 +14,7 @@ from aia import (
     Model,
     Provider,
     Request,
+    Service,
     Session,
     hookimpl,
     in_thread,
@@ -91,6 +92,20 @@ def default_model(session: Session) -> str | None:
     from .ollama_default import default_model
 
     return default_model(session)
+
+
+async def count_tokens(session: Session, request: Request) -> int | None:
+    """The input of a request as its vendor counts it, if that can be asked."""
+    if request.model.vendor not in ("openai", "anthropic"):
+        return None
+    from .counting import count
+
+    return await count(session, request, await endpoint(session, request.model))
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service("tokens.count", count_tokens)]
 
 
 @hookimpl

@@ -37,7 +37,7 @@ PATHS = {"openai": "/chat/completions", "responses": "/responses", "anthropic": 
 async def stream(session: Session, request: Request, place: Endpoint, protocol: str) -> AsyncGenerator[Chunk]:
     """The reply's chunks. What the server refuses is left out, if the request can do without it."""
     model = request.model
-    headers = _headers(place, protocol)
+    headers = headers_for(place, protocol)
     profile = model_profile(session, model)
     if model.vendor == "ollama" and protocol == "openai":
         from . import ollama
@@ -144,7 +144,7 @@ def _exchange(fitting: Fitting, protocol: str) -> ChatCompletions | Messages | R
     return ChatCompletions(fitting.request)
 
 
-def _headers(place: Endpoint, protocol: str) -> dict[str, str]:
+def headers_for(place: Endpoint, protocol: str) -> dict[str, str]:
     headers = {"user-agent": f"aia/{VERSION}", "accept": "text/event-stream"}
     if protocol == "anthropic":
         headers["anthropic-version"] = "2023-06-01"
