@@ -53,7 +53,7 @@ async def message_from(session: Session, line: Line) -> Outgoing | None:
         return await _expanded(session, line)
     directive, args = found
     mode = session.registry.modes.get(directive.name)
-    if args and mode and session.registry.arms(directive) and not mode.usage:
+    if args and mode and session.registry.arms(directive) and not (mode.usage and mode.is_args(args)):
         message = await _expanded(session, _after_first_word(line))
         return message and message._replace(mode=mode)
     if args and directive.bare:

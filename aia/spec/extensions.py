@@ -52,6 +52,8 @@ class Mode(NamedTuple):
     """Off for a mode that only claims: it then has no directive or `--mode` name."""
     changes_files: bool = False
     """Set it if it writes files or runs commands by itself. Other programs are then not offered it."""
+    is_args: Callable[[str], bool] = bool
+    """With a `usage`: whether words after its directive are arguments, and not its message."""
 
 
 class Listener(NamedTuple):

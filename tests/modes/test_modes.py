@@ -76,13 +76,18 @@ def test_verify_sets_temperatures_apart_within_what_providers_take(chat, set_to,
     assert [request.sampling.get("temperature") for request in chat.requests] == [*expected, set_to]
 
 
-@pytest.mark.parametrize("args", ["3", "-1", "nan", "is fork safe?"])
+@pytest.mark.parametrize("args", ["3", "-1", "0,4", "0.4 is fork safe?"])
 def test_a_bad_gap_is_refused_typed_or_as_an_option(chat, args):
     assert "Usage: /verify [N]" in chat.type(f"/verify {args}")
     assert chat.session.armed is None
     chat.start(mode=f"verify {args}")
     assert "Usage: /verify [N]" in chat.type("Why?")
     assert not chat.requests
+
+
+def test_a_question_after_verify_is_its_message(chat):
+    chat.type("/verify is fork safe?")
+    assert len(chat.requests) == 3 and chat.session.transcript[0].text == "is fork safe?"
 
 
 def test_decompose_runs_its_parts_at_once_and_prints_their_times(chat):

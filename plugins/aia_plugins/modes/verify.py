@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import cycle, islice
 
 from aia import AiaError, Member, Mode, Robot, Session, Setting, Turn, hookimpl, tagged
@@ -57,6 +58,10 @@ def _as(turn: Turn, member: Member, name: str, instructions: str = "") -> Robot:
     return turn.robot(Member(name, member.model, member.role, instructions))
 
 
+def _starts_with_number(words: str) -> bool:
+    return re.fullmatch(r"[-+]?[\d.,]+", words.split()[0]) is not None
+
+
 def _gap(args: str) -> float:
     try:
         return float(Setting("gap", float, None, "", minimum=0, maximum=2).convert(args))
@@ -82,4 +87,6 @@ def arm(session: Session, args: str) -> str:
 @hookimpl
 def aia_modes() -> list[Mode]:
     help = "Get two independent answers, then a reconciled one; N sets their temperatures apart"
-    return [Mode("verify", help, verify, usage="[N]", title="Verification", arm=arm)]
+    return [
+        Mode("verify", help, verify, usage="[N]", title="Verification", arm=arm, is_args=_starts_with_number)
+    ]
