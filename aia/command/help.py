@@ -14,60 +14,101 @@ from aia.spec.options import Action, Setting
 _OPENING = """\
 Usage: aia [FLAGS] [MESSAGE | PROMPT_ID] [FILES]...
 
-Ask one model, or a crew of them.
+Ask one model, or a crew of them. With no arguments, start a chat."""
 
-  aia "why is the sky blue?"             one answer
-  git diff | aia "review this"           with piped text
-  aia -m gpt,sonnet "tabs or spaces?"    from two models
-  aia PROMPT_ID FILES...                 with a prompt file
-  aia --chat                             a conversation; /help lists its directives"""
+_EXAMPLES = {
+    'git diff | aia "review this"': "Ask one model, with piped text",
+    'aia -m gpt,sonnet "tabs or spaces?"': "Watch two answer side by side",
+    'aia -m gpt,sonnet --mode debate "SQL or not?"': "Have them argue, then conclude",
+    'aia -w -m gpt,sonnet --mode "compete pytest" "fix it"': "Keep the fix that passes",
+    'aia --docs ~/notes "what did we decide?"': "Answer from your own files",
+    'aia --eval quiz.csv --arm "-m gpt" --arm "-m sonnet"': "Measure which is better",
+    "aia --serve": "Offer crews to your editor",
+}
+_CLOSING = "In a chat, /help lists the directives.\nTo read this from the top: aia --help | less"
 
-_GENERAL = "General"
+_MODES = "Modes, for --mode NAME"
+# Each flag by its last name, the most used first. One that is not here follows its plugin's subject.
+_SUBJECTS = {
+    "Everyday": "--model --mode --chat --continue --workspace --docs --execute --output --help",
+    _MODES: "",
+    "Crews, roles and skills": """--consensus --role --skills --system-prompt --list-roles --list-skills
+        --skills-dir""",
+    "Models": """--set-key --available-models --list-providers --provider --effort --thinking --web-search
+        --temperature --max-tokens --top-p --frequency-penalty --presence-penalty --option""",
+    "Saved chats": "--resume --show --list-sessions --delete-session --save --history-file",
+    "Cost": "--cost --tokens --max-cost --usage",
+    "Documents": "--search --forget-index --raw-html",
+    "Prompts": """--fuzzy --list-prompts --param --next --pipeline --track-pipeline --as-prompt --prompts-dir
+        --erb""",
+    "Tools": """--tools --list-tools --allowed-tools --rejected-tools --mcp --mcp-list --mcp-login --mcp-use
+        --mcp-skip --no-mcp --concurrent-auto""",
+    "What may run": "--tool-approval --allow --sandbox --shell --allow-python-eval --allow-ruby-eval",
+    "Output": "--json --schema --extract --append --markdown --files-dir --speak --voice --speak-command",
+    "Scripts, batches and servers": "--script --each --eval --serve --serve-mcp",
+    "Plugins": "--list-plugins --install --uninstall --new-plugin",
+    "Setup and trouble": "--config-file --dump --completion --verbose --log-to --debug --version",
+}
 _FLAG_COLUMN = 34
 _WIDEST = 110
 
 Row = tuple[str, str]
+Option = Setting | Action
 
 
-def help_text(session: Session, own: Sequence[Setting | Action]) -> str:
-    modes = [mode for mode in session.registry.modes.values() if mode.listed]
-    sections = {"Modes, for --mode NAME": [(f"{mode.name} {mode.usage}", mode.help) for mode in modes]}
-    sections |= rows_by_subject(session, own)
+def help_text(session: Session, own: Sequence[Option]) -> str:
     width = min(max(shutil.get_terminal_size().columns, 60), _WIDEST)
-    parts = ["\n".join([f"{title}:", *_lines(rows, width)]) for title, rows in sections.items() if rows]
-    return "\n\n".join([_OPENING, *parts])
+    sections = rows_by_subject(session, own)
+    modes = [mode for mode in session.registry.modes.values() if mode.listed]
+    sections[_MODES] = [(f"{mode.name} {mode.usage}", mode.help) for mode in modes]
+    parts = [_OPENING, "\n".join(_example_lines(width))]
+    for title, rows in sections.items():
+        if rows:
+            parts.append("\n".join([f"{title}:", *_lines(rows, width)]))
+    return "\n\n".join([*parts, _CLOSING])
 
 
-def rows_by_subject(session: Session, own: Sequence[Setting | Action]) -> dict[str, list[Row]]:
-    """Each flag with its help, under its plugin's subject. An action's own options follow it, indented."""
+def rows_by_subject(session: Session, own: Sequence[Option]) -> dict[str, list[Row]]:
+    """Each flag with its help, in the order of `--help`. An action's own options follow it, indented."""
     registry = session.registry
-    subjects = {
-        id(item): _subject(plugin) for plugin in registry.plugins for item in registry.added_by(plugin)
-    }
-    sections: dict[str, list[Row]] = {}
-    items: list[Setting | Action] = [*general_settings(session), *registry.all(Action), *own]
-    for item in items:
-        subject = subjects.get(id(item)) or _kernel_subject(item)
+    plugins = {id(item): plugin for plugin in registry.plugins for item in registry.added_by(plugin)}
+    subjects = {flag: subject for subject, flags in _SUBJECTS.items() for flag in flags.split()}
+    places = {flag: place for place, flag in enumerate(subjects)}
+    sections: dict[str, list[Row]] = {subject: [] for subject in _SUBJECTS}
+    items: list[Option] = [*general_settings(session), *registry.all(Action), *own]
+    for item in sorted(items, key=lambda item: places.get(_name(item), len(places))):
+        subject = subjects.get(_name(item)) or _subject(plugins.get(id(item)))
         rows = sections.setdefault(subject, [])
         rows += _rows(item)
         for option in item.options if isinstance(item, Action) else ():
             rows += [(f"  {flags}", help) for flags, help in _rows(option)]
-    return dict(sorted(sections.items(), key=lambda section: (section[0] != _GENERAL, section[0])))
+    return sections
 
 
-def _subject(plugin: Plugin) -> str:
+def _subject(plugin: Plugin | None) -> str:
     """A built-in's group, or else the plugin's own name."""
+    if plugin is None:
+        return "Other"
     if plugin.source.origin == "built-in":
         return plugin.source.package.split(".")[1].capitalize()
     return f"Plugin {plugin.name}"
 
 
-def _kernel_subject(item: Setting | Action) -> str:
-    section = item.key.partition(".")[0] if isinstance(item, Setting) else ""
-    return {"llm": "Models", "prompts": "Prompts", "output": "Output"}.get(section, _GENERAL)
+def _name(item: Option) -> str:
+    if item.flags:
+        return item.flags[-1]
+    return item.negation if isinstance(item, Setting) else ""
 
 
-def _rows(item: Setting | Action) -> Iterator[Row]:
+def _example_lines(width: int) -> Iterator[str]:
+    """Each command with what it does, beside it if all have room, and otherwise above it."""
+    column = max(map(len, _EXAMPLES))
+    beside = column + max(map(len, _EXAMPLES.values())) + 6 <= width
+    for command, meaning in _EXAMPLES.items():
+        yield f"  {command:{column}}  # {meaning}" if beside else f"  # {meaning}\n  {command}"
+
+
+def _rows(item: Option) -> Iterator[Row]:
     negation = item.negation if isinstance(item, Setting) else ""
     if not item.flags:
         if negation:
@@ -79,7 +120,9 @@ def _rows(item: Setting | Action) -> Iterator[Row]:
         flags += f" {item.metavar or choices or 'TEXT'}"
     if isinstance(item, Action) and item.arguments:
         flags += f" {item.arguments}"
-    yield (f"{flags} / {negation}" if negation else flags), item.help
+    if negation:
+        flags += f" / {negation}"
+    yield flags, item.help
 
 
 def _lines(rows: Sequence[Row], width: int) -> Iterator[str]:

@@ -93,11 +93,11 @@ def test_a_copy_overrides_a_built_in_until_it_is_removed(chat):
     source = (Path(aia_plugins.__file__).parent / "chat/help.py").read_text()
     chat.start()
     path = chat.drop_in("help", "broken(")
-    assert "Directives:" in chat.type("/help")
-    chat.drop_in("help", source.replace("Directives:", "Mine:"))
+    assert "Everyday:" in chat.type("/help")
+    chat.drop_in("help", source.replace("Everyday", "Mine"))
     assert "Mine:" in chat.type("/help")
     path.unlink()
-    assert "Directives:" in chat.type("/help")
+    assert "Everyday:" in chat.type("/help")
 
 
 def test_every_built_in_works_as_a_copy(chat):

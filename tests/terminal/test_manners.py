@@ -95,7 +95,7 @@ def test_a_paste_that_waits_behind_a_question_is_kept(terminal, server, write):
 
 
 def test_help_wraps_inside_its_column(terminal, server):
-    listing = terminal("--chat", columns=80).enter("/help").partition("Directives:\n")[2].partition("\n\n")[0]
+    listing = terminal("--chat", columns=80).enter("/help").partition("Everyday:\n")[2].partition("\n\n")[0]
     assert all(line.startswith(("  /", " " * 20)) for line in listing.splitlines()) and "\n    " in listing
 
 
