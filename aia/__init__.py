@@ -36,6 +36,7 @@ from aia.kit.isolation import isolated
 from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.opening import read_opening
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
+from aia.kit.processes import process_group
 from aia.kit.profiles import Profile, model_profile
 from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
@@ -250,6 +251,7 @@ __all__ = [
     "paused",
     "price",
     "printable",
+    "process_group",
     "prompts_dir",
     "proxy_for",
     "read_only",

@@ -15,7 +15,7 @@ MODES = {
     "/verify": (("-m", GPT), "/verify", 2, "Finding"),
     "--consensus": ((*CREW, "--consensus"), "", 2, "(consensus)"),
     "/decompose": (("-m", GPT), "/decompose", 3, "Total flow"),
-    "/debate, 5 rounds": (CREW, "/debate", 5, "No agreement after 5"),
+    "/debate, 5 rounds and a conclusion": (CREW, "/debate", 6, "Conclusion"),
     "/spawn": (("-m", GPT), "/spawn", 2, "Finding"),
     "/delegate, 2 steps": (CREW, "/delegate", 3, "Step 2"),
     "/orchestrate, 5 layers and 20 files": (UNASKED, "/orchestrate", 5, "Build complete"),

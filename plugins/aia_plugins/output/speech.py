@@ -5,11 +5,20 @@ from __future__ import annotations
 import asyncio
 import os
 import re
-import signal
 import sys
-from contextlib import suppress
 
-from aia import AiaError, Directive, Listener, Session, Setting, TurnEnded, code_blocks, hookimpl, shorten
+from aia import (
+    AiaError,
+    Directive,
+    Listener,
+    Session,
+    Setting,
+    TurnEnded,
+    code_blocks,
+    hookimpl,
+    process_group,
+    shorten,
+)
 
 
 def _words(line: str) -> list[str]:
@@ -30,30 +39,19 @@ async def speak(session: Session, text: str) -> None:
     program, *options = _words(line or ("say" if sys.platform == "darwin" else "espeak-ng"))
     # Both `say` and `espeak-ng` take what stands in double brackets for an instruction.
     words = re.sub(r"\[(?=\[)", "[ ", session.secrets.redact(text))
-    try:
-        process = await asyncio.create_subprocess_exec(
-            os.path.expanduser(program),
-            *options,
-            *(("-v", voice) if voice else ()),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.DEVNULL,
-            stderr=asyncio.subprocess.PIPE,
-            start_new_session=True,
-            cwd=session.settings.path("audio.speak_command", "."),
-        )
-    except OSError as error:
-        raise AiaError(
-            f"Cannot run the speak command {program}: {error.strerror}. Install it, or set --speak-command."
-        ) from None
-    try:
+    group = process_group(
+        [os.path.expanduser(program), *options, *(("-v", voice) if voice else ())],
+        f"the speak command {program}",
+        hint="Install it, or set --speak-command.",
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.PIPE,
+        cwd=session.settings.path("audio.speak_command", "."),
+    )
+    async with group as process:
         with session.screen.activity("Speaking") as activity:
             activity.show("Ctrl+C stops")
             _, errors = await process.communicate(words.encode(errors="replace") + b"\n")
-    except BaseException:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        await process.wait()
-        raise
     if process.returncode:
         cause = shorten(errors.decode(errors="replace"), 200) or f"status {process.returncode}"
         raise AiaError(f"The speak command {program} failed: {cause}")

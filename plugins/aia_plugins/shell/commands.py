@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import os
-import signal
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-from aia import AiaError, CommandRunner, Service, Session, decode, hookimpl, parallel, shorten
+from aia import AiaError, CommandRunner, Service, Session, decode, hookimpl, parallel, process_group, shorten
 
 
 class Commands:
@@ -18,13 +15,8 @@ class Commands:
         name = f"`{shorten(command if isinstance(command, str) else argv[0], 60)}`"
         pipe = asyncio.subprocess.PIPE
         place = {"env": options["env"], "cwd": options["cwd"]}
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *argv, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True, **place
-            )
-        except (OSError, ValueError) as error:
-            raise AiaError(f"Cannot run {name}: {getattr(error, 'strerror', error)}.") from None
-        output, errors = await _finished(session, process, options["input"], name)
+        async with process_group(argv, name, stdin=pipe, stdout=pipe, stderr=pipe, **place) as process:
+            output, errors = await _finished(session, process, options["input"], name)
         if process.returncode not in options["ok"]:
             cause = shorten(errors[-2000:].decode(errors="replace"), 400)
             raise AiaError(f"{name} failed with status {process.returncode}{': ' + cause if cause else '.'}")
@@ -34,7 +26,7 @@ class Commands:
 async def _finished(
     session: Session, process: asyncio.subprocess.Process, input: str, name: str
 ) -> list[bytes]:
-    """Its output and its errors. After any failure, its whole group is killed."""
+    """Its output and its errors."""
     assert process.stdin and process.stdout and process.stderr
     seconds = session.settings["limits.command_seconds"]
     try:
@@ -43,16 +35,10 @@ async def _finished(
             process.stdin.close()
             printed = await parallel(_drain(session, each, name) for each in (process.stdout, process.stderr))
             await process.wait()
-    except BaseException as error:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        with suppress(TimeoutError):  # a child that left the group may hold the pipes open
-            await asyncio.wait_for(process.communicate(), 0.1)
-        if isinstance(error, TimeoutError):
-            raise AiaError(
-                f"{name} did not end within {seconds:g} s (the setting limits.command_seconds)."
-            ) from None
-        raise
+    except TimeoutError:
+        raise AiaError(
+            f"{name} did not end within {seconds:g} s (the setting limits.command_seconds)."
+        ) from None
     return printed
 
 

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import os
-import signal
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
-from contextlib import suppress
 
-from aia import AiaError, Material, Session, overwritten, shorten, user_shell
+from aia import Material, Session, overwritten, process_group, shorten, user_shell
 
 
 class _Output:
@@ -50,24 +47,14 @@ async def run(session: Session, command: str) -> None:
 
 
 async def _run_to_the_end(session: Session, command: str, output: _Output) -> int:
-    try:
-        process = await asyncio.create_subprocess_exec(
-            user_shell(), "-c", command, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
-        )
-    except (OSError, ValueError) as error:
-        raise AiaError(f"Cannot run {user_shell()}: {getattr(error, 'strerror', error)}.") from None
-    assert process.stdout
-    try:
+    shell = user_shell()
+    group = process_group([shell, "-c", command], shell, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
+    async with group as process:
+        assert process.stdout
         with session.screen.activity(shorten(command, 40)):
             while chunk := await process.stdout.read(1 << 16):
                 output.add(chunk)
             return await process.wait()
-    except BaseException:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        with suppress(TimeoutError):  # a child that left the group may hold the pipe open
-            await asyncio.wait_for(process.communicate(), 0.1)
-        raise
 
 
 def _keep(session: Session, command: str, output: _Output, ending: str) -> None:

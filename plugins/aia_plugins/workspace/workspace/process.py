@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import os
-import signal
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from aia import AiaError, stop
+from aia import process_group, stop
 
 Ending = int | Literal["time", "flood"]
 """An exit status, or the limit at which it was stopped."""
@@ -57,34 +56,18 @@ async def execute(
     # With a pipe of asyncio's own, `wait` would last for as long as a child in the background held it open.
     reading, writing = os.pipe()
     with open(reading, "rb", 0) as source, open(writing, "wb", 0) as sink:
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *arguments,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=sink,
-                stderr=sink,
-                env=environment,
-                cwd=folder,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            raise AiaError(f"Cannot run {arguments[0]}: {getattr(error, 'strerror', error)}.") from None
-        sink.close()
-        pipe = None
-        try:
-            pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: output, source)
-            return await _ending(process, output, seconds)
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            try:
-                with suppress(TimeoutError):  # a child that left the group may hold the pipe open
-                    async with asyncio.timeout(0.15):
-                        await process.wait()
-                        await output.closed.wait()
-            finally:
-                if pipe:
-                    pipe.close()
+        pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: output, source)
+        streams: dict[str, Any] = {"stdin": asyncio.subprocess.DEVNULL, "stdout": sink, "stderr": sink}
+        group = process_group(
+            arguments, arguments[0], always_end=True, env=environment, cwd=folder, **streams
+        )
+        with closing(pipe):
+            async with group as process:
+                sink.close()
+                ending = await _ending(process, output, seconds)
+            with suppress(TimeoutError):  # a child that left the group may hold the pipe open
+                await asyncio.wait_for(output.closed.wait(), 0.15)
+    return ending
 
 
 async def _ending(process: asyncio.subprocess.Process, output: Output, seconds: float) -> Ending:
