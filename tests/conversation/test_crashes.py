@@ -18,10 +18,12 @@ QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": su
 
 
 def test_kill_9_at_50_random_moments_loses_no_finished_turn(server, chat):
-    chance, asking = random.Random(9), threading.Event()
+    chance = random.Random(9)
+    asking = threading.Event()
 
     def answer(request):
-        asking.set()
+        if request.prompt.endswith(f"turn {run % 3}"):  # so some turns finish, however slow the machine
+            asking.set()
         return f"answer to {request.prompt}"
 
     server.default = answer
