@@ -19,8 +19,8 @@ import mistralrs
 
 from aia import cache_dir
 
-from .widening import can_widen, widen
-
+RECIPE = 1
+"""Raise it when copies are made in another way, so that older ones are replaced."""
 WEIGHTS = (".safetensors", ".index.json", ".bin", ".pt", ".pth")
 TEXT_FILES = (".json", ".jinja", ".model", ".txt")
 
@@ -54,6 +54,8 @@ def in_8_bits(folder: Path, on_quantizing: Callable[[], None]) -> Any:
 
 
 def _quantize(folder: Path, target: Path) -> None:
+    from .widening import can_widen, widen
+
     target.mkdir(parents=True)
     with TemporaryDirectory(dir=target) as scratch:
         if can_widen(folder):
@@ -80,7 +82,7 @@ def _stamp(folder: Path) -> str:
     """A name that changes with the model's files and with the engine, whose format the copy has."""
     files = [file for file in sorted(folder.iterdir()) if file.name.endswith(WEIGHTS + TEXT_FILES)]
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return _digest([version("mistralrs"), stamps])
+    return _digest([RECIPE, version("mistralrs"), stamps])
 
 
 def _digest(value: object) -> str:
