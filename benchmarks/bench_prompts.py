@@ -41,7 +41,8 @@ def bench_prompt_file(bench: Bench) -> None:
 
 def bench_piped_input(bench: Bench) -> None:
     server = bench.serve(ANSWER)
-    aia = bench.aia(server)
+    # The search for an unlisted model maps 5 MB for a moment. As the empty run's peak, it would hide 1 MB.
+    aia = bench.aia(server, AIA_PLUGINS__DISABLED="catalogue")
 
     def piped(size: int) -> Cost:
         cost = review(aia, LINE * (size // len(LINE) + 1), UNLISTED)()

@@ -78,7 +78,8 @@ class Answering:
 
     async def _fit(self, transcript: Transcript, schema: Schema) -> None:
         """Gets data that fits the schema, after at most one repair."""
-        self._session.background(in_thread(structured.load_checker))
+        checker = structured.checker(self._session)
+        self._session.background(in_thread(checker.prepare))
         kind = self._kind
         self._kind = "draft"  # until it is checked
         self._stream = None
@@ -86,7 +87,7 @@ class Answering:
             draft: list[Message] = []
             await self._converse(transcript, draft, schema)
             try:
-                text = structured.checked(draft[-1].text, schema)
+                text = checker.checked(draft[-1].text, schema)
             except ValueError as error:
                 problem = str(error)
                 repair = f"That reply does not fit the schema: {problem}. Send the corrected JSON alone."

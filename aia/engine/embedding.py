@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,7 +12,7 @@ from aia.base.errors import AiaError, Incomplete
 from aia.base.text import printable
 from aia.engine.inputs import joined
 from aia.engine.robot import Schema
-from aia.engine.structured import checked, parsed
+from aia.engine.structured import checker
 from aia.engine.turn import Turn
 from aia.spec.messages import Attachment, Material
 from aia.spec.screen import AnswerStream, Screen, Style
@@ -47,7 +48,7 @@ def data_of(turn: Turn, schema: Schema) -> Any:
     """The data in the last whole answer. It is checked again, since nothing checks a mode's own `reply`."""
     whole = [answer for answer in turn.answers if not answer.error]
     try:
-        return parsed(checked(whole[-1].text, schema))
+        return json.loads(checker(turn.session).checked(whole[-1].text, schema))
     except ValueError as error:
         raise AiaError(f"The answer does not fit the schema: {error}") from None
 

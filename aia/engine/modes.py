@@ -119,8 +119,8 @@ async def _fit_to_schema(turn: Turn) -> None:
         return
     try:
         for answer in turn.outcome:
-            json.loads(answer.text)  # `checked` alone would accept JSON that has prose around it
-            structured.checked(answer.text, turn.schema)
+            json.loads(answer.text)  # `checked` alone would accept a code fence around it
+            structured.checker(turn.session).checked(answer.text, turn.schema)
     except ValueError:
         work = "\n\n".join(f"{answer.label}\n{answer.text}".strip() for answer in turn.outcome)
         brief = (

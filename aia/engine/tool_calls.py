@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aia.base.concurrency import parallel, resolve
 from aia.base.errors import AiaError, describe, did_you_mean
-from aia.engine.structured import parsed
 from aia.engine.toolbox import accepted_name, available_to
 from aia.spec.events import ToolEnded, ToolStarted
 from aia.spec.extensions import Guard
 from aia.spec.messages import Attachment, Material, Message, ToolCall
+from aia.spec.services import JsonChecker
 from aia.spec.tools import Tool, ToolUse
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ async def run_calls(robot: Robot, asking: Message, offered: Sequence[Tool], mess
                 for call in group:
                     await run(call)
     finally:
-        messages.append(asking._replace(tool_calls=tuple(map(_replayable, calls))))
+        messages.append(asking._replace(tool_calls=tuple(_replayable(session, call) for call in calls)))
         messages += [_as_message(robot, call, results[call.id]) for call in calls]
 
 
@@ -80,9 +80,10 @@ def _told_apart(calls: Sequence[ToolCall]) -> list[ToolCall]:
     return list(by_id.values())
 
 
-def _arguments(call: ToolCall) -> dict[str, Any]:
+def _arguments(session: Session, call: ToolCall) -> dict[str, Any]:
+    checker = session.service(JsonChecker)
     try:
-        arguments = parsed(call.arguments.strip() or "{}")
+        arguments = (checker.parsed if checker else json.loads)(call.arguments.strip() or "{}")
     except ValueError as error:
         raise AiaError(f"The arguments for {call.name} are not valid JSON: {error}.") from None
     if not isinstance(arguments, dict | None):
@@ -90,10 +91,10 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
     return arguments or {}
 
 
-def _replayable(call: ToolCall) -> ToolCall:
+def _replayable(session: Session, call: ToolCall) -> ToolCall:
     """The call as a history may hold it. Servers refuse a broken one, even their own model's."""
     try:
-        arguments = json.dumps(_arguments(call), ensure_ascii=False)
+        arguments = json.dumps(_arguments(session, call), ensure_ascii=False)
     except AiaError:
         arguments = "{}"
     return call._replace(name=accepted_name(call.name), arguments=arguments)
@@ -102,7 +103,7 @@ def _replayable(call: ToolCall) -> ToolCall:
 async def _permitted(session: Session, robot: str, call: ToolCall, tools: dict[str, Tool]) -> ToolUse:
     if call.name not in tools:
         raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, tools)}")
-    use = ToolUse(session, robot, tools[call.name], _arguments(call))
+    use = ToolUse(session, robot, tools[call.name], _arguments(session, call))
     if not use.tool.read_only:
         session.refuse_placeholder(call.arguments, f"{call.name} was not run: the call")
     for guard in session.registry.all(Guard):

@@ -149,3 +149,15 @@ class CommandRunner(Protocol):
     """Does the work of `Inputs.command`, and takes its arguments."""
 
     async def output(self, session: Session, command: str | Sequence[str], **options: Any) -> str: ...
+
+
+class JsonChecker(Protocol):
+    """Reads a model's JSON. It raises `ValueError` with what the model must know to mend it."""
+
+    def parsed(self, text: str) -> Any: ...
+
+    def prepare(self) -> None:
+        """Loads what `checked` needs. It runs in a thread while the model writes."""
+
+    def checked(self, reply: str, schema: Mapping[str, Any]) -> str:
+        """The reply's JSON, tidied, if it fits the schema."""

@@ -15,6 +15,7 @@ HEAVY_STANDARD_MODULES = {
     "http.client",
     "dataclasses",
     "ctypes",
+    "shutil",
     "email",
 }
 

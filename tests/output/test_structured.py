@@ -48,7 +48,7 @@ def test_a_crew_gives_one_value_each(chat, write):
 @pytest.mark.parametrize(
     ("text", "error"),
     [
-        ('{\n"type": "object",\noops}', "schema.json, line 3: broken JSON"),
+        ('{\n"type": "object",\noops}', "schema.json, line 3: broken JSON at 'oops}'"),
         ('{"type": "thing"}', r"no JSON Schema: at \$.type"),
         ("[]", "not an object"),
     ],
@@ -217,3 +217,9 @@ def test_a_yaml_schema_keeps_words_that_yaml_would_turn_into_values(chat, write)
     chat.command("--schema", "s.yml", "is it on?")
     expected = ["yes", "no", "007", "10:30", "2020-01-01", True, 7]
     assert chat.requests[0].schema["properties"] == {"on": {"enum": expected}}
+
+
+def test_with_no_checker_a_schema_is_refused_before_any_request(chat, write):
+    chat.start(plugins__disabled=["strict_json"], schema=write("any.json", "{}"))
+    assert "the plugin that checks them is not loaded" in chat.type("sum it")
+    assert not chat.requests

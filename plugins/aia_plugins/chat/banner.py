@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
 import textwrap
 from importlib.util import find_spec
@@ -40,6 +39,8 @@ def _libraries() -> str:
 
 
 async def draw(session: Session, _: ChatOpened) -> None:
+    import shutil
+
     crew = session.crew
     facts = {
         "Models": ", ".join(member.model for member in crew if member.position is not None),

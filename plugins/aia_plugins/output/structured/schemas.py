@@ -114,7 +114,11 @@ def _read_file(session: Session, path: Path) -> dict[str, Any]:
             raise SchemaError("it is not an object")
         validator_for(schema).check_schema(schema)
     except json.JSONDecodeError as error:
-        raise AiaError(f"{path}, line {error.lineno}: broken JSON: {error.msg}.") from None
+        place = f"at '{shorten(text[error.pos :], 20)}'" if text[error.pos :].strip() else "at its end"
+        raise AiaError(
+            f"{path}, line {error.lineno}: broken JSON {place}: {error.msg}. "
+            "JSON takes no comments, trailing commas or Markdown fences."
+        ) from None
     except SchemaError as error:
         raise AiaError(
             f"{path} is no JSON Schema: at {error.json_path}, {shorten(error.message, 200)}."
