@@ -85,6 +85,11 @@ def test_a_bad_gap_is_refused_typed_or_as_an_option(chat, args):
     assert not chat.requests
 
 
+def test_a_debates_entries_are_not_drafts_as_well(chat):
+    chat.type("/add_recruit critic", "/debate tabs or spaces?")
+    assert len(chat.session.last_turn.answers) == 5 and not chat.session.last_turn.drafts
+
+
 def test_a_question_after_verify_is_its_message(chat):
     chat.type("/verify is fork safe?")
     assert len(chat.requests) == 3 and chat.session.transcript[0].text == "is fork safe?"

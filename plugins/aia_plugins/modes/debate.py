@@ -87,8 +87,10 @@ async def _round(turn: Turn, number: int, positions: dict[str, str]) -> dict[str
 
     gap = "\n" if positions else ""
     turn.show(gap + "\n".join(f"  Round {number}: {name}..." for name in names))
+    earlier = len(turn.drafts)
     outcomes = await turn.settle(map(speak, turn.crew))
     turn.carry_on(names, outcomes)
+    del turn.drafts[earlier:]  # they become answers, and would be saved and exported twice
     title = f"### Round {number}\n"
     for robot, outcome in zip(turn.crew, outcomes, strict=True):
         text = outcome.value or f"[FAILED]\n\n{outcome.partial}".rstrip()
