@@ -22,7 +22,9 @@ _MODIFIED_KEYS = (
     re.compile(r"\x1b\[(?P<code>\d{1,6})(?:;(?P<modifiers>\d{1,3}))?u"),
     re.compile(r"\x1b\[27;(?P<modifiers>\d{1,3});(?P<code>\d{1,6})~"),
 )
-_SHIFT, _ALT, _CTRL = 1, 2, 4
+_SHIFT = 1
+_ALT = 2
+_CTRL = 4
 
 
 class BurstReader(PosixStdinReader):

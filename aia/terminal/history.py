@@ -34,7 +34,8 @@ def append(path: Path, line: Line) -> None:
         if not path.is_file():
             return
         os.fchmod(file.fileno(), 0o600)
-        data, row = file.read(), _format(line)
+        data = file.read()
+        row = _format(line)
         rows = _rows(data)
         if rows[-1:] == [row]:
             return

@@ -7,7 +7,8 @@ import re
 from aia.base.text import split_lines
 from aia.spec.messages import Line
 
-_SHOWN_LINES, _SHOWN_CHARACTERS = 10, 2000
+_SHOWN_LINES = 10
+_SHOWN_CHARACTERS = 2000
 _STAND_IN = re.compile(r"\[paste \d+: [\d,]+ lines?\]")
 
 
@@ -30,7 +31,8 @@ class Pastes:
 
     def add_recalled(self, line: Line) -> tuple[str, list[str]]:
         """An entry from the history as it goes on the line, and the pastes in that."""
-        text, used = line.text, []
+        text = line.text
+        used = []
         for start, end in reversed(line.pasted):
             used.append(self.add(text[start:end]))
             text = text[:start] + used[-1] + text[end:]
@@ -54,7 +56,8 @@ class Pastes:
             return Line(text, pasted=((0, len(text)),))
         pieces = sorted({*shown, *self._long}, key=len, reverse=True)
         parts = re.split(f"({'|'.join(map(re.escape, pieces))})", edited) if pieces else [edited]
-        text, spans = "", []
+        text = ""
+        spans = []
         for number, part in enumerate(parts):
             if number % 2:  # `split` puts what it matched between the rest
                 part = self._long.get(part, part)

@@ -51,7 +51,9 @@ class Document:
     def fork(self) -> Document:
         twin = copy(self)
         twin.rows = []
-        twin._paragraph, twin._table, twin._code = copy(self._paragraph), copy(self._table), copy(self._code)
+        twin._paragraph = copy(self._paragraph)
+        twin._table = copy(self._table)
+        twin._code = copy(self._code)
         return twin
 
     def resize(self, width: int) -> None:
@@ -153,7 +155,8 @@ class Document:
             self.close()
         if self._gap:
             self._draw_margin()
-        self._gap, self._started = False, True
+        self._gap = False
+        self._started = True
         self._verbatim = self._is_verbatim(line)
         if self._verbatim:
             self.rows.append(styled(line))
@@ -190,7 +193,8 @@ class Document:
         while self._room() > max(self._width // 2, 12):
             text = line.lstrip(" ")
             if _QUOTE.match(text):
-                container, line = Container(_QUOTE_BAR, _QUOTE_BAR), text[1:].removeprefix(" ")
+                container = Container(_QUOTE_BAR, _QUOTE_BAR)
+                line = text[1:].removeprefix(" ")
             elif (item := _ITEM.match(line)) and not _is_rule(text):
                 container = self._item(item)
                 line = " " * (len(item[2]) - 1) + line[item.end() :]

@@ -90,13 +90,15 @@ class Code:
         return self._release() + ([] if unfinished else [styled("─" * self._width, DIM)])
 
     def _release(self) -> list[Styled]:
-        lines, self._held = self._held, ()
+        lines = self._held
+        self._held = ()
         lexer = _lexer(self._language) if lines and self._color and self._language else None
         if lexer is None:
             return [styled(line) for line in lines]
         source = self._context + "\n".join(lines) + "\n"
         styles = _highlight(lexer, source)
-        rows, start = [], len(self._context)
+        rows = []
+        start = len(self._context)
         for line in lines:
             rows.append(Styled(line, styles[start : start + len(line)]))
             start += len(line) + 1

@@ -136,7 +136,8 @@ class _Spans:
 
     def _close(self, marks: str, end: int) -> str:
         """Pair the marks with the nearest openers of their kind, and return those left over."""
-        pieces, openers = self.pieces, self._openers
+        pieces = self.pieces
+        openers = self._openers
         for depth in range(len(openers) - 1, -1, -1):
             index, start = openers[depth]
             opening = pieces[index]
@@ -147,7 +148,8 @@ class _Spans:
             flag = STRIKE if marks[0] == "~" else (ITALIC, BOLD, BOLD | ITALIC)[used - 1]
             self.styles[index + 1 :] = [style | flag for style in self.styles[index + 1 :]]
             self.extents.append((start, end))
-            pieces[index], marks = opening[used:], marks[used:]
+            pieces[index] = opening[used:]
+            marks = marks[used:]
             del openers[depth + bool(pieces[index]) :]
             if not marks:
                 break

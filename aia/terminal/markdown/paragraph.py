@@ -39,7 +39,9 @@ class Paragraph:
     def extend(self, text: str) -> list[Styled]:
         """Continue the last line. Where the text is cut depends on the text alone, not on how it came."""
         self.last_line = ""
-        source, start, size = self._source + text, 0, window(self._width)
+        source = self._source + text
+        start = 0
+        size = window(self._width)
         rows: list[Styled] = []
         while len(source) - start > size:
             start += self._release(source[start : start + size], rows)
@@ -47,7 +49,8 @@ class Paragraph:
         return rows
 
     def take_last_line(self) -> str:
-        line, self.last_line = self.last_line, ""
+        line = self.last_line
+        self.last_line = ""
         self._source = self._source.removesuffix(line)
         return line
 

@@ -78,17 +78,20 @@ class MarkdownStream:
         if was_short and self._line.tell() > self._long:
             line = self._line.getvalue()
             if not self._document.needs_whole(line[: self._long]):
-                self._line, self._flowing = StringIO(), True
+                self._line = StringIO()
+                self._flowing = True
                 self._document.add(line[: self._long])
                 self._document.extend(line[self._long :])
 
     def _end_line(self) -> None:
         if not self._flowing:
             self._document.add(self._line.getvalue())
-        self._line, self._flowing = StringIO(), False
+        self._line = StringIO()
+        self._flowing = False
 
     def _take_rows(self) -> str:
-        rows, self._document.rows = self._document.rows, []
+        rows = self._document.rows
+        self._document.rows = []
         return "\n".join(self._paint(rows)) + "\n" if rows else ""
 
     def _paint(self, rows: list[Styled]) -> list[str]:

@@ -6,7 +6,12 @@ import re
 from functools import cache
 
 # A style is one byte: five flags and one of the terminal's own colours, which suit any background.
-PLAIN, BOLD, DIM, ITALIC, UNDERLINE, STRIKE = 0, 1, 2, 4, 8, 16
+PLAIN = 0
+BOLD = 1
+DIM = 2
+ITALIC = 4
+UNDERLINE = 8
+STRIKE = 16
 RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = (number << 5 for number in range(1, 7))
 FLAGS = 31
 
@@ -32,7 +37,9 @@ class Styled:
 
     def paint(self) -> str:
         """The text with ANSI codes. No style is left on at its end."""
-        text, parts, done = self.text, [], 0
+        text = self.text
+        parts = []
+        done = 0
         for run in _RUNS.finditer(self.styles):
             start, end = run.span()
             parts.append(f"{text[done:start]}{_ansi(run[1])}{text[start:end]}\x1b[0m")
@@ -96,7 +103,8 @@ def chop(row: Styled, width: int) -> list[Styled]:
             text += spaces or piece[0]
             styles += "\0" * len(spaces) or row.styles[piece.start() : piece.end()]
         row = Styled(text, styles)
-    rows, start = [], 0
+    rows = []
+    start = 0
     while (end := _fit(row.text, start, width)) < len(row.text):
         rows.append(row.cut(start, end))
         start = end
@@ -109,7 +117,8 @@ def wrap(content: Styled, width: int, *, whole_addresses: bool = False) -> list[
     With `whole_addresses`, a web address wider than a row is left for the terminal to fold, so that
     it can still be clicked and copied.
     """
-    rows, offset = [], 0
+    rows = []
+    offset = 0
     for line in content.text.split("\n"):
         start = 0
         while (full := _fit(line, start, width)) < len(line):

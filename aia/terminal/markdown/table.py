@@ -74,7 +74,8 @@ class Table:
         return [] if self._held is None else self._release(more=False)
 
     def _release(self, more: bool) -> list[Styled]:
-        body, self._held = self._held or (), None
+        body = self._held or ()
+        self._held = None
         self._widths = _lay_out([self._header, *body], self._width, roomy=more)
         if not self._widths:
             names = styled(" │ ".join(cell.text for cell in self._header), BOLD)
@@ -103,7 +104,8 @@ class Table:
             if 0 < (lack := _longest_word(cell) - widths[column]) <= spare:
                 widths[column] += min(lack + 2, spare)
                 spare -= min(lack + 2, spare)
-        changed, self._widths = widths != self._widths, widths
+        changed = widths != self._widths
+        self._widths = widths
         return changed
 
     def _rule(self) -> Styled:
@@ -116,7 +118,8 @@ class Table:
         ]
         lines = []
         for depth in range(max(map(len, columns))):
-            texts, styles = [], []
+            texts = []
+            styles = []
             for column, parts in enumerate(columns):
                 part = parts[depth] if depth < len(parts) else EMPTY
                 room = self._widths[column] - cells(part.text)
