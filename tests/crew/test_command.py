@@ -70,7 +70,7 @@ def test_the_live_display_and_ctrl_c(terminal, server):
     chat = terminal("--chat")
     chat.enter("/verify")
     chat.send("Is fork safe?\r")
-    rows = r"Verifier 1 \[gpt-4o-mini\] waiting \d+\.\ds\n✓ Verifier 2 \[gpt-4o-mini\] done \d+\.\ds"
+    rows = r"Verifier 1 \[gpt-4o-mini\] waiting .* ✓ Verifier 2 \[gpt-4o-mini\] done .*\n.*Quick"
     chat.until(lambda text: re.search(rows, text))
     chat.send("\x03")
     screen = chat.ready()
