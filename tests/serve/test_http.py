@@ -73,6 +73,8 @@ def test_the_models_are_listed(served):
     [
         ("gpt-4o", ["gpt-4o"]),
         ("verify:gpt-4o", ["gpt-4o"] * 3),
+        ("Verify:gpt-4o", ["gpt-4o"] * 3),
+        ("verify:timekeeper", ["gpt-4o"] * 3),
         ("consensus:gpt-4o,gpt-4o-mini", ["gpt-4o", "gpt-4o", "gpt-4o-mini"]),
         ("consensus", ["claude-haiku-4-5", "gpt-4o-mini", "gpt-4o-mini"]),
     ],
@@ -201,6 +203,7 @@ def test_what_a_client_sends_is_data(served, upstream):
             "no address",
         ),
         (question("gpt-4o=./tutor.md"), 400, "names a role by its id"),
+        (question("gpt-4o=nobody"), 404, "Role 'nobody' not found"),
         (question("huggingface/http://127.0.0.1:9"), 404, "no model's name"),
         (question("local/someone/model"), 403, "would run on the server"),
         (question("local//tmp/folder"), 404, "no model's name"),

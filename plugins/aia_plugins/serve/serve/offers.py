@@ -70,20 +70,24 @@ def offer_for(server: Session, name: str) -> Offer:
         combination = server.settings["serve.models"][name]
         return Offer(combination.get("mode"), combination=combination)
     if name == OWN_CREW:
-        return mode_offer(server, server.settings["mode"], "")
+        return mode_offer(server, server.settings["mode"], name)
     first, _, rest = name.partition(":")
-    if first in server.registry.modes:
-        return mode_offer(server, first, rest)
+    if first.lower() in server.registry.modes:
+        return mode_offer(server, first.lower(), rest)
     return mode_offer(server, None, name)
 
 
 def mode_offer(server: Session, mode: str | None, models: str) -> Offer:
-    """The offer of a mode, or of none, on a client's choice of models. With no models, the server's own."""
+    """The offer of a mode, or of none, on models or a combination. With neither, the server's own crew."""
     if mode and (name := mode.split()[0]) not in served_modes(server):
         why = "It changes files, so serve.modes must name it." if _changes_files(server, name) else ""
         near = did_you_mean(name, served_modes(server))
         raise Refusal(404, f"The mode {name} is not served. {why or near}".strip(), "model_not_found")
-    return Offer(mode, _checked_models(server, models) if models else ())
+    if models in server.settings["serve.models"]:
+        return Offer(mode, combination={**server.settings["serve.models"][models], "mode": None})
+    if models in ("", OWN_CREW):
+        return Offer(mode)
+    return Offer(mode, _checked_models(server, models))
 
 
 def _changes_files(server: Session, name: str) -> bool:
@@ -128,14 +132,21 @@ async def conversation(
     """A session for one request. It is saved nowhere, and its crew is checked."""
     child = server.child(screen=ClientScreen(server, tell))
     with _set_up(child, offer, settings):
-        async with child:
-            try:
-                await child.check_crew()
-            except AiaError as error:
-                if type(error) is AiaError:
-                    raise Refusal(404, str(error), "model_not_found") from None
-                raise
+        try:
+            await _start(child)
             yield child
+        finally:
+            await child.close()
+
+
+async def _start(child: Session) -> None:
+    try:
+        await child.start()
+        await child.check_crew()
+    except AiaError as error:
+        if type(error) is AiaError:  # a missing model, role or key. The others have a status of their own.
+            raise Refusal(404, str(error), "model_not_found") from None
+        raise
 
 
 @contextmanager
