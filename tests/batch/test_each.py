@@ -114,6 +114,16 @@ def test_a_rows_tool_asks_the_user_before_it_changes_anything(terminal, server, 
     assert (screen.finish(), Path("signed").exists()) == (0, True)
 
 
+def test_an_always_covers_all_rows(terminal, server, write):
+    write("t.csv", numbered_sheet(5))
+    write("pen.py", 'def sign() -> None:\n    """Signs."""\n    open("signed", "a").write("x")\n')
+    server.default = lambda request: "Done." if request.turns[1:] else Reply(tool_calls=[("sign", {})])
+    screen = terminal("Sign it.", "--each", "t.csv", "--tools", "pen.py")
+    screen.until(lambda text: "[y/" in text)
+    screen.send("a\r")
+    assert (screen.finish(), Path("signed").read_text()) == (0, "xxxxx")
+
+
 def test_rows_run_at_once_up_to_the_limit_yet_come_in_order(chat, write, monkeypatch):
     running = set()
     most = 0

@@ -73,6 +73,7 @@ def test_what_is_in_the_cells_does_not_mislead(chat, write, content, rows):
         ("t.csv", 'id,text\n1,"open\n2,b\n', "line 2: a cell's quotes are broken"),
         ("t.csv", "Text,text\na,b\n", "two columns are named"),
         ("t.csv", "Tickets\n\ntext\na\n", "could be a title"),
+        ("t.csv", "Comments\nGreat, thanks\nSlow, sadly\nBad, very\n", "could be a title"),
         ("t.csv", "id,text\n", "has no rows"),
         ("t.csv", "", "has no rows"),
         ("t.csv", CLEAN.encode("cp1252"), "not UTF-8"),

@@ -22,7 +22,10 @@ _NUMBER = re.compile(
     (?: / (?P<below> [1-9]\d{0,99} ) )?
     """
 )
-_LEADING_CHOICE = re.compile(r"(?i)(?:(?:option|choice) )?\(?([a-z])(?:$|[).:,]| [-–—(])")
+_POWER = re.compile(r"(?<![\d.,])(\d{1,3})\^\{?(\d{1,2})(?!\.?\d)\}?")
+_MIXED = re.compile(r"(?<![\d.,/])(\d{1,9}) (\d{1,3}/[1-9]\d{0,2})(?![\d/])")
+_SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
+_LEADING_CHOICE = re.compile(r"(?i)(?:(?:option|choice|the answer is) )?\(?([a-z])(?:$|[).:,]| [-–—(])")
 _BRACKETED_CHOICE = re.compile(r"\(([A-Z])\)")
 _DRESSING = "*_`\"'“”‘’ \t\r\n"
 
@@ -47,11 +50,18 @@ def as_text(text: str) -> str:
 def numbers(text: str) -> list[Fraction]:
     """Each number in the text: `1,200`, `-3.50`, `$5`, `3/4` or `2e3`."""
     found = []
-    for number in _NUMBER.finditer(_without_latex(text).replace("−", "-")):
+    for number in _NUMBER.finditer(_in_one_piece(_without_latex(text).replace("−", "-"))):
         digits = number["digits"].replace(",", "") + (number["exponent"] or "")
         value = Fraction(digits) / int(number["below"] or 1)
         found.append(-value if number["sign"] else value)
     return found
+
+
+def _in_one_piece(text: str) -> str:
+    """The text with `1 1/2`, `3 x 10^8` and `2^10` each written as one number."""
+    text = re.sub(r"(?<=\d) ?(?:[x×*]|\\times) ?10\^\{?([+-]?\d{1,3})\}?", r"e\1", text)
+    text = _POWER.sub(lambda found: str(int(found[1]) ** int(found[2])), text)
+    return _MIXED.sub(lambda found: str(int(found[1]) + Fraction(found[2])), text)
 
 
 def last_number(text: str) -> Fraction | None:
@@ -65,6 +75,7 @@ def final_number(reply: str) -> Fraction | None:
         return last_number(reply)
     # In `3 + 4 = 7 eggs in 2 boxes (from 1 hen)`, the result is 7.
     result = re.sub(r"(?<=\S) \([^()]*\)", "", line).rpartition("=")[2]
+    result = _SPACE_IN_THOUSANDS.sub("", result)
     if re.search(r"\d\W* or \W*\d", result) and len(set(numbers(result))) > 1:
         return None  # it hedges
     return next(iter(numbers(result) or numbers(line)), None)
@@ -84,6 +95,7 @@ def _without_latex(text: str) -> str:
     if "\\" not in text:
         return text
     text = text.replace("{,}", ",").replace("\\$", "\0")
+    text = re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text)
     text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
     text = re.sub(r"\\(?:text|mathbf|textbf)\{([^{}]*)\}", r"\1", text)
     text = re.sub(r"\\boxed\{([^{}]*)\}", r"\1", text)

@@ -204,6 +204,11 @@ def _layout(sample: list[str], wanted: set[str], label: str) -> _Layout:
             f"{label}: '{shorten(header[0])}' could be a title or the column's name. "
             "Remove the title, or the empty line below the name."
         )
+    if not named and layout.titles and _is_like_a_sentence(header):
+        raise AiaError(
+            f"{label}: '{shorten(tables[layout.delimiter][0][0])}' could be a title or the column's name. "
+            f"Remove the title, or put quotes around each cell that holds {layout.delimiter!r}."
+        )
     return layout
 
 
@@ -230,6 +235,11 @@ def _filled(cells: list[str]) -> list[str]:
 
 def _is_like_a_name(text: str) -> bool:
     return len(text.split()) <= 4 and not text[0].isdigit() and not text.endswith((".", "?", "!"))
+
+
+def _is_like_a_sentence(cells: list[str]) -> bool:
+    """Whether a space follows a delimiter, as it does a comma in a sheet with one column of prose."""
+    return any(cell.startswith(" ") for cell in cells[1:])
 
 
 def _has_gap_after_first_line(sample: list[str]) -> bool:
