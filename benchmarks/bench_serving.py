@@ -129,7 +129,7 @@ def bench_served_for_long(bench: Bench) -> None:
         time.sleep(0.5)
         return held_by(aia.process.pid)
 
-    before = held_after(2_000)
+    before = held_after(8_000)  # until then, the usage database fills its 2 MB of page cache
     now = held_after(10_000)
     bench.ratio("Memory after 10,000 more requests", now[0], before[0], of="before", goal=1.05, unit="MB")
     bench.ratio("Threads after them", now[1], before[1], of="before", goal=1, unit="")
