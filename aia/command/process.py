@@ -48,10 +48,11 @@ def begin_work(*, debug: bool) -> None:
 
 def leave(status: int, out: TextIO) -> NoReturn:
     """Exits as quickly as is safe."""
-    try:
-        out.flush()
-    except OSError:  # it is reported already, and Python would complain again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+    for stream in (out, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, and change the status to 120
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     # Python can crash if it is torn down under a thread that still works, above all in an import.
     if any(thread.name == concurrency.__name__ for thread in threading.enumerate()):
         atexit._run_exitfuncs()
