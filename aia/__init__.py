@@ -12,7 +12,7 @@ from aia.base.errors import (
     describe,
     did_you_mean,
 )
-from aia.base.paths import anchored, cache_dir, config_dir, data_dir, packages_dir, prompts_dir
+from aia.base.paths import anchored, config_dir, data_dir, packages_dir
 from aia.base.prompting import tagged
 from aia.base.secrets import is_secret_name
 from aia.base.text import decode, printable, shorten
@@ -35,13 +35,24 @@ from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
 from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.opening import read_opening
+from aia.kit.places import cache_dir, prompts_dir
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.processes import process_group
 from aia.kit.profiles import Profile, model_profile
 from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.schemas import schema_of
-from aia.kit.services import Arguments, BannerWanted, Endpoint, Endpoints, Prompt, Prompts, Summarizer
+from aia.kit.services import (
+    Arguments,
+    BannerWanted,
+    Catalogue,
+    Endpoint,
+    Endpoints,
+    ModelInfo,
+    Prompt,
+    Prompts,
+    Summarizer,
+)
 from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, overwritten, unquoted
 from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
@@ -91,7 +102,6 @@ from aia.spec.provider import (
 )
 from aia.spec.screen import Activity, AnswerStream, Screen
 from aia.spec.services import (
-    Catalogue,
     CommandRunner,
     Completions,
     Directives,
@@ -101,8 +111,8 @@ from aia.spec.services import (
     Library,
     LineHandler,
     Loader,
-    ModelInfo,
     Printer,
+    ReplyFilter,
     ToolFilter,
     ToolMaker,
 )
@@ -176,6 +186,7 @@ __all__ = [
     "Reasoning",
     "Recruit",
     "Refused",
+    "ReplyFilter",
     "Request",
     "RequestEnded",
     "RequestStarted",

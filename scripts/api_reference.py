@@ -115,7 +115,11 @@ def declaration(name: str, module: str = "") -> Declaration:
 def members(name: str) -> Iterator[Declaration]:
     """A class's public members, with those that it has from bases that are not public themselves."""
     kind = getattr(import_module(modules_by_name()[name]), name)
-    hidden_bases = [base for base in kind.__mro__[1:] if "__public__" in vars(base)]
+    hidden_bases = [
+        base
+        for base in kind.__mro__[1:]
+        if base.__module__.startswith("aia.") and base.__name__ not in aia.__all__
+    ]
     seen = set()
     for each in (kind, *hidden_bases):
         node = declaration(each.__name__, each.__module__).node
@@ -139,7 +143,7 @@ def public_names() -> list[str]:
 
 
 def class_entry(name: str, node: ast.ClassDef, doc: str) -> Iterator[str]:
-    bases = [ast.unparse(base) for base in node.bases if name != "Session"]
+    bases = [ast.unparse(base) for base in node.bases if ast.unparse(base) not in ("PluginUser", "Router")]
     yield f"### {name}"
     yield f"({code(', '.join(bases))}) {doc}".strip() if bases else doc
     lines = (item(spelling(n, member).replace("__init__", name), text) for n, member, text in members(name))

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 
-def _xdg(variable: str, default: str) -> Path:
+def xdg_dir(variable: str, default: str) -> Path:
     # XDG ignores a relative path, which would otherwise load files from the current directory.
     base = Path(os.environ.get(variable, ""))
     return (base if base.is_absolute() else Path.home() / default) / "aia"
@@ -14,27 +14,17 @@ def _xdg(variable: str, default: str) -> Path:
 
 def config_dir() -> Path:
     """`~/.config/aia`, or its place under `XDG_CONFIG_HOME`."""
-    return _xdg("XDG_CONFIG_HOME", ".config")
+    return xdg_dir("XDG_CONFIG_HOME", ".config")
 
 
 def data_dir() -> Path:
     """`~/.local/share/aia`, or its place under `XDG_DATA_HOME`."""
-    return _xdg("XDG_DATA_HOME", ".local/share")
-
-
-def cache_dir() -> Path:
-    """`~/.cache/aia`, or its place under `XDG_CACHE_HOME`."""
-    return _xdg("XDG_CACHE_HOME", ".cache")
+    return xdg_dir("XDG_DATA_HOME", ".local/share")
 
 
 def packages_dir() -> Path:
     """Where `--install` puts plugins, each in `NAME/site-packages`."""
     return data_dir() / "packages"
-
-
-def prompts_dir() -> Path:
-    """`~/.prompts`, where prompts, roles and skills are unless a setting moves them."""
-    return Path.home() / ".prompts"
 
 
 def anchored(name: str, folder: Path | None = None) -> str:

@@ -14,12 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from aia.base.paths import cache_dir
 from aia.base.version import VERSION
 from aia.engine.session import Session
 from aia.host.discovery import PluginSource
 from aia.host.loading import Plugin
 from aia.host.registry import ON_DEMAND
+from aia.kit.places import cache_dir
 from aia.kit.writing import write_whole
 from aia.spec.extensions import Mode
 from aia.spec.options import Action

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from aia.base.errors import ProviderError
-from aia.engine.thinking import ThinkSplitter
 from aia.spec.provider import Chunk, Cost, Provider, Reasoning, Request, Usage
+from aia.spec.services import ReplyFilter
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
+
+_SIGNS_OF_LIFE = ("", Reasoning(""))
 
 
 class Attempt:
@@ -28,7 +30,6 @@ class Attempt:
         self.has_text = False
         self._take = take
         self._held: list[Chunk] = []
-        self._splitter = ThinkSplitter()
 
     async def run(self, session: Session, provider: Provider, request: Request) -> None:
         self.time = time.time()
@@ -37,7 +38,6 @@ class Attempt:
             await self._read_in_time(session, provider, request)
         finally:
             self.seconds = time.perf_counter() - started
-        self._pass_on(*self._splitter.close())
         if self.usage:
             self._take(self.usage)
         for chunk in self._held:
@@ -46,7 +46,9 @@ class Attempt:
     async def _read_in_time(self, session: Session, provider: Provider, request: Request) -> None:
         limit = "limits.first_word_seconds"
         renew_at = 0.0
-        chunks = provider.stream(session, request)
+        chunks = stream = provider.stream(session, request)
+        for each in session.services(ReplyFilter):
+            chunks = each.filter(chunks)
         try:
             async with asyncio.timeout(session.settings[limit]) as timer:
                 async for chunk in chunks:
@@ -63,14 +65,15 @@ class Attempt:
             silence = f"nothing came for {session.settings[limit]:g} s ({limit})"
             raise ProviderError(f"{request.model.name} stalled: {silence}.") from None
         finally:
-            if close := getattr(chunks, "aclose", None):
+            if close := getattr(stream, "aclose", None):
                 await close()
 
     def _read(self, chunk: Chunk) -> None:
-        if isinstance(chunk, str):
-            self._pass_on(*self._splitter.feed(chunk))
-        elif isinstance(chunk, Reasoning):
-            self._pass_on(chunk.text, "")
+        if isinstance(chunk, (str, Reasoning)):
+            if chunk not in _SIGNS_OF_LIFE:
+                self.begun = True
+                self.has_text = self.has_text or isinstance(chunk, str)
+                self._take(chunk)
         elif isinstance(chunk, Usage):
             self.usage = chunk
         elif isinstance(chunk, Cost):
@@ -79,12 +82,3 @@ class Attempt:
             self._held.append(chunk)
         else:
             raise TypeError(f"a provider yielded {type(chunk).__name__}, which is not a Chunk")
-
-    def _pass_on(self, reasoning: str, text: str) -> None:
-        if reasoning:
-            self.begun = True
-            self._take(Reasoning(reasoning))
-        if text:
-            self.begun = True
-            self.has_text = True
-            self._take(text)

@@ -8,7 +8,7 @@ from aia.base.errors import AiaError, describe, did_you_mean
 from aia.settings.core import MODEL_FIELDS
 from aia.spec.members import Member
 from aia.spec.provider import Provider
-from aia.spec.services import Catalogue
+from aia.spec.services import Router
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -94,7 +94,7 @@ def robot_name(session: Session, model: str, position: int) -> str:
 def _default_model(session: Session) -> str:
     if session.settings.source("models") == "command line":
         raise AiaError("The list of models is empty. Name a model, or leave -m out.")
-    catalogue = session.service(Catalogue)
+    catalogue = session.service(Router)
     if catalogue and (model := catalogue.default_model(session)):
         return model
     for provider in session.registry.all(Provider):

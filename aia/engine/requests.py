@@ -20,7 +20,7 @@ from aia.engine.locking import NestingLock
 from aia.spec.events import RequestEnded, RequestStarted
 from aia.spec.extensions import Guard
 from aia.spec.provider import Chunk, Middleware, Model, Provider, Request, Take
-from aia.spec.services import Catalogue
+from aia.spec.services import Router
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -31,7 +31,7 @@ _request_ids = itertools.count(1)
 
 
 def route(session: Session, name: str) -> Model:
-    if catalogue := session.service(Catalogue):
+    if catalogue := session.service(Router):
         return catalogue.route(session, name)
     vendor, slash, model_id = name.partition("/")
     return Model(name, vendor, model_id) if slash else Model(name, "", name)
@@ -47,7 +47,7 @@ async def prepared_provider(session: Session, request: Request) -> Provider:
             if provider.prepare:
                 await provider.prepare(session, model)
             return provider
-    catalogue = session.service(Catalogue)
+    catalogue = session.service(Router)
     near = catalogue.suggest(session, model.name) if catalogue else ""
     near = near or did_you_mean(model.vendor, (provider.name for provider in providers))
     raise AiaError(f"No provider takes the model '{model.name}'.{near or ' See --list-providers.'}")

@@ -82,7 +82,8 @@ class Registry:
         elif isinstance(item, Listener):
             self.listeners.setdefault(item.event, []).append((plugin, item))
         elif isinstance(item, Service):
-            self.services.setdefault(item.protocol, []).append(item.provider)
+            for protocol in getattr(item.protocol, "__mro__", [item.protocol]):  # and those that it extends
+                self.services.setdefault(protocol, []).append(item.provider)
         self._by_kind.setdefault(type(item), []).append(item)
         self._by_plugin[plugin].append(item)
 

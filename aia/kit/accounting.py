@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from aia.kit.services import Catalogue, ModelInfo
 from aia.spec.events import RequestEnded
 from aia.spec.provider import Model, Usage
-from aia.spec.services import Catalogue, ModelInfo
 
 if TYPE_CHECKING:
     from aia.engine.session import Session

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aia.kit.accounting import model_info
+from aia.kit.services import ModelInfo
 from aia.spec.provider import Model, Request
-from aia.spec.services import ModelInfo
 
 if TYPE_CHECKING:
     from aia.engine.session import Session

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from aia.spec.services import Router
+
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
@@ -13,7 +15,38 @@ if TYPE_CHECKING:
     from aia.engine.session import Session
     from aia.engine.turn import Turn
     from aia.spec.messages import Material, Transcript
-    from aia.spec.provider import Model
+    from aia.spec.provider import Model, Usage
+
+
+class ModelInfo(NamedTuple):
+    """What the catalogue knows of a model."""
+
+    context: int | None
+    max_output: int | None
+    images: bool
+    pdfs: bool
+    schemas: bool
+    chat_api: bool
+    """Off for a model that only another of its vendor's APIs serves."""
+    successor: str = ""
+    efforts: tuple[str, ...] | None = None
+    """Its levels of reasoning in its vendor's words, lowest first. It has none if this is empty."""
+    default_effort: str = ""
+    sampling: bool = True
+    """Off for a model that refuses a temperature."""
+    web_search: bool = False
+    search_fee: float = 0.0
+    listed: bool = True
+    """Off if only the user has described it, so that just its sizes are known."""
+
+
+class Catalogue(Router, Protocol):
+    """Which models exist, and what they cost."""
+
+    def info(self, session: Session, model: Model) -> ModelInfo | None: ...
+
+    def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
+        """Dollars for one request, or `None` if unknown. An optional `cost_at` also takes its time."""
 
 
 class Endpoint(NamedTuple):

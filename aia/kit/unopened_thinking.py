@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from aia.base.paths import cache_dir
+from aia.kit.places import cache_dir
 from aia.spec.provider import Request
 
 _CLOSE = "</think>"

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aia.base.errors import did_you_mean
-from aia.base.paths import anchored, config_dir, data_dir
+from aia.base.paths import anchored, config_dir
 from aia.spec.options import Setting
-from aia.spec.services import Catalogue
+from aia.spec.services import Router
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -53,7 +53,7 @@ def _mode_names(session: Session) -> list[str]:
 
 
 def _model_names(session: Session) -> Sequence[str]:
-    catalogue = session.service(Catalogue)
+    catalogue = session.service(Router)
     return catalogue.names(session) if catalogue else ()
 
 
@@ -121,16 +121,6 @@ KERNEL_SETTINGS = (
     *SAMPLING,
     _switch("flags.thinking", False, "Show the model's reasoning", per_request=True),
     _switch("output.markdown", True, "Render answers on a terminal", incidental=True),
-    Setting(
-        "output.history_file",
-        Path,
-        lambda: data_dir() / "history",
-        "Where the last 50 typed entries are kept",
-        ("--history-file",),
-        "--no-history-file",
-        metavar="FILE",
-        incidental=True,
-    ),
     _switch("flags.save", True, "Save chats and the input history", incidental=True),
     _switch("flags.shell", True, "Expand $(command) and $VAR, and run shell lines; --shell does so unasked"),
     Setting("flags.debug", bool, False, "Show tracebacks and warnings", ("-d", "--debug"), incidental=True),

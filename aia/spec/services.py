@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from aia.base.documents import Document
@@ -13,34 +13,12 @@ if TYPE_CHECKING:
     from aia.spec.extensions import Directive
     from aia.spec.members import Member
     from aia.spec.messages import Line, Material
-    from aia.spec.provider import Model, Usage
+    from aia.spec.provider import Chunk, Model
     from aia.spec.tools import Tool
 
 
-class ModelInfo(NamedTuple):
-    """What the catalogue knows of a model."""
-
-    context: int | None
-    max_output: int | None
-    images: bool
-    pdfs: bool
-    schemas: bool
-    chat_api: bool
-    """Off for a model that only another of its vendor's APIs serves."""
-    successor: str = ""
-    efforts: tuple[str, ...] | None = None
-    """Its levels of reasoning in its vendor's words, lowest first. It has none if this is empty."""
-    default_effort: str = ""
-    sampling: bool = True
-    """Off for a model that refuses a temperature."""
-    web_search: bool = False
-    search_fee: float = 0.0
-    listed: bool = True
-    """Off if only the user has described it, so that just its sizes are known."""
-
-
-class Catalogue(Protocol):
-    """Which models exist, and what they cost."""
+class Router(Protocol):
+    """The part of `Catalogue` that the kernel asks for."""
 
     def route(self, session: Session, name: str) -> Model:
         """The model that a name or an alias means. With an alias, `Model.name` is the name behind it."""
@@ -51,13 +29,8 @@ class Catalogue(Protocol):
     def suggest(self, session: Session, name: str) -> str:
         """' Did you mean ...?' for a name that nothing takes, or ''."""
 
-    def info(self, session: Session, model: Model) -> ModelInfo | None: ...
-
     def names(self, session: Session) -> Sequence[str]:
         """The aliases and then the current models, for completion."""
-
-    def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
-        """Dollars for one request, or `None` if unknown. An optional `cost_at` also takes its time."""
 
 
 class Library(Protocol):
@@ -161,3 +134,9 @@ class JsonChecker(Protocol):
 
     def checked(self, reply: str, schema: Mapping[str, Any]) -> str:
         """The reply's JSON, tidied, if it fits the schema."""
+
+
+class ReplyFilter(Protocol):
+    """Reworks what a provider yields in one try, as to tell reasoning from the answer."""
+
+    def filter(self, chunks: AsyncIterator[Chunk]) -> AsyncIterator[Chunk]: ...

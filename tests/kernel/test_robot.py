@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aia import AiaError, Finish, ProviderError, Reasoning
-from aia.engine.thinking import ThinkSplitter
 from aia.testing import HANG
+from aia_plugins.models.thinking import ThinkSplitter
 
 COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncGenerator, AsyncIterator
+
+from aia import Chunk, Reasoning, ReplyFilter, Service, hookimpl
+
 _OPEN = "<think>"
 _CLOSE = "</think>"
 
@@ -47,3 +51,22 @@ class ThinkSplitter:
         held = self._held
         self._held = ""
         return (held, "") if self._state == "thinking" else ("", held)
+
+
+class ThinkTags:
+    async def filter(self, chunks: AsyncIterator[Chunk]) -> AsyncGenerator[Chunk, None]:
+        splitter = ThinkSplitter()
+        async for chunk in chunks:
+            if isinstance(chunk, str):
+                reasoning, chunk = splitter.feed(chunk)
+                if reasoning:
+                    yield Reasoning(reasoning)
+            yield chunk
+        reasoning, text = splitter.close()
+        yield Reasoning(reasoning)
+        yield text
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service(ReplyFilter, ThinkTags())]
