@@ -36,7 +36,7 @@ def repository(bench: Bench, files: int) -> Path:
             "".join(f"def handler_{n}_{number}(request):\n    return {n}\n\n\n" for n in range(50))
         )
     plain_git("init", cwd=folder)
-    plain_git("-c", "core.compression=0", "add", ".", cwd=folder)
+    plain_git("add", "--intent-to-add", ".", cwd=folder)  # it tracks them, and writes no second copy
     return folder
 
 

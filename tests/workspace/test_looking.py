@@ -279,3 +279,8 @@ def test_a_tool_from_before_a_reload_still_asks(chat, asking, monkeypatch):
 
     chat.model.reply(reload_then_read, "Done.")
     assert "Declined read" in chat.type("go on")
+
+
+def test_search_follows_a_link_that_the_glob_names(asking, use):
+    Path("link").symlink_to("calc.py")
+    assert use(call("search", pattern="def", glob="link")) == "calc.py:1:def add(a, b):"

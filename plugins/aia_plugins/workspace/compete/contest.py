@@ -108,6 +108,11 @@ async def hold(turn: Turn) -> None:
         turn.show(f"Competing, each in its own copy: {', '.join(robot.name for robot in turn.crew)}...")
         attempts = [Attempt(turn, robot, copy) for robot, copy in zip(turn.crew, copies, strict=True)]
         await turn.parallel(each.run() for each in attempts)
+        await _conclude(turn, attempts)  # here, so that the user does not wait for the copies to be deleted
+
+
+async def _conclude(turn: Turn, attempts: list[Attempt]) -> None:
+    session = turn.session
     attempts.sort(key=lambda each: each.rank)
     header = ["Robot", "Model", "Check", "Change", "Cost", "Time"]
     turn.show(f"\n{columns([header, *(each.row for each in attempts)])}\n")
@@ -136,12 +141,10 @@ async def _offer(turn: Turn, best: Attempt) -> None:
     session = turn.session
     diff = await in_thread(best.proposal.diff)
     whose = f"{best.robot.name}'s change"
+    question = f"Apply {whose}?" if best.passed else f"Apply {whose}, which fails?"
     outcome = "was not applied"
     try:
-        if (
-            await session.choose(f"{diff}\nApply {whose}{', which fails' * (not best.passed)}?", "yn", "n")
-            == "y"
-        ):
+        if await session.choose(f"{diff}\n{question}", "yn", "n") == "y":
             best.proposal.apply()
             outcome = "is applied"
     except AiaError as error:

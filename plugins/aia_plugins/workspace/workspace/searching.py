@@ -23,6 +23,7 @@ _SECONDS = 10
 _MOST_BYTES = 4_000_000
 _LONGEST_LINE = 300
 _SAMPLE_BYTES = 1000
+_ANY_LINE_END = "(*ANYCRLF)"  # lets `$` match in a file from Windows
 _OPTIONS = ("--no-index", "--null", "--line-number", "--no-column", "--perl-regexp")
 
 
@@ -67,8 +68,7 @@ async def search(workspace: Workspace, pattern: str, glob: str = "") -> str:
 
 async def _grep(found: _Found, pattern: str, folder: Path, git_dir: Path | None, words: list[str]) -> None:
     # Git takes UTF-16 for binary. With a NUL as a second pattern, it names each such file.
-    # (*ANYCRLF) lets `$` match at a Windows line end.
-    words = [*_OPTIONS, "-e", r"\x00", "-e", f"(*ANYCRLF){pattern}", *words]
+    words = [*_OPTIONS, "-e", r"\x00", "-e", _ANY_LINE_END + pattern, *words]
     arguments, environment = git_command(folder, "grep", *words, git_dir=git_dir)
     output = Output(head=_MOST_BYTES, tail=0, most=_MOST_BYTES)
     ending = await execute(arguments, environment, folder, output, _SECONDS)
@@ -76,7 +76,9 @@ async def _grep(found: _Found, pattern: str, folder: Path, git_dir: Path | None,
         raise AiaError(f"The search was stopped after {_SECONDS} s. Give a simpler pattern, or a glob.")
     if ending not in (0, 1, "flood"):
         cause = shorten(output.head[-400:].decode(errors="replace").rpartition("fatal: ")[2], 300)
-        raise AiaError(f"The pattern is not valid, or backtracks too much: {cause}")
+        raise AiaError(
+            f"The pattern is not valid, or backtracks too much: {cause.replace(_ANY_LINE_END, '')}"
+        )
     if ending == "flood":
         found.complete = False
     printed = bytes(output.head)
@@ -118,7 +120,8 @@ class _Scope:
         if not self._target.is_relative_to(workspace.folder):
             self.folder = self._target if self._target.is_dir() else self._target.parent
             self.git_dir = empty_repository()
-        if glob in ("", ".") or "/" in glob or self._approved:
+        is_link = os.path.islink(workspace.folder / start)  # which grep would not follow
+        if glob in ("", ".") or "/" in glob or is_link or self._approved:
             paths = _below(os.path.relpath(self._target, self.folder), rest)
         else:
             paths = _at_any_depth(glob)
