@@ -239,3 +239,26 @@ def test_a_plugin_adds_a_helper(chat, render):
         render("<%= ticket 4 %>, <%= ticket(5).upcase %>") == ".prompts #25 $(false), .PROMPTS #20 $(FALSE)"
     )
     assert "line 1: The helper `ticket` failed: ZeroDivisionError" in render("<%= ticket 0 %>")
+
+
+@pytest.mark.parametrize("tag", ["<%= ENV['NOT_SET'] %>", "<%= nil %>", "<% title = 'Home' %>"])
+def test_a_typed_tag_that_would_vanish_is_sent_as_text(chat, sent, tag):
+    assert "is sent as text" in chat.type(f"What does {tag} do?")
+    assert sent() == [f"What does {tag} do?"]
+
+
+def test_a_typed_assignment_that_is_used_works(chat, sent):
+    chat.type("<% n = 2 %>Name <%= n %> in <%= ENV['NOT_SET'] || 'Oslo' %>")
+    assert sent() == ["Name 2 in Oslo"]
+
+
+def test_a_parameter_inside_a_command_is_refused(chat, render):
+    shown = render("---\nparameters: {word: x}\n---\n$(touch '<%= word %>')")
+    assert "line 4: the parameter word cannot go inside $(…)" in shown
+    assert not chat.requests
+
+
+@pytest.mark.parametrize("text", ["Fix `<%= name %>`.", "```\nclass <%= name %>: ...\n```"])
+def test_a_parameter_that_only_code_mentions_is_pointed_out(chat, render, text):
+    assert render(f"---\nparameters: {{name: x}}\n---\n{text}") == text
+    assert "so it stays as written" in chat.screen

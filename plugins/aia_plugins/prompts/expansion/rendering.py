@@ -111,7 +111,7 @@ class Rendering:
         return Template(
             self.variables,
             {name: partial(self._help, name) for name in self.helpers},
-            {part.slot: part for piece in self.pieces for part in (piece, *piece.inner) if part.slot},
+            self.pieces,
             self._fetch,
             partial(self._outside.environment, strict=self.lenient),
             self.budget,

@@ -19,6 +19,7 @@ from .rendering import Rendering
 from .scanner import SHELL_DIRECTIVES, Scanner
 
 _NEAR_MISS_CHECKS = 100
+_TAG = r"<%= *+(\w++)"
 
 
 class _Context(NamedTuple):
@@ -77,11 +78,13 @@ async def expand_document(
         )
     )
     if context.erb:
-        _point_out_fenced_tags(session, document, rendering)
+        _point_out_idle_tags(session, document, rendering)
     doubtful = [] if trusted else list(actions(session, rendering.pieces))
     if doubtful and not await consent.allows_all(doubtful):
         rendering.disarm()
     rendering.check()
+    if context.erb and not rendering.lenient:
+        _refuse_parameters_in_commands(document, rendering)
     return (await _finish(rendering, context)).strip("\n")
 
 
@@ -162,16 +165,28 @@ def _directive_test(session: Session, document: Document, *, shell: bool) -> Cal
     return is_directive
 
 
-def _point_out_fenced_tags(session: Session, document: Document, rendering: Rendering) -> None:
-    """Ruby's AIA evaluates tags in code blocks too, so a prompt may count on that."""
-    names = {*document.parameters, *rendering.helpers}
+def _refuse_parameters_in_commands(document: Document, rendering: Rendering) -> None:
+    """The shell would get the tag itself, and in quotes would not even complain."""
     for piece in rendering.pieces:
-        for tag in re.finditer(
-            r"^<%= *+((\w++)[^%\n]*+)%>$", piece.source if piece.kind == "text" else "", re.M
-        ):
-            if tag[2] in names:
-                hint = "For its value, give the tag a block of its own."
-                session.warn_once(
-                    f"{document.path}: {tag[0]} is in a code block, so it stays as written. {hint}"
-                )
-                return
+        names = re.findall(_TAG, piece.code) if piece.kind == "command" else []
+        for name in filter(rendering.variables.__contains__, names):
+            raise AiaError(
+                f"{document.path}, line {piece.line}: the parameter {name} cannot go inside $(…). "
+                "Put the command on a /shell line, which quotes the value."
+            )
+
+
+def _point_out_idle_tags(session: Session, document: Document, rendering: Rendering) -> None:
+    """Ruby's AIA evaluates tags in code too, so a prompt may count on that."""
+    used = set(re.findall(r"\w+", " ".join(piece.code for piece in rendering.pieces if piece.is_tag)))
+    unused = rendering.variables.keys() - used
+    known = {*document.parameters, *rendering.helpers}
+    text = "\n".join(piece.source for piece in rendering.pieces if piece.kind == "text")
+    for tag in re.finditer(rf"(?m)(^)?{_TAG}[^%\n]{{0,200}}+%>($)?", text):
+        has_its_own_line = tag[1] is not None and tag[3] is not None
+        if tag[2] in unused or (has_its_own_line and tag[2] in known):
+            session.warn_once(
+                f"{document.path}: {tag[0]} is in a code block or backticks, so it stays as written. "
+                "For its value, give the tag a block of its own."
+            )
+            return

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -29,13 +30,13 @@ _STEPS_BETWEEN_PAUSES = 5000
 
 
 class Template:
-    """`variables` holds the parameters. `fetch` gives the value of a command or variable in `slots`."""
+    """`variables` holds the parameters. `fetch` gives the value of a command or variable in `pieces`."""
 
     def __init__(
         self,
         variables: dict[str, Any],
         helpers: dict[str, Callable[..., Awaitable[Any]]],
-        slots: Mapping[str, Piece],
+        pieces: Sequence[Piece],
         fetch: Callable[[Piece], Awaitable[str | None]],
         getenv: Callable[[str], Awaitable[str | None]],
         budget: Budget,
@@ -44,12 +45,13 @@ class Template:
     ) -> None:
         self.variables = dict(variables)
         self.helpers = helpers
-        self.slots = slots
+        self._pieces = pieces
+        self.slots = {part.slot: part for piece in pieces for part in (piece, *piece.inner) if part.slot}
         self.fetch = fetch
         self.getenv = getenv
         self.budget = budget
         self.strict = strict
-        """Whether even a condition needs its names to have values."""
+        """Whether no tag may vanish: a condition needs its names to have values, and so does an output."""
         self.tag: Piece | None = None
         """The tag being evaluated, for an error to point at."""
         self._paused_at = budget.left
@@ -59,6 +61,10 @@ class Template:
         from .sandbox import Sandbox
 
         return Sandbox(self)
+
+    @cached_property
+    def _mentions(self) -> Counter[str]:
+        return Counter(re.findall(r"\w+", " ".join(piece.code for piece in self._pieces if piece.is_tag)))
 
     async def render(self, body: Sequence[Piece | Block]) -> Output:
         output: Output = []
@@ -80,6 +86,8 @@ class Template:
     async def text(self, piece: Piece) -> str:
         if piece.kind == "output":
             value = await self._evaluate(piece, piece.code)
+            if self.strict and value is None and not any(name in piece.code for name in self.helpers):
+                raise Unsupported("it has no value", piece)
         elif not piece.slot or (value := await self.fetch(piece)) is None:
             self.budget.weigh(piece.source)
             return piece.source
@@ -93,6 +101,8 @@ class Template:
                 _required(await self._evaluate(tag, code))
             return
         name, operator, code = assignment.groups()
+        if self.strict and self._mentions[name] < 2:
+            raise Unsupported(f"nothing uses `{name}`", tag)
         old = self.variables.get(name)
         if operator and re.search(r"\s(if|unless)\s", code):
             raise Unsupported(f"`{operator}=` cannot take a condition here", tag)
