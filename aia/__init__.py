@@ -54,7 +54,7 @@ from aia.kit.services import (
     Summarizer,
 )
 from aia.kit.shell import user_shell
-from aia.kit.text import columns, counted, keywords, matches_terms, overwritten, unquoted
+from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
 from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.kit.writing import write_whole
@@ -117,6 +117,7 @@ from aia.spec.services import (
     ToolMaker,
 )
 from aia.spec.tools import Tool, ToolSource, ToolUse, read_only
+from aia.terminal.redrawing import overwritten
 
 __all__ = [
     "API_VERSION",

@@ -237,7 +237,7 @@ class Chat:
             link = link.with_stem(link.stem.replace("_", "-"))
         link.symlink_to(path)
         if self._session:
-            self._session.host.sync()
+            self.run(self._session.host.refresh())
         found = [status for status in self.session.host.plugins if status.source.path == str(link)]
         if not found or found[0].error:
             pytest.fail(found[0].error if found else f"{path} is not a .py file or a package.")

@@ -14,7 +14,7 @@ TOPICS = {
     "Work with other plugins": "aia_services Service aia.host aia.spec.services aia.kit.services",
     "Hold a conversation": "Session Message Piece Secrets aia.spec.messages",
     "Report a failure": "aia.base.errors",
-    "Use the helpers": "aia.kit aia.base",
+    "Use the helpers": "aia.kit aia.base aia.terminal",
     "Test a plugin": "aia.testing",
 }
 """Each heading, with its names. A module stands for those of its names that no topic lists."""

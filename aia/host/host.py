@@ -87,12 +87,6 @@ class Host:
             await asyncio.shield(self._loading)  # a cancel ends one wait, and others may be waiting too
         self.after_sync()
 
-    def sync(self, reload: Collection[str] = ()) -> None:
-        """As `refresh`, for a caller that cannot wait on the loop."""
-        wanted = self._find()
-        self._reloaded(wanted, self._statuses(wanted, reload, _load_in_time))
-        self.after_sync()
-
     def check_required(self) -> None:
         """Raises `Refused` if a plugin that is marked as required is not at work."""
         for status in self._broken_and_required:
@@ -107,9 +101,7 @@ class Host:
         return _Wanted([*self._given, *found], settings["plugins.disabled"])
 
     async def _reload_in_thread(self, wanted: _Wanted, reload: Collection[str]) -> None:
-        self._reloaded(wanted, await in_thread(self._statuses, wanted, reload, _load_in_time))
-
-    def _reloaded(self, wanted: _Wanted, statuses: list[PluginStatus]) -> None:
+        statuses = await in_thread(self._statuses, wanted, reload, _load_in_time)
         before = self.registry
         self._wanted = wanted
         self._adopt(statuses)

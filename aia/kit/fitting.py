@@ -80,7 +80,8 @@ class Fitting:
         reasons = profile.efforts != () and (self.effort or profile.default_effort) != "none"
         for name in wanted:
             if name in profile.refuses or (name in PENALTIES and protocol != "openai"):
-                self._tell(f"takes no {name}, so none is sent")
+                if wanted[name] or name not in PENALTIES:  # a penalty of 0 is none
+                    self._tell(f"takes no {name}, so none is sent")
             elif reasons and name in profile.refuses_while_reasoning:
                 self._tell(f"takes no {name} while it reasons, so none is sent")
             else:

@@ -22,11 +22,6 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "", width: int = 0) -> 
     return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
 
 
-def overwritten(output: str) -> str:
-    """A command's output as a terminal leaves it: of a line that it redraws, the last version."""
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in output.split("\n"))
-
-
 def counted(number: int, noun: str) -> str:
     """`1 model` or `2 models`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
@@ -34,7 +29,8 @@ def counted(number: int, noun: str) -> str:
 
 def matches_terms(text: str, terms: str) -> bool:
     """The filter of every listing: the text holds each term and no `-term`, whatever the case."""
-    text, words = text.casefold(), terms.casefold().split()
+    text = text.casefold()
+    words = terms.casefold().split()
     wanted = [word.removeprefix("+") for word in words if not word.startswith("-")]
     unwanted = [word[1:] for word in words if word.startswith("-") and word[1:]]
     return all(word in text for word in wanted) and not any(word in text for word in unwanted)

@@ -72,7 +72,7 @@ class InputLine:
         )
         self._prompt.default_buffer.on_text_changed += self._note_recall
         keyboard.show_below(self._prompt, self._status)
-        if path := session.settings["output.history_file"]:
+        if path := session.settings.get("output.history_file"):
             try:
                 self._entries = history.load(path)
             except OSError as error:
@@ -121,7 +121,7 @@ class InputLine:
     def _remember(self, line: Line) -> None:
         session = self._session
         self._entries = [*(entry for entry in self._entries if entry != line), line][-history.ENTRIES :]
-        path = session.settings["output.history_file"]
+        path = session.settings.get("output.history_file")
         # An entry with a key in it is left out whole, since a redacted one would be of no use.
         if path and session.settings["flags.save"] and session.secrets.redact(line.text) == line.text:
             try:

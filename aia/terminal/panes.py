@@ -9,12 +9,12 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from aia.base.text import printable
-from aia.kit.text import overwritten
 from aia.spec.screen import Activity, Screen
 from aia.terminal.activities import activity_rows, mark, seconds
 from aia.terminal.live import has_colour, last_rows, styled
 from aia.terminal.markdown import MarkdownTail
 from aia.terminal.markdown.styled import cells
+from aia.terminal.redrawing import overwritten
 
 _NARROWEST = 46  # what a name, a model, a time and a count of tokens need
 _LOWEST = 3  # a heading and two rows

@@ -140,7 +140,7 @@ def test_a_running_turn_finishes_on_the_old_code_even_with_a_late_import(chat):
 
     async def edit_meanwhile(request):
         (package / "words.py").write_text("WORD = 'new'")
-        chat.session.host.sync()
+        await chat.session.host.refresh()
         await asyncio.sleep(0)
         return "done"
 
