@@ -223,3 +223,7 @@ def test_with_no_checker_a_schema_is_refused_before_any_request(chat, write):
     chat.start(plugins__disabled=["strict_json"], schema=write("any.json", "{}"))
     assert "the plugin that checks them is not loaded" in chat.type("sum it")
     assert not chat.requests
+
+
+def test_json_says_why_there_is_no_result(chat):
+    assert "no code block" in json.loads(chat.command("--extract", "--json", "write it").stdout)["error"]

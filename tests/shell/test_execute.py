@@ -71,3 +71,9 @@ def test_it_is_copied(chat, monkeypatch):
     chat.model.reply("du -a | sort -n")
     chat.answer("c")
     assert chat.run(propose(chat.session, "big files", Material())) == 0 and copied == ["du -a | sort -n"]
+
+
+def test_a_command_with_a_hidden_key_is_refused(chat, monkeypatch):
+    monkeypatch.setenv("MY_API_KEY", "sk-proj-a1B2c3D4e5F6g7H8")
+    chat.model.reply("echo [secret] > key")
+    assert chat.command("-e", "store sk-proj-a1B2c3D4e5F6g7H8")[:2] == (1, "")

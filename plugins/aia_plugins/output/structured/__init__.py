@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,15 +66,21 @@ def shape(session: Session, event: TurnStarted) -> None:
         return
     state.shaped = turn
     turn.schema = turn.schema if schema is None else schema
-    turn.shape = lambda text: _result_if_any(turn)
+    turn.shape = lambda text: _result_or_failure(turn)
 
 
-def _result_if_any(turn: Turn) -> str:
-    from .results import result
+def _result_or_failure(turn: Turn) -> str:
+    """An ended turn with no result has failed. Whoever first asks for its text must find it so."""
+    from .results import NoCodeBlock, result
 
-    with suppress(AiaError):  # `explain` reports it, once.
+    try:
         return result(turn)
-    return ""
+    except AiaError as error:
+        if turn.ended:
+            if isinstance(error, NoCodeBlock):
+                turn.session.notice(error.answer)
+            turn.fail(error)
+        return ""
 
 
 class ResultPrinter:
@@ -94,15 +99,10 @@ def explain(session: Session, event: TurnEnded) -> None:
     turn = event.turn
     if turn is not _state(session).shaped:
         return
-    from .results import NoCodeBlock, final_answer, result
+    from .results import final_answer
 
-    try:
-        if result(turn) and turn.schema is None and len(turn.outcome) > 1:
-            session.notice(f"Of {len(turn.outcome)} answers, the code is from {final_answer(turn).robot}'s.")
-    except AiaError as error:
-        if isinstance(error, NoCodeBlock):
-            session.notice(error.answer)
-        session.report(error)
+    if _result_or_failure(turn) and turn.schema is None and len(turn.outcome) > 1:
+        session.notice(f"Of {len(turn.outcome)} answers, the code is from {final_answer(turn).robot}'s.")
 
 
 @hookimpl

@@ -81,6 +81,7 @@ async def _command_for(session: Session, wish: str, piped: Material) -> str:
         raise AiaError(f"The model's reply is not one whole command:\n{reply.strip()}")
     if printable(command) != command:  # what the user sees must be what runs
         raise AiaError(f"The model's command holds control characters: {command!r}")
+    session.refuse_placeholder(command, "The command")
     return command
 
 
