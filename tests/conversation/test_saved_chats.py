@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from aia import Action, AiaError, Attachment, Finish, Member, ProviderError, Usage, data_dir
+from aia import Action, AiaError, Attachment, Finish, Member, ProviderError, Usage, data_dir, resolve
 from aia.testing import HANG, call
 from support.common import texts
 from support.standin import OPENAI_KEY
@@ -27,7 +27,7 @@ def on_disk():
 
 def act(chat, flag, value=""):
     [action] = [action for action in chat.session.registry.all(Action) if flag in action.flags]
-    return action.run(chat.session, value) or ""
+    return chat.run(resolve(action.run(chat.session, value))) or ""
 
 
 def listed(chat, terms=""):

@@ -117,11 +117,16 @@ def test_every_built_in_works_as_a_copy(chat):
     assert chat.type("/help") == before
 
 
-def test_any_plugin_can_be_disabled_and_the_rest_work(chat):
+def test_any_plugin_can_be_disabled_and_the_rest_work(chat, monkeypatch):
     for name in [status.source.name for status in chat.session.host.plugins]:
         session = chat.start(plugins__disabled=[name])
         assert name not in [plugin.name for plugin in session.registry.plugins]
         assert chat.type("hi") == "OK\n", name
+        shown = chat.type("/help")
+        assert "Unknown directive" in shown if name == "help" else not session.failed, shown
+        monkeypatch.setenv("AIA_PLUGINS__DISABLED", name)
+        assert chat.command("say hi") == (0, "OK\n", ""), name
+        assert chat.command("--help").returncode == 0, name
 
 
 def test_a_running_turn_finishes_on_the_old_code_even_with_a_late_import(chat):

@@ -76,3 +76,23 @@ def test_a_file_that_cannot_be_saved_fails_the_run(draw, write):
     write("art", "a file")
     result = draw("--files-dir", "art")
     assert (result.returncode, "Cannot save" in result.stderr) == (1, True)
+
+
+def delete_latest(chat):
+    return chat.command("--delete-session", chat.command("--list-sessions").stdout.split()[0])
+
+
+def test_a_file_is_erased_with_the_last_chat_that_has_it(chat, draw):
+    draw()
+    draw()
+    [path] = saved()
+    delete_latest(chat)
+    assert saved() == [path]
+    assert f"Erased {path}" in delete_latest(chat).stderr and saved() == []
+
+
+def test_deleting_a_chat_leaves_a_file_that_the_user_edited(chat, draw):
+    draw()
+    [path] = saved()
+    path.write_bytes(PNG + b"retouched")
+    assert delete_latest(chat).returncode == 0 and saved() == [path]

@@ -50,6 +50,18 @@ def test_no_change_is_saved_for_a_chat_that_is_not(chat, repository):
     assert not (data_dir() / "changes").exists()
 
 
+def test_changes_are_erased_with_the_last_chat_that_has_them(chat, trusting, use):
+    use(FIX)
+    chat.type("/name original", "/fork copy")
+    use(call("write", path="new.txt", content="later"))
+    chat.end()
+    left = []
+    for name in ("copy", "original"):
+        chat.command("--delete-session", name)
+        left.append(len(list((data_dir() / "changes").iterdir())))
+    assert left == [1, 0]
+
+
 def test_a_key_file_is_not_saved(chat, repository):
     one_shot(chat, call("write", path=".env", content="A=b\n"))
     assert [path.read_text() for path in (data_dir() / "changes").iterdir()] == ["[]"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from aia import (
     AiaError,
     Attachment,
+    Event,
     Listener,
     Service,
     Session,
@@ -41,13 +42,34 @@ def announce(session: Session, event: TurnEnded) -> None:
         session.report(error)
 
 
+def erase(session: Session, event: Event) -> None:
+    """A deleted chat's files go with it. One that the user edited, or had saved elsewhere, is theirs."""
+    for data in event.data["files"]:
+        for path in _own_folder().glob(f"*-{_digest(data)}*"):
+            try:
+                if path.read_bytes() == data:
+                    path.unlink()
+                    session.notice(f"Erased {path}")
+            except OSError as error:
+                session.report(AiaError(f"Cannot erase {path}: {error.strerror}."))
+
+
+def _own_folder() -> Path:
+    return data_dir() / "files"
+
+
+def _digest(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()[:10]
+
+
 def _save(folder: Path, file: Attachment) -> Path:
     """The name holds a hash of the content, so a file is saved once, and takes no other's place."""
-    import hashlib
     import mimetypes
 
     stem = re.sub(r"[^\w-]+", "-", Path(file.name).stem)[:40].strip("-") or "file"
-    name = f"{stem}-{hashlib.sha256(file.data).hexdigest()[:10]}"
+    name = f"{stem}-{_digest(file.data)}"
     # The name that a model gave could make it a program or a plugin.
     suffix = (file.media_type.startswith(_MEDIA) and mimetypes.guess_extension(file.media_type)) or ".bin"
     path = folder / f"{name}{suffix}"
@@ -70,7 +92,7 @@ def aia_options() -> list[Setting]:
         Setting(
             "output.files_dir",
             Path,
-            lambda: data_dir() / "files",
+            _own_folder,
             "Where images and other files from models and tools are saved",
             ("--files-dir",),
             metavar="DIR",
@@ -81,7 +103,7 @@ def aia_options() -> list[Setting]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
-    return [Listener(TurnEnded, announce)]
+    return [Listener(TurnEnded, announce), Listener("chat.deleted", erase)]
 
 
 @hookimpl

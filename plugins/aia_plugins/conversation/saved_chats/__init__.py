@@ -165,10 +165,10 @@ def show_usage(session: Session, since: str) -> None:
     usage(session, since, as_json=session.settings[_JSON.key])
 
 
-def delete_chat(session: Session, words: str) -> None:
-    from .database import delete
+async def delete_chat(session: Session, words: str) -> None:
+    from .deleting import delete
 
-    delete(session, words)
+    await delete(session, words)
 
 
 def _names_and_ids(session: Session) -> list[str]:

@@ -1,4 +1,4 @@
-"""The file of saved chats: opening it, finding a chat in it, and erasing one."""
+"""The file of saved chats: opening it, and finding a chat in it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from aia import AiaError, Session, data_dir, did_you_mean, shorten
+from aia import AiaError, data_dir, did_you_mean, shorten
 
 FORMAT = 2
 PATIENCE_SECONDS = 10
@@ -136,27 +136,3 @@ def latest_here(db: sqlite3.Connection) -> str:
     raise AiaError(
         "There is no saved chat in this directory. --list-sessions shows all, and --resume ID opens one."
     )
-
-
-def delete(session: Session, words: str) -> None:
-    with reading() as db, explained("Cannot finish erasing the chat from"):
-        whole = find(db, words)
-        if whole not in (words.strip().lower(), named(db, words)):
-            raise AiaError(f"Deleting needs the whole id. Did you mean {whole}?")
-        db.execute("PRAGMA secure_delete = ON")
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            db.execute("DELETE FROM chats WHERE id = ?", (whole,))
-            db.execute(  # they were paid for, and so stay in --usage
-                "UPDATE requests SET chat = NULL, details = json_set(details, '$.robot', '', '$.error', '') "
-                "WHERE chat = ?",
-                (whole,),
-            )
-            db.execute("INSERT INTO search (search) VALUES ('optimize')")  # until then it keeps the words
-        db.execute("VACUUM")  # pages keep stale copies of rows that have moved
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise AiaError(
-                f"Chat {whole} is deleted, but its text stays in the files until the other programs "
-                f"that are reading {path()} have closed it."
-            )
-    session.show(f"Deleted chat {whole}.")

@@ -9,6 +9,7 @@ from aia import (
     AiaError,
     BannerWanted,
     Directive,
+    Event,
     Instructor,
     Listener,
     Rewound,
@@ -94,6 +95,13 @@ async def save_changes(session: Session, _: TurnEnded) -> None:
         await save_last_turn(session)
 
 
+def erase_changes(session: Session, event: Event) -> None:
+    from . import records
+
+    for asked in event.data["questions"]:
+        records.delete(asked)
+
+
 async def switch(session: Session, args: str) -> None:
     if args == "diff":
         await show_diff(session, "")
@@ -134,6 +142,7 @@ def aia_listeners() -> list[Listener]:
         Listener(BannerWanted, add_to_banner),
         Listener(Rewound, follow_rewind),
         Listener(TurnEnded, save_changes),
+        Listener("chat.deleted", erase_changes),
     ]
 
 
