@@ -36,9 +36,9 @@ def main() -> None:
     try:
         refuse_files_named_like_flags(words)  # before `-c` loads anything
         early = {"flags.debug": True} if {"-d", "--debug"} & set(words) else {}
-        session = Session(
-            settings=early, config_file=_config_file_in(words), screen=console, postpone=postponer
-        )
+        config_file = _config_file_in(words)
+        with process.naming_a_slow_plugin(lambda text: console.say(text, "notice")):
+            session = Session(settings=early, config_file=config_file, screen=console, postpone=postponer)
     except AiaError as error:
         console.say(f"Error: {error}", "error")
         sys.exit(1)

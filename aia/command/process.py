@@ -6,13 +6,19 @@ import atexit
 import gc
 import logging
 import os
+import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from types import FrameType
 from typing import Any, NoReturn, TextIO
 
 from aia.base import concurrency
+from aia.host import importing
+
+_SLOW_SECONDS = 3
 
 
 def prepare() -> None:
@@ -35,6 +41,28 @@ def take_standard_output() -> TextIO:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.stdout = sys.stderr
     return out
+
+
+@contextmanager
+def naming_a_slow_plugin(tell: Callable[[str], None]) -> Iterator[None]:
+    """While the plugins load: if that takes long, says which file it waits in."""
+
+    def name_it(number: int, frame: FrameType | None) -> None:
+        place = ""
+        while frame and frame.f_code.co_filename != importing.__file__:
+            if frame.f_code.co_name == "<module>":
+                place = f"{frame.f_code.co_filename}, line {frame.f_lineno}"
+            frame = frame.f_back
+        if frame and place:
+            tell(f"A plugin is still loading ({place}). The setting plugins.disabled leaves one out.")
+
+    before = signal.signal(signal.SIGALRM, name_it)
+    signal.alarm(_SLOW_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def begin_work(*, debug: bool) -> None:

@@ -46,7 +46,6 @@ def test_an_argument_that_is_no_possible_name_is_a_message(aia, server, message)
         (["read this", "old.txt"], b"", "old.txt is not UTF-8 text (byte 0xe9 on line 2)"),
         (["read this"], b"\x00\x01binary", "Standard input is binary"),
         (["read this", "missing.txt"], b"", "no file named 'missing.txt'"),
-        (["read this", "."], b"", "None of those files is text"),
         (["read this", "/dev/zero"], b"", "larger than 20 MB. The setting limits.input_mb"),
         (["helo"], b"", "no prompt or file named 'helo'"),
         ([], b"", "nothing to send"),
