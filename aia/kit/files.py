@@ -17,8 +17,8 @@ _MOST_ENTRIES = 200_000
 _SAMPLE_BYTES = 8192
 _EVERYTHING = ("**", "*")
 _KEY_NAME = r"""(?ix)
-    (.*\.)?env(rc)? | \.env[._-].* | id_(rsa|dsa|ecdsa|ed25519)(_sk)?
-    | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)
+    env(rc)? | \.env[._-].* | id_(rsa|dsa|ecdsa|ed25519)(_sk)?
+    | .*\.(env(rc)?|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)
     | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|dev\.vars) | kubeconfig
     | \.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))? | client_secret.*\.json
 """
@@ -203,6 +203,8 @@ class _Walk:
             dotted = (part for pattern in folder.patterns for part in pattern if part.startswith("."))
             if name == ".git" or not (self._hidden or any(fnmatchcase(name, part) for part in dotted)):
                 return "hidden"
+        if name.startswith("~$"):  # Office's note that a document is open, which it hides too
+            return "hidden"
         return "ignored by Git" if any(ignores(path) for ignores in folder.rules) else ""
 
     def _note_link(self, path: str) -> None:

@@ -52,6 +52,19 @@ def test_a_formula_with_no_saved_value_is_not_passed_off_as_empty(sent):
     assert "saved with no value" in sent("a.xlsx", documents.excel({"A1": 2, "B1": "=A1*2"}, value=""))
 
 
+def test_a_sheet_says_where_its_cells_start(sent):
+    assert sent("a.xlsx", documents.excel({"B3": "Oslo"})) == "[Sheet Sales, from row 3 and column 2]\nOslo"
+
+
+def test_an_opendocument_spreadsheet(sent):
+    assert sent("a.ods", documents.open_spreadsheet("Oslo")) == "[Sheet Sales]\nOslo"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_that_was_exported_as_xls_is_text(sent, encoding):
+    assert sent("a.xls", "Oslo\t90".encode(encoding)) == "Oslo\t90"
+
+
 def test_powerpoint(sent):
     assert sent("a.pptx", documents.powerpoint("Goals")) == "[Slide 1]\nGoals\nNotes: Speak slowly."
 
@@ -97,6 +110,8 @@ def test_insert_takes_a_document(chat, write):
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is encrypted"),
         ("a.docx", documents.swelling_archive, "it unpacks to more than 200 MB"),
         ("a.xlsx", lambda: documents.excel({"A1": 1, "XFD5000": 2}), "more memory than"),
+        ("a.ods", lambda: documents.open_spreadsheet("x", encrypted=True), "it is encrypted"),
+        ("a.xls", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is broken"),
         ("a.ipynb", lambda: b"[1]", "it is not a notebook"),
         ("a.pdf", lambda: documents.pdf("x", encrypted=True), "it is encrypted"),
         ("a.pdf", lambda: documents.pdf("", ""), "it is a scan"),
@@ -140,3 +155,9 @@ def test_a_scan_is_named_as_one(chat, write):
     result = chat.command("-m", "gpt-3.5-turbo", "read this", str(write("a.pdf", documents.pdf(""))))
     assert "a.pdf: it is a scan" in result.stderr
     assert not chat.requests
+
+
+def test_the_lock_file_of_an_open_document_is_hidden(chat, write):
+    write("d/a.md", "otter")
+    write("d/~$a.docx", b"\5Alice" + bytes(150))
+    assert chat.command("read this", "d").stderr == "d: 1 file. Left out: 1 hidden.\n"

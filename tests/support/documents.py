@@ -65,6 +65,19 @@ def excel(cells, value=0):
     return file.getvalue()
 
 
+def open_spreadsheet(text, encrypted=False):
+    """An .ods file of one cell. An encrypted one only says that it is."""
+    cell = f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
+    table = f'<table:table table:name="Sales"><table:table-row>{cell}</table:table-row></table:table>'
+    lock = "<manifest:encryption-data></manifest:encryption-data>" if encrypted else ""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", f"<manifest:file-entry>{lock}</manifest:file-entry>")
+        archive.writestr("content.xml", f"<office:spreadsheet>{table}</office:spreadsheet>")
+    return file.getvalue()
+
+
 def powerpoint(*titles):
     import pptx
 

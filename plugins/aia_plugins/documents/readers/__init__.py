@@ -10,7 +10,7 @@ from aia import Attachment, Guard, PdfText, Reader, Request, Service, Session, h
 
 _FORMATS = {
     "word": (".docx", ".docm"),
-    "excel": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "excel": (".xlsx", ".xlsm", ".xlsb", ".ods"),
     "powerpoint": (".pptx", ".pptm"),
     "notebook": (".ipynb",),
 }
@@ -18,6 +18,12 @@ _FORMATS = {
 
 def read(kind: str, session: Session, data: bytes, name: str) -> str:
     return aia.isolated(session, Path(__file__).with_name("formats.py"), kind, data, name)
+
+
+def read_xls(session: Session, data: bytes, name: str) -> str | None:
+    """Many programs export HTML, XML or tab-separated text under this suffix. That is read as text."""
+    is_text = data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" not in data
+    return None if is_text else read("excel", session, data, name)
 
 
 class Pdfs:
@@ -36,7 +42,8 @@ async def pdfs_as_text(session: Session, request: Request) -> Request | None:
 
 @hookimpl
 def aia_readers() -> list[Reader]:
-    return [Reader(suffixes, partial(read, kind)) for kind, suffixes in _FORMATS.items()]
+    readers = [Reader(suffixes, partial(read, kind)) for kind, suffixes in _FORMATS.items()]
+    return [*readers, Reader((".xls",), read_xls)]
 
 
 @hookimpl

@@ -14,6 +14,8 @@ from xml.etree import ElementTree
 
 _MOST_UNPACKED_MB = 200
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # which is also how Office wraps an encrypted file
+_XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0"  # the records BOF and then FilePass
+_ODS_MANIFEST = "META-INF/manifest.xml"
 _ENCRYPTED = "it is encrypted. Save a copy with no password"
 
 
@@ -46,20 +48,18 @@ def word(data: bytes) -> str:
 
 
 def excel(data: bytes) -> str:
-    from python_calamine import CalamineWorkbook, PasswordError
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
         book = CalamineWorkbook.from_filelike(_archive(data) if data.startswith(b"PK") else BytesIO(data))
-    except PasswordError:
-        raise ValueError(_ENCRYPTED) from None
-    except Exception as error:
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise ValueError(_ENCRYPTED) from None
-        raise ValueError(f"it is broken ({error})") from None
+    except CalamineError as error:
+        raise ValueError(_ENCRYPTED if _is_encrypted(data) else f"it is broken ({error})") from None
     sheets = []
-    for name in book.sheet_names:
-        rows = book.get_sheet_by_name(name).to_python(preserve_errors=True)
-        sheets.append(f"[Sheet {name}]\n{_csv(map(_cell, row) for row in rows)}")
+    for each in book.sheets_metadata:
+        if each.typ == SheetTypeEnum.WorkSheet:
+            sheets.append(_sheet_text(book.get_sheet_by_name(each.name)))
+        else:
+            sheets.append(f"[Sheet {each.name}, which holds a chart or a macro]")
     if data.startswith(b"PK") and _has_formula_with_no_value(_archive(data)):
         sheets.append("[Some cells look empty because their formulas were saved with no value.]")
     return "\n\n".join(sheets)
@@ -129,6 +129,26 @@ def _headers_and_footers(file: BytesIO) -> Iterator[str]:
             for paragraph in ElementTree.fromstring(archive.read(name)).iterfind(".//{*}p"):
                 if text := "".join(run.text or "" for run in paragraph.iterfind(".//{*}t")):
                     yield text
+
+
+def _sheet_text(sheet: Any) -> str:
+    """Its CSV begins at the first cell in use. The heading says where that is, if it is not A1."""
+    heading = f"Sheet {sheet.name}"
+    row, column = sheet.start or (0, 0)
+    if row or column:
+        heading += f", from row {row + 1} and column {column + 1}"
+    rows = sheet.to_python(preserve_errors=True)
+    return f"[{heading}]\n{_csv(map(_cell, cells) for cells in rows)}"
+
+
+def _is_encrypted(workbook: bytes) -> bool:
+    """Calamine cannot tell, unless it has a file's name to give it the format."""
+    if workbook.startswith(_OLD_OFFICE):
+        return "EncryptedPackage".encode("utf-16-le") in workbook or bool(re.search(_XLS_PASSWORD, workbook))
+    if not workbook.startswith(b"PK"):
+        return False
+    archive = zipfile.ZipFile(BytesIO(workbook))
+    return _ODS_MANIFEST in archive.namelist() and b"encryption-data" in archive.read(_ODS_MANIFEST)
 
 
 def _has_formula_with_no_value(file: BytesIO) -> bool:
