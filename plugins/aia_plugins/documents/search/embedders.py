@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aia import (
-    AiaError,
-    Endpoint,
-    cache_dir,
-    describe,
-    http_error,
-    is_this_machine,
-    shorten,
-    tls_context,
-    write_whole,
-)
+from aia import AiaError, Endpoint, cache_dir, describe, http_client, http_error, shorten, write_whole
 
 from .words import is_latin
 
@@ -80,6 +72,7 @@ class EmbeddedModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
+        options.add_session_config_entry("session.disable_prepacking", "1")  # it would slow every start
         self._runtime = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
     def _embed_one(self, text: str) -> Any:
@@ -90,22 +83,16 @@ class EmbeddedModel:
 
 
 class Server:
-    """A model behind an OpenAI-style `/embeddings`."""
+    """A model behind an OpenAI-style `/embeddings`. The search's thread has the event loop ask it."""
 
     def __init__(self, model: str, endpoint: Endpoint) -> None:
-        import httpx2
-
-        url = httpx2.URL(endpoint.url.rstrip("/") + "/embeddings")
+        url = endpoint.url.rstrip("/") + "/embeddings"
         headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-        self.name = f"{model} at {url.host}"
+        self.name = f"{model} at {urlsplit(url).hostname}"
         self._model = model
         self._url = url
-        self._client = httpx2.Client(
-            headers=headers,
-            timeout=120,
-            verify=url.scheme == "https" and tls_context(),
-            trust_env=not is_this_machine(url.host),
-        )
+        self._client = http_client(headers=headers, timeout=120)
+        self._loop = asyncio.get_running_loop()
 
     def understands(self, query: str) -> bool:
         return True
@@ -113,8 +100,9 @@ class Server:
     def embed(self, texts: Sequence[str]) -> Vectors:
         import httpx2
 
+        request = self._client.post(self._url, json={"model": self._model, "input": list(texts)})
         try:
-            response = self._client.post(self._url, json={"model": self._model, "input": list(texts)})
+            response = asyncio.run_coroutine_threadsafe(request, self._loop).result()
         except httpx2.HTTPError as error:
             raise AiaError(f"Cannot reach {self.name}: {str(error) or type(error).__name__}.") from None
         if not response.is_success:
@@ -125,8 +113,8 @@ class Server:
         except (ValueError, LookupError, TypeError):
             raise AiaError(f"{self.name} sent no embeddings: {shorten(response.text)}") from None
 
-    def close(self) -> None:
-        self._client.close()
+    async def aclose(self) -> None:
+        await self._client.aclose()
 
 
 def _normalized(rows: list[Any]) -> Vectors:

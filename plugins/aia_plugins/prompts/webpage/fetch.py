@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx2
 import webencodings
 
-from aia import AiaError, Material, Session, document_suffixes, in_thread, shorten, tls_context
+from aia import AiaError, Material, Session, document_suffixes, http_client, in_thread, shorten
 
 _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; aia-chat)",
@@ -39,7 +39,7 @@ async def page(session: Session, address: str) -> tuple[str, Material]:
     url = _parse(address)
     name = shorten(str(url.copy_with(userinfo=b"")), 200)
     seconds = session.settings["limits.page_seconds"]
-    client = httpx2.AsyncClient(headers=_HEADERS, timeout=None, verify=tls_context())
+    client = http_client(headers=_HEADERS, timeout=None)
     try:
         async with asyncio.timeout(seconds), client:
             response, data = await _download(session, client, url, name)
