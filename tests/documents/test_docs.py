@@ -50,6 +50,23 @@ def test_every_request_of_a_mode_or_crew_gets_the_passages(crew, mode):
     assert all("jittered" in text_of(request) for request in crew.requests)
 
 
+def test_a_debate_is_retried_with_the_same_passages_after_a_reload(crew):
+    crew.type("/docs notes", "/debate", "how does retry work?")
+    asked = len(crew.requests)
+    shown = crew.type("/plugins reload search", "/retry")
+    assert [text_of(request).count("jittered") for request in crew.requests[asked:]] == [1] * asked
+    assert shown.count("notes/retry.md:1-3") == 1
+
+
+@pytest.mark.parametrize(("missing", "notices"), [(["onnxruntime"], 1), (["onnxruntime", "tokenizers"], 0)])
+def test_keywords_do_the_work_without_the_extra_or_its_runtime(chat, monkeypatch, missing, notices):
+    monkeypatch.setenv("AIA_SEARCH__VECTORS", "true")
+    monkeypatch.setattr("aia_plugins.documents.search.searching.find_spec", lambda name: name not in missing)
+    shown = chat.type("/docs notes", "how does retry work?", "why?")
+    assert shown.count("keywords alone") == notices
+    assert "jittered" in text_of(chat.requests[0])
+
+
 def test_a_follow_up_finds_its_subject(chat):
     chat.type("/docs notes", "how does retry work?", "and the second one?", "why?")
     assert all("jittered" in text_of(request) for request in chat.requests)

@@ -59,6 +59,23 @@ def test_a_file_is_found_by_its_name(found, write):
     assert paths(found("where is the backoff?")) == ["notes/backoff.py"]
 
 
+@pytest.mark.parametrize("repeated", ["otter", "bear"])
+def test_a_word_that_the_query_repeats_counts_for_more(found, write, repeated):
+    write("notes/1.md", "otter")
+    write("notes/2.md", "bear")
+    assert found(f"otter bear {repeated}")[0]["text"] == repeated
+
+
+def test_in_a_large_folder_a_match_gains_by_the_words_of_the_best(found, write):
+    for number in range(200):
+        write(f"notes/{number}.md", "river kelp" if number == 0 else "other things")
+    for number in range(5):
+        write(f"notes/best{number}.md", "otter otter otter river kelp")
+    write("notes/a.md", "otter brand boxes")
+    write("notes/b.md", "otter river kelp")
+    assert paths(found("otter"))[5:] == ["notes/b.md", "notes/a.md"]
+
+
 def test_a_query_is_text(found, write):
     write("notes/a.md", "otter")
     dice = random.Random(2)

@@ -84,8 +84,11 @@ class _Search(NamedTuple):
 
             space = Space(indexes, self.embedder)
         for query in queries:
-            keywords = ranking.by_keywords(indexes, query)
-            yield space.scores(self.session.secrets.hide_from_model(query), keywords) if space else keywords
+            if space and space.understands(query):
+                keywords = ranking.by_keywords(indexes, query)
+                yield space.scores(self.session.secrets.hide_from_model(query), keywords)
+            else:
+                yield ranking.with_feedback(indexes, query)
 
     def _hits(self, indexes: list[Index], scores: ranking.Scores) -> Iterator[Hit]:
         seen = set()  # one path may lie inside another
@@ -118,7 +121,9 @@ async def _embedder(session: Session, work: Work) -> Embedder | None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if name := session.settings["search.embeddings"]:
         return await _server(session, name)
-    if not all(map(find_spec, _EXTRA)):
+    if missing := [name for name in _EXTRA if not find_spec(name)]:
+        if missing == ["onnxruntime"]:  # the extra leaves it out where it has no build
+            work.notices.append("Searching by keywords alone, since onnxruntime is not installed.")
         return None
     from .embedders import EmbeddedModel
 

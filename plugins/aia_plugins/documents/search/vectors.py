@@ -10,12 +10,10 @@ from aia import AiaError
 
 from .embedders import Embedder, Vectors
 from .index import Index
-from .ranking import CANDIDATES, Scores
+from .ranking import CANDIDATES, FEEDBACK_PASSAGES, FEEDBACK_WEIGHT, Scores, has_feedback
 
 _VECTOR_SHARE = 0.7
 _UNRELATED = 0.15  # a cosine that any two texts may have
-_FEEDBACK_PASSAGES = 5
-_FEEDBACK_WEIGHT = 0.3
 
 
 class Space:
@@ -30,18 +28,20 @@ class Space:
                 self._keys.append((position, number))
                 self._data += vector
 
+    def understands(self, query: str) -> bool:
+        return bool(self._keys) and self._embedder.understands(query)
+
     def scores(self, query: str, keywords: Scores) -> Scores:
         """Both kinds of score as one. The query first moves toward its best passages, as Rocchio's does."""
-        if not (self._keys and self._embedder.understands(query)):
-            return keywords
         (vector,) = self._embedder.embed([query])
         if len(self._data) != len(self._keys) * vector.nbytes:
             raise AiaError(f"{self._embedder.name} has changed its vectors. --forget-index starts afresh.")
         matrix = np.frombuffer(self._data, np.float32).reshape(len(self._keys), -1)
         by_words = np.array([keywords.get(key, 0) for key in self._keys])
         scores = _fused(matrix, vector, by_words)
-        if len(scores) > CANDIDATES:  # among a few passages, the five best are not all to the point
-            vector = vector + _FEEDBACK_WEIGHT * matrix[scores.argsort()[-_FEEDBACK_PASSAGES:]].mean(axis=0)
+        if has_feedback(len(scores)):
+            best = matrix[scores.argsort()[-FEEDBACK_PASSAGES:]]
+            vector = vector + FEEDBACK_WEIGHT * best.mean(axis=0)
             scores = _fused(matrix, vector / np.linalg.norm(vector), by_words)
         return {self._keys[row]: float(scores[row]) for row in scores.argsort()[-CANDIDATES:] if scores[row]}
 

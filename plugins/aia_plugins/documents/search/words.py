@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
+from collections import Counter
 from itertools import pairwise
 
 _MOST_TERMS = 64
@@ -37,7 +38,26 @@ def title_words(name: str, text: str) -> str:
     return f"{title} {inner_words(title)}"
 
 
-def terms(query: str) -> list[str]:
+def telling_terms(query: str) -> dict[str, int]:
+    """How often a query has each term, without the likes of `the` and `how` unless it has no others."""
+    found = _terms(query)
+    counts = Counter([term for term in found if term not in _STOP_WORDS] or found)
+    return dict(counts.most_common(_MOST_TERMS))
+
+
+def plain_words(text: str) -> list[str]:
+    """The words that may tell what a passage is about, in the scripts that have spaces."""
+    words = re.findall(rf"[^\W\d_{_UNSPACED}]{{3,}}", text.lower())
+    return [word for word in words if word not in _STOP_WORDS]
+
+
+def is_latin(query: str) -> bool:
+    """Whether most of its letters are those that English and its neighbours are written in."""
+    letters = list(filter(str.isalpha, query))
+    return 2 * sum(letter < "\u0250" for letter in letters) > len(letters)
+
+
+def _terms(query: str) -> list[str]:
     """The words and phrases to look for. They hold only letters, digits and spaces."""
     query = unicodedata.normalize("NFKC", query)
     found = []
@@ -46,17 +66,6 @@ def terms(query: str) -> list[str]:
         found += [*map(" ".join, pairwise(letters)), *letters]
     for name in re.findall(r"\w+", re.sub(f"[{_UNSPACED}]", " ", query)):
         words = name.replace("_", " ").split()
-        found += [" ".join(words), *words, *re.sub(_CAMEL_JOINT, " ", " ".join(words)).split()]
-    return [term for term in dict.fromkeys(map(str.lower, found)) if term]
-
-
-def telling_terms(query: str) -> list[str]:
-    """The terms without the likes of `the` and `how`, unless the query has no others."""
-    found = terms(query)
-    return ([term for term in found if term not in _STOP_WORDS] or found)[:_MOST_TERMS]
-
-
-def is_latin(query: str) -> bool:
-    """Whether most of its letters are those that English and its neighbours are written in."""
-    letters = list(filter(str.isalpha, query))
-    return 2 * sum(letter < "\u0250" for letter in letters) > len(letters)
+        phrase = " ".join(words)
+        found += dict.fromkeys([phrase, *words, *re.sub(_CAMEL_JOINT, " ", phrase).split()])
+    return [term.lower() for term in found if term]
