@@ -56,6 +56,12 @@ def test_a_sheet_says_where_its_cells_start(sent):
     assert sent("a.xlsx", documents.excel({"B3": "Oslo"})) == "[Sheet Sales, from row 3 and column 2]\nOslo"
 
 
+def test_a_sheet_that_is_a_chart_is_only_named(sent):
+    assert sent("a.xlsx", documents.chart_sheet()).endswith(
+        "90\n\n[Sheet Bars, which holds a chart or a macro]"
+    )
+
+
 def test_an_opendocument_spreadsheet(sent):
     assert sent("a.ods", documents.open_spreadsheet("Oslo")) == "[Sheet Sales]\nOslo"
 
@@ -112,6 +118,7 @@ def test_insert_takes_a_document(chat, write):
         ("a.xlsx", lambda: documents.excel({"A1": 1, "XFD5000": 2}), "more memory than"),
         ("a.ods", lambda: documents.open_spreadsheet("x", encrypted=True), "it is encrypted"),
         ("a.xls", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is broken"),
+        ("a.xls", documents.encrypted_xls, "it is encrypted"),
         ("a.ipynb", lambda: b"[1]", "it is not a notebook"),
         ("a.pdf", lambda: documents.pdf("x", encrypted=True), "it is encrypted"),
         ("a.pdf", lambda: documents.pdf("", ""), "it is a scan"),

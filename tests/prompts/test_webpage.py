@@ -120,3 +120,10 @@ def test_a_document_at_a_url_is_known_by_its_media_type(chat, site):
     site.pages["/download"] = (200, {"Content-Type": word}, documents.word())
     chat.command("sum it up", f"{site.url}/download")
     assert "# Travel policy" in chat.requests[0].messages[-1].text
+
+
+def test_a_page_on_this_machine_does_not_go_through_the_proxy(chat, site, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", site.url)  # A proxy would be asked for the whole address.
+    site.pages["/"] = (200, HTML, b"<h1>Guide</h1>")
+    chat.type(f"/webpage {site.url}/")
+    assert [path for path, _ in site.requests] == ["/"]

@@ -65,6 +65,23 @@ def excel(cells, value=0):
     return file.getvalue()
 
 
+def chart_sheet():
+    import xlsxwriter
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet("Sales").write("A1", 90)
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Sales!$A$1:$A$1"})
+        book.add_chartsheet("Bars").set_chart(chart)
+    return file.getvalue()
+
+
+def encrypted_xls():
+    """Only Office's mark, and the two records with which such a workbook starts."""
+    return b"\xd0\xcf\x11\xe0" + bytes(600) + b"\x09\x08\x10\0" + bytes(16) + b"\x2f\0\x36\0"
+
+
 def open_spreadsheet(text, encrypted=False):
     """An .ods file of one cell. An encrypted one only says that it is."""
     cell = f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
