@@ -120,3 +120,16 @@ def test_a_retry_that_fails_keeps_the_summary(chat):
     chat.model.reply(RuntimeError("down"))
     chat.type("/retry")
     assert chat.session.transcript == summary
+
+
+@pytest.mark.parametrize("mode", ["verify", "debate"])
+def test_a_file_is_brought_after_the_name_of_a_mode(crew, mode):
+    write(Path("plan.md"), "Ship on Friday.")
+    crew.type(f"/{mode} is @plan.md wise?")
+    assert "Ship on Friday." in crew.requests[0].messages[-1].text
+
+
+def test_a_crews_tool_calls_each_name_their_robot(chat):
+    chat.start(CREW, tools__paths=["notes.py"])
+    chat.model.call("count_words", path="notes.md")
+    assert "→ Tobor: count_words" in chat.type("@tobor how long is it?")

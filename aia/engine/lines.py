@@ -37,12 +37,11 @@ def _find_directive(session: Session, text: str) -> tuple[Directive, str] | None
     name = first[1:].lower()
     if not first.startswith("/") or not name:
         return None
-    directives = session.directives
-    if name in directives:
-        return directives[name], "".join(rest).strip()
+    if directive := session.directives.get(name):
+        return directive, "".join(rest).strip()
     if not name.replace("-", "_").isidentifier() or (os.path.exists(first) and name not in _COMMANDS):
         return None
-    near = did_you_mean(f"/{name}", (f"/{known}" for known in directives))
+    near = did_you_mean(f"/{name}", (f"/{known}" for known in session.directives))
     raise AiaError(f"Unknown directive: {shorten(first)}.{near or ' Type /help for the list.'}")
 
 
@@ -81,7 +80,8 @@ def _after_first_word(line: Line) -> Line:
     text = line.text.split(maxsplit=1)[1]
     shift = len(line.text) - len(text)
     pasted = tuple((max(0, start - shift), end - shift) for start, end in line.pasted if end > shift)
-    return line._replace(text=text, pasted=pasted, at_keyboard=False)  # as in `/verify !x`
+    at_keyboard = line.at_keyboard and text[0] != "!"  # `/verify !x` is a question, and no command
+    return line._replace(text=text, pasted=pasted, at_keyboard=at_keyboard)
 
 
 def _opens_with_pasted_document(line: Line) -> bool:

@@ -1,5 +1,6 @@
 """`aia -e`."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ from aia_plugins.shell.execute.proposal import propose
 def test_with_no_terminal_the_command_is_only_printed(chat, reply):
     chat.model.reply(reply)
     assert chat.command("-e", "make a file") == (0, "touch ran\n", "") and not Path("ran").exists()
+
+
+def test_json_gives_the_command_as_an_object(chat):
+    chat.model.reply('echo "hi"')
+    assert json.loads(chat.command("--json", "-e", "greet me").stdout) == {"command": 'echo "hi"'}
 
 
 def test_the_model_learns_the_shell_the_words_and_what_is_piped(chat, monkeypatch):

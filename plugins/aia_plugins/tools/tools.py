@@ -192,7 +192,8 @@ async def banner(session: Session, event: BannerWanted) -> None:
 
 
 def _show(session: Session, mark: str, use: ToolUse, text: str, ending: str = "") -> None:
-    who = "" if use.robot == session.crew[0].name else f"{use.robot}: "
+    is_alone = [member.name for member in session.crew] == [use.robot]
+    who = "" if is_alone else f"{use.robot}: "
     start = f"{mark} {who}{use.tool.name}"
     room = max(40, _width() - len(start + ending) - 2)
     session.notice(f"{start} {shorten(session.secrets.redact(text), room)}{ending}")

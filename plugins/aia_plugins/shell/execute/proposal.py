@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import platform
 import re
@@ -33,13 +34,16 @@ _QUESTION = "[r]un, [e]dit, e[x]plain, [c]opy or [Q]uit? "
 _CHOICES = {"r": "run", "e": "edit", "x": "explain", "c": "copy", "q": "quit", "n": "quit", "": "quit"}
 
 
-async def propose(session: Session, wish: str, piped: Material) -> int:
+async def propose(session: Session, wish: str, piped: Material, *, as_json: bool = False) -> int:
     """Returns the command's exit status if it is run, and otherwise 0."""
     if not wish.strip():
         raise AiaError('Say what the command should do, as in: aia -e "find the big files"')
     await session.start()
     await session.check_crew()
     command = await _command_for(session, wish, piped)
+    if as_json:
+        session.screen.write(json.dumps({"command": command}))
+        return 0
     if not (session.screen.can_ask and session.screen.out_width):
         session.screen.write(command)
         return 0
