@@ -63,17 +63,12 @@ class EmbeddedModel:
 
     def _start(self, tokenizer: Path, weights: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to its makers, from the import on
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        options.add_session_config_entry("session.disable_prepacking", "1")  # it would slow every start
-        self._runtime = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._runtime = _runtime(_optimized(weights))
 
     def _embed_one(self, text: str) -> Any:
         """One text at a time: in a quantized model, a vector depends on the others of its batch."""
@@ -121,6 +116,35 @@ def _normalized(rows: list[Any]) -> Vectors:
     vectors = np.array(rows, np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
     return vectors
+
+
+def _runtime(weights: Path, optimize_into: str = "") -> Any:
+    import onnxruntime
+
+    levels = onnxruntime.GraphOptimizationLevel
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.disable_prepacking", "1")  # it would slow every start
+    # The level above this one would tie the file to one kind of processor.
+    options.graph_optimization_level = levels.ORT_ENABLE_EXTENDED if optimize_into else levels.ORT_DISABLE_ALL
+    options.optimized_model_filepath = optimize_into
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+
+def _optimized(weights: Path) -> Path:
+    """The model as this version of the runtime optimizes it. It is kept, since it loads in half the time."""
+    import onnxruntime
+
+    path = weights.with_name(f"optimized-{onnxruntime.__version__}.onnx")
+    if not path.exists():
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(dir=path.parent) as folder:
+            draft = os.path.join(folder, path.name)
+            _runtime(weights, optimize_into=draft)
+            write_whole(path, Path(draft).read_bytes())
+    return path
 
 
 def _downloaded(name: str) -> Path:
