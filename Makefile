@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# More than the cores, since many tests wait for a terminal or a server.
+WORKERS ?= 4
 
 .PHONY: chat test lint test-real bench docs
 
@@ -7,7 +9,7 @@ chat: .venv/ready
 	@$(BIN)/aia --chat $(ARGS)
 
 test: lint
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/pytest -q -n $(WORKERS) $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -13,9 +13,8 @@ from aia.base.errors import (
     did_you_mean,
 )
 from aia.base.paths import anchored, config_dir, data_dir, packages_dir
-from aia.base.prompting import tagged
 from aia.base.secrets import is_secret_name
-from aia.base.text import decode, printable, shorten
+from aia.base.text import decode, printable, shorten, tagged
 from aia.base.version import API_VERSION, VERSION
 from aia.engine.inputs import as_material, joined
 from aia.engine.robot import Robot

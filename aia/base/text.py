@@ -1,4 +1,4 @@
-"""Bytes into text, and text that is safe to show."""
+"""Bytes into text, and text that is safe to show or to quote."""
 
 from __future__ import annotations
 
@@ -61,3 +61,10 @@ def _refusal(data: bytes, name: str, encoding: str) -> AiaError:
 def split_lines(text: str) -> list[str]:
     """Splits at any system's line ends, but not at the form feeds and separators that `splitlines` takes."""
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def tagged(tag: str, text: str, **attributes: object) -> str:
+    """The text, unchanged, between tags that tell a model what it is and where it ends."""
+    values = {name: " ".join(str(value).replace('"', "'").split()) for name, value in attributes.items()}
+    opening = " ".join([tag, *(f'{name}="{value}"' for name, value in values.items())])
+    return f"<{opening}>\n{text}\n</{tag}>"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, Refused, describe, did_you_mean, place_of
-from aia.base.prompting import tagged
+from aia.base.text import tagged
 from aia.engine import structured
 from aia.engine.turn import Answer, Turn, running_turn
 from aia.spec.events import TurnEnded, TurnStarted

@@ -42,8 +42,7 @@ async def prepared_provider(session: Session, request: Request) -> Provider:
     model = request.model
     providers = sorted(session.registry.all(Provider), key=lambda provider: provider.last_resort)
     for provider in providers:
-        accepts = provider.accepts(session, model) if provider.accepts else provider.name == model.vendor
-        if accepts and not (provider.declines and provider.declines(session, request)):
+        if provider.takes(session, model) and not (provider.declines and provider.declines(session, request)):
             if provider.prepare:
                 await provider.prepare(session, model)
             return provider

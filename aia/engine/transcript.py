@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
 
-from aia.base.prompting import tagged
+from aia.base.text import tagged
 from aia.spec.messages import Message, Transcript
 
 

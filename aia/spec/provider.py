@@ -108,6 +108,9 @@ class Provider(NamedTuple):
     last_resort: bool = False
     """Asked only after the other providers have declined."""
 
+    def takes(self, session: Session, model: Model) -> bool:
+        return self.accepts(session, model) if self.accepts else self.name == model.vendor
+
 
 Send = Callable[[Request], AsyncIterator[Chunk]]
 """Passes a request on toward its provider, and gives the reply."""

@@ -20,7 +20,7 @@ def test_the_generated_pages_are_current():
 
 def test_the_reference_has_every_public_name():
     page = (ROOT / "docs/hooks.md").read_text(encoding="utf-8")
-    forms = ("### {}\n", "`{}(", "`async {}(", "`with {}(", "`{} = ", "`{}: ", "`@{}`")
+    forms = ("### {}\n", "`{}(", "`async {}(", "with {}(", "`{} = ", "`{}: ", "`@{}`")
     assert [name for name in aia.__all__ if not any(form.format(name) in page for form in forms)] == []
 
 

@@ -23,7 +23,10 @@ class Authority:
 
     def __init__(self, folder):
         self._key = ec.generate_private_key(ec.SECP256R1())
-        own = self._sign("authority", self._key, x509.BasicConstraints(ca=True, path_length=None))
+        signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)
+        own = self._sign(
+            "authority", self._key, x509.BasicConstraints(ca=True, path_length=None), signs_certificates
+        )
         self.file = folder / "authority.pem"
         self.file.write_bytes(own)
         key = ec.generate_private_key(ec.SECP256R1())
@@ -35,7 +38,7 @@ class Authority:
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(folder / "server.pem")
 
-    def _sign(self, name, key, extension):
+    def _sign(self, name, key, *extensions):
         now = datetime.now(UTC)
         builder = x509.CertificateBuilder(
             issuer_name=x509.Name.from_rfc4514_string("CN=authority"),
@@ -45,7 +48,12 @@ class Authority:
             not_valid_before=now - timedelta(days=1),
             not_valid_after=now + timedelta(days=1),
         )
-        certificate = builder.add_extension(extension, critical=False).sign(self._key, hashes.SHA256())
+        # Python 3.13 and later check certificates strictly, and want both identifiers.
+        own_id = x509.SubjectKeyIdentifier.from_public_key(key.public_key())
+        signers_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
+        for extension in (*extensions, own_id, signers_id):
+            builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
+        certificate = builder.sign(self._key, hashes.SHA256())
         return certificate.public_bytes(serialization.Encoding.PEM)
 
 
