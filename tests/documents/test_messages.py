@@ -3,6 +3,7 @@
 import pytest
 
 from aia import Line, ProviderError
+from support import documents
 
 
 def last(chat):
@@ -71,6 +72,18 @@ def test_an_at_path_brings_its_file(chat, project, line, name):
 def test_anywhere_else_the_word_stays_text(chat, project, line):
     chat.type(line)
     assert last(chat) == line.text
+
+
+def test_the_user_is_told_when_the_word_for_a_file_stays_text(chat, write):
+    write("plan.md", "Otters")
+    assert "plan.md is not sent" in chat.type("hello", "/retry and see @plan.md")
+    assert "plan.md is not sent" in chat.command("explain @plan.md").stderr
+
+
+@pytest.mark.parametrize(("name", "content"), [("plan.md", b"Otters"), ("d/a.pdf", documents.pdf("Otters"))])
+def test_a_file_that_was_brought_is_never_said_to_be_unsent(chat, write, name, content):
+    write(name, content)
+    assert "not sent" not in chat.type(f"explain @{name}", "/retry", "thanks", "/undo", "/retry briefly")
 
 
 def test_a_robots_name_wins(crew, write):

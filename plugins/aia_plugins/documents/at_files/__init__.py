@@ -38,6 +38,13 @@ def unmention(session: Session, event: TurnStarted) -> None:
         event.turn.written = re.sub(at_sign, "", event.turn.written)
 
 
+def tell_of_unsent(session: Session, event: TurnStarted) -> None:
+    if session.root is session and "@" in event.turn.written:
+        from .words import tell_of_unsent
+
+        tell_of_unsent(event.turn)
+
+
 def release(session: Session, event: InputHandled) -> None:
     """A file belongs to its own message. If that fails, it must not go with the next."""
     files = brought(session)
@@ -54,4 +61,8 @@ def aia_services() -> list[Service]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
-    return [Listener(TurnStarted, unmention), Listener(InputHandled, release)]
+    return [
+        Listener(TurnStarted, unmention),
+        Listener(TurnStarted, tell_of_unsent),
+        Listener(InputHandled, release),
+    ]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from aia import Line, Material, Session, code_blocks, counted, in_thread, is_key_file
+from aia import Line, Material, Session, Turn, code_blocks, counted, in_thread, is_key_file
 
 _CODE = r"(?<!`)(`++)(?s:.+?)(?<!`)\1(?!`)"
 _WORD = r"""(?<![^\s(\[（，。：])@(?P<name>"[^"\n]+"|(?:\\ |[^\s`，。：？！）])+)"""
@@ -16,15 +16,30 @@ _PUNCTUATION = r"""(['’]s)?[.,;:!?)\]"']*$"""
 
 async def bring_files(session: Session, line: Line, brought: dict[str, Material]) -> None:
     """Attaches the file of each word to the message, and notes it in `brought`."""
+    for name in _file_names(session, line):
+        if f"@{name}" not in brought:
+            file = await _read(session, _path(name))
+            brought[f"@{name}"] = file
+            session.attach(file)
+
+
+def tell_of_unsent(turn: Turn) -> None:
+    """Where an `@path` stayed text, the user may believe that the model has the file."""
+    for name in dict.fromkeys(_file_names(turn.session, Line(turn.written))):
+        path = _path(name)
+        is_attached = any(each.name == path.name for each in turn.attachments)
+        if not (is_attached or f"File: {path}" in turn.prompt):
+            turn.session.notice(f"{path} is not sent: @path brings a file only in a typed chat message.")
+
+
+def _file_names(session: Session, line: Line) -> Iterator[str]:
+    """The words that name a file and no robot, without the punctuation that follows them."""
     robots = {"crew", *(member.name.lower() for member in session.crew)}
     for word in _words(line):
         bare = re.sub(_PUNCTUATION, "", word)
-        typed = next((each for each in (word, bare) if os.path.isfile(_path(each))), None)
-        if typed is None or bare.lower() in robots or f"@{typed}" in brought:
-            continue
-        file = await _read(session, _path(typed))
-        brought[f"@{typed}"] = file
-        session.attach(file)
+        name = next((each for each in (word, bare) if os.path.isfile(_path(each))), None)
+        if name and bare.lower() not in robots:
+            yield name
 
 
 def _words(line: Line) -> Iterator[str]:
