@@ -63,3 +63,42 @@ def bench_same_work(bench: Bench) -> None:
         )
         bench.ratio(f"From a script, {work}", scripted.wall, one_shot.wall, of="one-shot", goal=1.25)
         bench.ratio(f"From Python, {work}", python.wall, one_shot.wall, of="one-shot", goal=1.25)
+
+
+FEATURES = {
+    # work: the variables that turn it on, and what goes with the message
+    "--docs": ({"AIA_SEARCH__DOCS": "notes", "AIA_SEARCH__VECTORS": "false"}, ()),
+    "-w": ({"AIA_FLAGS__WORKSPACE": "true"}, ()),
+    "a folder": ({}, ("notes",)),
+}
+
+
+def bench_features(bench: Bench) -> None:
+    server = bench.serve(ANSWER)
+    for files in (10, 2_000):
+        project = bench.folder()
+        (project / "notes").mkdir()
+        for number in range(files):
+            (project / f"notes/{number}.md").write_text(f"Note {number} is on why the sky is blue.\n")
+        for work, (variables, named) in FEATURES.items():
+            # The home is elsewhere, since it cannot be a workspace.
+            aia = bench.aia(server, AIA_MODEL=GPT, HOME=str(bench.folder()), **variables)
+            aia.home = project
+            aia.write("script", f"/insert {named[0]}" if named else QUESTION)
+            one_shot, scripted, python = bench.medians(
+                answering(aia, QUESTION, *named),
+                answering(aia, "--script", "script"),
+                in_python(aia, AIA_PROGRAM, "1", "", *named),
+                rounds=5,
+            )
+            title = f"{work} on {files:,} files"
+            bench.ratio(f"From a script, {title}", scripted.wall, one_shot.wall, of="one-shot", goal=1.25)
+            bench.ratio(f"From Python, {title}", python.wall, one_shot.wall, of="one-shot", goal=1.25)
+            [typed] = bench.medians(partial(typed_answer, aia, named), rounds=3)
+            bench.ratio(f"In a chat, after Enter, {title}", typed, one_shot.wall, of="one-shot", goal=1)
+
+
+def typed_answer(aia: Program, named: tuple[str, ...]) -> float:
+    with aia.chat() as chat:
+        chat.idle(0.5)
+        return chat.ask(f"/insert {named[0]}" if named else QUESTION, until=ANSWER)

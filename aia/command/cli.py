@@ -30,7 +30,7 @@ def main() -> None:
     if COMPLETION_VARIABLE in os.environ:
         from aia.command.completion import complete
 
-        sys.exit(complete(Session(screen=Screen()), OWN_FLAGS, COMPLETION_VARIABLE))
+        process.leave(complete(Session(screen=Screen()), OWN_FLAGS, COMPLETION_VARIABLE), sys.stdout)
     console = Console(process.take_standard_output(), sys.stderr)
     postponer = Postponer(words)
     try:

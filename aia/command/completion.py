@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
-from click.shell_completion import CompletionItem, get_completion_class
+from click.shell_completion import CompletionItem, get_completion_class, shell_complete
 
 from aia.base.errors import AiaError
 from aia.engine.session import Session
@@ -23,11 +24,11 @@ def script(shell: str, variable: str) -> str:
     raise AiaError(f"There is no completion for '{shell}'. Choose bash, zsh or fish.")
 
 
-def complete(session: Session, own: Sequence[Setting | Action], variable: str) -> Any:
-    """Prints what the shell asks for in `variable`."""
+def complete(session: Session, own: Sequence[Setting | Action], variable: str) -> int:
+    """Prints what the shell asks for in `variable`, and returns the exit status."""
     arguments = click.Argument(["arguments"], nargs=-1, shell_complete=_ids_or_files(session))
     command = click.Command("aia", params=[*_options(session, own), arguments], add_help_option=False)
-    return command.main([], "aia", variable)
+    return shell_complete(command, {}, "aia", variable, os.environ[variable])
 
 
 def _options(session: Session, own: Sequence[Setting | Action]) -> Iterator[click.Option]:
@@ -45,8 +46,8 @@ def _options(session: Session, own: Sequence[Setting | Action]) -> Iterator[clic
 def _option(session: Session, item: Setting | Action, flag: str, name: str) -> click.Option:
     if not takes_value(item, flag):
         return click.Option([name, flag], is_flag=True, help=item.help)
-    is_setting = isinstance(item, Setting)
-    is_path = any(word in item.metavar for word in ("FILE", "PATH")) or (is_setting and item.kind is Path)  # type: ignore[union-attr]
+    names_a_file = "FILE" in item.metavar or "PATH" in item.metavar
+    is_path = names_a_file or (isinstance(item, Setting) and item.kind is Path)
     values = _values(session, item) if isinstance(item, Setting) else None
     kind = click.Path() if is_path else click.STRING
     return click.Option([name, flag], type=kind, multiple=True, help=item.help, shell_complete=values)

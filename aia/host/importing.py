@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from functools import reduce
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
+from typing import Any
 
 from aia.base.text import decode
 from aia.host.discovery import PluginSource
@@ -90,7 +91,7 @@ class _Snapshot:
         stem = self._source.path + name.removeprefix(self._name).replace(".", "/")
         for file in (stem, f"{stem}/__init__.py", f"{stem}.py"):
             if file in self._source.files:
-                loader = _MemoryLoader(name, file, self._source.files[file])
+                loader: Any = _MemoryLoader(name, file, self._source.files[file])
                 folders = [stem] if file == f"{stem}/__init__.py" else None
                 return importlib.util.spec_from_file_location(
                     name, file, loader=loader, submodule_search_locations=folders

@@ -13,7 +13,6 @@ HEAVY_STANDARD_MODULES = {
     "importlib.metadata",
     "urllib.request",
     "http.client",
-    "dataclasses",
     "ctypes",
     "shutil",
     "email",

@@ -1,4 +1,4 @@
-"""Every mode on a real model. It is too small to plan well, so this shows the plumbing and the fallbacks."""
+"""Every mode on a real model, to its end. A mode that falls back fails its test."""
 
 import json
 import re
@@ -6,27 +6,46 @@ from pathlib import Path
 
 import pytest
 
+from aia import config_dir
+from support.workplace import write
+
 QUESTION = "Name one fruit and one colour."
-FALLBACK = r"(token limit|empty answer|cannot be a name|no file was written).*Falling back to normal mode"
-PLANNED = {
-    "decompose": r"Decomposed into \d|cannot be meaningfully decomposed",
-    "spawn": r"Specialist '.+' responding",
-    "delegate": r"Plan with \d+ task|nothing to delegate",
-    "orchestrate": r"Plan with \d layer|nothing to build",
-}
+
+# So small a model rambles into its token limit. This ends its prose early, and its plans at two steps.
+BREVITY = """
+from aia import Middleware, hookimpl
+
+
+def bounded(schema):
+    if schema["type"] == "string":
+        return {**schema, "pattern": "^[A-Za-z][a-z]{2,9}( [a-z]{2,9}){0,3}$"}
+    if schema["type"] == "array":
+        return {**schema, "items": bounded(schema["items"]), "minItems": 2, "maxItems": 2}
+    return {**schema, "properties": {name: bounded(part) for name, part in schema["properties"].items()}}
+
+
+def briefly(session, request, send):
+    if request.schema:
+        return send(request._replace(schema=bounded(request.schema)))
+    return send(request._replace(extras={"options": {"stop": [".", "!", "?", ",", ":"]}}))
+
+
+@hookimpl
+def aia_middleware():
+    return [Middleware(briefly)]
+"""
 
 
 @pytest.fixture
-def ask(aia, ollama):
-    def run(
-        *options,
-    ):
-        result = aia(
-            "-m", "ollama/smol,ollama/smol", "--json", *options, QUESTION, env=ollama.env, timeout=800
-        )
+def run(aia, ollama):
+    write(config_dir() / "plugins/brevity.py", BREVITY)
+
+    def run(mode):
+        options = ("-m", "ollama/smol,ollama/smol", "--json", "--mode", mode)
+        result = aia(*options, QUESTION, env=ollama.env, timeout=800)
         print(result.stderr, result.stdout)
-        # The model may ramble into its token limit or plan badly. Nothing else may go wrong.
-        assert not re.search(r"Traceback|\.py, line \d+\)|HTTP [45]\d\d|\([45]\d\d\)", result.stderr)
+        assert result.returncode == 0
+        assert not re.search("failed|Falling back|Running normally", result.stderr)
         turn = json.loads(result.stdout)
         assert turn["answer"] and turn["usage"]["output_tokens"] > 0
         return turn, result.stderr
@@ -34,27 +53,40 @@ def ask(aia, ollama):
     return run
 
 
-def test_verify(ask):
-    turn, said = ask("--mode", "verify 0.2")
-    assert turn["answers"][-1]["robot"] == "Reconciler" or re.search(FALLBACK, said)
+def robots(entries):
+    return [entry["robot"] for entry in entries]
 
 
-def test_consensus(ask):
-    turn, _ = ask("--consensus", "--max-tokens", "500")
-    first, second, *merged = turn["answers"]
-    assert [answer["robot"] for answer in merged] == ([] if first["error"] or second["error"] else ["Weaver"])
+def test_verify(run):
+    turn, _ = run("verify 0.2")
+    assert sorted(robots(turn["drafts"])) == ["Verifier 1", "Verifier 2"]
+    assert robots(turn["answers"]) == ["Reconciler"]
 
 
-def test_debate(ask):
-    turn, _ = ask("--mode", "debate", "--max-tokens", "30")
-    assert "### Round 2" in turn["answer"]
+def test_consensus(run):
+    turn, _ = run("consensus")
+    assert robots(turn["answers"])[2:] == ["Weaver"]
 
 
-@pytest.mark.parametrize("mode", PLANNED)
-def test_a_planners_schema_is_accepted(ask, mode):
-    _, said = ask("--mode", mode, "--max-tokens", "500")
-    assert re.search(PLANNED[mode], said) or re.search(FALLBACK, said)
-    assert all(re.match(r"orchestrated_build_|\.trak_flow", path.name) for path in Path().iterdir())
+def test_debate(run):
+    turn, said = run("debate")
+    assert "Round 2" in said
+    assert turn["answer"] == turn["answers"][-1]["text"]
+
+
+def test_decompose(run):
+    turn, _ = run("decompose")
+    assert sorted(robots(turn["drafts"])) == ["Sub-task 1", "Sub-task 2", "Tobor"]
+
+
+def test_spawn(run):
+    turn, said = run("spawn")
+    assert f"Specialist '{turn['answers'][0]['robot']}' responding" in said
+
+
+def test_delegate(run):
+    turn, _ = run("delegate")
+    assert "### Step 2" in turn["answer"]
 
 
 ARCHITECT = """

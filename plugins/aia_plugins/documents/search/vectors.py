@@ -37,7 +37,7 @@ class Space:
         if len(self._data) != len(self._keys) * vector.nbytes:
             raise AiaError(f"{self._embedder.name} has changed its vectors. --forget-index starts afresh.")
         matrix = np.frombuffer(self._data, np.float32).reshape(len(self._keys), -1)
-        by_words = np.array([keywords.get(key, 0) for key in self._keys])
+        by_words = np.array([keywords.get(key, 0) for key in self._keys], np.float32)
         scores = _fused(matrix, vector, by_words)
         if has_feedback(len(scores)):
             best = matrix[scores.argsort()[-FEEDBACK_PASSAGES:]]
@@ -51,7 +51,7 @@ def _fused(matrix: Vectors, query: Vectors, by_words: Vectors) -> Vectors:
     cosines = np.einsum("ij,j", matrix, query)
     floor = _UNRELATED
     if len(cosines) > CANDIDATES:
-        floor = max(floor, np.sort(cosines)[-CANDIDATES])
+        floor = max(floor, float(np.sort(cosines)[-CANDIDATES]))
     by_meaning = (cosines - floor).clip(0) / max(cosines.max() - floor, 1e-6)
     scores: Vectors = _VECTOR_SHARE * by_meaning + (1 - _VECTOR_SHARE) * by_words
     return scores
