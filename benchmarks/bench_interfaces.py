@@ -46,6 +46,9 @@ def bench_python(bench: Bench) -> None:
 
 def bench_same_work(bench: Bench) -> None:
     aia = bench.aia(bench.serve(ANSWER), AIA_MODEL=GPT)
+    aia.write(
+        ".config/aia/aia.yml", f"model_info: {{{GPT}: {{context: 10000000}}}}"
+    )  # or the log would not fit
     aia.write("log.txt", "2027-01-02 12:00:00 GET /index.html 200 1532 bytes\n" * 100_000)
     works = {
         # work: one-shot arguments, script, arguments of the Python program

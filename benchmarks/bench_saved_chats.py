@@ -22,7 +22,7 @@ from aia_plugins.conversation.saved_chats.keeper import Keeper
 session = Session("gpt-4o-mini")
 for question, answer in json.load(sys.stdin):
     session.transcript = (Message("user", question), session.robot().message(answer))
-    Keeper(session, set()).save(answered=True)
+    Keeper(session).save(answered=True)
 asyncio.run(session.close())
 """
 FILL_REQUESTS = """

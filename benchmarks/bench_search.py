@@ -133,7 +133,14 @@ def bench_ten_times_the_files(bench: Bench) -> None:
     folders = [write_files(KEPT / "more files", 10 * FILES), write_files(KEPT / "files", FILES)]
     aia.run("--version")
     searches = [partial(search, aia, folder) for folder in folders]
-    indexing = [first() for first in searches]
+
+    def index_anew(folder: Path) -> Cost:
+        aia.run("--forget-index", folder)
+        return search(aia, folder)
+
+    for first in searches:  # which brings the files into the system's cache
+        first()
+    indexing = bench.medians(*(partial(index_anew, folder) for folder in folders), rounds=3, warm_up=False)
     querying = bench.medians(*searches, rounds=3, warm_up=False)
     for work, (large, small) in [("Keyword index", indexing), ("Keyword query", querying)]:
         bench.ratio(f"{work}, 60,000 files, CPU", large.cpu, small.cpu, of="6,000", goal=10)

@@ -27,7 +27,7 @@ def bench_no_server(bench: Bench) -> None:
         chat.ask("hello", until="OK")
         chat.ask("/mcp", until="Defined: 0")
         modules = [line.rpartition("|")[2].strip() for line in chat.text.splitlines()]
-    assert "click" in modules
+    assert "pluggy" in modules
     imported = sum(name.partition(".")[0] == "mcp" for name in modules)
     bench.limit("Modules of `mcp` imported by a chat with no server", imported, goal=0, unit="")
 
