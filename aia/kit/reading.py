@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -17,6 +18,8 @@ from aia.spec.extensions import Reader
 if TYPE_CHECKING:
     from aia.engine.session import Session
     from aia.spec.messages import Attachment
+
+_BATCH_SECONDS = 0.02
 
 
 class PdfText(Protocol):
@@ -50,7 +53,7 @@ async def texts_of(session: Session, folder: Path, names: Sequence[str]) -> str:
 
     A file that is named must be readable. The user is told what a folder or a glob leaves out.
     """
-    files: dict[str, bool] = {}
+    files: dict[str, bool] = {}  # and whether each is named itself
     for name in names:
         is_glob = any(sign in name for sign in "*?[") and not os.path.lexists(folder / name)
         if is_glob or os.path.isdir(folder / name):
@@ -59,20 +62,34 @@ async def texts_of(session: Session, folder: Path, names: Sequence[str]) -> str:
             files[name] = True
     parts = []
     size = 0
-    for name, is_named in files.items():
-        try:
-            text = await in_thread(text_of, session, folder / name, name)
-        except AiaError as error:
-            if is_named:
-                raise
-            session.warn(f"Left out: {error}")
-            continue
-        size += len(text.encode())
-        _check_total(session, size)
-        parts.append(f"File: {os.fsencode(name).decode(errors='replace')}\n" + text.removesuffix("\n"))
+    unread = iter(files)
+    while batch := await in_thread(_next_texts, session, folder, unread):
+        for name, text in batch.items():
+            if isinstance(text, AiaError):
+                if files[name]:
+                    raise text
+                session.warn(f"Left out: {text}")
+                continue
+            size += len(text.encode())
+            _check_total(session, size)
+            parts.append(f"File: {os.fsencode(name).decode(errors='replace')}\n" + text.removesuffix("\n"))
     if not parts:
         raise AiaError("None of those files is text.")
     return "\n\n".join(parts)
+
+
+def _next_texts(session: Session, folder: Path, names: Iterator[str]) -> dict[str, str | AiaError]:
+    """The texts, or errors, of as many files as a moment allows. A thread for each would double the time."""
+    texts: dict[str, str | AiaError] = {}
+    deadline = time.monotonic() + _BATCH_SECONDS
+    for name in names:
+        try:
+            texts[name] = text_of(session, folder / name, name)
+        except AiaError as error:
+            texts[name] = error
+        if time.monotonic() > deadline:
+            break
+    return texts
 
 
 async def _listed(session: Session, folder: Path, name: str) -> list[str]:
