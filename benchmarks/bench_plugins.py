@@ -6,7 +6,7 @@ from pathlib import Path
 
 from support.examples import EXAMPLE
 
-from . import GPT, Bench, Program, Skip
+from . import GPT, Bench, Program, Skip, StandIn
 
 DROP_INS = 50
 INSTALLED = 200
@@ -35,22 +35,39 @@ def bench_drop_ins(bench: Bench) -> None:
     bench.ratio(f"{work}, CPU", many.cpu, none.cpu, of="none", goal=1.15)
 
 
-def bench_installed_plugins(bench: Bench) -> None:
-    server = bench.serve("Scattering")
+SETTING = """
+
+@hookimpl
+def aia_options():
+    from aia import Setting
+
+    return [Setting(f"{__name__}.size", int, 1, "A size")]
+"""
+
+
+def with_installed(bench: Bench, server: StandIn, source: str) -> Program:
     site = bench.folder() / "site-packages"
     for number in range(INSTALLED):
         info = site / f"aia_p{number}-1.0.dist-info"
         info.mkdir(parents=True)
         (info / "entry_points.txt").write_text(f"[aia]\np{number} = aia_p{number}\n")
-        (site / f"aia_p{number}.py").write_text(EXAMPLE.replace('name="', f'name="p{number}_'))
-    bare, loaded = bench.aia(server), bench.aia(server, PYTHONPATH=str(site))
-    loaded.run("--list-plugins", expect=f"mode p{INSTALLED - 1}_rethink")
-    question = ("-m", GPT, "why is the sky blue?")
-    runs = (partial(aia.run, *question, expect="Scattering") for aia in (loaded, bare))
-    many, none = bench.medians(*runs, rounds=15)
-    bench.ratio(
-        f"One-shot answer with {INSTALLED} installed plugins", many.wall, none.wall, of="none", goal=1.15
-    )
+        (site / f"aia_p{number}.py").write_text(source.replace('name="', f'name="p{number}_'))
+    aia = bench.aia(server, PYTHONPATH=str(site))
+    aia.run("--list-plugins", expect=f"mode p{INSTALLED - 1}_rethink")
+    return aia
+
+
+def bench_installed_plugins(bench: Bench) -> None:
+    server = bench.serve("Scattering")
+    installs = [
+        bench.aia(server),
+        *(with_installed(bench, server, each) for each in (EXAMPLE, EXAMPLE + SETTING)),
+    ]
+    runs = (partial(aia.run, "-m", GPT, "why is the sky blue?", expect="Scattering") for aia in installs)
+    none, waiting, imported = bench.medians(*runs, rounds=15)
+    work = f"One-shot answer with {INSTALLED} installed plugins"
+    bench.ratio(work, waiting.wall, none.wall, of="none", goal=1.15)
+    bench.ratio(f"{work} that have settings", imported.wall, none.wall, of="none", goal=1.15)
 
 
 def held_by(pid: int) -> tuple[float, int, int]:
