@@ -1,14 +1,17 @@
-"""--serve with real clients, in front of a real model."""
+"""--serve and --serve-mcp with real clients, in front of a real model."""
 
+import asyncio
 import json
 import os
 import subprocess
 
 import openai
 import pytest
+from mcp import Client, StdioServerParameters
 
-from support.command import ROOT
+from support.command import AIA, ROOT
 from support.served import Served
+from support.standin import Reply
 from support.workplace import write
 
 MODEL = "ollama/smol"
@@ -80,3 +83,23 @@ def test_aichat_is_a_client(peers, served, scratch_home):
     config = {"model": "crew:aia", "clients": [{**client, "models": [{"name": "aia"}]}]}
     write(scratch_home / "config.yaml", json.dumps(config))
     assert "Paris" in ask(peers["aichat"], AICHAT_CONFIG_DIR=str(scratch_home))
+
+
+def test_the_mcp_client_asks(ollama, scratch_home):
+    async def ask_over_mcp():
+        server = StdioServerParameters(command=AIA, args=["--serve-mcp"], env=os.environ | ollama.env)
+        async with Client(server) as client:
+            return await client.call_tool("ask", {"prompt": QUESTION, "models": MODEL})
+
+    assert "Paris" in asyncio.run(ask_over_mcp()).content[0].text
+
+
+def test_aia_asks_another_aia(aia, server, ollama):
+    """The small model calls no tools, so the caller is scripted, and the one that it asks is real."""
+    variables = {"HOME": os.environ["HOME"], **ollama.env}
+    write(
+        "crew.json", json.dumps({"name": "crew", "command": AIA, "args": ["--serve-mcp"], "env": variables})
+    )
+    server.script(Reply(tool_calls=[("ask", {"prompt": QUESTION, "models": MODEL})]))
+    aia("--mcp", "crew.json", "--tool-approval", "approve", "ask another model")
+    assert "Paris" in server.requests[-1].prompt
