@@ -13,9 +13,18 @@ _CONTENT = r"(?s:.{0,20000}?)"  # The bound keeps the search linear where a stri
 _LONG_STRING = rf"""(?P<triple>'{{3}}|"{{3}}){_CONTENT}(?P=triple)"""
 _SHORT_STRING = r"""(?P<quote>['"])(?:\\.|[^\\\n]){0,500}?(?P=quote)"""
 _HERE_DOCUMENT = rf"<<-?[ \t]*+['\"\\]?(?P<word>\w++){_CONTENT}^[ \t]*+(?P=word)\r?$"
+_SCRIPT_DOCUMENT = rf"<<[<~-]?['\"]?(?P<word>[A-Z]\w*+){_CONTENT}^[ \t]*+(?P=word)[;,)]*+\r?$"
 _STRINGS = {
-    **dict.fromkeys(("python", "python3", "py"), f"#.*+|{_LONG_STRING}|{_SHORT_STRING}"),
-    **dict.fromkeys(("sh", "bash", "zsh", "shell"), _HERE_DOCUMENT),
+    language: strings
+    for languages, strings in {
+        "python python3 py toml elixir julia": f"#.*+|{_LONG_STRING}|{_SHORT_STRING}",
+        "java kotlin kt swift scala groovy dart csharp cs": f"//.*+|{_LONG_STRING}|{_SHORT_STRING}",
+        "sh bash zsh shell dockerfile": _HERE_DOCUMENT,
+        "ruby rb perl php": _SCRIPT_DOCUMENT,
+        "rust rs": rf'\br(?P<hashes>#++)"{_CONTENT}"(?P=hashes)',
+        "cpp c++": rf'\bR"(?P<tag>\w*+)\({_CONTENT}\)(?P=tag)"',
+    }.items()
+    for language in languages.split()
 }
 _MAX_DEPTH = 4  # It also keeps the search linear where fences never balance.
 

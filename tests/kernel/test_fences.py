@@ -38,3 +38,29 @@ def test_blocks_as_they_are_written(text, codes):
 def test_fences_that_never_balance_do_not_stall_the_search(unit):
     # Quadratic work here would outlast the test's time limit.
     assert len(list(code_blocks(unit * 10_000))) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("language", "opening", "closing"),
+    [
+        ("toml", "help = '''", "'''"),
+        ("elixir", '@doc """', '"""'),
+        ("java", '// no """ here\nvar help = """', '""";'),
+        ("kotlin", 'val help = """', '""".trimIndent()'),
+        ("ruby", "help = <<~TEXT", "  TEXT"),
+        ("perl", "print <<'END';", "END"),
+        ("php", "$help = <<<TEXT", "TEXT;"),
+        ("rust", 'let help = r#"', '"#;'),
+        ("cpp", 'auto help = R"md(', ')md";'),
+        ("dockerfile", "COPY <<EOF README.md", "EOF"),
+    ],
+)
+def test_a_fence_in_a_string_does_not_end_the_block(language, opening, closing):
+    code = f"{opening}\n```\nls\n```\n{closing}\n"
+    text = f"```{language}\n{code}```\nThen:\n```\nrun\n```"
+    assert [block.code for block in code_blocks(text)] == [code, "run\n"]
+
+
+def test_appending_in_ruby_opens_no_string():
+    text = "```ruby\nlist << A\n```\n```\nA\n```"
+    assert [block.code for block in code_blocks(text)] == ["list << A\n", "A\n"]
