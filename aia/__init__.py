@@ -27,13 +27,13 @@ from aia.kit.chat_completions import ChatCompletions
 from aia.kit.clocks import paused, timed
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, is_key_file, list_files, reason_to_leave_out
+from aia.kit.first_message import read_opening
 from aia.kit.fitting import Fitting
 from aia.kit.flags import settings_from_flags
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
 from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
-from aia.kit.opening import read_opening
 from aia.kit.places import cache_dir, prompts_dir
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.processes import process_group

@@ -143,7 +143,7 @@ def public_names() -> list[str]:
 
 
 def class_entry(name: str, node: ast.ClassDef, doc: str) -> Iterator[str]:
-    bases = [ast.unparse(base) for base in node.bases if ast.unparse(base) not in ("PluginUser", "Router")]
+    bases = [ast.unparse(base) for base in node.bases if ast.unparse(base) not in ("PluginContext", "Router")]
     yield f"### {name}"
     yield f"({code(', '.join(bases))}) {doc}".strip() if bases else doc
     lines = (item(spelling(n, member).replace("__init__", name), text) for n, member, text in members(name))

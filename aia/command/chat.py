@@ -11,13 +11,13 @@ from aia.base.concurrency import in_thread
 from aia.command.interrupts import Interrupts
 from aia.engine.requests import prepared_provider
 from aia.engine.session import Session
-from aia.kit.opening import Opening
+from aia.kit.first_message import FirstMessage
 from aia.spec.events import ChatOpened
 from aia.spec.provider import Request
 from aia.terminal.console import Console
 
 
-async def chat(session: Session, console: Console, interrupts: Interrupts, opening: Opening) -> None:
+async def chat(session: Session, console: Console, interrupts: Interrupts, opening: FirstMessage) -> None:
     async def handle(work: Awaitable[None]) -> None:
         finished = await interrupts.run(session.reporting(work))
         console.clear()

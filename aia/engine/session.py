@@ -10,11 +10,11 @@ from typing import Any, TypeVar, overload
 
 from aia.base.concurrency import stop, streamed
 from aia.base.secrets import Secrets
-from aia.engine import crew, embedding, lines, modes, toolbox
-from aia.engine.embedding import Files, JoinedAnswers, LoggingScreen
+from aia.engine import crew, lines, modes, programmatic, toolbox
 from aia.engine.inputs import Inputs, joined
 from aia.engine.locking import NestingLock
-from aia.engine.plugin_user import PluginUser
+from aia.engine.plugin_context import PluginContext
+from aia.engine.programmatic import Files, JoinedAnswers, LoggingScreen
 from aia.engine.requests import Exchange, route
 from aia.engine.robot import Robot, Schema
 from aia.engine.transcript import view
@@ -37,7 +37,7 @@ AnyMode = Mode | str | None
 OnPiece = Callable[[Piece], None] | None
 
 
-class Session(PluginUser):
+class Session(PluginContext):
     """One conversation. Use it as `async with Session("MODEL") as session`.
 
     `settings` stand where flags would. `plugins` are modules or objects with hooks, and are the strongest.
@@ -47,7 +47,7 @@ class Session(PluginUser):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
-        refuse_placeholder outlives_reader has_tools keeper follow_plugins
+        refuse_placeholder ignore_broken_pipe has_tools keeper follow_plugins
     """
 
     def __init__(
@@ -74,14 +74,14 @@ class Session(PluginUser):
         self.ledger: list[RequestEnded] = []
         """Every request that may have been billed."""
         self.attachments: tuple[Attachment, ...] = ()
-        """They wait for the next message that gets an answer."""
+        """Files that go with the next message that gets an answer."""
         self.waiting_text: tuple[str, ...] = ()
-        """Likewise, text that follows that message."""
+        """Text that is appended to the next message that gets an answer."""
         self.armed: modes.Armed | None = None
         self.last_turn: Turn | None = None
         self.interactive = False
         """Whether a person is typing at the input line."""
-        self.outlives_reader = False
+        self.ignore_broken_pipe = False
         """Set it if results also go elsewhere: the run then goes on when standard output is closed."""
         self.changes_made = 0
         """How many calls of tools that are not read-only have begun."""
@@ -208,7 +208,7 @@ class Session(PluginUser):
         `last_turn` then has each robot's answer, and the usage.
         """
         turn = await self._answered(text, files, mode, schema, on_piece=on_piece)
-        return turn.text if schema is None else embedding.data_of(turn, schema)
+        return turn.text if schema is None else programmatic.data_of(turn, schema)
 
     def stream(self, text: Text, *, files: Files = (), mode: AnyMode = None) -> AsyncGenerator[str, None]:
         """As `ask`, but gives the text as it is written, one answer after another."""
@@ -241,14 +241,14 @@ class Session(PluginUser):
         async with self.working():
             await self.start()
             await self.check_crew()
-            message = await embedding.message_with_files(self, text, files)
+            message = await programmatic.message_with_files(self, text, files)
             turn = self._new_turn(message, text if isinstance(text, str) else "")
             turn.schema = schema
             turn.on_piece = on_piece
             if answers:
                 turn.open_answer = answers.open
             await modes.take_turn(turn, mode)
-        embedding.raise_failure(turn)
+        programmatic.raise_failure(turn)
         return turn
 
     def _new_turn(self, message: Material, written: str) -> Turn:

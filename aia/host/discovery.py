@@ -8,7 +8,7 @@ import site
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec
@@ -18,6 +18,7 @@ from typing import Literal, NamedTuple
 from aia.base.paths import packages_dir
 
 _BUILT_IN_PACKAGE = "aia_plugins"
+_SHARED = "_shared"
 _INSTALLING_SECONDS = 2
 _TRUSTED_SECONDS = 1
 
@@ -39,6 +40,14 @@ class PluginSource(NamedTuple):
     """Changes when an installer replaces it."""
     given: object = None
     """The plugin itself, if a program passed it to its session."""
+    shared_files: Mapping[str, bytes] = {}
+    """The source of its `shared_package` by path, if that can be edited in place."""
+
+    @property
+    def shared_package(self) -> str:
+        """The private package that the plugins of its group may share, and that reloads with them."""
+        group = self.package.rpartition(".")[0]
+        return f"{group}.{_SHARED}" if group else ""
 
 
 def given_source(plugin: object) -> PluginSource:
@@ -83,7 +92,8 @@ class Finder:
             settled = all(abs(time.time() - each) > _INSTALLING_SECONDS for each in times)
             self._path_times = times if settled else None
             self._installed = _installed(self._is_due)
-        self._installed = [_with_files(source) for source in self._installed]
+        read_once = cache(_read)
+        self._installed = [_with_files(source, read_once) for source in self._installed]
 
     def _follow_editable_installs(self) -> None:
         """Each is a .pth file, and Python reads those only when it starts."""
@@ -151,10 +161,13 @@ def _read(path: str) -> dict[str, bytes]:
     return files
 
 
-def _with_files(source: PluginSource) -> PluginSource:
-    files = _read(source.path) if _editable(source.path) else {}
+def _with_files(source: PluginSource, read: Callable[[str], dict[str, bytes]]) -> PluginSource:
+    if not _editable(source.path):
+        return source
+    shared_files = read(f"{os.path.dirname(source.path)}/{_SHARED}") if source.shared_package else {}
+    current = source._replace(files=read(source.path), shared_files=shared_files)
     # An unchanged source stays the same object, which is the quickest to compare.
-    return source if files == source.files else source._replace(files=files)
+    return source if current == source else current
 
 
 def _editable(path: str) -> bool:

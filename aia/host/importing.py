@@ -19,6 +19,8 @@ from aia.host.discovery import PluginSource
 
 _PRIVATE_PARENT = "_aia_drop_ins"
 _versions = itertools.count(1)
+_shared_versions: dict[str, object] = {}
+"""The version of each shared package that `sys.modules` holds."""
 
 
 @contextmanager
@@ -35,7 +37,12 @@ def imported(source: PluginSource, *, again: bool) -> Iterator[tuple[object, Cal
             snapshot.forget()
             raise
         return
-    before = _remove_modules(source.package) if again else {}
+    stale = [source.package]
+    shared_version = (source.release, source.shared_files)
+    # Only the group's first plugin imports it anew, so that all of them get the same classes.
+    if source.shared_package and again and _shared_versions.get(source.shared_package) != shared_version:
+        stale.append(source.shared_package)
+    before = _remove_modules(*stale) if again else {}
     try:
         if again:
             _drop_bytecode(source)
@@ -43,20 +50,22 @@ def imported(source: PluginSource, *, again: bool) -> Iterator[tuple[object, Cal
         plugin: object = importlib.import_module(module)
         yield reduce(getattr, filter(None, attribute.split(".")), plugin), lambda: None
     except BaseException:
-        _remove_modules(source.package)
+        _remove_modules(*stale)
         sys.modules.update(before)
         raise
+    _shared_versions[source.shared_package] = shared_version
 
 
-def _remove_modules(package: str) -> dict[str, ModuleType]:
-    names = [name for name in list(sys.modules) if name == package or name.startswith(package + ".")]
+def _remove_modules(*packages: str) -> dict[str, ModuleType]:
+    prefixes = tuple(f"{package}." for package in packages)
+    names = [name for name in list(sys.modules) if f"{name}.".startswith(prefixes)]
     return {name: sys.modules.pop(name) for name in names}
 
 
 def _drop_bytecode(source: PluginSource) -> None:
     """Python judges bytecode by size and whole seconds, and so can miss a quick edit."""
     importlib.invalidate_caches()
-    for path in source.files:
+    for path in (*source.files, *source.shared_files):
         with suppress(OSError):
             os.unlink(importlib.util.cache_from_source(path))
 

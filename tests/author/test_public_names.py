@@ -1,6 +1,7 @@
 """The public API changes only on purpose, and what was released stays."""
 
 import importlib
+import re
 from pathlib import Path
 
 import pytest
@@ -18,8 +19,13 @@ def public(monkeypatch):
     return set(importlib.import_module("api_reference").public_names())
 
 
-def test_every_released_name_is_still_public(public):
-    assert listed("released_names.txt") - public == set()
+def test_every_released_name_is_still_public_or_has_its_upgrade_step(public):
+    newest = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").split("\n## ")[1]
+    mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", newest))))
+    gone = listed("released_names.txt") - public
+    # A class that is gone takes its members with it.
+    lost = {name.rpartition(".")[2] for name in gone if name.rpartition(".")[0] not in gone}
+    assert lost - mentioned == set()
 
 
 def test_no_name_is_public_by_accident(public):

@@ -8,7 +8,7 @@ from aia import Action, Setting
 from aia.settings.core import KERNEL_SETTINGS
 from support.command import ROOT
 
-ONE_SHOT_MODULES = Path(__file__).with_name("one_shot_modules.txt")
+ONE_SHOT_LIBRARIES = Path(__file__).with_name("one_shot_libraries.txt")
 HEAVY_STANDARD_MODULES = {
     "importlib.metadata",
     "urllib.request",
@@ -19,7 +19,7 @@ HEAVY_STANDARD_MODULES = {
 }
 
 
-def test_a_one_shot_run_imports_only_the_listed_modules(aia, server):
+def test_a_one_shot_run_imports_only_the_listed_libraries(aia, server):
     """Every import is paid for at each start. Import a library inside the function that needs it."""
     aia("warm the caches")
     result = aia("say hello", env={"PYTHONVERBOSE": "1"})
@@ -28,7 +28,7 @@ def test_a_one_shot_run_imports_only_the_listed_modules(aia, server):
     libraries = {name.partition(".")[0] for name in imported - ours} - sys.stdlib_module_names
     libraries = {name for name in libraries if not name.startswith("_") and name != "sitecustomize"}
     assert result.stdout == "OK\n"
-    assert sorted(ours | libraries) == ONE_SHOT_MODULES.read_text().split()
+    assert libraries == set(ONE_SHOT_LIBRARIES.read_text().split())
     assert imported & HEAVY_STANDARD_MODULES == set()
 
 

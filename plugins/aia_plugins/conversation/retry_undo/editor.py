@@ -11,7 +11,7 @@ from aia import AiaError, Expander, Line, Session, decode
 
 
 async def edit(session: Session, start: str) -> None:
-    unsent: list[str] = session.state("steering.draft", list)
+    unsent: list[str] = session.state("retry_undo.draft", list)
     saved = await _edited(session, start or "".join(unsent))
     unsent[:] = [saved.decode("utf-8-sig", errors="replace").strip()]
     try:

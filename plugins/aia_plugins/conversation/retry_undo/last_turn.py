@@ -14,7 +14,7 @@ class Memory:
 
 
 def memory(session: Session) -> Memory:
-    return session.state("steering.memory", Memory)
+    return session.state("retry_undo.memory", Memory)
 
 
 def remembered(session: Session, transcript: Transcript) -> Turn | None:

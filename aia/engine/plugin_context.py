@@ -22,7 +22,7 @@ T = TypeVar("T")
 _START_EVENTS = (SessionStarted, ChatOpened)
 
 
-class PluginUser(Reporter):
+class PluginContext(Reporter):
     """Finds the plugins' services, keeps their state, and tells them what happens."""
 
     __public__ = "host registry service services state background emit"
@@ -80,7 +80,7 @@ class PluginUser(Reporter):
     async def emit(self, event: object, *, stoppable: bool = False) -> None:
         """Tells the listeners. One that fails stops nothing, unless `stoppable` and it raises `AiaError`.
 
-        Likewise a cancel ends only the listener that it lands in, and is raised once the rest have heard.
+        A cancel ends only the listener that it lands in, and is raised once the rest have heard.
         """
         listeners = self.registry.listeners.get(event.name if isinstance(event, Event) else type(event), [])
         if isinstance(event, _START_EVENTS):

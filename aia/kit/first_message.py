@@ -17,7 +17,7 @@ from aia.spec.messages import Material
 _FILE_NAME = r"(~|\.\.?)?/.*[^.?!]|.*\S\.[A-Za-z][A-Za-z0-9]{0,4}"
 
 
-class Opening(NamedTuple):
+class FirstMessage(NamedTuple):
     """The first message."""
 
     prompts: Prompts | None
@@ -34,7 +34,7 @@ class Opening(NamedTuple):
     def empty(self) -> bool:
         return not self.prompts and self.material == Material()
 
-    def with_piped(self, piped: Material) -> Opening:
+    def with_piped(self, piped: Material) -> FirstMessage:
         return self._replace(files=[piped, *self.files])
 
     async def send(self, session: Session) -> None:
@@ -47,7 +47,7 @@ class Opening(NamedTuple):
                 await session.send(material.text, material.attachments, written=self.written)
 
 
-async def read_opening(session: Session, arguments: Sequence[str]) -> Opening:
+async def read_opening(session: Session, arguments: Sequence[str]) -> FirstMessage:
     """Sorts the arguments into a prompt's id, one message, and files."""
     prompts = session.service(Prompts)
     prompt_id = None
@@ -70,7 +70,7 @@ async def read_opening(session: Session, arguments: Sequence[str]) -> Opening:
     written = decode(os.fsencode(messages[0]), "The message") if messages else ""
     files = [await session.inputs.load(name) for name in names]
     uses_prompt = prompts is not None and (prompt_id is not None or prompts.claims(session, None))
-    return Opening(prompts if uses_prompt else None, prompt_id, written, files)
+    return FirstMessage(prompts if uses_prompt else None, prompt_id, written, files)
 
 
 def _refuse_missing_files(messages: list[str], *, after_prompt: bool) -> None:
