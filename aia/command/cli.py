@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from aia.base.errors import AiaError
 from aia.base.version import VERSION
 from aia.command import process
 from aia.command.interrupts import run_to_the_end
-from aia.command.postponing import Postponer
 from aia.command.run import run
 from aia.engine.session import Session
 from aia.kit.flags import CommandLine, parse, refuse_files_named_like_flags
@@ -32,17 +30,15 @@ def main() -> None:
 
         process.leave(complete(Session(screen=Screen()), OWN_FLAGS, COMPLETION_VARIABLE), sys.stdout)
     console = Console(process.take_standard_output(), sys.stderr)
-    postponer = Postponer(words)
     try:
         refuse_files_named_like_flags(words)  # before `-c` loads anything
         early = {"flags.debug": True} if {"-d", "--debug"} & set(words) else {}
         config_file = _config_file_in(words)
         with process.naming_a_slow_plugin(lambda text: console.say(text, "notice")):
-            session = Session(settings=early, config_file=config_file, screen=console, postpone=postponer)
+            session = Session(settings=early, config_file=config_file, screen=console)
     except AiaError as error:
         console.say(f"Error: {error}", "error")
         sys.exit(1)
-    postponer.remember(session)
     line = read_flags(session, words)
     if line is None:
         sys.exit(_USAGE_ERROR)
@@ -54,7 +50,7 @@ def main() -> None:
 def read_flags(session: Session, words: Sequence[str]) -> CommandLine | None:
     """Sets what the flags set. A mistake is reported, and gives `None`."""
     try:
-        line = _parse_with_the_plugins_it_needs(session, words)
+        line = parse(session, words, OWN_FLAGS)
         line.settings.pop(_CONFIG_FILE.key, None)
         for key, value in line.settings.items():
             session.settings.set(key, value, "command line")
@@ -65,16 +61,6 @@ def read_flags(session: Session, words: Sequence[str]) -> CommandLine | None:
         if action in (_HELP, _VERSION):  # whatever else is asked
             return CommandLine({}, [(action, value)], [])
     return line
-
-
-def _parse_with_the_plugins_it_needs(session: Session, words: Sequence[str]) -> CommandLine:
-    """Only a plain answer, with no flag or setting that is unknown so far, goes on with plugins postponed."""
-    with suppress(AiaError):
-        line = parse(session, words, OWN_FLAGS)
-        if not (line.actions or session.settings.check()) or line.actions == [(_VERSION, "")]:
-            return line
-    session.host.load_postponed()
-    return parse(session, words, OWN_FLAGS)
 
 
 def _config_file_in(words: Sequence[str]) -> Path | None:

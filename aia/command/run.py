@@ -115,8 +115,6 @@ async def _talk(
         opening = opening.with_piped(session.inputs.read(piped, "Standard input"))
     session.interactive = session.interactive and (wants_chat or opening.empty)
     lines = _script_lines(session, script, piped) if script else []
-    if session.conversing:
-        session.host.load_postponed()
     await session.start()
     if session.interactive and interrupts:
         from aia.command.chat import chat

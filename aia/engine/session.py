@@ -19,7 +19,6 @@ from aia.engine.requests import Exchange, route
 from aia.engine.robot import Robot, Schema
 from aia.engine.transcript import view
 from aia.engine.turn import Turn, running_turn
-from aia.host.discovery import Postpone
 from aia.host.host import Host
 from aia.settings.layers import Settings
 from aia.spec.events import InputHandled, RequestEnded, Rewound, SessionClosing, SessionStarted
@@ -59,7 +58,6 @@ class Session(PluginContext):
         screen: Screen | None = None,
         plugins: Sequence[object] = (),
         parent: Session | None = None,
-        postpone: Postpone | None = None,
     ) -> None:
         secrets = parent.secrets if parent else Secrets()
         layers = parent.settings.for_child() if parent else Settings(config_file)
@@ -98,7 +96,7 @@ class Session(PluginContext):
         # The kernel's settings come first, since they say which plugins there are to declare the rest.
         for key in [key for key in given if key in self.settings.declared]:
             self.settings.override(key, given.pop(key))
-        self.host = parent.host if parent else Host(self, plugins, postpone)
+        self.host = parent.host if parent else Host(self, plugins)
         for key, value in given.items():
             self.settings.override(key, value)
 

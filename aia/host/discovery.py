@@ -55,16 +55,10 @@ def given_source(plugin: object) -> PluginSource:
     return PluginSource(name, "given", "", "", "", {}, given=plugin)
 
 
-Postpone = Callable[[PluginSource], bool]
-"""Whether a plugin can wait. An installed one is asked about before its `path` is looked up."""
-
-
 class Finder:
     """Lists the plugins, and reads again only what may have changed."""
 
-    def __init__(self, postpone: Postpone | None = None) -> None:
-        self.has_postponed = False
-        self._postpone = postpone
+    def __init__(self) -> None:
         self._path_times: list[float] | None = None
         self._linked: set[str] | None = None
         self._installed: list[PluginSource] = []
@@ -75,13 +69,7 @@ class Finder:
         if thorough or time.monotonic() - self._read_at > _TRUSTED_SECONDS:
             self._read_installed()
             self._read_at = time.monotonic()
-        return [*filter(self._is_due, _drop_ins(directory)), *self._installed]
-
-    def _is_due(self, source: PluginSource) -> bool:
-        if self._postpone and self._postpone(source):
-            self.has_postponed = True
-            return False
-        return True
+        return [*_drop_ins(directory), *self._installed]
 
     def _read_installed(self) -> None:
         _follow_packages()
@@ -91,7 +79,7 @@ class Finder:
             # An installer may still be filling a folder that it has just made, which changes no time here.
             settled = all(abs(time.time() - each) > _INSTALLING_SECONDS for each in times)
             self._path_times = times if settled else None
-            self._installed = _installed(self._is_due)
+            self._installed = _installed()
         read_once = cache(_read)
         self._installed = [_with_files(source, read_once) for source in self._installed]
 
@@ -174,7 +162,7 @@ def _editable(path: str) -> bool:
     return bool(path) and "/site-packages/" not in path and "/dist-packages/" not in path
 
 
-def _installed(is_due: Callable[[PluginSource], bool]) -> list[PluginSource]:
+def _installed() -> list[PluginSource]:
     releases = {(name, entry): release for name, entry, release in entry_points()}
     sharing = Counter(_top(entry) for _, entry in releases)
     locate = _locator()
@@ -183,9 +171,7 @@ def _installed(is_due: Callable[[PluginSource], bool]) -> list[PluginSource]:
         built_in = _top(entry) == _BUILT_IN_PACKAGE
         package = entry.partition(":")[0] if built_in or sharing[_top(entry)] > 1 else _top(entry)
         origin: Literal["built-in", "installed"] = "built-in" if built_in else "installed"
-        source = PluginSource(name, origin, entry, package, "", {}, release)
-        if is_due(source):
-            sources.append(source._replace(path=locate(package)))
+        sources.append(PluginSource(name, origin, entry, package, locate(package), {}, release))
     return sorted(sources, key=lambda source: (source.origin == "built-in", source.name))
 
 
@@ -236,4 +222,5 @@ def entry_points() -> Iterator[tuple[str, str, str]]:
                     for line in section.decode().splitlines():
                         name, sign, target = line.partition("=")
                         if sign and not name.lstrip().startswith(("#", ";")):
-                            yield name.strip(), "".join(target.split()), release
+                            without_extras = target.partition("[")[0]
+                            yield name.strip(), "".join(without_extras.split()), release

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aia.base.concurrency import in_thread
 from aia.base.errors import AiaError, Refused, describe, did_you_mean
-from aia.host.discovery import Finder, PluginSource, Postpone, given_source
+from aia.host.discovery import Finder, PluginSource, given_source
 from aia.host.loading import Loader, Plugin, is_marked_required
 from aia.host.registry import Registry
 from aia.spec.options import Action, Setting
@@ -43,9 +43,7 @@ class Host:
 
     __public__ = "plugins after_sync refresh check_required"
 
-    def __init__(
-        self, session: Session, given: Sequence[object] = (), postpone: Postpone | None = None
-    ) -> None:
+    def __init__(self, session: Session, given: Sequence[object] = ()) -> None:
         self.plugins: list[PluginStatus] = []
         """Strongest first, without those that are overridden."""
         self.registry = Registry(())
@@ -54,20 +52,10 @@ class Host:
         self._session = session
         self._given = [given_source(plugin) for plugin in given]
         self._own_flags = [flag for setting in session.settings.declared.values() for flag in setting.flags]
-        self._finder = Finder(postpone)
+        self._finder = Finder()
         self._loading: asyncio.Task[None] | None = None
         self._failures: list[tuple[str, BaseException]] = []
         self._broken_and_required: list[PluginStatus] = []
-        self._load_quietly()
-
-    def load_postponed(self) -> Registry:
-        """Loads the plugins that were left out at the start, if any were."""
-        if self._finder.has_postponed:
-            self._finder = Finder()
-            self._load_quietly()
-        return self.registry
-
-    def _load_quietly(self) -> None:
         self._wanted = self._find()
         loader = Loader()
         self._adopt(self._statuses(self._wanted, (), lambda source: loader.load(source, again=False)))
@@ -77,7 +65,6 @@ class Host:
 
         Unless `thorough`, only the plugins directory is read each time, and the rest once a second.
         """
-        self.load_postponed()
         while self._loading and not self._loading.done():
             with self._session.screen.activity("Loading plugins"):
                 await asyncio.shield(self._loading)
@@ -92,7 +79,7 @@ class Host:
         for status in self._broken_and_required:
             raise Refused(f"Nothing is sent, since the required plugin {status.source.name} failed to load.")
         for name in self._session.settings["plugins.required"]:
-            if not any(plugin.name == name for plugin in self.load_postponed().plugins):
+            if not any(plugin.name == name for plugin in self.registry.plugins):
                 raise Refused(f"Nothing is sent, since the plugin {name} is not loaded (plugins.required).")
 
     def _find(self, *, thorough: bool = True) -> _Wanted:
@@ -150,7 +137,6 @@ class Host:
             self.registry = Registry(loaded, self._own_flags)
             of_actions = [option for action in self.registry.all(Action) for option in action.options]
             self._session.settings.declare([*self.registry.all(Setting), *of_actions])
-        self.registry.complete = self.load_postponed if self._finder.has_postponed else None
         self._name_mistakes()
 
     def _name_mistakes(self) -> None:
@@ -159,7 +145,7 @@ class Host:
             session.warn(*self._failures.pop(0))
         names = [status.source.name for status in self.plugins]
         for name in self._wanted.disabled:
-            if name not in names and not self._finder.has_postponed:
+            if name not in names:
                 near = did_you_mean(str(name), names)
                 session.warn_once(f"plugins.disabled: there is no plugin '{name}'.{near}")
         for plugin, flag, owner in self.registry.lost_flags:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from aia.host.loading import NAMING, Plugin
-from aia.spec.extensions import Directive, Key, Listener, Mode, Service, Status, TemplateHelper
+from aia.spec.extensions import Directive, Listener, Mode, Service
 from aia.spec.options import Action, Setting
 
 T = TypeVar("T")
-
-ON_DEMAND = (Directive, Mode, TemplateHelper, Status, Key)
-"""The kinds that a plain one-shot run never asks for."""
 
 
 class Registry:
@@ -22,10 +19,9 @@ class Registry:
 
     def __init__(self, plugins: Iterable[Plugin], taken_flags: Iterable[str] = ()) -> None:
         self.plugins = tuple(plugins)
-        self._modes: dict[str, Mode] = {}
-        self._directives: dict[str, Directive] = {}
-        self.complete: Callable[[], Registry] | None = None
-        """Set while plugins are postponed. It loads them, and gives the registry that has them too."""
+        self.modes: dict[str, Mode] = {}
+        self.directives: dict[str, Directive] = {}
+        """By name and by alias, with those that arm modes."""
         self.namers = sorted((p for p in self.plugins if p.names_robots), key=lambda p: p.rank(NAMING))
         self.listeners: dict[type | str, list[tuple[Plugin, Listener]]] = {}
         self.services: dict[object, list[Any]] = {}
@@ -39,23 +35,12 @@ class Registry:
         offers = [(plugin, item) for plugin in self.plugins for item in plugin.adds]
         for plugin, item in sorted(offers, key=lambda offer: offer[0].rank(type(offer[1]))):
             self._add(plugin, item)
-        self.claiming_modes = [mode for mode in self._modes.values() if mode.claims]
+        self.claiming_modes = [mode for mode in self.modes.values() if mode.claims]
         for listeners in self.listeners.values():
             listeners.sort(key=lambda entry: not entry[1].first)
 
-    @property
-    def modes(self) -> Mapping[str, Mode]:
-        return self.complete().modes if self.complete else self._modes
-
-    @property
-    def directives(self) -> Mapping[str, Directive]:
-        """By name and by alias, with those that arm modes."""
-        return self.complete().directives if self.complete else self._directives
-
     def all(self, kind: type[T]) -> Sequence[T]:
         """Every value of one type that hooks returned, as in `registry.all(Provider)`."""
-        if self.complete and kind in ON_DEMAND:
-            return self.complete().all(kind)
         return self._by_kind.get(kind, ())
 
     def added_by(self, plugin: Plugin) -> Sequence[Any]:
@@ -64,7 +49,7 @@ class Registry:
 
     def arms(self, directive: Directive) -> bool:
         """Whether the directive is a mode's."""
-        return self.complete().arms(directive) if self.complete else directive in self._arming
+        return directive in self._arming
 
     def _add(self, plugin: Plugin, item: Any) -> None:
         if isinstance(item, Setting):
@@ -74,7 +59,7 @@ class Registry:
         if isinstance(item, Setting | Action):
             item = self._with_free_flags(plugin, item)
         elif isinstance(item, Mode):
-            if self._modes.setdefault(item.name, item) is item and item.listed:
+            if self.modes.setdefault(item.name, item) is item and item.listed:
                 self._arming.append(_arming_directive(item))
                 self._add_directive(self._arming[-1])
         elif isinstance(item, Directive):
@@ -88,9 +73,9 @@ class Registry:
         self._by_plugin[plugin].append(item)
 
     def _add_directive(self, directive: Directive) -> None:
-        winner = self._directives.setdefault(directive.name.lower(), directive)
+        winner = self.directives.setdefault(directive.name.lower(), directive)
         for alias in directive.aliases:
-            self._directives.setdefault(alias.lower(), winner if winner.name == directive.name else directive)
+            self.directives.setdefault(alias.lower(), winner if winner.name == directive.name else directive)
 
     def _with_free_flags(self, plugin: Plugin, item: Setting | Action) -> Setting | Action:
         lost = [flag for flag in item.flags if flag in self._flag_owners]
