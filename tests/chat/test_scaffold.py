@@ -11,7 +11,7 @@ from aia import AiaError, config_dir
 from aia_plugins.chat.scaffold import KINDS, new_plugin
 from support.command import ROOT
 
-TEMPLATE = ROOT / "plugins/aia_plugins/chat/scaffold/template"
+TEMPLATE = ROOT / "cookiecutter-aia-plugin"
 
 
 def python(*words):

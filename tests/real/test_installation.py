@@ -88,6 +88,9 @@ def assert_works(environment, server, terminal):
     package = Path(run(environment.python, "-c", "import aia; print(aia.__path__[0])").strip())
     assert package.is_relative_to(environment.python.parents[1])
     assert (package / "py.typed").exists()
+    record = next(package.parent.glob("aia_chat-*.dist-info/RECORD")).read_text().splitlines()
+    tops = {line.split(",")[0].split("/")[0] for line in record if ".dist-info/" not in line}
+    assert tops == {"..", "aia", "aia_plugins", "aia_launcher.py"}
     assert (environment.new_plugin("hello", "mode") / ".github/workflows/test.yml").exists()
 
 

@@ -58,12 +58,20 @@ def _check_name(session: Session, name: str) -> None:
         raise AiaError(f"The name '{name}' is taken by {owners[name]}. Choose another.")
 
 
+def _template() -> Path:
+    """The template's folder: beside this file in a wheel, and at the top level in a checkout."""
+    packaged = Path(__file__).with_name("template")
+    if (packaged / "cookiecutter.json").exists():
+        return packaged
+    return Path(__file__).parents[4] / "cookiecutter-aia-plugin"
+
+
 def _generate(name: str, kind: str, folder: str) -> Path:
     """What `cookiecutter --no-input` does, without its config and replay files in the user's home."""
     from cookiecutter.generate import generate_context, generate_files
     from cookiecutter.prompt import prompt_for_config
 
-    template = Path(__file__).with_name("template")
+    template = _template()
     context = generate_context(template / "cookiecutter.json", extra_context={"name": name, "kind": kind})
     context["cookiecutter"].update(prompt_for_config(context, no_input=True))
     return Path(generate_files(template, context, folder, accept_hooks=False))
