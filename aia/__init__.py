@@ -24,7 +24,7 @@ from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.kit.accounting import model_info, price, total_price, total_usage
 from aia.kit.chat_completions import ChatCompletions
-from aia.kit.clocks import paused, timed
+from aia.kit.clocks import paused
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, is_key_file, list_files, reason_to_leave_out
 from aia.kit.first_message import read_opening
@@ -47,14 +47,15 @@ from aia.kit.services import (
     Catalogue,
     Endpoint,
     Endpoints,
+    FileSaver,
     ModelInfo,
     Prompt,
     Prompts,
+    Roles,
     Summarizer,
 )
-from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
-from aia.kit.transcripts import draft_markdown, message_json, message_markdown, redacted, unabridged
+from aia.kit.transcripts import message_json, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.kit.writing import write_whole
 from aia.spec.events import (
@@ -146,6 +147,7 @@ __all__ = [
     "Endpoints",
     "Event",
     "Expander",
+    "FileSaver",
     "Finish",
     "Fitting",
     "Guard",
@@ -192,6 +194,7 @@ __all__ = [
     "RequestStarted",
     "Rewound",
     "Robot",
+    "Roles",
     "Screen",
     "Send",
     "Service",
@@ -235,7 +238,6 @@ __all__ = [
     "describe",
     "did_you_mean",
     "document_suffixes",
-    "draft_markdown",
     "fenced",
     "git",
     "git_command",
@@ -254,7 +256,6 @@ __all__ = [
     "list_files",
     "matches_terms",
     "message_json",
-    "message_markdown",
     "model_info",
     "model_profile",
     "overwritten",
@@ -280,13 +281,11 @@ __all__ = [
     "tagged",
     "text_of",
     "texts_of",
-    "timed",
     "tls_context",
     "total_price",
     "total_usage",
     "turn_json",
     "unabridged",
     "unquoted",
-    "user_shell",
     "write_whole",
 ]

@@ -1,19 +1,15 @@
-"""Timing work, and stopping its clock."""
+"""Pausing a time limit."""
 
 from __future__ import annotations
 
 import asyncio
-import time
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @contextmanager
 def paused(clock: asyncio.Timeout | None) -> Iterator[None]:
-    """The time that the block takes does not count toward the time limit."""
+    """Stops a time limit's clock for the block."""
     if clock is None or clock.expired() or (deadline := clock.when()) is None:
         yield
         return
@@ -25,9 +21,3 @@ def paused(clock: asyncio.Timeout | None) -> Iterator[None]:
     finally:
         with suppress(RuntimeError):  # the work that it limits has ended meanwhile
             clock.reschedule(now() + left)
-
-
-async def timed(work: Awaitable[T]) -> tuple[T, float]:
-    """The result, and the seconds that it took."""
-    started = time.perf_counter()
-    return await work, time.perf_counter() - started

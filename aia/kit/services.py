@@ -1,4 +1,4 @@
-"""What plugins do for each other and for the command. The kernel asks for none of it."""
+"""The protocols of the services that plugins offer to each other and to the command."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from aia.spec.services import Router
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
+    from pathlib import Path
 
     from aia.base.documents import Document
     from aia.engine.robot import Robot
     from aia.engine.session import Session
     from aia.engine.turn import Turn
+    from aia.spec.members import Member
     from aia.spec.messages import Material, Transcript
     from aia.spec.provider import Model, Usage
 
@@ -135,6 +137,20 @@ class Summarizer(Protocol):
 
     async def summarize(self, robot: Robot, focus: str = "") -> Transcript:
         """A transcript to stand in for the robot's history. No tool runs meanwhile."""
+
+
+class Roles(Protocol):
+    """Tells which roles a robot has."""
+
+    def roles(self, session: Session, member: Member) -> list[str]:
+        """Their ids or paths: the role that every robot has, and then the member's own."""
+
+
+class FileSaver(Protocol):
+    """Saves the files that models and tools make, such as images."""
+
+    def save(self, turn: Turn) -> list[Path]:
+        """The path of each of the turn's files. One that is saved already is not written again."""
 
 
 class BannerWanted(NamedTuple):

@@ -1,18 +1,15 @@
-"""A conversation for people to read, as Markdown, and for programs, as data. Neither holds a key."""
+"""A whole conversation, and its messages as JSON data with no keys in it."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from aia.kit.accounting import total_price
-from aia.kit.fences import fenced
 from aia.kit.turn_json import draft_json, source_json
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
-    from aia.spec.messages import Draft, Message, Transcript
+    from aia.spec.messages import Message, Transcript
 
 
 def unabridged(transcript: Transcript) -> Transcript:
@@ -23,47 +20,6 @@ def unabridged(transcript: Transcript) -> Transcript:
         backwards.append(unread.pop())
         unread += backwards[-1].replaces
     return tuple(reversed(backwards))
-
-
-def message_markdown(session: Session, message: Message) -> str:
-    """The message under its author's name. A user's message is followed by the drafts of its turn."""
-    text = "\n\n".join(filter(None, _blocks(message)))
-    drafts = [draft_markdown(session, draft) for draft in message.drafts]
-    return "\n\n".join([session.secrets.redact(text), *drafts])
-
-
-def draft_markdown(session: Session, draft: Draft) -> str:
-    """The draft under its robot, model, time and cost."""
-    dollars = total_price(session, draft.requests)
-    cost = "cost N/A" if dollars is None else f"${dollars:.6f}"
-    blocks = [
-        f"### Draft: {draft.robot} [{draft.model}] ({draft.seconds:.1f}s, {cost})",
-        draft.text.strip("\n"),
-    ]
-    if draft.error:
-        blocks.append(f"*Failed: {draft.error}*")
-    return session.secrets.redact("\n\n".join(filter(None, blocks)))
-
-
-def _blocks(message: Message) -> Iterator[str]:
-    if message.role == "tool":
-        yield "### Tool result"
-        yield fenced(message.text)
-        return
-    if message.role == "user":
-        yield "## Summary" if message.replaces else "## You"
-    else:
-        yield f"## {message.robot} [{message.model}]"
-    yield message.text.strip("\n")
-    for attachment in message.attachments:
-        yield f"*Attached: {attachment.name}*"
-    for call in message.tool_calls:
-        yield f"### Tool call: {call.name}"
-        yield fenced(call.arguments, "json")
-    if message.sources:
-        yield "Sources:\n" + "\n".join(f"- {source.label}" for source in message.sources)
-    if message.error:
-        yield f"*Incomplete: {message.error}*"
 
 
 def message_json(session: Session, message: Message) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from aia import (
     Activity,
     AiaError,
+    FileSaver,
     Material,
     Model,
     RequestEnded,
@@ -147,8 +148,8 @@ class Runner:
                 turn = await order.task.send(conversation, order.values, order.data(conversation))
             if turn is None:
                 raise AiaError("The prompt has no text to send.")
-            if save_files := self.session.service("output.files"):
-                files = save_files(turn)
+            if saver := self.session.service(FileSaver):
+                files = saver.save(turn)
         except (Exception, SystemExit) as error:
             conversation.report(error)
         if replies.failure and not screen.error:  # a mode made do, and so its answer is not the mode's own

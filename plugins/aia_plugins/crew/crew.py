@@ -10,6 +10,7 @@ from aia import (
     Member,
     Message,
     Recruit,
+    Roles,
     Session,
     Tool,
     ToolSource,
@@ -84,11 +85,11 @@ async def _unseat(session: Session, member: Member, position: int) -> None:
 
 
 def list_robots(session: Session, _: str) -> None:
-    roles_of = session.service("crew.roles")
+    library = session.service(Roles)
     rows = []
     for member in session.crew:
         rank = {0: "chief", None: "recruit"}.get(member.position, "")
-        roles = ", ".join(roles_of(session, member)) if roles_of else member.role
+        roles = ", ".join(library.roles(session, member)) if library else member.role
         about = shorten(member.about, 50)
         notes = "; ".join(filter(None, (rank, roles and f"role: {roles}", about)))
         rows.append((member.name, f"@{member.name.lower()}", member.model, notes))

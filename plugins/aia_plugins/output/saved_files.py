@@ -9,6 +9,7 @@ from aia import (
     AiaError,
     Attachment,
     Event,
+    FileSaver,
     Listener,
     Service,
     Session,
@@ -23,20 +24,20 @@ from aia import (
 _MEDIA = ("image/", "audio/", "video/", "application/pdf")
 
 
-def save_files(turn: Turn) -> list[Path]:
-    """Where the turn's files are, once each is saved."""
-    settings = turn.session.settings
-    messages = [message for answer in turn.answers for message in answer.messages]
-    if not turn.session.root.settings["flags.save"] and settings.source("output.files_dir") == "default":
-        # What a tool saw, such as a screen, is part of the record. What a model made is the answer.
-        messages = [message for message in messages if message.role == "assistant"]
-    made = dict.fromkeys(file for message in messages for file in message.attachments)
-    return [_save(settings["output.files_dir"] or Path(), file) for file in made]
+class Saver:
+    def save(self, turn: Turn) -> list[Path]:
+        settings = turn.session.settings
+        messages = [message for answer in turn.answers for message in answer.messages]
+        if not turn.session.root.settings["flags.save"] and settings.source("output.files_dir") == "default":
+            # --no-save keeps no tool's file, such as a screenshot. A model's file is its answer.
+            messages = [message for message in messages if message.role == "assistant"]
+        made = dict.fromkeys(file for message in messages for file in message.attachments)
+        return [_save(settings["output.files_dir"] or Path(), file) for file in made]
 
 
 def announce(session: Session, event: TurnEnded) -> None:
     try:
-        for path in save_files(event.turn):
+        for path in Saver().save(event.turn):
             session.notice(f"Saved {path}")
     except AiaError as error:
         session.report(error)
@@ -108,4 +109,4 @@ def aia_listeners() -> list[Listener]:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service("output.files", save_files)]
+    return [Service(FileSaver, Saver())]

@@ -1,1 +1,1 @@
-"""Prompt files, and what can be put into a message."""
+"""Prompt files, roles and skills, and what can be put into a message."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from aia import AiaError, Directive, Service, Session, Setting, hookimpl
+from aia import AiaError, Directive, Session, Setting, hookimpl
+from aia_plugins.prompts._shared.ruby import ALLOW_RUBY
 
 # Each reads the code from standard input, so no quoting is involved and `ps` does not show it.
 _RUBY = """
@@ -63,15 +64,8 @@ def aia_directives() -> list[Directive]:
 
 
 @hookimpl
-def aia_services() -> list[Service]:
-    return [Service("evaluate.allows_ruby", lambda session: session.settings["flags.allow_ruby_eval"])]
-
-
-@hookimpl
 def aia_options() -> list[Setting]:
     return [
-        Setting(
-            "flags.allow_ruby_eval", bool, False, "Allow /ruby, and any Ruby in ERB", ("--allow-ruby-eval",)
-        ),
+        Setting(ALLOW_RUBY, bool, False, "Allow /ruby, and any Ruby in ERB", ("--allow-ruby-eval",)),
         Setting("flags.allow_python_eval", bool, False, "Allow /python", ("--allow-python-eval",)),
     ]

@@ -9,11 +9,13 @@ from aia import AiaError, Arguments, Prompts, Service, Session, Setting, columns
 
 
 def _lines(session: Session) -> dict[str, str]:
+    """The line that the picker shows for each prompt, by its id."""
+    from aia_plugins.prompts._shared.library import summaries
+
     prompts = session.service(Prompts)
     ids = list(prompts.ids(session)) if prompts else []
-    summarize = session.service("prompts.summaries")
-    summaries = summarize(session) if summarize else {}
-    listing = columns([(name, summaries.get(name, "")) for name in ids])
+    about = summaries(session)
+    listing = columns([(name, about.get(name, "")) for name in ids])
     return dict(zip(ids, listing.split("\n"), strict=False))
 
 

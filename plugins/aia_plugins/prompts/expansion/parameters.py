@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from aia import AiaError, Document, Session, convert, did_you_mean, shorten
+from aia import AiaError, Document, Roles, Session, convert, did_you_mean, shorten
 
 from .written import as_written, plain
 
@@ -34,8 +34,8 @@ def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
 
 
 def _has_role(session: Session) -> bool:
-    roles_of = session.service("crew.roles")
-    return bool(roles_of) and any(roles_of(session, member) for member in session.crew)
+    library = session.service(Roles)
+    return library is not None and any(library.roles(session, member) for member in session.crew)
 
 
 async def gather(session: Session, documents: Sequence[Document], given: Mapping[str, Any]) -> dict[str, Any]:

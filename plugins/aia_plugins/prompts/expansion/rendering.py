@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from aia import AiaError, Refused, Session, TemplateHelper, describe, is_secret_name, resolve, shorten
+from aia_plugins.prompts._shared.ruby import allows_ruby
 
 from . import shell
 from .blocks import Block, Unsupported, nest
@@ -92,8 +93,7 @@ class Rendering:
     # Tags
 
     async def _output(self) -> Output:
-        allows_ruby = self.session.service("evaluate.allows_ruby")
-        ruby = bool(allows_ruby and allows_ruby(self.session)) and not self._disarmed
+        ruby = allows_ruby(self.session) and not self._disarmed
         if ruby or not self.lenient:
             try:
                 return await self._whole(ruby=ruby)

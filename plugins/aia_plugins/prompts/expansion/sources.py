@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from aia import AiaError, Document, Line, Session, convert
+from aia_plugins.prompts._shared.folders import in_prompts_folder
 
 from . import parameters
 from .budget import Budget
@@ -96,7 +97,7 @@ async def include(session: Session, folder: Path, name: str) -> str:
         path = folder / os.path.expanduser(shlex.split(name)[0])
     document = session.inputs.document(path)
     return await expand_document(
-        session, document, _current(session).variables, trusted=_in_library(session, path)
+        session, document, _current(session).variables, trusted=in_prompts_folder(session, path)
     )
 
 
@@ -114,11 +115,6 @@ async def _finish(rendering: Rendering, context: _Context) -> str:
         raise
     finally:
         _context.reset(token)
-
-
-def _in_library(session: Session, path: Path) -> bool:
-    holds = session.service("prompts.holds")
-    return bool(holds and holds(session, path))
 
 
 def _check_nesting(session: Session, files: tuple[Path, ...], path: Path) -> None:

@@ -21,6 +21,7 @@ from aia import (
     prompts_dir,
     shorten,
 )
+from aia_plugins.prompts._shared.folders import prompts_folder
 
 named_steps: ContextVar[list[str] | None] = ContextVar("named_steps", default=None)
 """What the `/next` and `/pipeline` lines of the prompt that is being expanded have named."""
@@ -28,7 +29,7 @@ named_steps: ContextVar[list[str] | None] = ContextVar("named_steps", default=No
 
 class PromptFiles:
     def ids(self, session: Session) -> list[str]:
-        from .library import ids
+        from aia_plugins.prompts._shared.library import ids
 
         return ids(session)
 
@@ -83,21 +84,9 @@ def _queued(session: Session) -> list[str]:
     return [str(name) for name in (session.settings["next"], *session.settings["pipeline"]) if name]
 
 
-def folder(session: Session) -> Path:
-    path: Path | None = session.settings["prompts.dir"]
-    return path or prompts_dir()
-
-
-def holds(session: Session, path: Path) -> bool:
-    """Whether a file is in the prompts directory. A link that the user put there is, wherever it leads."""
-    library = folder(session)
-    linked = ".." not in path.parts and path.absolute().is_relative_to(library.absolute())
-    return linked or path.resolve().is_relative_to(library.resolve())
-
-
 def find(session: Session, name: str, suffix: str = ".md") -> Path | None:
     """The file of a prompt id."""
-    path = os.path.join(folder(session), name + suffix)
+    path = os.path.join(prompts_folder(session), name + suffix)
     is_inside = not (os.path.isabs(name) or ".." in name.split("/"))
     return Path(path) if is_inside and os.path.isfile(path) else None
 
@@ -124,12 +113,6 @@ def _looks_like_command(name: str) -> bool:
     return shebang.startswith(b"#!") and b"aia" in map(os.path.basename, shebang[2:].split())
 
 
-def summaries(session: Session) -> dict[str, str]:
-    from . import library
-
-    return library.summaries(session)
-
-
 def list_prompts(session: Session, terms: str) -> str:
     from .library import listing
 
@@ -138,13 +121,7 @@ def list_prompts(session: Session, terms: str) -> str:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [
-        Service(Prompts, PromptFiles()),
-        Service(Directives, StepDirectives()),
-        Service("prompts.folder", folder),
-        Service("prompts.holds", holds),
-        Service("prompts.summaries", summaries),
-    ]
+    return [Service(Prompts, PromptFiles()), Service(Directives, StepDirectives())]
 
 
 @hookimpl

@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from aia import Expander, Material, Session, joined
+from aia_plugins.prompts._shared.folders import in_prompts_folder
 
-from . import find, holds, is_candidate
+from . import find, is_candidate
 from .pipeline import Pipeline
 from .steps import File, load_all
 
@@ -38,7 +39,7 @@ def _is_path(session: Session, argument: str) -> bool:
 
 def _is_trusted(session: Session, argument: str) -> bool:
     """A file's own content and mode are never enough to make it run."""
-    return session.settings["as_prompt"] or holds(session, Path(argument))
+    return session.settings["as_prompt"] or in_prompts_folder(session, Path(argument))
 
 
 async def _is_allowed(session: Session, argument: str) -> bool:

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from aia import AiaError, Document, Expander, Material, Plan, Session, Step, Turn, joined
+from aia_plugins.prompts._shared.library import description
 
 from . import front_matter, named_steps
-from .library import description
 from .steps import File, followers, lay_out, replace_queue
 
 

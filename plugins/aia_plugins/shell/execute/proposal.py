@@ -9,18 +9,8 @@ import platform
 import re
 from contextlib import suppress
 
-from aia import (
-    AiaError,
-    Material,
-    Message,
-    Robot,
-    Session,
-    code_blocks,
-    in_thread,
-    printable,
-    tagged,
-    user_shell,
-)
+from aia import AiaError, Material, Message, Robot, Session, code_blocks, in_thread, printable, tagged
+from aia_plugins.shell._shared.user_shell import user_shell
 
 _NO_COMMAND = "NO COMMAND:"
 _PROPOSE = f"""You write one command for the {{shell}} shell on {{system}}. It will run in the user's folder.

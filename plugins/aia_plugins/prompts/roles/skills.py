@@ -6,16 +6,13 @@ import os
 from pathlib import Path
 
 from aia import AiaError, Session, did_you_mean, shorten
+from aia_plugins.prompts._shared.folders import skills_folder
 
-from .shelf import library, may_be_path, table
-
-
-def folder(session: Session) -> Path:
-    return session.settings["skills.dir"] or library(session) / "skills"
+from .common import may_be_path, table
 
 
 def files(session: Session) -> dict[str, Path]:
-    return {path.parent.name: path for path in sorted(folder(session).glob("*/SKILL.md"))}
+    return {path.parent.name: path for path in sorted(skills_folder(session).glob("*/SKILL.md"))}
 
 
 def find(session: Session, name: str) -> Path:
@@ -28,7 +25,7 @@ def find(session: Session, name: str) -> Path:
     if matches:
         raise AiaError(f"Skill '{name}' could be {' or '.join(matches)}. Give more of its id.")
     near = did_you_mean(name, known) or " --list-skills shows them all."
-    raise AiaError(f"Skill '{shorten(name)}' not found in {folder(session)}.{near}")
+    raise AiaError(f"Skill '{shorten(name)}' not found in {skills_folder(session)}.{near}")
 
 
 def _at_path(session: Session, name: str) -> Path:
@@ -42,10 +39,10 @@ def _at_path(session: Session, name: str) -> Path:
 
 
 def text(session: Session, name: str, *, by_path: bool) -> str:
-    """Read once a session, since a system prompt is put together for every request."""
+    """A skill's text. It is read once a session, since each request needs it."""
     texts: dict[tuple[Path | None, str], str] = session.shared("skills", dict)
     by_path = by_path and may_be_path(name)
-    key = (None if by_path else folder(session), name)
+    key = (None if by_path else skills_folder(session), name)
     if key not in texts:
         path = _at_path(session, name) if by_path else find(session, name)
         if not (body := session.inputs.document(path).body.strip()):
@@ -56,5 +53,5 @@ def text(session: Session, name: str, *, by_path: bool) -> str:
 
 def listing(session: Session, terms: str) -> str:
     if not (known := files(session)):
-        return f"No skills yet. A skill is a file such as {folder(session)}/review/SKILL.md."
+        return f"No skills yet. A skill is a file such as {skills_folder(session)}/review/SKILL.md."
     return table(session, known, terms) or f"No skills match '{terms}'."

@@ -1,16 +1,11 @@
-"""What roles and skills have in common: where they are, and how they are listed."""
+"""What roles and skills have in common: how they are named and listed."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from aia import AiaError, Session, columns, matches_terms, prompts_dir, shorten
-
-
-def library(session: Session) -> Path:
-    folder = session.service("prompts.folder")
-    return Path(folder(session)) if folder else prompts_dir()
+from aia import AiaError, Session, columns, matches_terms, shorten
 
 
 def is_path(name: str) -> bool:

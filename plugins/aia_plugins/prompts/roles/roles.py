@@ -7,22 +7,19 @@ import os
 from pathlib import Path
 
 from aia import AiaError, Expander, Session, did_you_mean, shorten
+from aia_plugins.prompts._shared.folders import roles_folder
 
-from .shelf import is_path, library, may_be_path, table
-
-
-def folder(session: Session) -> Path:
-    return library(session) / (session.settings["prompts.roles_prefix"] or "")
+from .common import is_path, may_be_path, table
 
 
 def files(session: Session) -> dict[str, Path]:
-    root = folder(session)
+    root = roles_folder(session)
     found = {path.relative_to(root).as_posix().removesuffix(".md"): path for path in root.rglob("*.md")}
     return {id: path for id, path in sorted(found.items()) if not path.name.startswith(".")}
 
 
 def find(session: Session, name: str) -> Path:
-    root = folder(session)
+    root = roles_folder(session)
     id = name.removeprefix(f"{session.settings['prompts.roles_prefix']}/").removesuffix(".md")
     places = [] if is_path(name) else [root / f"{id}.md"]
     if may_be_path(name):
@@ -47,9 +44,9 @@ class _Rendered:
 
 
 async def text(session: Session, name: str) -> str:
-    """Rendered once, for children too, so that its commands run once and all requests start alike."""
+    """A role's text. A session and its children render it once, so that its commands run once."""
     rendered = session.shared("roles", _Rendered)
-    key = (folder(session), name)
+    key = (roles_folder(session), name)
     async with rendered.lock:
         if key not in rendered.texts:
             document = session.inputs.document(find(session, name))
@@ -64,5 +61,5 @@ async def text(session: Session, name: str) -> str:
 def listing(session: Session) -> str:
     return (
         table(session, files(session))
-        or f"No roles yet. A role is a file such as {folder(session)}/tutor.md."
+        or f"No roles yet. A role is a file such as {roles_folder(session)}/tutor.md."
     )

@@ -12,6 +12,7 @@ from aia import (
     Library,
     Listener,
     Member,
+    Roles,
     Service,
     Session,
     SessionStarted,
@@ -20,30 +21,23 @@ from aia import (
     anchored,
     hookimpl,
 )
+from aia_plugins.prompts._shared.folders import ROLES_PREFIX
 
 
-class Files:
+class RolesAndSkills:
     async def skill(self, session: Session, name: str) -> str:
-        """By its id alone, since a model may have chosen the name."""
+        """A skill's text. It is found by id and never by path, since a model may have chosen the name."""
         from . import skills
 
         return skills.text(session, name, by_path=False)
 
+    def roles(self, session: Session, member: Member) -> list[str]:
+        return list(dict.fromkeys(filter(None, (session.settings["prompts.role"], member.role))))
+
     async def instructions(self, session: Session, member: Member) -> str:
-        parts = [await _role(session, name) for name in roles_of(session, member)]
+        parts = [await _role(session, name) for name in self.roles(session, member)]
         parts += [_skill(session, str(name)) for name in session.settings["prompts.skills"]]
         return "\n\n".join(dict.fromkeys(filter(None, parts)))
-
-
-def roles_of(session: Session, member: Member) -> list[str]:
-    """The role of every robot, and then the member's own."""
-    return list(dict.fromkeys(filter(None, (session.settings["prompts.role"], member.role))))
-
-
-def folders(session: Session) -> list[Path]:
-    from . import roles, skills
-
-    return [roles.folder(session), skills.folder(session)]
 
 
 def _all_anchored(names: list[object], folder: Path | None = None) -> list[str]:
@@ -63,7 +57,7 @@ def _skill(session: Session, name: str) -> str:
 
 
 def check(session: Session, _: SessionStarted) -> None:
-    """One robot's missing role must stop the run before another robot sends anything."""
+    """Raises for a missing role or skill, before any robot sends anything."""
     named = [session.settings["prompts.role"], *(model.get("role") for model in session.settings["models"])]
     for name in filter(None, named):
         from . import roles
@@ -109,11 +103,7 @@ def list_skills(session: Session, terms: str) -> str:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [
-        Service(Library, Files()),
-        Service("crew.roles", roles_of),
-        Service("roles.folders", folders),
-    ]
+    return [Service(Library, RolesAndSkills()), Service(Roles, RolesAndSkills())]
 
 
 @hookimpl
@@ -155,7 +145,9 @@ def aia_options() -> list[Setting | Action]:
             in_folder=anchored,
             instructs=True,
         ),
-        Setting("prompts.roles_prefix", str, "roles", "The folder of roles, within the prompts directory"),
+        Setting(
+            "prompts.roles_prefix", str, ROLES_PREFIX, "The folder of roles, within the prompts directory"
+        ),
         Setting(
             "prompts.skills",
             list,
