@@ -76,10 +76,16 @@ def list_files(
     return Listing(files, {start + name: reason for name, reason in walk.left_out.items()})
 
 
-def is_key_file(path: Path) -> bool:
-    """Whether a file holds keys: by its name, that of the file it links to, or a private key at its start."""
+def is_key_file(path: Path | str, content: bytes | None = None) -> bool:
+    """Whether a file holds keys: by its name, that of the file it links to, or a private key at its start.
+
+    With `content`, only that and the name are judged, whatever is on the disk.
+    """
+    name = os.path.basename(path)
+    if content is not None:
+        return _has_key_name(name) or bool(re.search(_PRIVATE_KEY, content[:_SAMPLE_BYTES]))
     target = os.path.realpath(path)
-    if _has_key_name(path.name) or _has_key_name(os.path.basename(target)):
+    if _has_key_name(name) or _has_key_name(os.path.basename(target)):
         return True
     return os.path.isfile(target) and bool(re.search(_PRIVATE_KEY, _sample(target)))
 
