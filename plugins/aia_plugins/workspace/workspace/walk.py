@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Container
+from contextlib import suppress
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from aia import AiaError
+from aia import AiaError, is_key_file
 
 MOST_ENTRIES = 1_000_000
+_SAMPLE_BYTES = 8192
 _FIELDS = attrgetter("st_mode", "st_size", "st_ctime_ns", "st_ino", "st_mtime_ns", "st_nlink")
 
 
@@ -28,6 +31,15 @@ class Stamp(NamedTuple):
     links: int
 
 
+class _Findings(NamedTuple):
+    """The entries of one walk that a sandbox must guard."""
+
+    entries: dict[str, Stamp]
+    keys: set[str]
+    special: set[str]
+    linked: set[str]
+
+
 def stamp_at(path: Path) -> Stamp | None:
     try:
         return Stamp._make(_FIELDS(path.lstat()))
@@ -35,11 +47,20 @@ def stamp_at(path: Path) -> Stamp | None:
         return None
 
 
-class Walk:
-    """The entries of a folder, by names that start at it. No link is followed. Making one blocks."""
+def differing(old: dict[str, Stamp], new: dict[str, Stamp]) -> set[str]:
+    """The names that have come, gone or changed."""
+    return {name for name, _ in old.items() ^ new.items()}
 
-    def __init__(self, folder: Path, skip: Container[str] = ()) -> None:
+
+class Walk:
+    """The entries of a folder, by names that start at it. No link is followed. Making one blocks.
+
+    With the `last` walk of the same folder, only what has changed since is judged again.
+    """
+
+    def __init__(self, folder: Path, last: Walk | None = None, skip: Container[str] = ()) -> None:
         self.folder = folder
+        self._last_findings: _Findings = last._last_findings if last else _Findings({}, set(), set(), set())
         self.began = time.time_ns()
         self.entries: dict[str, Stamp] = {}
         """Files, links, folders, sockets and pipes."""
@@ -63,6 +84,45 @@ class Walk:
         kinds = (stat.S_IFREG, stat.S_IFLNK)
         return {name: stamp for name, stamp in self.entries.items() if stat.S_IFMT(stamp.mode) in kinds}
 
+    @cached_property
+    def folders(self) -> dict[str, int]:
+        """The mode of each folder."""
+        return {name: stamp.mode for name, stamp in self.entries.items() if stat.S_ISDIR(stamp.mode)}
+
+    @property
+    def keys(self) -> set[str]:
+        """The key files, and the links to any. The first call reads the start of every file."""
+        return self._findings().keys
+
+    @property
+    def special(self) -> list[str]:
+        """Sockets, pipes, devices, and folders that cannot be listed."""
+        return [*self._findings().special, *self.unlisted]
+
+    @property
+    def linked_outside(self) -> set[str]:
+        """The files that have a hard link outside the folder."""
+        linked = {name: self.entries[name] for name in self._findings().linked}
+        inside = Counter(stamp.inode for stamp in linked.values())
+        return {name for name, stamp in linked.items() if stamp.links > inside[stamp.inode]}
+
+    def _findings(self) -> _Findings:
+        last = self._last_findings
+        if last.entries is self.entries:
+            return last
+        changed = differing(last.entries, self.entries)
+        found = _Findings(self.entries, last.keys - changed, last.special - changed, last.linked - changed)
+        for name in changed.intersection(self.entries):
+            stamp = self.entries[name]
+            if stat.S_ISREG(stamp.mode) and stamp.links > 1:
+                found.linked.add(name)
+            if stat.S_IFMT(stamp.mode) not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
+                found.special.add(name)
+            elif not stat.S_ISDIR(stamp.mode) and _holds_keys(f"{self.folder}/{name}", stamp):
+                found.keys.add(name)
+        self._last_findings = found
+        return found
+
     def _list(self, folder: str) -> list[str]:
         """Notes what a folder holds, and returns the folders in it."""
         prefix = folder and f"{folder}/"
@@ -84,3 +144,12 @@ class Walk:
         if len(entries) > MOST_ENTRIES:
             raise AiaError(f"The workspace holds more than {MOST_ENTRIES:,} files. Start in a part of it.")
         return below
+
+
+def _holds_keys(path: str, stamp: Stamp) -> bool:
+    if stat.S_ISLNK(stamp.mode):
+        return is_key_file(path)
+    sample = b""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        sample = file.read(_SAMPLE_BYTES)
+    return is_key_file(path, sample)
