@@ -26,7 +26,7 @@ from aia.kit.accounting import model_info, price, total_price, total_usage
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.clocks import paused
 from aia.kit.fences import CodeBlock, code_blocks, fenced
-from aia.kit.files import Listing, is_key_file, list_files, reason_to_leave_out
+from aia.kit.files import Listing, has_key_name, is_key_file, list_files, reason_to_leave_out
 from aia.kit.first_message import read_opening
 from aia.kit.fitting import Fitting
 from aia.kit.flags import settings_from_flags
@@ -243,6 +243,7 @@ __all__ = [
     "git_command",
     "git_root",
     "guests",
+    "has_key_name",
     "hookimpl",
     "http_client",
     "http_error",

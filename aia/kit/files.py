@@ -83,9 +83,9 @@ def is_key_file(path: Path | str, content: bytes | None = None) -> bool:
     """
     name = os.path.basename(path)
     if content is not None:
-        return _has_key_name(name) or bool(re.search(_PRIVATE_KEY, content[:_SAMPLE_BYTES]))
+        return has_key_name(name) or bool(re.search(_PRIVATE_KEY, content[:_SAMPLE_BYTES]))
     target = os.path.realpath(path)
-    if _has_key_name(name) or _has_key_name(os.path.basename(target)):
+    if has_key_name(name) or has_key_name(os.path.basename(target)):
         return True
     return os.path.isfile(target) and bool(re.search(_PRIVATE_KEY, _sample(target)))
 
@@ -105,7 +105,8 @@ def reason_to_leave_out(path: str, documents: tuple[str, ...] = ()) -> str:
     return "binary" if odd * 100 >= len(sample) else ""
 
 
-def _has_key_name(name: str) -> bool:
+def has_key_name(name: str) -> bool:
+    """Whether files of this name hold keys, as `.env` and `id_rsa` do. Nothing is read."""
     return bool(re.fullmatch(_KEY_NAME, name)) and not name.endswith(_TEMPLATE_ENDINGS)
 
 
@@ -203,7 +204,7 @@ class _Walk:
         return entries
 
     def _reason(self, name: str, path: str, folder: _Folder) -> str:
-        if not path.endswith("/") and _has_key_name(name):
+        if not path.endswith("/") and has_key_name(name):
             return "with keys"
         if name.startswith("."):
             dotted = (part for pattern in folder.patterns for part in pattern if part.startswith("."))
