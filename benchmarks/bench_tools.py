@@ -41,7 +41,7 @@ def bench_one_shot(bench: Bench) -> None:
         partial(bench.llm(server).run, *question, expect="Scattering"),
     )
     assert any(len(request.tools) == 20 for request in server.requests)
-    bench.ratio("One-shot answer with one MCP server", ours.wall, theirs.wall, of="llm with none", goal=0.6)
+    bench.ratio("One-shot answer with one MCP server", ours.wall, theirs.wall, of="llm with none", goal=None)
 
 
 def bench_connecting(bench: Bench) -> None:

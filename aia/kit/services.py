@@ -69,7 +69,7 @@ class Endpoints(Protocol):
         """Whether the server is one of the user's choosing, and not the vendor's own."""
 
     def vendors(self, session: Session) -> list[str]:
-        """Those for which a key is set."""
+        """The vendors for which a key is set."""
 
     def key_sources(self, session: Session) -> Mapping[str, str]:
         """For every known vendor, where its key comes from, or ''."""
@@ -117,7 +117,7 @@ class Prompts(Protocol):
     """The prompt files that the command line can name."""
 
     def ids(self, session: Session) -> Iterable[str]:
-        """For completion, and for suggestions after a misspelt id."""
+        """Every prompt's id, for completion and for suggestions after a misspelt one."""
 
     def claims(self, session: Session, argument: str | None) -> bool:
         """Whether the first argument names a prompt. With `None`, whether settings alone name one."""
@@ -129,7 +129,7 @@ class Prompts(Protocol):
         """The prompt with this id. Raises if there is none, or if one of its files is broken."""
 
     def chosen(self, session: Session, argument: str | None) -> Prompt:
-        """As `load`, with the steps that `--next` and `--pipeline` add: what `run` would send."""
+        """The prompt that `run` would send: as `load`, with the steps that `--next` and `--pipeline` add."""
 
 
 class Summarizer(Protocol):
@@ -143,7 +143,7 @@ class Roles(Protocol):
     """Tells which roles a robot has."""
 
     def roles(self, session: Session, member: Member) -> list[str]:
-        """Their ids or paths: the role that every robot has, and then the member's own."""
+        """The ids or paths of a member's roles: the one that every robot has, and then its own."""
 
 
 class FileSaver(Protocol):

@@ -6,11 +6,9 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_MODERN_VERSION
 
 from aia import Fitting
 from aia.testing import call
-from aia_plugins.tools.mcp import greeting
 from support.mcp_server import PIXEL, definition, reading
 
 
@@ -66,11 +64,6 @@ def test_an_image_in_a_result_is_attached(chat, use):
     chat.start(mcp_servers=[definition("a", tools=[reading("raw")])])
     use(call("raw", content=[{"type": "image", "data": PIXEL, "mimeType": "image/png"}]))
     assert [each.data for each in chat.requests[-1].messages[-1].attachments] == [base64.b64decode(PIXEL)]
-
-
-def test_the_greeting_names_the_versions_that_the_library_speaks():
-    assert greeting.NEWEST_VERSION == LATEST_MODERN_VERSION
-    assert max(HANDSHAKE_PROTOCOL_VERSIONS) == greeting.HANDSHAKE_VERSION
 
 
 def test_a_server_shakes_hands_once(chat, use, log):

@@ -79,7 +79,7 @@ async def _in_turn(turn: Turn, robots: list[Robot]) -> None:
 
 
 async def _ask(turn: Turn, robot: Robot, *, alone: bool) -> None:
-    """A failure is not raised, for then models that the message was not meant for would get it."""
+    """Has the mentioned robots answer. A failure is not raised, or other models would get the message."""
     labelled = turn.session.conversing or not alone
     outcome = await attempt(turn.answer(robot, label=f"{robot.label}:" if labelled else ""))
     if outcome.error:

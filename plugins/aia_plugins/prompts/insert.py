@@ -113,7 +113,7 @@ async def attach_typed(session: Session, args: str) -> None:
 
 
 def mention_leftovers(session: Session, event: TurnEnded) -> None:
-    """After a failed turn they would otherwise go with the next message unannounced."""
+    """Says which attachments a failed turn has left, since they go with the next message."""
     if session.attachments and not event.turn.messages and session.conversing:
         names = ", ".join(attachment.name for attachment in session.attachments)
         session.notice(f"Still attached: {names}. /attach --clear drops that.")

@@ -28,11 +28,11 @@ class Budget:
             )
 
     def reserve(self, characters: int) -> None:
-        """Pays for a text before it is made."""
+        """Counts a text against the budget before it is made."""
         self.spend(max(characters, 0) // CHARACTERS_PER_STEP)
 
     def weigh(self, value: Any) -> int:
-        """Pays for a value as if it were written out, shared parts and all. Returns about that length."""
+        """Counts a value against the budget at about its printed length, which it returns."""
         length, waiting = 0, [value]
         while waiting:
             item = waiting.pop()

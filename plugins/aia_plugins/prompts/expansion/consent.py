@@ -31,7 +31,7 @@ class Consent:
 
 
 class TypedLine(Consent):
-    """Asks about each command and variable as it is reached, since people also ask questions about them."""
+    """Consent for a typed line: one question for each command and variable, as it is reached."""
 
     def __init__(self, session: Session, line: Line) -> None:
         self._session = session
@@ -58,7 +58,7 @@ class TypedLine(Consent):
 
 
 class OutsideFile(Consent):
-    """Somebody else's file. One question covers all that it would do."""
+    """Consent for a file outside the prompts directory: one question for all that it would do."""
 
     def __init__(self, session: Session, path: Path) -> None:
         self._session = session
@@ -84,7 +84,7 @@ class OutsideFile(Consent):
 
 
 def shell_was_asked_for(session: Session) -> bool:
-    """`shell: true` in a config file is only the default written out, so it is no consent."""
+    """Whether the user turned the shell on. `shell: true` in a config file only repeats the default."""
     return session.settings["flags.shell"] and session.settings.source("flags.shell") == "command line"
 
 

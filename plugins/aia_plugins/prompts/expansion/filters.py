@@ -27,7 +27,7 @@ _FILTERS_THAT_ARE_METHODS = {
 
 
 class Filters(SandboxedEnvironment):
-    """Those whose cost cannot be told beforehand are left out."""
+    """Jinja's filters, less those whose cost cannot be told beforehand."""
 
     def __init__(self, budget: Budget) -> None:
         super().__init__(undefined=StrictUndefined)

@@ -17,7 +17,7 @@ def as_utf8(text: str) -> str:
 
 
 class Outside:
-    """Each value is fetched when it is first reached, and only once."""
+    """The output of commands and the values of variables, each fetched once, when first reached."""
 
     def __init__(self, session: Session, budget: Budget, consent: Consent) -> None:
         self._session = session
@@ -35,7 +35,7 @@ class Outside:
         return self._outputs[piece.slot]
 
     async def environment(self, name: str, *, strict: bool) -> str | None:
-        """For `ENV[name]`. One that is withheld gives its name or, if `strict`, an error."""
+        """The value of `ENV[name]`. A withheld variable gives its name or, if `strict`, an error."""
         if name not in os.environ:
             return None
         if strict and is_secret_name(name):

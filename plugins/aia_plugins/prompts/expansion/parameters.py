@@ -13,7 +13,7 @@ from .written import as_written, plain
 
 
 def refuse_unknown(session: Session, documents: Sequence[Document]) -> None:
-    """A misspelt `--param` would otherwise leave the default in place, unnoticed."""
+    """Raises for a misspelt `--param`, which would otherwise leave the default in place."""
     known = [name for document in documents for name in document.parameters]
     for name in session.settings["parameters"]:
         if name in known:

@@ -23,7 +23,7 @@ from .template import Output, Template
 
 
 class _Located(AiaError):
-    """Names its file and line already, so the files that include it add nothing."""
+    """An error that names its file and line already, so the files that include it add nothing."""
 
 
 class _NoValue(_Located):
@@ -31,7 +31,7 @@ class _NoValue(_Located):
 
 
 class Rendering:
-    """`path` is `None` for a typed line, in which a tag that fails is text rather than an error."""
+    """The expansion of one text. In a typed line, which has no `path`, a tag that fails stays as text."""
 
     def __init__(
         self,

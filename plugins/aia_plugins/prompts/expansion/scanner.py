@@ -55,7 +55,7 @@ SHELL_DIRECTIVES = ("shell", "sh")
 
 
 class Scanner:
-    """`pasted` ranges are data: they start nothing, and a command or tag that touches one stays text.
+    """Splits a text into pieces. Nothing in the `pasted` ranges starts or completes a command or tag.
 
     A `typed` line keeps its comments, and all its code blocks. In a file, a block that holds nothing but
     a command, or a tag that starts with one of the `names`, is filled with its value.
@@ -148,7 +148,7 @@ class Scanner:
         return [pieces[0]._replace(source=self.text[start : block.end], language=block.language)]
 
     def _shell_line(self, done: int, end: int) -> Iterator[Piece]:
-        """Only its tags are AIA's. The rest is for the shell to read."""
+        """Reads a `/shell` line. Only its tags are expanded, and the rest is left to the shell."""
         while self.erb and (start := self._next("<%", done)) < end:
             start, stop, pieces = self._tag(start, done, end)
             yield Piece("shell_code", self.text[done:start])

@@ -129,7 +129,7 @@ def _check_nesting(session: Session, files: tuple[Path, ...], path: Path) -> Non
 
 
 def _allows(session: Session, document: Document, key: str) -> bool:
-    """Front matter can turn shell or ERB off for its own file, unless the user turned it on."""
+    """Whether shell or ERB is on for a file. Its front matter can turn off what the user did not turn on."""
     if document.meta.get(key) is None or session.settings.source(f"flags.{key}") in ("command line", "chat"):
         return True
     try:
@@ -162,7 +162,7 @@ def _directive_test(session: Session, document: Document, *, shell: bool) -> Cal
 
 
 def _refuse_parameters_in_commands(document: Document, rendering: Rendering) -> None:
-    """The shell would get the tag itself, and in quotes would not even complain."""
+    """Raises for a tag inside a command, where the shell would get it unexpanded."""
     for piece in rendering.pieces:
         names = re.findall(_TAG, piece.code) if piece.kind == "command" else []
         for name in filter(rendering.variables.__contains__, names):
@@ -173,7 +173,7 @@ def _refuse_parameters_in_commands(document: Document, rendering: Rendering) -> 
 
 
 def _point_out_idle_tags(session: Session, document: Document, rendering: Rendering) -> None:
-    """Ruby's AIA evaluates tags in code too, so a prompt may count on that."""
+    """Warns of tags in code, which stay as text here though Ruby's AIA evaluates them."""
     used = set(re.findall(r"\w+", " ".join(piece.code for piece in rendering.pieces if piece.is_tag)))
     unused = rendering.variables.keys() - used
     known = {*document.parameters, *rendering.helpers}

@@ -30,7 +30,7 @@ _STEPS_BETWEEN_PAUSES = 5000
 
 
 class Template:
-    """`variables` holds the parameters. `fetch` gives the value of a command or variable in `pieces`."""
+    """A text's tags, run in the sandbox. `fetch` gives the value of a command or variable in `pieces`."""
 
     def __init__(
         self,

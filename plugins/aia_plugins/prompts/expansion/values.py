@@ -27,7 +27,7 @@ class Missing:
 
 
 class Environment:
-    """`ENV`: it knows only the variable that it is being asked for, and cannot be listed."""
+    """Ruby's `ENV`. It holds only the variable that is asked for, and cannot be listed."""
 
     def __init__(self, known: dict[str, str | None] | None = None) -> None:
         self.get = (known or {}).get
@@ -251,7 +251,7 @@ for _table in (_FREE, _PLAIN, _GROWING):
 
 
 def call_method(budget: Budget, receiver: Any, name: str, arguments: list[Any]) -> Any:
-    """Only the methods above exist: no attribute of a Python object can be reached."""
+    """Calls one of the Ruby methods above. No attribute of a Python object can be reached."""
     for types, table, method in _BY_NAME.get(name, ()):
         if not isinstance(receiver, types):
             continue

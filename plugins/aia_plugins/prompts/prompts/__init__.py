@@ -63,7 +63,7 @@ class PromptFiles:
 
 
 class StepDirectives:
-    """They exist only while a prompt file is expanded."""
+    """`/next` and `/pipeline`, which exist only while a prompt file is expanded."""
 
     def directives(self, session: Session) -> list[Directive]:
         if named_steps.get() is None:

@@ -43,7 +43,7 @@ def _is_trusted(session: Session, argument: str) -> bool:
 
 
 async def _is_allowed(session: Session, argument: str) -> bool:
-    """The system starts `./why` as `aia ./why`, which is also how a file is sent. So the user must say."""
+    """Whether the user lets a file run as a prompt. `./why` and `aia ./why` look the same from here."""
     if _is_trusted(session, argument):
         return True
     answer = await session.choose(

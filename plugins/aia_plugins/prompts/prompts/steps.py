@@ -69,7 +69,7 @@ def ids_in(text: str) -> list[str]:
 
 
 def _in_lines(body: str) -> list[str]:
-    """What its lines name, unless that depends on a tag or a command, and so is known only as it runs."""
+    """The steps that a prompt's `/next` and `/pipeline` lines name, unless a tag or command decides them."""
     if not re.search(r"(?i)/(next|pipeline)", body) or re.search("<%(?!=)", body):
         return []
     prose = []
@@ -84,7 +84,7 @@ def _in_lines(body: str) -> list[str]:
 
 
 def _refuse_cycle(files: list[File], file: File) -> None:
-    """Such a prompt always leads to the same steps, so to meet it twice is to meet it for ever."""
+    """Raises if a prompt whose next steps are fixed comes twice, since it would repeat for ever."""
     paths = [earlier.document.path for earlier in files]
     if file.document.path in paths:
         cycle = [*files[paths.index(file.document.path) :], file]

@@ -95,7 +95,7 @@ def _parse(address: str) -> httpx2.URL:
 
 
 def _is_private(url: httpx2.URL) -> bool:
-    """Judged by the name alone, with no look-up."""
+    """Whether a host is on a private network, judged by its name with no look-up."""
     host = url.host.rstrip(".")
     try:
         return not ipaddress.ip_address(host).is_global
@@ -143,7 +143,7 @@ def _media_type(response: httpx2.Response) -> str:
 
 
 def _decode(response: httpx2.Response, data: bytes, name: str) -> str:
-    """As browsers do: a byte-order mark, then the header, then the page's own word."""
+    """A page's text. As in browsers, a byte-order mark beats the header, which beats the page's own tag."""
     markup = _media_type(response).endswith(("html", "xml")) or not _media_type(response)
     declared = _DECLARED.search(data, 0, 4096) if markup else None
     # A declaration that could be read as ASCII is not in UTF-16, whatever it says.

@@ -8,6 +8,6 @@ from aia import Session, in_thread
 
 
 def open_page(session: Session, url: str) -> None:
-    """Opens no browser if nobody is there, and does not wait for one, since some block until they close."""
+    """Opens a page if a user is there. It does not wait, since some browsers block until they close."""
     if session.screen.can_ask:
         session.background(in_thread(webbrowser.open, url))

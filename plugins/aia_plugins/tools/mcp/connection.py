@@ -1,4 +1,4 @@
-"""The talk with one server, through the `mcp` library."""
+"""The connection to one server, through the `mcp` library."""
 
 from __future__ import annotations
 
@@ -24,10 +24,9 @@ from mcp.client.oauth import OAuthError
 from mcp.client.subscriptions import SubscriptionLost
 from pydantic import BaseModel, ValidationError
 
-from aia import AiaError, Session, describe, parallel, paused
+from aia import VERSION, AiaError, Session, describe, parallel, paused
 
 from .definitions import Definition
-from .greeting import CLIENT, Greeting
 from .offer import mended_tools
 from .process import Process
 from .questions import Callers
@@ -36,6 +35,7 @@ from .transports import over_http, over_stdio
 
 _CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
 _MOST_PAGES = 1000
+_PROBE_SECONDS = 2
 _LIBRARY_ERRORS = ("Not Found", "Session terminated", "Server returned an error response")
 _TRUST = " To trust your company's certificates, name their file in SSL_CERT_FILE."
 _HINTS = dict.fromkeys((401, 403), " Check its bearer_token or headers.") | {
@@ -53,25 +53,26 @@ class Connection:
         definition: Definition,
         callers: Callers,
         process: Process | None,
-        greeting: Greeting | None,
+        *,
+        handshake_only: bool,
     ) -> None:
         self.changed = asyncio.Event()
         """Set when the server says that its tools or prompts have changed."""
         self.fresh_until = math.inf
-        """For a server that gives a list a lifetime instead of saying when it changes."""
+        """When its lists expire, if the server gives them a lifetime instead of announcing changes."""
         self.account: Account | None = None
         self._session = session
         self._definition = definition
         self._callers = callers
         self._process = process
-        self._handshake_only = definition.sse or bool(greeting and greeting.shook_hands)
+        self._handshake_only = definition.sse or handshake_only
         self._status = 200
         self._unannounced: set[str] = set()
         """The lists whose changes come with no notice."""
         if definition.oauth:
             self.account = Account(definition, definition.oauth)
         if process:
-            self._transport = over_stdio(process, greeting)
+            self._transport = over_stdio(process)
         else:
             auth = self.account.auth if self.account else None
             self._transport = over_http(definition, session.inputs.limit, auth, self._note)
@@ -81,10 +82,10 @@ class Connection:
         self.client = Client(
             self._transport,
             mode="legacy" if self._handshake_only else "auto",
-            client_info=types.Implementation(name=CLIENT["name"], version=CLIENT["version"]),
+            client_info=types.Implementation(name="aia", version=VERSION),
             message_handler=self._hear,
             elicitation_callback=self._elicit,
-            middleware=[self._mend_tools],
+            middleware=[self._limit_probe, self._mend_tools],
             cache=None,
             validate_tool_results=False,  # the tool has run by then, and an error invites a repeat
         )
@@ -128,7 +129,7 @@ class Connection:
         return [*fixed, *templates]
 
     def explain(self, error: BaseException) -> str:
-        """The end of a sentence about the server."""
+        """What went wrong, worded to follow "MCP server NAME: "."""
         error = _innermost(error)
         if self.account and isinstance(error, OAuthError):
             return self.account.explain(error)
@@ -152,7 +153,9 @@ class Connection:
     def needs_sign_in(self, error: BaseException) -> bool:
         return bool(self.account and self.account.note_refusal(_innermost(error)))
 
-    async def put_right(self, error: Exception, session: Session, clock: asyncio.Timeout | None) -> bool:
+    async def resolve_with_user(
+        self, error: Exception, session: Session, clock: asyncio.Timeout | None
+    ) -> bool:
         """Whether the server refused the request until the user did something, and that is now done."""
         if self.account and self.needs_sign_in(error):
             with paused(clock):
@@ -192,7 +195,7 @@ class Connection:
         raise AiaError(f"its list of {field} has more than {_MOST_PAGES} pages.")
 
     async def _listen(self, subscribed: asyncio.Event) -> None:
-        """If the subscription is refused or lost, the lists are fetched whenever they expire."""
+        """Subscribes to changes of the lists. Without a subscription they are fetched as they expire."""
         offers = {
             "tools": self.client.server_capabilities.tools,
             "prompts": self.client.server_capabilities.prompts,
@@ -216,8 +219,17 @@ class Connection:
     async def _elicit(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
         return types.ElicitResult.model_validate(await self._callers.elicit(_as_sent(params)))
 
+    async def _limit_probe(self, message: MCPMessage[Any], send: SendNext) -> dict[str, Any]:
+        """Gives up early on `server/discover`, which some older stdio servers ignore."""
+        if not (self._process and message.method == "server/discover"):
+            return await send(message)
+        try:
+            return await asyncio.wait_for(send(message), _PROBE_SECONDS)
+        except TimeoutError:  # the library falls back to the handshake
+            raise MCPError(types.REQUEST_TIMEOUT, "No answer.") from None
+
     async def _mend_tools(self, message: MCPMessage[Any], send: SendNext) -> dict[str, Any]:
-        """The library would refuse the whole list for one tool's fault."""
+        """Mends a list of tools, all of which the library would refuse for a fault in one."""
         result = await send(message)
         if message.method == "tools/list" and isinstance(result.get("tools"), list):
             return {**result, "tools": mended_tools(self._session, self._definition, result["tools"])}

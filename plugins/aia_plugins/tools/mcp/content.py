@@ -39,7 +39,7 @@ def for_message(session: Session, blocks: Iterable[Any], name: str, labels: Iter
 
 
 def _material(block: Any, *, attach: bool) -> Material:
-    """For a block of content, or the contents of a resource."""
+    """A block of content, or a resource's contents, as text or an attachment."""
     block = getattr(block, "resource", block)
     if (text := getattr(block, "text", None)) is not None:
         return Material(text)

@@ -72,7 +72,7 @@ def is_server(entry: object) -> bool:
 
 
 def define(name: str, entry: object, folder: Path, warn: Callable[[str], None]) -> Definition:
-    """`folder` holds the entry's file. A bad entry gets a `problem`, so that it fails alone."""
+    """The server that an entry of a file in `folder` defines. A bad one gets a `problem`, and fails alone."""
     if not isinstance(entry, dict):
         return Definition(name, "expected keys such as command and args, or url.")
     entry = {str(key).removeprefix(":"): value for key, value in entry.items() if value is not None}
@@ -166,7 +166,7 @@ def _oauth(given: Mapping[str, Any]) -> OAuth:
 
 
 def _expanded(value: object, left_to_server: Mapping[str, str] = {}) -> str:
-    """With `$NAME`, `${NAME}`, `${NAME:-default}` and a leading `~` filled in."""
+    """The value with `$NAME`, `${NAME}`, `${NAME:-default}` and a leading `~` filled in."""
 
     def variable(match: re.Match[str]) -> str:
         name = match["name"] or match["bare"]

@@ -71,7 +71,7 @@ def _unique(pairs: Iterable[tuple[str, Any]], place: str) -> dict[str, Any]:
 
 
 def _json(text: str, path: Path) -> Any:
-    """Editors allow comments and trailing commas here. They become spaces, so that line numbers hold."""
+    """Parses an editor's JSON. Comments and trailing commas become spaces, so that line numbers hold."""
     for extra in (_COMMENT, _LAST_COMMA):
         text = extra.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     try:

@@ -7,12 +7,10 @@ to itself, reads lines of any length, and leaves the children of a server that e
 from __future__ import annotations
 
 import asyncio
-import json
 import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from aia import AiaError
 
@@ -34,7 +32,7 @@ def too_large(limit: int) -> str:
 class Process(asyncio.SubprocessProtocol):
     def __init__(self, limit: int, on_log: Callable[[str], None]) -> None:
         self.lines: asyncio.Queue[bytes | None] = asyncio.Queue()
-        """Its messages, and then `None`."""
+        """The messages that it sends. `None` follows the last."""
         self.ended = asyncio.Event()
         self._limit = limit
         self._on_log = on_log
@@ -42,7 +40,6 @@ class Process(asyncio.SubprocessProtocol):
         self._partial = bytearray()
         self._errors = b""
         self._junk = b""
-        self._asked: dict[str, asyncio.Future[Any]] = {}
         self._overflowed = False
         self._exited = asyncio.Event()
         self._transport: asyncio.SubprocessTransport | None = None
@@ -63,25 +60,8 @@ class Process(asyncio.SubprocessProtocol):
         if not self.ended.is_set():
             self._input.write(message + b"\n")
 
-    def notify(self, method: str) -> None:
-        self.write(json.dumps({"jsonrpc": "2.0", "method": method}).encode())
-
-    async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any] | None:
-        """Asks without the library, once for each method. `None` is a refusal. Raises if the process ends."""
-        answer = self._asked[method] = asyncio.get_running_loop().create_future()
-        try:
-            self.write(
-                json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}).encode()
-            )
-            result = None if self.ended.is_set() else await answer
-        finally:
-            del self._asked[method]
-        if result is None and self.ended.is_set():
-            raise AiaError(self.why_it_ended())
-        return result if isinstance(result, dict) else None
-
     async def stop(self) -> None:
-        """As the protocol asks: end its input, then SIGTERM, then SIGKILL. Its children go with it."""
+        """Ends it and its children as the protocol asks: by closing its input, then SIGTERM, then SIGKILL."""
         if self._transport is None:
             return
         try:
@@ -148,30 +128,17 @@ class Process(asyncio.SubprocessProtocol):
     def _take(self, line: bytes) -> None:
         if b'"jsonrpc"' in line and (start := line.find(b"{")) >= 0:
             self._has_answered = True
-            message = line[start:]  # a banner with no line end may stand before it
-            if not (self._asked and self._settle(message)):
-                self.lines.put_nowait(message)
+            self.lines.put_nowait(line[start:])  # a banner with no line end may stand before it
         elif line.strip():
             self._junk = line[:2000]
 
-    def _settle(self, message: bytes) -> bool:
-        """Whether the message answers a `request`."""
-        with suppress(ValueError, KeyError, TypeError, RecursionError, asyncio.InvalidStateError):
-            data = json.loads(message.decode(errors="replace"))
-            self._asked[data["id"]].set_result(data.get("result"))
-            return True
-        return False
-
     def _end_soon(self) -> None:
-        """Its last output may be on the way. A child may also hold the pipes open for good."""
+        """Allows a moment for its last output, and no more, since a child may hold the pipes open."""
         asyncio.get_running_loop().call_later(0.2, self._end)
 
     def _end(self) -> None:
         self.ended.set()
         self.lines.put_nowait(None)
-        for answer in self._asked.values():
-            if not answer.done():
-                answer.set_result(None)
 
     @property
     def _input(self) -> asyncio.WriteTransport:

@@ -68,7 +68,7 @@ async def _send(server: Server, prompt: Prompt, session: Session, args: str) -> 
 
 
 def _arguments(prompt: Prompt, args: str) -> dict[str, str]:
-    """By `name=value` or in order. The last one in order takes all the words that are left."""
+    """A prompt's arguments, given as `name=value` or in order. The last takes all the words left."""
     names = {argument.name.lower(): argument.name for argument in prompt.arguments}
     given = {}
     loose = []

@@ -26,7 +26,7 @@ class Callers:
 
     @contextmanager
     def waiting(self, session: Session, clock: asyncio.Timeout | None) -> Iterator[None]:
-        """For as long as a request lasts. A question ends with the last request that it could be about."""
+        """Marks a session as waiting for the server, whose questions end with the last such wait."""
         caller = _Caller(session, clock)
         self._waiting.append(caller)
         try:

@@ -67,7 +67,7 @@ def without_its_secrets(definition: Definition, log: str) -> str:
 
 
 def without_secrets(value: Any) -> Any:
-    """Entries as they were written. Any variable or header may be a key, so all their values are hidden."""
+    """The entries with every variable's and header's value hidden, since any may be a key."""
     if isinstance(value, dict):
         return {
             key: _hidden(each) if str(key).removeprefix(":") in _HOLDERS else without_secrets(each)

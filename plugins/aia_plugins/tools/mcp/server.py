@@ -6,9 +6,9 @@ import asyncio
 import importlib
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from contextvars import Context
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from aia import (
     AiaError,
@@ -25,8 +25,7 @@ from aia import (
 
 from .content import tool_result
 from .definitions import Definition
-from .greeting import Greeting, greet, whole_list
-from .offer import Prompt, mended_tools, offered_prompts, offered_tools
+from .offer import Prompt, offered_prompts, offered_tools
 from .process import Process
 from .questions import Callers
 from .secrets import without_its_secrets
@@ -39,8 +38,6 @@ T = TypeVar("T")
 Request = Callable[["Connection"], Awaitable[T]]
 
 _RETRY_SECONDS = 30
-_HEAD_START_SECONDS = 0.3
-"""How long the library's import leaves the processor to the first message, unless it is needed sooner."""
 
 
 class Server:
@@ -68,9 +65,6 @@ class Server:
         self._task: asyncio.Task[None] | None = None
         self._listing = asyncio.Lock()
         self._callers = Callers(session, definition.name)
-        self._library_needed = asyncio.Event()
-        self._library_done = asyncio.Event()
-        """Set once the library has the connection, or never will."""
 
     def start(self) -> None:
         earlier = self.stop()
@@ -79,15 +73,13 @@ class Server:
         self.died = False
         self.awaited = True
         self.settled.clear()
-        self._library_needed.clear()
-        self._library_done.clear()
-        self._task = asyncio.create_task(self._live(earlier), context=Context())  # it outlives the turn
+        self._task = asyncio.create_task(self._run(earlier), context=Context())  # it outlives the turn
 
     def stop(self) -> asyncio.Task[None] | None:
-        """Returns the task that ends once the server is gone."""
+        """Begins to stop the server. Returns the task that ends once it is gone."""
         if self._task and self.state in ("connecting", "connected"):  # else it is on its way out
             self._task.cancel()
-        self._leave("off")
+        self._disconnect("off")
         return self._task
 
     async def ask(self, session: Session | None, request: Request[T]) -> T:
@@ -117,7 +109,7 @@ class Server:
                     raise
 
     async def _ask(self, session: Session | None, request: Request[T], clock: asyncio.Timeout | None) -> T:
-        """A request is sent again only if the server has refused to run it, and that has been put right."""
+        """Sends a request, and sends it again only if it was refused for a cause that is now gone."""
         with self._callers.waiting(session, clock) if session else nullcontext():
             connection = await self._connected()
             try:
@@ -126,7 +118,7 @@ class Server:
                 if connection.was_forgotten(error):
                     if connection is self._connection:
                         self.start()
-                elif not (session and await connection.put_right(error, session, clock)):
+                elif not (session and await connection.resolve_with_user(error, session, clock)):
                     raise self._failure(connection, error) from error
             connection = await self._connected()
             try:
@@ -135,8 +127,7 @@ class Server:
                 raise self._failure(connection, error) from error
 
     async def _connected(self) -> Connection:
-        self._library_needed.set()
-        await self._library_done.wait()
+        await self.settled.wait()
         if self._connection is None:
             raise AiaError(f"MCP server {self.name} is not running: {self.error or 'it was turned off.'}")
         return self._connection
@@ -148,8 +139,8 @@ class Server:
             self._fail(reason, died=True)
         return AiaError(f"MCP server {self.name}: {reason}")
 
-    async def _live(self, earlier: asyncio.Task[None] | None) -> None:
-        """The library needs one task to open and close a connection, and this is it."""
+    async def _run(self, earlier: asyncio.Task[None] | None) -> None:
+        """Runs the server from start to end. The library wants one task to open and close a connection."""
         if earlier:
             await asyncio.wait([earlier])
         if self.definition.problem:
@@ -165,21 +156,23 @@ class Server:
                     await process.stop()
 
     async def _serve(self, process: Process | None, *, handshake_only: bool) -> bool:
-        """Whether that is the end of it, or the handshake alone is worth a try."""
+        """Connects, and serves until it fails. Returns `False` if the older handshake is worth a try."""
         connection = None
         task = asyncio.current_task()
         try:
-            greeting = await self._greet(process, handshake_only=handshake_only) if process else None
+            if process:
+                await process.start(self.definition)  # it gets ready while the library is imported
             library = await in_thread(importlib.import_module, ".connection", __package__)
-            connection = library.Connection(self._session, self.definition, self._callers, process, greeting)
+            connection = library.Connection(
+                self._session, self.definition, self._callers, process, handshake_only=handshake_only
+            )
             self.account = connection.account
             async with asyncio.timeout(self._seconds) as clock, connection.opened():
                 await self._list(connection)
                 clock.reschedule(None)
                 self.instructions = connection.client.instructions or ""
                 self._connection = connection
-                self._library_done.set()
-                self._arrive()
+                self._mark_connected()
                 await self._watch(connection, process)
         except Exception as error:
             if task is not self._task or self.state in ("off", "failed"):
@@ -197,39 +190,8 @@ class Server:
             self._fail(reason, error, died=self.state == "connected")
         return True
 
-    async def _greet(self, process: Process, *, handshake_only: bool) -> Greeting | None:
-        """Starts the process, and offers its tools before the library has loaded."""
-        await process.start(self.definition)
-        loading = asyncio.create_task(self._load_library())
-        try:
-            async with asyncio.timeout(self._seconds):
-                greeting = await greet(process, handshake_only=handshake_only)
-            if greeting and await self._list_early(process, greeting):
-                self._arrive()
-                await loading
-            return greeting
-        finally:
-            loading.cancel()
-
-    async def _load_library(self) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._library_needed.wait(), _HEAD_START_SECONDS)
-        await in_thread(importlib.import_module, ".connection", __package__)
-
-    async def _list_early(self, process: Process, greeting: Greeting) -> bool:
-        """Whether it worked. Anything slow or unusual is left to the library."""
-        with suppress(Exception):
-            async with asyncio.timeout(_HEAD_START_SECONDS):
-                tools = await whole_list(process, greeting, "tools")
-                prompts = await whole_list(process, greeting, "prompts")
-            self.prompts = offered_prompts(prompts)
-            self._offer(mended_tools(self._session, self.definition, tools))
-            self.instructions = str(greeting.answer.get("instructions") or "")
-            return True
-        return False
-
     async def _watch(self, connection: Connection, process: Process | None) -> None:
-        """Raises when the process ends."""
+        """Keeps the lists up to date, and raises when the process ends."""
 
         async def follow_changes() -> None:
             while True:
@@ -245,15 +207,12 @@ class Server:
 
     async def _list(self, connection: Connection) -> None:
         connection.changed.clear()
-        self._offer(await connection.tools())
+        self.tools = offered_tools(self._session, self.definition, await connection.tools(), self._call)
         try:
             self.prompts = offered_prompts(await connection.prompts())
         except Exception as error:  # its tools are still of use
             reason = self._short(connection.explain(error))
             self._session.warn_once(f"MCP server {self.name} cannot list its prompts: {reason}", error)
-
-    def _offer(self, tools: list[dict[str, Any]]) -> None:
-        self.tools = offered_tools(self._session, self.definition, tools, self._call)
 
     async def _call(self, name: str, use: ToolUse) -> Material:
         result = await self._ask(
@@ -263,29 +222,26 @@ class Server:
             raise AiaError(tool_result(result).text or "The tool failed, and gave no reason.")
         return tool_result(result)
 
-    def _arrive(self) -> None:
-        if self.state == "connected":
-            return
+    def _mark_connected(self) -> None:
         self.state = "connected"
         self.settled.set()
         if self._session.interactive:
             self._session.notice(f"MCP server {self.name} connected: {counted(len(self.tools), 'tool')}")
 
     def _fail(self, reason: str, cause: BaseException | None = None, *, died: bool = False) -> None:
-        self._leave("failed")
+        self._disconnect("failed")
         self.error = self._short(reason)
         self.died = died
         again = "\nIt starts again with the next message." if died and self._session.interactive else ""
         if not self.signing_in:
             self._session.warn(f"MCP server {self.name} failed: {self.error}{again}", cause)
 
-    def _leave(self, state: Literal["off", "failed"]) -> None:
+    def _disconnect(self, state: Literal["off", "failed"]) -> None:
         self.state = state
         self._connection = None
         self.tools = []
         self.prompts = []
         self.settled.set()
-        self._library_done.set()
 
     def _log(self, text: str) -> None:
         if text and self._session.settings["flags.debug"]:

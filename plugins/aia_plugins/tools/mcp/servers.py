@@ -38,7 +38,7 @@ class Servers:
         return [server for server in self.named.values() if server.state == "connected"]
 
     def summary(self) -> str:
-        """For the banner."""
+        """The servers' names by state, for the banner."""
         states: dict[str, list[str]] = {}
         for server in self.named.values():
             states.setdefault(server.state, []).append(server.name)
@@ -84,7 +84,7 @@ class Servers:
                 server.start()
 
     async def ready(self, asking: Session) -> list[Server]:
-        """Those that are connected, once the others have had their time. Ctrl+C gives up on those."""
+        """Waits for the servers that are connecting, until Ctrl+C. Returns those that are connected."""
         self.follow_settings()
         if awaited := [s for s in self.named.values() if s.state == "connecting" and s.awaited]:
             await self._wait_for(asking, awaited)

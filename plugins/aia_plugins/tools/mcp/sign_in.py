@@ -27,7 +27,7 @@ from .definitions import Definition, OAuth
 
 
 class _Store(FileOAuthStore):
-    """Makes no file until there is something to keep, since most servers need no sign-in."""
+    """A server's tokens on disk. The file is made only once there is something to keep."""
 
     def __init__(self) -> None:
         self._folder = data_dir() / "mcp"
@@ -114,7 +114,7 @@ class Account:
 
 
 def _signer(client_id: str, oauth: OAuth) -> AssertionProvider | None:
-    """For a client that proves itself with a private key, in place of a secret."""
+    """Signs the assertions of a client that has a private key in place of a secret."""
     if not oauth.private_key:
         return None
     from mcp.client.auth.extensions.client_credentials import SignedJWTParameters

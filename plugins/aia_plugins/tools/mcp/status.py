@@ -50,7 +50,7 @@ async def log_out(session: Session, servers: Servers, name: str) -> None:
 
 
 async def _account(session: Session, servers: Servers, name: str) -> tuple[Server, Account]:
-    """Waits for the server's first answer, which says where to sign in."""
+    """A server's sign-in, known once its first answer has said where to sign in."""
     servers.follow_settings(strict=True)
     server = servers.find(name)
     if server.definition.disabled:
@@ -66,7 +66,7 @@ async def _account(session: Session, servers: Servers, name: str) -> tuple[Serve
 
 
 async def _restart(session: Session, servers: Servers, name: str) -> None:
-    """The --mcp files are read again, so that a mended definition takes effect."""
+    """Restarts servers. The --mcp files are read again, so that a mended definition takes effect."""
     before = list(servers.named.values())
     servers.follow_settings(strict=True, reread=True)
     wanted = [servers.find(name)] if name else list(servers.named.values())

@@ -17,15 +17,12 @@ from mcp.shared.message import SessionMessage
 from aia import http_client, in_thread
 
 from .definitions import Definition
-from .greeting import Greeting
 from .process import Process, too_large
-
-_OPENING = ("server/discover", "initialize", "notifications/initialized")
 
 
 @asynccontextmanager
-async def over_stdio(process: Process, greeting: Greeting | None) -> AsyncIterator[Any]:
-    """The library's opening request gets the answer that the server gave to the greeting."""
+async def over_stdio(process: Process) -> AsyncIterator[Any]:
+    """The streams of messages from and to a process that has started."""
     deliver, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, collect = anyio.create_memory_object_stream[SessionMessage](1000)
 
@@ -38,13 +35,7 @@ async def over_stdio(process: Process, greeting: Greeting | None) -> AsyncIterat
     async def write() -> None:
         with collect:
             async for each in collect:
-                message = each.message
-                method = getattr(message, "method", None)
-                if not greeting or method not in _OPENING:
-                    process.write(message.model_dump_json(by_alias=True, exclude_unset=True).encode())
-                elif isinstance(message, types.JSONRPCRequest):
-                    answer = {"jsonrpc": "2.0", "id": message.id, "result": greeting.answer}
-                    process.lines.put_nowait(json.dumps(answer).encode())
+                process.write(each.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
 
     async with anyio.create_task_group() as pumps:
         pumps.start_soon(read)
@@ -55,7 +46,7 @@ async def over_stdio(process: Process, greeting: Greeting | None) -> AsyncIterat
 
 
 def _parsed(line: bytes) -> types.JSONRPCMessage | None:
-    """An answer that cannot be read becomes an error, so that its request does not wait for the time-out."""
+    """The message in a line. An unreadable answer becomes an error, so that its request ends at once."""
     text = line.decode(errors="replace")
     with suppress(ValueError):
         return types.jsonrpc_message_adapter.validate_json(text, by_name=False)
@@ -96,7 +87,7 @@ async def over_http(
     auth: httpx2.Auth | None,
     on_response: Callable[[httpx2.Response], None],
 ) -> AsyncIterator[Any]:
-    """`on_response` hears how each message was received, which the library's errors leave out."""
+    """A remote server's streams. `on_response` gets each HTTP status, which the library's errors omit."""
 
     async def note(response: httpx2.Response) -> None:
         if response.request.method == "POST" or definition.sse:
