@@ -57,6 +57,7 @@ from aia.kit.services import (
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
 from aia.kit.transcripts import message_json, redacted, unabridged
 from aia.kit.turn_json import turn_json
+from aia.kit.workbooks import Sheet, Workbooks
 from aia.kit.writing import write_whole
 from aia.spec.events import (
     ChatOpened,
@@ -202,6 +203,7 @@ __all__ = [
     "SessionClosing",
     "SessionStarted",
     "Setting",
+    "Sheet",
     "Source",
     "Status",
     "Step",
@@ -224,6 +226,7 @@ __all__ = [
     "TurnEnded",
     "TurnStarted",
     "Usage",
+    "Workbooks",
     "anchored",
     "as_material",
     "attempt",

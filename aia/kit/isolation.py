@@ -24,6 +24,7 @@ def isolated(session: Session, script: Path, function: str, data: bytes, name: s
     """The text that a function in a Python file makes of the data, with caps on its memory and time.
 
     It blocks. Whatever the function raises becomes an `AiaError` that calls the data `name`.
+    The file may import those beside it, as `from . import other`.
     """
     seconds = session.settings["limits.command_seconds"]
     job = {"script": str(script), "function": function, "size": len(data), "seconds": seconds}

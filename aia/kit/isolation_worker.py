@@ -8,11 +8,24 @@ import signal
 import sys
 from contextlib import suppress
 from functools import cache
+from types import ModuleType
 from typing import Any
 
 _MEMORY_MB = 1024
 
-_load = cache(runpy.run_path)
+
+@cache
+def _package(folder: str) -> str:
+    """The name of a package for a folder's modules, made without running its `__init__.py`."""
+    package = ModuleType(f"isolated_{len(sys.modules)}")
+    package.__path__ = [folder]
+    sys.modules[package.__name__] = package
+    return package.__name__
+
+
+@cache
+def _load(script: str) -> dict[str, Any]:
+    return runpy.run_path(script, run_name=f"{_package(os.path.dirname(script))}.__script__")
 
 
 def _outcome(job: dict[str, Any], data: bytes) -> dict[str, str]:

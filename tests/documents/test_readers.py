@@ -56,10 +56,8 @@ def test_a_sheet_says_where_its_cells_start(sent):
     assert sent("a.xlsx", documents.excel({"B3": "Oslo"})) == "[Sheet Sales, from row 3 and column 2]\nOslo"
 
 
-def test_a_sheet_that_is_a_chart_is_only_named(sent):
-    assert sent("a.xlsx", documents.chart_sheet()).endswith(
-        "90\n\n[Sheet Bars, which holds a chart or a macro]"
-    )
+def test_a_sheet_that_is_a_chart_gives_its_data(sent):
+    assert sent("a.xlsx", documents.chart_sheet()).endswith("a chart or a macro]\n[Chart]\n,90")
 
 
 def test_an_opendocument_spreadsheet(sent):

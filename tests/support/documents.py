@@ -3,6 +3,11 @@
 import io
 import zipfile
 
+OPEN_SPACES = " ".join(
+    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+    for name in ("office", "table", "text", "style")
+)
+
 
 def saved(document):
     file = io.BytesIO()
@@ -91,7 +96,7 @@ def open_spreadsheet(text, encrypted=False):
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", f"<manifest:file-entry>{lock}</manifest:file-entry>")
-        archive.writestr("content.xml", f"<office:spreadsheet>{table}</office:spreadsheet>")
+        archive.writestr("content.xml", f"<office:spreadsheet {OPEN_SPACES}>{table}</office:spreadsheet>")
     return file.getvalue()
 
 

@@ -47,24 +47,6 @@ def word(data: bytes) -> str:
     return text
 
 
-def excel(data: bytes) -> str:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(_archive(data) if data.startswith(b"PK") else BytesIO(data))
-    except CalamineError as error:
-        raise ValueError(_ENCRYPTED if _is_encrypted(data) else f"it is broken ({error})") from None
-    sheets = []
-    for each in book.sheets_metadata:
-        if each.typ == SheetTypeEnum.WorkSheet:
-            sheets.append(_sheet_text(book.get_sheet_by_name(each.name)))
-        else:
-            sheets.append(f"[Sheet {each.name}, which holds a chart or a macro]")
-    if data.startswith(b"PK") and _has_formula_with_no_value(_archive(data)):
-        sheets.append("[Some cells look empty because their formulas were saved with no value.]")
-    return "\n\n".join(sheets)
-
-
 def powerpoint(data: bytes) -> str:
     from pptx import Presentation
 
@@ -129,33 +111,6 @@ def _headers_and_footers(file: BytesIO) -> Iterator[str]:
             for paragraph in ElementTree.fromstring(archive.read(name)).iterfind(".//{*}p"):
                 if text := "".join(run.text or "" for run in paragraph.iterfind(".//{*}t")):
                     yield text
-
-
-def _sheet_text(sheet: Any) -> str:
-    """Its CSV begins at the first cell in use. The heading says where that is, if it is not A1."""
-    heading = f"Sheet {sheet.name}"
-    row, column = sheet.start or (0, 0)
-    if row or column:
-        heading += f", from row {row + 1} and column {column + 1}"
-    rows = sheet.to_python(preserve_errors=True)
-    return f"[{heading}]\n{_csv(map(_cell, cells) for cells in rows)}"
-
-
-def _is_encrypted(workbook: bytes) -> bool:
-    """Calamine cannot tell, unless it has a file's name to give it the format."""
-    if workbook.startswith(_OLD_OFFICE):
-        return "EncryptedPackage".encode("utf-16-le") in workbook or bool(re.search(_XLS_PASSWORD, workbook))
-    if not workbook.startswith(b"PK"):
-        return False
-    archive = zipfile.ZipFile(BytesIO(workbook))
-    return _ODS_MANIFEST in archive.namelist() and b"encryption-data" in archive.read(_ODS_MANIFEST)
-
-
-def _has_formula_with_no_value(file: BytesIO) -> bool:
-    """So it is in a workbook that a script wrote, and no spreadsheet program has opened."""
-    archive = zipfile.ZipFile(file)
-    sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
-    return any(re.search(rb"</f>(<v ?/>|<v></v>)?</c>", sheet) for sheet in sheets)
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:

@@ -1,0 +1,33 @@
+"""A workbook's cells, for a plugin that takes its rows one by one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+
+
+class Sheet(NamedTuple):
+    """One sheet of a workbook, from the first cell in use to the last."""
+
+    name: str
+    rows: list[list[str]]
+    """Equally wide. A cell has its whole value and what its format means: `15%`, `02134`, `2024-02-01`."""
+    hidden: bool = False
+    first_row: int = 1
+    first_column: int = 1
+    unsaved: Sequence[str] = ()
+    """The cells, such as `B2`, that are empty only because their formulas were saved with no value."""
+    hidden_rows: Sequence[int] = ()
+    """By the numbers that the sheet shows. They are among `rows`."""
+
+
+class Workbooks(Protocol):
+    """Reads the cells of Excel's and OpenDocument's workbooks."""
+
+    suffixes: tuple[str, ...]
+
+    def sheets(self, session: Session, data: bytes, name: str) -> list[Sheet] | None:
+        """Those that have cells, or `None` for text that was saved as `.xls`. It blocks."""

@@ -1,0 +1,61 @@
+"""How a sheet's cells are shown, which calamine does not tell."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from io import StringIO
+from typing import NamedTuple
+
+from . import marks
+
+Place = tuple[int, int]
+"""A row and a column, counted from 0."""
+
+
+class Style(NamedTuple):
+    code: str = ""
+    """Excel's number format."""
+    struck: bool = False
+    shown: str = ""
+    """The cell's text, where a file stores that in place of a format."""
+
+
+class Looks:
+    """What a person sees of one sheet, other than its values."""
+
+    def __init__(self) -> None:
+        self.styles: dict[int, dict[int, Style]] = defaultdict(dict)
+        """By row and then column."""
+        self.hidden_rows: set[int] = set()
+        self.hidden_columns: set[int] = set()
+        self.merged: list[tuple[Place, Place]] = []
+        self.links: dict[Place, str] = {}
+        self.comments: list[tuple[Place, str]] = []
+        self.drawings: list[str] = []
+        self.formulas: list[Place] = []
+        """Those whose result cannot be empty text. If such a cell is empty, no result was saved."""
+
+
+def of_xls(data: bytes) -> dict[str, Looks]:
+    import xlrd
+
+    book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=StringIO())
+    codes = {key: each.format_str for key, each in book.format_map.items() if each.format_str != "General"}
+    styles = [
+        Style(codes.get(each.format_key) or "", bool(book.font_list[each.font_index].struck_out))
+        for each in book.xf_list
+    ]
+    found = {}
+    for sheet in book.sheets():
+        looks = found[sheet.name] = Looks()
+        for row in range(sheet.nrows):
+            looks.styles[row] = {n: styles[sheet.cell_xf_index(row, n)] for n in range(sheet.row_len(row))}
+        looks.hidden_rows = {row for row, info in sheet.rowinfo_map.items() if info.hidden}
+        looks.hidden_columns = {column for column, info in sheet.colinfo_map.items() if info.hidden}
+        looks.links = {
+            place: link.url_or_path for place, link in sheet.hyperlink_map.items() if link.type == "url"
+        }
+        looks.comments = [
+            (place, marks.comment("", note.text)) for place, note in sheet.cell_note_map.items()
+        ]
+    return found

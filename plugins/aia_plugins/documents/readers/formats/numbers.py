@@ -1,0 +1,127 @@
+"""A cell's number with all its digits, and with what its number format says of it."""
+
+from __future__ import annotations
+
+import operator
+import re
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+BUILT_IN = {2: "0.00", 4: "0.00", 9: "0%", 10: "0.00%", 39: "0.00", 40: "0.00"}
+"""Those of Excel's own formats that add to a number, by the id under which a workbook uses them."""
+
+_TOKEN = re.compile(r'(?i)"[^"]*"|\[[^]]*]|[\\_*].|General|E[+-]0+|.')
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+\.?\d*)]")
+_COMPARE = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "=": "eq", "<>": "ne"}
+_DIGITS = ("0", "#", "?", "general", "@")
+
+
+class _Section(NamedTuple):
+    """The part of a format for one range of numbers."""
+
+    condition: tuple[str, float] | None
+    before: str
+    after: str = ""
+    whole: tuple[str, ...] = ()
+    """The digits before the point, and any text between them, as in `000-00-0000`. Text starts with `'`."""
+    decimals: int = 0
+    percent: bool = False
+    has_number: bool = True
+
+
+def shown(value: float, code: str = "") -> str:
+    """As the format shows it, but never rounded, scaled or grouped, and always with its sign."""
+    plain = f"{value:.15g}"  # the digits that Excel keeps, so that 3 is not 3.0
+    if not code:
+        return plain
+    section = _section_for(value, _sections(code))
+    if not section.has_number:
+        return f"{plain} [shown as {section.before}]" if any(map(str.isalpha, section.before)) else plain
+    number = Decimal(plain).scaleb(2 * section.percent).normalize()
+    whole, _, fraction = f"{abs(number):f}".partition(".")
+    fraction = fraction.ljust(section.decimals, "0")
+    digits = _filled(whole, section.whole) + (f".{fraction}" if fraction else "")
+    return f"{'-' if value < 0 else ''}{section.before}{digits}{section.after}"
+
+
+def code_behind(value: float, text: str) -> str:
+    """The format that shows the value as this text, or '' if its digits are not the value's, as in `1.2M`."""
+    found = re.fullmatch(r"(\D*)(\d(?:.*\d)?)(\D*)", text) if text else None
+    if not found:
+        return ""
+    before, number, after = (part.replace('"', "") for part in found.groups())
+    size = abs(value) * (100 if "%" in text else 1)
+    digits = re.sub(r"\D", "", number)
+    for decimals in range(len(digits), -1, -1):
+        has_point = not decimals or number[-decimals - 1 : -decimals] in (".", ",")
+        if has_point and abs(Decimal(digits).scaleb(-decimals) - Decimal(size)) * 10**decimals <= 0.501:
+            whole = number[: -decimals - 1] if decimals else number
+            is_grouped = re.fullmatch(r"[1-9]\d{0,2}([.,'\s]\d{3})+", whole)
+            places = "0" if is_grouped else re.sub(r"\D+", r'"\g<0>"', re.sub(r"\d", "0", whole))
+            return f'"{before}"{places}.{"0" * decimals}"{after}"'.replace("%", '"%"')
+    return ""
+
+
+def _section_for(value: float, sections: list[_Section]) -> _Section:
+    if not sections[0].condition:
+        position = 1 if value < 0 else 2 if value == 0 else 0
+        return sections[position if position < len(sections) else 0]
+    for section in sections:
+        if not section.condition or getattr(operator, section.condition[0])(value, section.condition[1]):
+            return section
+    return _Section(None, "")
+
+
+@cache
+def _sections(code: str) -> list[_Section]:
+    parts: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code):
+        if token == ";":
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return [_section(tokens) for tokens in parts]
+
+
+def _section(tokens: list[str]) -> _Section:
+    found = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
+    condition = (_COMPARE[found[1]], float(found[2])) if found else None
+    places = [n for n, token in enumerate(tokens) if token.lower() in _DIGITS]
+    if not places:
+        return _Section(condition, "".join(map(_literal, tokens)).strip(), has_number=False)
+    number, rest = tokens[places[0] : places[-1] + 1], tokens[places[-1] + 1 :]
+    before = "".join(map(_literal, tokens[: places[0]])).lstrip()
+    after = "".join(map(_literal, rest)).rstrip()
+    if rest[:1] == [","]:  # in thousands or millions, which the text after it names
+        return _Section(condition, before.strip("(-"))
+    if ")" in after:  # brackets and dashes around a number stand for its sign
+        before, after = (before.replace("(", "", 1), "".join(after.rsplit(")", 1)).rstrip())
+    before = before if before[:1].isalnum() else before.strip("-−")
+    if tokens[: places[0]][-1:] == ["."]:
+        number.insert(0, ".")
+    point = number.index(".") if "." in number else len(number)
+    is_plain = "/" in number or "," in number  # a fraction, or grouped
+    whole = () if is_plain else tuple(t if t in _DIGITS else f"'{_literal(t)}" for t in number[:point])
+    return _Section(condition, before, after.rstrip("-"), whole, number[point:].count("0"), "%" in tokens)
+
+
+def _literal(token: str) -> str:
+    """The text that a token puts beside the digits."""
+    if token.startswith("[$"):
+        return token[2:-1].partition("-")[0]
+    if token[0] in '"\\':
+        return token[1:].removesuffix('"')
+    return token if len(token) == 1 and token not in ".," else ""
+
+
+def _filled(digits: str, places: tuple[str, ...]) -> str:
+    """The digits in the format's places, from the right."""
+    text = ""
+    for place in reversed(places):
+        if place.startswith("'"):
+            text = place[1:] + text
+        else:
+            text = (digits[-1:] or ("0" if place == "0" else "")) + text
+            digits = digits[:-1]
+    return (digits + text).strip()

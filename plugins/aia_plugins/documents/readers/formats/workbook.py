@@ -1,0 +1,178 @@
+"""A workbook's cells. Calamine gives their whole values, and `looks` how each is shown."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from . import marks, numbers
+from .looks import Looks, Place, Style, of_xls
+from .looks_ods import of_ods
+from .looks_xlsx import of_xlsb, of_xlsx, with_raised_text
+from .package import ENCRYPTED, OLD_OFFICE, Package
+
+_XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0"  # the records BOF and then FilePass
+_MOST_CELLS = 20_000_000  # counting the empty ones between, each of which is a comma
+_PLAIN = Style()
+
+
+class _Sheet(NamedTuple):
+    name: str
+    hidden: bool
+    looks: Looks
+    start: Place = (0, 0)
+    rows: list[list[str]] | None = None
+    """`None` for a chart or a macro."""
+    unsaved: tuple[Place, ...] = ()
+
+    def has(self, row: int, column: int) -> bool:
+        rows = self.rows or []
+        return 0 <= row - self.start[0] < len(rows) and 0 <= column - self.start[1] < len(rows[0])
+
+    def get(self, row: int, column: int) -> str:
+        rows = self.rows or []
+        return rows[row - self.start[0]][column - self.start[1]] if self.has(row, column) else ""
+
+    def put(self, row: int, column: int, text: str) -> None:
+        if self.rows and self.has(row, column):
+            self.rows[row - self.start[0]][column - self.start[1]] = text
+
+    def merged_down(self) -> Iterator[tuple[int, int, str]]:
+        """Each cell that the one above reaches into, with that one's text."""
+        end = self.start[0] + len(self.rows or ())
+        for (top, column), (bottom, _) in self.looks.merged:
+            text = self.get(top, column)
+            yield from ((row, column, text) for row in range(top + 1, min(bottom + 1, end)))
+
+
+def text(data: bytes) -> str:
+    return "\n\n".join(map(_as_text, _sheets(data)))
+
+
+def cells(data: bytes) -> str:
+    """The fields of each `Sheet`, as JSON."""
+    found = []
+    for sheet in _sheets(data):
+        if sheet.rows is not None:
+            for row, column, above in sheet.merged_down():
+                sheet.put(row, column, above)
+            top, left = sheet.start
+            unsaved = [_cell_name(*place) for place in sheet.unsaved]
+            hidden_rows = sorted(row + 1 for row in sheet.looks.hidden_rows if sheet.has(row, left))
+            found.append([sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1, unsaved, hidden_rows])
+    return json.dumps(found, ensure_ascii=False, separators=(",", ":"))
+
+
+def _sheets(data: bytes) -> Iterator[_Sheet]:
+    package = Package(data) if data.startswith(b"PK") else None
+    is_ods = bool(package and "content.xml" in package.names)
+    is_xlsx = bool(package and not is_ods and package.main_part().endswith(".xml"))
+    book = _opened(with_raised_text(package) or data if package and is_xlsx else data)
+    if package:
+        all_looks = of_ods(package) if is_ods else of_xlsx(package) if is_xlsx else of_xlsb(package)
+    else:
+        all_looks = of_xls(data)
+    for each in book.sheets_metadata:
+        looks = all_looks.pop(each.name, None) or Looks()
+        sheet = _Sheet(each.name, each.visible != SheetVisibleEnum.Visible, looks)
+        if each.typ == SheetTypeEnum.WorkSheet:
+            values = book.get_sheet_by_name(each.name, load_hyperlinks=is_xlsx)
+            looks.merged += [] if is_ods else values.merged_cell_ranges
+            looks.links |= {link.range[0]: link.target or "" for link in values.hyperlinks} if is_xlsx else {}
+            sheet = _with_cells(sheet, values)
+        yield sheet
+
+
+def _opened(data: bytes) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(BytesIO(data))
+    except CalamineError as error:  # it cannot tell a password, unless a file's name gives it the format
+        is_locked = "EncryptedPackage".encode("utf-16-le") in data or re.search(_XLS_PASSWORD, data)
+        is_encrypted = data.startswith(OLD_OFFICE) and is_locked
+        raise ValueError(ENCRYPTED if is_encrypted else f"it is broken ({error})") from None
+
+
+def _with_cells(sheet: _Sheet, values: Any) -> _Sheet:
+    """The sheet with the smallest block of rows that holds its values and its formulas."""
+    corners = [*sheet.looks.formulas, *([values.start, values.end] if values.start else [])]
+    if not corners:
+        return sheet._replace(rows=[])
+    top, bottom = min(row for row, _ in corners), max(row for row, _ in corners)
+    left, right = min(column for _, column in corners), max(column for _, column in corners)
+    if (bottom - top + 1) * (right - left + 1) > _MOST_CELLS:
+        raise ValueError(f"its sheet {sheet.name} spans more than {_MOST_CELLS:,} cells")
+    rows = [[""] * (right - left + 1) for _ in range(top, bottom + 1)]
+    if values.start:
+        first_row, first_column = values.start
+        for row, found in enumerate(values.to_python(preserve_errors=True), first_row):
+            styles = sheet.looks.styles.get(row, {})
+            texts = [_text(value, styles.get(n, _PLAIN)) for n, value in enumerate(found, first_column)]
+            rows[row - top][first_column - left : first_column - left + len(texts)] = texts
+    sheet = sheet._replace(start=(top, left), rows=rows)
+    for place, address in sheet.looks.links.items():
+        if address and address.removeprefix("mailto:").rstrip("/") not in sheet.get(*place):
+            sheet.put(*place, f"{sheet.get(*place)} ({address})".lstrip())
+    return sheet._replace(unsaved=tuple(place for place in sheet.looks.formulas if not sheet.get(*place)))
+
+
+def _text(value: Any, style: Style) -> str:
+    if isinstance(value, bool):
+        text = str(value).upper()
+    elif isinstance(value, int | float):
+        text = numbers.shown(value, style.code or numbers.code_behind(value, style.shown))
+    elif hasattr(value, "total_seconds"):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        sign = "-" if value.total_seconds() < 0 else ""
+        text = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    elif isinstance(value, str):
+        text = style.shown or value  # OpenDocument stores a long time as PT26H30M
+    else:
+        text = str(getattr(value, "value", value))  # an error, such as #DIV/0!, has one
+    return f"~~{text}~~" if style.struck and text else text
+
+
+def _as_text(sheet: _Sheet) -> str:
+    """Its CSV begins at the first cell in use. The heading says where that is, if it is not A1."""
+    heading = f"Sheet {sheet.name}" + (", hidden" if sheet.hidden else "")
+    if sheet.rows is None:
+        return "\n".join([f"[{heading}, which holds a chart or a macro]", *sheet.looks.drawings])
+    top, left = sheet.start
+    if top or left:
+        heading += f", from row {top + 1} and column {left + 1}"
+    beside = list(_mark_cells(sheet))
+    return "\n".join(filter(None, [f"[{heading}]", marks.as_csv(sheet.rows), *beside, *sheet.looks.drawings]))
+
+
+def _mark_cells(sheet: _Sheet) -> Iterator[str]:
+    """Marks in each cell what its value does not tell, and gives the marks that have no cell to go in."""
+    looks = sheet.looks
+    top, left = sheet.start
+    for row, column, above in sheet.merged_down():
+        sheet.put(row, column, marks.merged(above))
+    for place in sheet.unsaved:
+        sheet.put(*place, "[a formula, saved with no value]")
+    for place, comment in looks.comments:
+        if sheet.has(*place):
+            sheet.put(*place, f"{sheet.get(*place)} {comment}".lstrip())
+        else:
+            yield f"{_cell_name(*place)}: {comment}"
+    for row in looks.hidden_rows:
+        if sheet.rows and sheet.has(row, left) and any(sheet.rows[row - top]):
+            sheet.put(row, left, f"[hidden row] {sheet.get(row, left)}".rstrip())
+    for column in looks.hidden_columns:
+        rows = range(top, top + len(sheet.rows or ())) if sheet.has(top, column) else ()
+        if (first := next((row for row in rows if sheet.get(row, column)), None)) is not None:
+            sheet.put(first, column, f"[hidden column] {sheet.get(first, column)}")
+
+
+def _cell_name(row: int, column: int) -> str:
+    letters = ""
+    while column >= 0:
+        letters = chr(ord("A") + column % 26) + letters
+        column = column // 26 - 1
+    return f"{letters}{row + 1}"
