@@ -23,6 +23,8 @@ from aia.engine.turn import Answer, Turn
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.kit.accounting import model_info, price, total_price, total_usage
+from aia.kit.answer_values import AnswerValue, answer_line, final_answer
+from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.clocks import paused
 from aia.kit.fences import CodeBlock, code_blocks, fenced
@@ -41,6 +43,7 @@ from aia.kit.profiles import Profile, model_profile
 from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.schemas import schema_of
+from aia.kit.scoring import EvalCase, Scorer
 from aia.kit.services import (
     Arguments,
     BannerWanted,
@@ -128,12 +131,14 @@ __all__ = [
     "AiaError",
     "Answer",
     "AnswerStream",
+    "AnswerValue",
     "Arguments",
     "Attachment",
     "BannerWanted",
     "Catalogue",
     "ChatCompletions",
     "ChatOpened",
+    "CheckedCascade",
     "Checkpoint",
     "Chunk",
     "CodeBlock",
@@ -146,6 +151,7 @@ __all__ = [
     "Draft",
     "Endpoint",
     "Endpoints",
+    "EvalCase",
     "Event",
     "Expander",
     "FileSaver",
@@ -196,6 +202,7 @@ __all__ = [
     "Rewound",
     "Robot",
     "Roles",
+    "Scorer",
     "Screen",
     "Send",
     "Service",
@@ -228,6 +235,7 @@ __all__ = [
     "Usage",
     "Workbooks",
     "anchored",
+    "answer_line",
     "as_material",
     "attempt",
     "cache_dir",
@@ -242,6 +250,7 @@ __all__ = [
     "did_you_mean",
     "document_suffixes",
     "fenced",
+    "final_answer",
     "git",
     "git_command",
     "git_root",

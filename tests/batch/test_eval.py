@@ -36,6 +36,7 @@ def test_each_arm_is_a_line_of_json(arms):
         "arm": "-m weak",
         "right": 6,
         "wrong": 6,
+        "unread": 0,
         "errors": 0,
         "accuracy": 0.5,
         "interval": pytest.approx([0.2538, 0.7462], abs=1e-4),
@@ -53,13 +54,13 @@ def test_with_no_arm_each_model_is_one(arms):
 def test_the_report_draws_each_interval(evaluate):
     report = evaluate(*ARMS).stdout
     assert "50.0%     ·····━━━━━●━━━━━·····  25–75%" in report
-    assert "-m strong: better\n    +50.0 points: ahead on 6 questions, behind on 0 (p = 0.014)" in report
+    assert "-m strong: better\n    +50.0 points: ahead on 6 questions, behind on 0 (p = 0.031)" in report
 
 
 def test_a_close_call_says_how_many_questions_would_tell(evaluate):
     report = evaluate(*ARMS, "--limit", "4").stdout
     assert "too close to call" in report
-    assert "About 14 questions would tell" in report
+    assert "About 18 questions would tell" in report
 
 
 def test_the_questions_on_which_arms_differ_can_be_listed(evaluate):
@@ -162,6 +163,93 @@ def test_choices_follow_the_question_under_letters(arms, chat, write):
     assert chat.requests[0].messages[0].text.startswith("Largest?\n\nA. ant\nB. whale\n")
 
 
+ANT_WHALE = '{"question": "Largest?", %s}\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("q.jsonl", ANT_WHALE % '"options": ["ant", "whale"], "answer": "whale"'),
+        ("q.jsonl", ANT_WHALE % '"options": {"A": "ant", "B": "whale"}, "answer": "whale"'),
+        ("q.jsonl", ANT_WHALE % '"options": ["A)ant", "B)whale"], "correct": "B"'),
+        (
+            "q.jsonl",
+            ANT_WHALE % '"choices": {"text": ["ant", "whale"], "label": ["1", "2"]}, "answerKey": "2"',
+        ),
+        ("q.jsonl", ANT_WHALE % '"option1": "ant", "option2": "whale", "answer": "2"'),
+        ("q.jsonl", ANT_WHALE % '"opa": "ant", "opb": "whale", "cop": "b"'),
+        ("q.jsonl", '{"ctx": "Largest?", "endings": ["ant", "whale"], "label": "1"}'),
+        (
+            "q.jsonl",
+            '{"question": {"stem": "Largest?", "choices": [{"text": "ant", "label": "A"}, '
+            '{"text": "whale", "label": "B"}]}, "answerKey": "B"}',
+        ),
+        ("q.csv", "question,A,B,C,answer\nLargest?,ant,whale,,B"),
+        ("q.csv", "Question,Option A,Option B,Answer\nLargest?,ant,whale,(B)"),
+        ("q.csv", "question,choices,answer\nLargest?,\"['ant', 'whale']\",1"),
+        ("q.csv", "question,choices,answer\nLargest?,\"['ant'\n 'whale']\",1"),
+        ("q.csv", "question,choices,answer\nLargest?,ant | whale,2"),
+        (
+            "q.csv",
+            "question,choices,answerKey\nLargest?,\"{'text': array(['ant', 'whale'], dtype=object), "
+            "'label': array(['A', 'B'],\n dtype=object)}\",B",
+        ),
+    ],
+)
+def test_choices_come_in_the_shapes_of_public_sets(chat, write, name, content):
+    write(name, content)
+    chat.model.default = "Answer: B"
+    result = chat.command("--eval", name)
+    assert "100.0%" in result.stdout, result.stderr
+    assert chat.requests[0].messages[0].text.startswith("Largest?\n\nA. ant\nB. whale\n\nEnd")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda n: {"correct_answer": f"yes{n}", "distractor1": "no", "distractor2": "never"},
+        lambda n: {"mc1_targets": {"choices": [f"yes{n}", "no", "never"], "labels": [1, 0, 0]}},
+    ],
+)
+def test_a_right_choice_that_always_comes_first_is_moved(arms, chat, write, row):
+    write("q.jsonl", as_json_lines({"question": "Is it?", **row(n)} for n in range(9)))
+    chat.model.default = lambda request: "Answer: " + request.messages[-1].text.partition(". yes")[0][-1]
+    assert arms()[0]["right"] == 9
+    assert not all("A. yes" in request.messages[-1].text for request in chat.requests)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('question,choices,answer\nHalf of 2?,"[1, 2, 3]",1', "could be a position from 0"),
+        ("question,A,B,answer\nLargest?,ant,whale,1", "could be a position from 0 or a position from 1"),
+        ("question,choices,answer\nLargest?,ant or whale,B", "cannot tell the choices apart"),
+        ("question,picks,answer\nLargest?,\"['ant', 'whale']\",B", "'picks' may hold its choices"),
+    ],
+)
+def test_doubtful_choices_stop_the_run(chat, write, content, cause):
+    write("q.csv", content)
+    assert (cause in chat.command("--eval", "q.csv").stderr, chat.requests) == (True, [])
+
+
+def test_context_is_sent_and_other_columns_are_named(chat, write):
+    write("q.csv", "id,question,context,hint,answer\n7,Who?,It is Ann.,A name,Ann")
+    assert "not sent: id, hint." in chat.command("--eval", "q.csv").stderr
+    assert chat.requests[0].messages[0].text.startswith("It is Ann.\n\nWho?\n\nEnd")
+
+
+def test_an_unread_answer_is_counted_apart_and_against_accuracy(arms, chat):
+    chat.model.reply("Answer: 0 or 1")
+    [arm] = arms("--limit", "2")
+    assert [arm[name] for name in ("right", "wrong", "unread", "errors", "accuracy")] == [1, 0, 1, 0, 0.5]
+
+
+def test_the_report_replaces_only_a_report(evaluate, write):
+    write("role.md", "Mine")
+    assert [evaluate("-o", name).returncode for name in ("role.md", "report", "report")] == [1, 0, 0]
+    assert Path("role.md").read_text() == "Mine"
+
+
 def test_the_example_questions_are_scored_by_number(chat):
     report = chat.command("--eval", str(ROOT / "docs/examples/questions.jsonl")).stdout
     assert report.startswith("24 questions, scored by number")
@@ -179,7 +267,7 @@ def test_the_example_questions_are_scored_by_number(chat):
         (["--arm", "-m a", "--arm", "--mode verfy"], "", "The arm '--mode verfy': Unknown mode"),
         (["--arm", "--consensos"], "", "Did you mean --consensus"),
         (["--arm", "haiku"], "", "'haiku' is not the flag of a setting"),
-        (["-o", "q.jsonl"], "", "both the questions and the output"),
+        (["-o", "q.jsonl"], "", "both an input and the output"),
     ],
 )
 def test_a_mistake_stops_the_run_before_any_request(evaluate, chat, write, flags, second_line, cause):

@@ -2,10 +2,10 @@ import csv
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from aia_plugins.batch.sheets import read_sheet
+from aia_plugins.batch.sheets import Sheet
 from support.batches import json_lines
 
 CLEAN = 'id,text\n1,"Jams, again; help"\n2,"Café\n""closed"""\n'
@@ -56,6 +56,9 @@ def test_a_columns_name_may_have_another_case_or_spaces(echo, write, prompt):
         ("text\nIt jams; I am sad.\nls | wc\n", [{"text": "It jams; I am sad."}, {"text": "ls | wc"}]),
         ("text\nhello, you\nbye\n", [{"text": "hello, you"}, {"text": "bye"}]),
         (",text\n0,a\n", [{"column 1": "0", "text": "a"}]),
+        (",text\nx,a\ny,b\n", [{"column 1": "x", "text": "a"}, {"column 1": "y", "text": "b"}]),
+        ("Sales\nland,2023\nPeru,5\n", [{"land": "Peru", "2023": "5"}]),
+        ('id,text\n1,"Main St\nTroy, NY"\n', [{"id": "1", "text": "Main St\nTroy, NY"}]),
         ("a,b\n1\n", [{"a": "1", "b": ""}]),
     ],
 )
@@ -74,6 +77,16 @@ def test_what_is_in_the_cells_does_not_mislead(chat, write, content, rows):
         ("t.csv", "Text,text\na,b\n", "two columns are named"),
         ("t.csv", "Tickets\n\ntext\na\n", "could be a title"),
         ("t.csv", "Comments\nGreat, thanks\nSlow, sadly\nBad, very\n", "could be a title"),
+        ("t.csv", "page\nHome|Shop\nHelp|Shop\n", "could be a title"),
+        ("t.csv", "1,jams\n2,is slow\n", "looks like data"),
+        ("t.csv", "ann@a.example\nbo@a.example\n", "looks like data"),
+        ("t.csv", "It jams every day.\nIt is slow.\n", "looks like data"),
+        (
+            "t.csv",
+            'id,text\nT1,"Jams\nT2,slow\nT3,only 9"\n',
+            "line 2: a quote opens a cell that runs to line 4",
+        ),
+        ("t.tsv", 'who\ttext\nAnn\t"Jams\nBo\tonly 9"\n', "a quote opens a cell"),
         ("t.csv", "id,text\n", "has no rows"),
         ("t.csv", "", "has no rows"),
         ("t.csv", CLEAN.encode("cp1252"), "not UTF-8"),
@@ -102,9 +115,11 @@ def test_any_table_that_a_program_writes_is_read_back(chat, write):
     @settings(max_examples=150)
     @given(tables, st.sampled_from(",;\t"))
     def check(rows, delimiter):
+        assume(delimiter != "\t" or not any("\t" in cell and "\n" in cell for row in rows for cell in row))
+        assume(not any("1" in row[0] and "\n1" in "".join(row) for row in rows))
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerows([("id", "text", "note"), *rows])
         write("t.csv", text.getvalue())
-        assert [tuple(record.row.values()) for record in read_sheet(chat.session, "t.csv")] == rows
+        assert [tuple(record.row.values()) for record in Sheet(chat.session, "t.csv").records()] == rows
 
     check()

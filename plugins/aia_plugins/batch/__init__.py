@@ -29,6 +29,10 @@ def _count(key: str, default: int | None, help: str) -> Setting:
     return _option(key, int, default, help, "N")._replace(minimum=1)
 
 
+def _sheet(key: str) -> Setting:
+    return _option(key, str, None, "The sheet to read, if a workbook has several", "NAME")
+
+
 def _output(key: str, help: str) -> Setting:
     return _option(key, Path, None, help, "FILE")._replace(flags=("-o", "--output"), in_working_folder=True)
 
@@ -46,6 +50,7 @@ def aia_options() -> list[Action]:
             takes_input=True,
             options=(
                 _output("each.output", "Write to a .csv or .jsonl file; the same command again resumes"),
+                _sheet("each.sheet"),
                 _count("each.limit", None, "Only the first N rows"),
             ),
         ),
@@ -59,6 +64,7 @@ def aia_options() -> list[Action]:
             options=(
                 arm._replace(whole_values=True),
                 _option("eval.score", str, None, "exact, number, choice, judge:MODEL or command:CMD", "HOW"),
+                _sheet("eval.sheet"),
                 _count("eval.limit", None, "Only the first N questions"),
                 _count("eval.repeat", 1, "Ask each question N times, and average"),
                 _option("eval.differences", bool, False, "List the questions on which the arms differ"),

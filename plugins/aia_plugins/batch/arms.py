@@ -13,6 +13,7 @@ from aia import AiaError, Material, Session, settings_from_flags, shorten
 from .fingerprint import digest
 from .questions import Question
 from .runner import added
+from .statistics import Scores
 from .task import Task
 
 _MOST_CAUSES = 20
@@ -26,15 +27,30 @@ class Arm:
         self.task = task
         self.hits = array("I", [0]) * questions
         """How many of each question's answers were right."""
+        self.failures = array("I", [0]) * questions
+        """How many met an error."""
         self.wrong = 0
-        self.errors = 0
+        self.unread = 0
         self.causes: dict[str, list[int]] = {}
         """The questions that met each error."""
-        self.answers: dict[int, str] = {}
-        """A few words of each answer, if the differences are to be listed."""
+        self.answers: dict[int, tuple[str, str]] = {}
+        """The grade and a few words of each answer, if the differences are to be listed."""
         self.cost: float | None = 0.0
         self.seconds = 0.0
         self._identity = digest([sorted(task.fingerprint.items()), twin])
+
+    @property
+    def errors(self) -> int:
+        return sum(self.failures)
+
+    @property
+    def scores(self) -> Scores:
+        return Scores(self.hits, self.failures)
+
+    def note_grade(self, question: Question, is_right: bool | None) -> None:
+        self.hits[question.number] += bool(is_right)
+        self.wrong += is_right is False
+        self.unread += is_right is None
 
     def key(self, question: Question, repeat: int) -> str:
         """The name under which an answer is kept. The scorer has no part in it."""
@@ -45,7 +61,7 @@ class Arm:
         self.seconds += seconds
 
     def note_error(self, question: Question, cause: str) -> None:
-        self.errors += 1
+        self.failures[question.number] += 1
         cause = shorten(cause, 200)
         if cause not in self.causes and len(self.causes) >= _MOST_CAUSES:
             cause = "Other errors."

@@ -14,7 +14,7 @@ from .replies import Replies
 from .results import Results, ResultsFile, own_files
 from .rows import IMAGES, Rows, files_in, is_sheet
 from .runner import Order, Runner, Workload, dollars
-from .sheets import STANDARD_INPUT, Record, Row, cell_text, read_sheet
+from .sheets import STANDARD_INPUT, Record, Row, Sheet, cell_text
 from .task import Task
 
 _IMAGE_AS_CHARACTERS = 6000  # for the estimate, since an image is not billed by its bytes
@@ -43,7 +43,7 @@ class Batch:
         self._task = task
         self._rows = rows
         self._source = source
-        self._of_files = not is_sheet(source)
+        self._of_files = not is_sheet(session, source)
         self._output: Path | None = session.settings["each.output"]
         if str(self._output) in ("-", "/dev/stdout"):
             self._output = None
@@ -58,7 +58,8 @@ class Batch:
                 self._task.check(Record(name, {"file": name}))
                 self._rows.add_file(name)
         else:
-            for record in read_sheet(self._session, self._source, self._task.variables, piped):
+            sheet = Sheet(self._session, self._source, piped, self._session.settings["each.sheet"])
+            for record in sheet.records(self._task.variables):
                 self._task.check(record)
                 self._rows.add(record.row)
         if not self._rows.count:

@@ -3,37 +3,48 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from aia import AiaError, Material, Session, counted, data_dir, describe, resolve, shorten
+from aia import (
+    AiaError,
+    EvalCase,
+    Material,
+    Session,
+    counted,
+    data_dir,
+    describe,
+    final_answer,
+    resolve,
+    shorten,
+)
 
 from . import report
-from .answers import ASK_FOR_ANSWER_LINE, final_answer
 from .arms import Arm, prepared_arms
 from .journal import Journal
 from .questions import Question, Questions
 from .replies import Replies
 from .runner import Order, RowScreen, Runner, Workload, dollars
-from .scorers import Case, Scorer, scorer_for, scorer_named
+from .scorers import ASK_FOR_ANSWER_LINE, Scoring, scoring_for
 from .sheets import STANDARD_INPUT, Record, Row
+
+_GRADES = {True: "right", False: "wrong", None: "unread"}
+_A_REPORT = rb'[\d,]+ questions?, (each asked|scored by) |\{"arm": '
 
 
 async def run(session: Session, source: str, arguments: Sequence[str], piped: Material) -> int:
     """Returns the exit status."""
     settings = session.settings
-    _check_output(settings["eval.output"], source)
+    _check_output(settings["eval.output"], [source, *arguments])
     with ExitStack() as stack:
         questions = stack.enter_context(closing(Questions(session, source, piped.text)))
         background = Material() if source in STANDARD_INPUT else piped
         arms = await prepared_arms(session, arguments, background, len(questions))
         journal = stack.enter_context(closing(Journal(_kept_answers(session))))
-        if words := settings["eval.score"]:
-            scorer = await scorer_named(session, words, journal)
-        else:
-            scorer = scorer_for(question.target for question in questions)
+        scorer = await scoring_for(session, questions, journal)
         evaluation = Evaluation(session, questions, arms, scorer, journal)
         evaluation.check()
         await evaluation.run()
@@ -47,9 +58,19 @@ async def run(session: Session, source: str, arguments: Sequence[str], piped: Ma
     return 1 if any(arm.errors for arm in arms) else 0
 
 
-def _check_output(path: Path | None, source: str) -> None:
-    if path and os.path.realpath(path) == os.path.realpath(source):
-        raise AiaError(f"{source} cannot be both the questions and the output file.")
+def _check_output(path: Path | None, inputs: Sequence[str]) -> None:
+    """Only an earlier report is written over, since a prompt, a tool or a scorer may read any other file."""
+    if not (path and path.is_file()):
+        return
+    for name in inputs:
+        if os.path.isfile(name) and path.samefile(name):
+            raise AiaError(f"{name} cannot be both an input and the output file.")
+    with suppress(OSError), path.open("rb") as file:  # writing it will tell what is wrong
+        start = file.read(100)
+        if start.strip() and not re.match(_A_REPORT, start):
+            raise AiaError(
+                f"{path} is left as it is, since it is no report. Name another file, or remove it."
+            )
 
 
 def _kept_answers(session: Session) -> Path | None:
@@ -76,7 +97,7 @@ class Evaluation:
     """One run of `--eval`. It leaves its findings on the arms."""
 
     def __init__(
-        self, session: Session, questions: Questions, arms: list[Arm], scorer: Scorer, journal: Journal
+        self, session: Session, questions: Questions, arms: list[Arm], scorer: Scoring, journal: Journal
     ) -> None:
         self._session = session
         self._questions = questions
@@ -84,19 +105,12 @@ class Evaluation:
         self._scorer = scorer
         self._journal = journal
         self._repeats = session.settings["eval.repeat"]
-        self._closing = ASK_FOR_ANSWER_LINE if scorer.read_target else ""
+        self._closing = ASK_FOR_ANSWER_LINE if scorer.by_value else ""
         self._runner = Runner(session, len(questions) * len(arms) * self._repeats)
         self._reused = 0
 
     def check(self) -> None:
-        """Raises for a target that no answer could match, or a parameter that nothing fills."""
-        read_target = self._scorer.read_target
-        for question in self._questions:
-            if read_target and read_target(question.target) is None:
-                raise AiaError(
-                    f"{question.place}: the target '{shorten(question.target)}' is no {self._scorer.name}. "
-                    "Mend it, or choose another --score."
-                )
+        """Raises for a parameter that nothing fills."""
         question = next(iter(self._questions))
         for arm in self._arms:
             arm.task.check(Record(question.place, _columns(question)))
@@ -140,12 +154,10 @@ class Evaluation:
         except (Exception, SystemExit) as error:
             arm.note_error(question, self._session.secrets.redact(describe(error)))
             return False
-        if is_right:
-            arm.hits[question.number] += 1
-        else:
-            arm.wrong += 1
+        arm.note_grade(question, is_right)
         if self._session.settings["eval.differences"]:
-            arm.answers[question.number] = shorten(final_answer(answer["text"]), 60)
+            words = shorten(final_answer(answer["text"]) or answer["text"], 60)
+            arm.answers[question.number] = _GRADES[is_right], words
         return True
 
     def _kept(self, job: _Job) -> dict[str, Any]:
@@ -184,10 +196,10 @@ class Evaluation:
         replies.close()
         return answer
 
-    async def _score(self, job: _Job, text: str) -> bool:
-        case = Case(job.question.input, job.question.target, text, self._scorer.argument)
-        if self._scorer.read_target:  # these make no requests
-            return bool(self._scorer.score(self._session, case))
+    async def _score(self, job: _Job, text: str) -> bool | None:
+        case = EvalCase(job.question.input, job.question.target, text, self._scorer.argument)
+        if self._scorer.by_value:
+            return await resolve(self._scorer.score(self._session, case))
         screen = RowScreen(self._runner, job.place)
         conversation = self._session.child(settings={"flags.save": False}, screen=screen)
         try:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from aia import AiaError, Session, shorten
 
+from .choices import Choices, as_data, choices_of
 from .rows import Rows
-from .sheets import Record, cell_text, column_named, read_sheet
+from .sheets import Record, Sheet, cell_text, column_named
 
-_INPUT = ("input", "question")
-_TARGET = ("target", "answer")
+_INPUT = ("input", "question", "question_stem", "problem", "ctx", "goal", "sentence")
+_TARGET = ("target", "answer", "answerKey", "correct_answer", "correct", "label", "cop")
+_CONTEXT = ("context", "passage", "article")
+_READINGS = {"text": "a choice's text", "0": "a position from 0", "1": "a position from 1"}
 
 
 class Question(NamedTuple):
@@ -22,6 +26,7 @@ class Question(NamedTuple):
     """From 0."""
     place: str
     input: str
+    """All that is asked: any context, the question, and any choices."""
     target: str
     copy: int
     """How many questions before it are the same. Each gets an answer of its own."""
@@ -32,52 +37,141 @@ class Questions:
 
     def __init__(self, session: Session, source: str, piped: str) -> None:
         self._rows = Rows()
+        self._source = source
+        self._limit = session.settings["eval.limit"]
+        self._unused: dict[str, None] = {}
+        self._numbered = _NumberedTargets()
+        sheet = Sheet(session, source, piped, session.settings["eval.sheet"])
         seen: Counter[int] = Counter()
-        records = read_sheet(session, source, (*_INPUT, *_TARGET), piped)
-        for record in islice(records, session.settings["eval.limit"]):
-            text, target = _with_choices(record, _cell(record, _INPUT), _cell(record, _TARGET))
+        for record in sheet.records((*_INPUT[:2], *_TARGET[:2])):
+            text, target = self._read(record, sheet.has_types)
             self._rows.add({"place": record.place, "input": text, "target": target, "copy": seen[hash(text)]})
             seen[hash(text)] += 1
         if not self._rows.count:
             raise AiaError(f"{source} has no questions.")
+        self._reading = self._numbered.reading(session, source)
+        if self._unused:
+            session.notice(f"{source}: these columns are not sent: {shorten(', '.join(self._unused), 200)}.")
 
     def __len__(self) -> int:
-        return self._rows.count
+        return min(self._rows.count, self._limit or self._rows.count)
 
     def __iter__(self) -> Iterator[Question]:
-        return (Question(number, **row) for number, row in self._rows)
+        for number, row in islice(self._rows, len(self)):
+            target = row.pop("target")
+            yield Question(number, target=target if isinstance(target, str) else target[self._reading], **row)
 
     def close(self) -> None:
         self._rows.close()
 
+    def _read(self, record: Record, has_types: bool) -> tuple[str, str | dict[str, str]]:
+        """What is asked, and the target. A number among choices has a letter for each way to read it."""
+        record = _flattened(record)
+        question = _required(record, _INPUT)
+        context = _column(record, _CONTEXT)
+        target_column = _column(record, _TARGET)
+        choices = choices_of(record, target_column)
+        used = [question, context, target_column, *(choices.columns if choices else ())]
+        unused = [name for name in record.row if name not in used]
+        self._unused.update(dict.fromkeys(unused))
+        parts = [record.row[context] if context else "", record.row[question], choices and choices.listed]
+        text = "\n\n".join(cell_text(part) for part in parts if part not in (None, ""))
+        if choices and choices.right is not None:
+            return text, ascii_uppercase[choices.right]
+        target = record.row[_required(record, _TARGET)]
+        if isinstance(target, list):
+            raise AiaError(f"{record.place}: the target is a list. Give one answer, or its text for a judge.")
+        if choices:
+            return text, self._letter(record.place, target, choices, has_types)
+        _refuse_lost_choices(record, cell_text(target), unused)
+        return text, cell_text(target).strip()
 
-def _cell(record: Record, names: tuple[str, str]) -> Any:
-    column = column_named(record.row, names[0]) or column_named(record.row, names[1])
+    def _letter(self, place: str, cell: Any, choices: Choices, has_types: bool) -> str | dict[str, str]:
+        target = cell_text(cell).strip()
+        position = choices.named_by(target)
+        if position is None and re.fullmatch(r"\d{1,3}", target):
+            return self._numbered.add(place, cell, choices, has_types)
+        if position is None:
+            position = choices.with_text(target)
+        if position is None:
+            position = choices.named_by(target.upper())
+        if position is None:
+            raise AiaError(f"{place}: the target '{shorten(target)}' is none of the choices.")
+        return ascii_uppercase[position]
+
+
+class _NumberedTargets:
+    """Among choices, `2` may be a text or a position. The whole file is read in one way that fits it all."""
+
+    def __init__(self) -> None:
+        self._fitting = set(_READINGS)
+        self._differing: set[frozenset[str]] = set()
+        self._usual: list[str] | None = None
+
+    def add(self, place: str, cell: Any, choices: Choices, has_types: bool) -> dict[str, str]:
+        number = int(cell)
+        positions = {"text": choices.with_text(str(cell).strip()), "0": number, "1": number - 1}
+        letters = {
+            reading: ascii_uppercase[position]
+            for reading, position in positions.items()
+            if position is not None and 0 <= position < len(choices.texts)
+        }
+        self._fitting &= letters.keys()
+        if not self._fitting:
+            raise AiaError(f"{place}: the target '{number}' is none of the choices. Give its letter.")
+        self._differing |= {frozenset((a, b)) for a in letters for b in letters if letters[a] != letters[b]}
+        counted_from = [] if choices.counted_from is None else [str(choices.counted_from)]
+        if has_types and isinstance(cell, str):
+            self._usual = ["text", *counted_from]
+        else:  # a sheet's cell does not show whether it was a number or a text
+            self._usual = counted_from if has_types or "text" not in self._fitting else []
+        return letters
+
+    def reading(self, session: Session, source: str) -> str:
+        if self._usual is None:
+            return ""
+        usual = [each for each in self._usual if each in self._fitting]
+        if not usual and any(pair <= self._fitting for pair in self._differing):
+            readings = " or ".join(_READINGS[each] for each in sorted(self._fitting))
+            raise AiaError(f"{source}: each target could be {readings}. Give the targets as letters.")
+        reading = usual[0] if usual else min(self._fitting)
+        if len(self._fitting) > 1 or not usual:
+            session.notice(f"{source}: a target that is a number is read as {_READINGS[reading]}.")
+        return reading
+
+
+def _flattened(record: Record) -> Record:
+    """ARC's own files have the choices inside the question."""
+    question = record.row.get("question")
+    if isinstance(question, dict) and "stem" in question:
+        parts = {"question" if name == "stem" else name: value for name, value in question.items()}
+        return record._replace(row={**record.row, **parts})
+    return record
+
+
+def _column(record: Record, names: Sequence[str]) -> str | None:
+    return next(filter(None, (column_named(record.row, name) for name in names)), None)
+
+
+def _required(record: Record, names: Sequence[str]) -> str:
+    column = _column(record, names)
     if column is None:
         columns = shorten(", ".join(record.row), 200)
         raise AiaError(f"{record.place} has no column '{names[0]}' or '{names[1]}'. It has: {columns}.")
     value = record.row[column]
     if value is None or not cell_text(value).strip():
         raise AiaError(f"{record.place}: '{column}' is empty.")
-    return value
+    return column
 
 
-def _with_choices(record: Record, text: Any, target: Any) -> tuple[str, str]:
-    """A list of `choices` follows the question under letters. A whole number then counts them from 0."""
-    choices = record.row.get(column_named(record.row, "choices") or "")
-    if isinstance(target, list):
-        raise AiaError(f"{record.place}: the target is a list. Give one answer, or its text for a judge.")
-    if not isinstance(choices, list):
-        return cell_text(text), cell_text(target).strip()
-    if len(choices) > len(ascii_uppercase):
-        raise AiaError(f"{record.place} has more choices than there are letters.")
-    lettered = dict(zip(ascii_uppercase, map(cell_text, choices), strict=False))
-    letters = {choice: letter for letter, choice in lettered.items()} | {
-        letter: letter for letter in lettered
-    }
-    if type(target) is int and 0 <= target < len(choices):
-        target = ascii_uppercase[target]
-    if cell_text(target) not in letters:
-        raise AiaError(f"{record.place}: the target '{shorten(cell_text(target))}' is none of the choices.")
-    listed = [f"{letter}. {choice}" for letter, choice in lettered.items()]
-    return "\n".join([cell_text(text), "", *listed]), letters[cell_text(target)]
+def _refuse_lost_choices(record: Record, target: str, unused: Sequence[str]) -> None:
+    """A letter for a target, beside a list that is not sent, would have the bare question scored."""
+    if not re.fullmatch("[A-J]", target.strip()):
+        return
+    for name in unused:
+        data = as_data(record.row[name])
+        if isinstance(data, list) and len(data) > 1:
+            raise AiaError(
+                f"{record.place}: the target is a letter, and '{name}' may hold its choices. "
+                "Name that column 'choices', or remove it."
+            )

@@ -11,11 +11,12 @@ from aia import Session, columns, counted, printable, shorten
 from .arms import Arm
 from .questions import Questions
 from .runner import dollars
-from .scorers import Scorer
+from .scorers import Scoring
 from .statistics import SMALL_GAP, Comparison, compare, wilson
 
 _BAR_CELLS = 21
 _LISTED_QUESTIONS = 5
+_UNREAD = "An unread answer is not one value of its target's kind, and counts against accuracy."
 
 
 class Finding(NamedTuple):
@@ -28,7 +29,7 @@ class Finding(NamedTuple):
     against_first: Comparison | None
 
 
-def write(session: Session, questions: Questions, arms: list[Arm], scorer: Scorer) -> str:
+def write(session: Session, questions: Questions, arms: list[Arm], scoring: Scoring) -> str:
     repeats = session.settings["eval.repeat"]
     with_differences = session.settings["eval.differences"]
     findings = [_finding(arm, arms[0], repeats) for arm in arms]
@@ -36,9 +37,10 @@ def write(session: Session, questions: Questions, arms: list[Arm], scorer: Score
         return "\n".join(json.dumps(_as_json(each, arms[0], with_differences)) for each in findings)
     times = f", each asked {repeats} times" if repeats > 1 else ""
     sections = [
-        f"{counted(len(questions), 'question')}{times}, scored by {scorer.name}",
+        f"{counted(len(questions), 'question')}{times}, scored by {scoring.name}",
         _table(findings),
         "\n".join(_verdicts(findings)),
+        _UNREAD if any(arm.unread for arm in arms) else "",
         "\n".join(_errors(arms)),
         "\n".join(_differences(questions, arms, repeats)) if with_differences else "",
     ]
@@ -48,9 +50,7 @@ def write(session: Session, questions: Questions, arms: list[Arm], scorer: Score
 def _finding(arm: Arm, first: Arm, repeats: int) -> Finding:
     answers = len(arm.hits) * repeats
     accuracy = sum(arm.hits) / answers
-    comparison = None
-    if arm is not first:
-        comparison = compare([hits / repeats for hits in first.hits], [hits / repeats for hits in arm.hits])
+    comparison = None if arm is first else compare(first.scores, arm.scores, repeats)
     return Finding(arm, answers, accuracy, wilson(accuracy, len(arm.hits)), comparison)
 
 
@@ -60,6 +60,7 @@ def _as_json(finding: Finding, first: Arm, with_differences: bool) -> dict[str, 
         "arm": arm.label,
         "right": sum(arm.hits),
         "wrong": arm.wrong,
+        "unread": arm.unread,
         "errors": arm.errors,
         "accuracy": finding.accuracy,
         "interval": finding.interval,
@@ -74,14 +75,14 @@ def _as_json(finding: Finding, first: Arm, with_differences: bool) -> dict[str, 
 
 def _table(findings: list[Finding]) -> str:
     """Each arm's flags have a line of their own, so that the figures fit a narrow terminal."""
-    rows = [["Accuracy", "95% interval", "", "Right", "Wrong", "Errors", "Cost", "Time"]]
+    rows = [["Accuracy", "95% interval", "", "Right", "Wrong", "Unread", "Errors", "Cost", "Time"]]
     for arm, answers, accuracy, (low, high), _ in findings:
         rows.append(
             [
                 f"{accuracy:.1%}",
                 bar(low, accuracy, high),
                 f"{low * 100:.0f}–{high:.0%}",
-                *map(str, [sum(arm.hits), arm.wrong, arm.errors]),
+                *map(str, [sum(arm.hits), arm.wrong, arm.unread, arm.errors]),
                 dollars(arm.cost),
                 f"{arm.seconds / answers:.1f} s",
             ]
@@ -110,6 +111,8 @@ def _verdicts(findings: list[Finding]) -> Iterator[str]:
                 f"{counted(comparison.wins, 'question')}, behind on {comparison.losses} "
                 f"({_p_value(comparison.p_value)})"
             )
+            if comparison.verdict == "no verdict":
+                yield "    That leaves out the questions with errors, which could change it."
             if comparison.questions_needed:
                 gap = "this size" if comparison.difference else f"{SMALL_GAP * 100:.0f} points"
                 yield f"    About {comparison.questions_needed:,} questions would tell a gap of {gap}."
@@ -146,4 +149,4 @@ def _outcome(arm: Arm, number: int, repeats: int) -> tuple[str, str]:
         return "error", ""
     if repeats > 1:
         return f"{arm.hits[number]} of {repeats} right", ""
-    return "right" if arm.hits[number] else "wrong", arm.answers[number]
+    return arm.answers[number]

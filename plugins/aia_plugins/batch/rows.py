@@ -12,7 +12,7 @@ from pathlib import Path
 from aia import AiaError, Session, document_suffixes, in_thread, list_files, shorten
 
 from .fingerprint import file_digest
-from .sheets import SUFFIXES, Row
+from .sheets import Row, sheet_suffixes
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
@@ -52,13 +52,14 @@ class Rows:
         self._database.close()
 
 
-def is_sheet(source: str) -> bool:
+def is_sheet(session: Session, source: str) -> bool:
     """Whether the source is one file of rows, and not a folder or a glob. Raises if it is neither."""
     if os.path.isdir(source):
         return False
-    if os.path.isfile(source) and not source.lower().endswith(SUFFIXES) and not source.startswith("/dev/"):
+    is_known = source.lower().endswith(sheet_suffixes(session)) or source.startswith("/dev/")
+    if os.path.isfile(source) and not is_known:
         raise AiaError(
-            f"{source} is no .csv, .tsv or .jsonl file. Save the rows as one of those. "
+            f"{source} is no .csv, .tsv, .jsonl or .xlsx file. Save the rows as one of those. "
             "To run over files, name their folder, or put quotes around a pattern, as in '*.md'."
         )
     return os.path.exists(source) or not set(source) & set("*?[")

@@ -1,4 +1,4 @@
-"""The rows of a CSV, TSV or JSONL file as people save it, read a line at a time."""
+"""The rows of a CSV, TSV or JSONL file, or of a workbook, as people save them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -15,15 +15,19 @@ from typing import Any, NamedTuple, NoReturn
 
 from aia import AiaError, Guard, Session, shorten
 
+from .headers import Layout, column_key, column_names, find_layout, has_content
+from .workbooks import workbook_rows, workbook_suffixes
+
 _JSON_LINES = (".jsonl", ".ndjson")
-SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
+_TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 200
-_MOST_TITLE_ROWS = 10
+_ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 STANDARD_INPUT = ("-", "/dev/stdin")
 
 Row = dict[str, Any]
+NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 class Record(NamedTuple):
@@ -33,15 +37,15 @@ class Record(NamedTuple):
     row: Row
 
 
-class _Layout(NamedTuple):
-    delimiter: str
-    titles: int
-    """How many rows, empty ones aside, stand above the header."""
+class Form(NamedTuple):
+    """How a table is saved, so that its results can open as it did."""
+
+    delimiter: str = ","
+    encoding: str = "utf-8"
 
 
-def column_key(name: str) -> str:
-    """What two spellings of a column's name have in common: `Ticket text` and `ticket_text`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+def sheet_suffixes(session: Session) -> tuple[str, ...]:
+    return (*_TEXT_SUFFIXES, *workbook_suffixes(session))
 
 
 def column_named(row: Iterable[str], name: str) -> str | None:
@@ -55,43 +59,88 @@ def cell_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def read_sheet(
-    session: Session, name: str, wanted: Collection[str] = (), piped: str = ""
-) -> Iterator[Record]:
-    """The records of a file, or for `-` of the piped text. The `wanted` columns help to find the header."""
-    is_piped = name in STANDARD_INPUT
-    label = "Standard input" if is_piped else name
-    with io.StringIO(piped, newline=None) if is_piped else _opened(session, name) as lines:
-        sample = list(islice(lines, _SAMPLE_LINES))
-        first = next(filter(str.strip, sample), "").lstrip()
-        suffix = Path(name).suffix.lower()
-        if suffix in _JSON_LINES or (suffix not in SUFFIXES and first.startswith(("{", "["))):
-            yield from _json_records(chain(sample, lines), label)
-        else:
-            layout = _layout(sample, {column_key(each) for each in wanted}, label)
-            yield from _table_records(session, chain(sample, lines), layout, label)
+class Sheet:
+    """A file of rows, or for `-` the piped text. `tab` names one of a workbook's sheets."""
 
+    def __init__(self, session: Session, name: str, piped: str = "", tab: str | None = None) -> None:
+        self.form = Form()
+        """It is known once a record has been read."""
+        self.has_types = False
+        """Whether a number and a text differ in it, as they do in JSON."""
+        self._session = session
+        self._name = name
+        self._piped = piped
+        self._tab = tab
+        self._label = "Standard input" if name in STANDARD_INPUT else name
 
-@contextmanager
-def _opened(session: Session, name: str) -> Iterator[Iterator[str]]:
-    path = Path(name)
-    for guard in session.registry.all(Guard):
-        if guard.before_read:
-            guard.before_read(session, path)
-    earlier_limit = csv.field_size_limit(session.inputs.limit)
-    try:
-        with path.open("rb") as file:
-            is_wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            text = io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8-sig")
-            yield _lines(session, text, name)
-    except UnicodeError:
-        raise AiaError(
-            f"{name} is not UTF-8 text. It is binary or in an old code page: save it as CSV in UTF-8."
-        ) from None
-    except OSError as error:
-        raise AiaError(f"Cannot read {shorten(name, 200)}: {error.strerror}.") from None
-    finally:
-        csv.field_size_limit(earlier_limit)
+    def records(self, wanted: Collection[str] = ()) -> Iterator[Record]:
+        """The `wanted` columns help to find the header."""
+        keys = set(map(column_key, wanted))
+        if rows := workbook_rows(self._session, self._name, self._tab):
+            self.form = Form(encoding="utf-8-sig")  # without the mark, Excel takes it for a code page
+            layout = find_layout({"": [cells for _, cells in rows[:_SAMPLE_LINES]]}, keys, self._label)
+            yield from self._table((each for each in rows if has_content(each[1])), layout)
+            return
+        with self._opened() as lines:
+            sample = list(islice(lines, _SAMPLE_LINES))
+            first = next(filter(str.strip, sample), "").lstrip()
+            suffix = Path(self._name).suffix.lower()
+            if suffix in _JSON_LINES or (suffix not in _TEXT_SUFFIXES and first.startswith(("{", "["))):
+                self.has_types = True
+                yield from _json_records(chain(sample, lines), self._label)
+                return
+            samples = {each: list(csv.reader(sample, delimiter=each)) for each in _DELIMITERS}
+            layout = find_layout(samples, keys, self._label)
+            self.form = self.form._replace(delimiter=layout.delimiter)
+            yield from self._table(_filled_rows(chain(sample, lines), layout.delimiter, self._label), layout)
+
+    def _table(self, rows: NumberedRows, layout: Layout) -> Iterator[Record]:
+        noun = "line" if layout.delimiter else "row"
+        titles = list(islice(rows, layout.titles))
+        line, header = next(rows, (0, []))
+        if titles:
+            where = f"the header is on {noun} {line}"
+            self._session.notice(f"{self._label}: {where}, and what stands above it is left out.")
+        names = column_names(header, f"{self._label}, {noun} {line}")
+        # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
+        spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+        quote = f", put quotes around a cell that holds {layout.delimiter!r}," if layout.delimiter else ""
+        for number, cells in rows:
+            place = f"{self._label}, {noun} {number}"
+            for column, cell in enumerate(cells):
+                if column not in names and cell.strip():
+                    raise AiaError(
+                        f"{place} has a cell in column {column + 1}, which the header on {noun} {line} does "
+                        f"not name. Name it{quote} or remove what stands above the header."
+                    )
+            if cells != header or len(names) == 1:  # sheets that were joined repeat their header
+                cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
+                cells += [""] * (len(header) - len(cells))
+                yield Record(place, {name: cells[column] for column, name in names.items()})
+
+    @contextmanager
+    def _opened(self) -> Iterator[Iterator[str]]:
+        session, name = self._session, self._name
+        earlier_limit = csv.field_size_limit(session.inputs.limit)
+        try:
+            if name in STANDARD_INPUT:
+                yield io.StringIO(self._piped, newline=None)
+                return
+            for guard in session.registry.all(Guard):
+                if guard.before_read:
+                    guard.before_read(session, Path(name))
+            with open(name, "rb") as file:
+                marked = (encoding for mark, encoding in _ENCODINGS.items() if file.peek(3).startswith(mark))
+                self.form = Form(encoding=next(marked, "utf-8"))
+                yield _lines(session, io.TextIOWrapper(file, self.form.encoding), name)
+        except UnicodeError:
+            raise AiaError(
+                f"{name} is not UTF-8 text. It is binary or in an old code page: save it as CSV in UTF-8."
+            ) from None
+        except OSError as error:
+            raise AiaError(f"Cannot read {shorten(name, 200)}: {error.strerror}.") from None
+        finally:
+            csv.field_size_limit(earlier_limit)
 
 
 def _lines(session: Session, text: io.TextIOWrapper, label: str) -> Iterator[str]:
@@ -124,37 +173,18 @@ def _no_number(word: str) -> NoReturn:
     raise ValueError(f"{word} is no number")
 
 
-def _table_records(session: Session, lines: Iterable[str], layout: _Layout, label: str) -> Iterator[Record]:
-    rows = _filled_rows(lines, layout.delimiter, label)
-    titles = list(islice(rows, layout.titles))
-    line, header = next(rows, (0, []))
-    if titles:
-        session.notice(f"{label}: the header is on line {line}, and what stands above it is left out.")
-    names = _column_names(header, f"{label}, line {line}")
-    # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
-    spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-    for number, cells in rows:
-        place = f"{label}, line {number}"
-        for column, cell in enumerate(cells):
-            if column not in names and cell.strip():
-                raise AiaError(
-                    f"{place} has a cell in column {column + 1}, which the header on line {line} does not "
-                    f"name. Name it, put quotes around a cell that holds {layout.delimiter!r}, or remove "
-                    "what stands above the header."
-                )
-        if cells != header or len(names) == 1:  # sheets that were joined repeat their header
-            cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
-            cells += [""] * (len(header) - len(cells))
-            yield Record(place, {name: cells[column] for column, name in names.items()})
-
-
-def _filled_rows(lines: Iterable[str], delimiter: str, label: str) -> Iterator[tuple[int, list[str]]]:
+def _filled_rows(lines: Iterable[str], delimiter: str, label: str) -> NumberedRows:
     """Each row that is not empty, with the number of its first line."""
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
     number = 1
     try:
         for cells in reader:
-            if _has_content(cells):
+            if reader.line_num > number and _has_swallowed_rows(cells, delimiter):
+                raise AiaError(
+                    f"{label}, line {number}: a quote opens a cell that runs to line {reader.line_num}, over "
+                    "what look like rows. Remove a stray quote. If it is one cell, save the sheet as .xlsx."
+                )
+            if has_content(cells):
                 yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
@@ -164,85 +194,12 @@ def _filled_rows(lines: Iterable[str], delimiter: str, label: str) -> Iterator[t
         ) from None
 
 
-def _has_content(cells: list[str]) -> bool:
-    """A row has none if it is empty, or is the fence around a table that was copied from a chat."""
-    return any(map(str.strip, cells)) and cells not in (["```"], ["```csv"])
-
-
-def _column_names(header: Sequence[str], place: str) -> dict[int, str]:
-    """By position. The first column may go without a name, as the index that pandas writes does."""
-    names = {0: "column 1"} | {column: name.strip() for column, name in enumerate(header) if name.strip()}
-    seen = set()
-    for name in names.values():
-        if column_key(name) in seen:
-            raise AiaError(f"{place}: two columns are named '{shorten(name)}'. Rename one.")
-        seen.add(column_key(name))
-    return names
-
-
-def _layout(sample: list[str], wanted: set[str], label: str) -> _Layout:
-    """Of every delimiter and header that could be, the one that best explains the sheet's start.
-
-    `csv.Sniffer` is misled by a title, and by prose.
-    """
-    tables = {
-        delimiter: [cells for cells in csv.reader(sample, delimiter=delimiter) if _has_content(cells)]
-        for delimiter in _DELIMITERS
-    }
-    fits = {
-        _Layout(delimiter, titles): _fit(rows, titles, wanted)
-        for delimiter, rows in tables.items()
-        for titles in range(min(len(rows), _MOST_TITLE_ROWS + 1))
-    }
-    if not fits:
-        return _Layout(",", 0)
-    layout = max(fits, key=fits.__getitem__)
-    header = tables[layout.delimiter][layout.titles]
-    named, *_ = fits[layout]
-    if not named and len(header) == 1 and _has_gap_after_first_line(sample):
-        raise AiaError(
-            f"{label}: '{shorten(header[0])}' could be a title or the column's name. "
-            "Remove the title, or the empty line below the name."
-        )
-    if not named and layout.titles and _is_like_a_sentence(header):
-        raise AiaError(
-            f"{label}: '{shorten(tables[layout.delimiter][0][0])}' could be a title or the column's name. "
-            f"Remove the title, or put quotes around each cell that holds {layout.delimiter!r}."
-        )
-    return layout
-
-
-def _fit(rows: list[list[str]], titles: int, wanted: set[str]) -> tuple[int, bool, float, int]:
-    """How good a header the row after the titles makes. Of equals, the first is taken."""
-    header = rows[titles]
-    names = _filled(header)
-    named = len(wanted.intersection(map(column_key, names)))
-    below = rows[titles + 1 :]
-    share_alike = sum(len(cells) == len(header) for cells in below) / max(len(below), 1)
-    if not titles:
-        return named, len(names) > 1, share_alike, 0
-    # The rows above are titles only on good evidence, or the first rows of data would be lost.
-    are_titles = all(len(_filled(cells)) == 1 for cells in rows[:titles])
-    is_header = len(names) > 1 and share_alike > 0.5 and all(map(_is_like_a_name, names))
-    if are_titles and is_header:
-        return named, True, share_alike, -titles
-    return named, False, 0, -titles
-
-
-def _filled(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def _is_like_a_name(text: str) -> bool:
-    return len(text.split()) <= 4 and not text[0].isdigit() and not text.endswith((".", "?", "!"))
-
-
-def _is_like_a_sentence(cells: list[str]) -> bool:
-    """Whether a space follows a delimiter, as it does a comma in a sheet with one column of prose."""
-    return any(cell.startswith(" ") for cell in cells[1:])
-
-
-def _has_gap_after_first_line(sample: list[str]) -> bool:
-    """Whether the first line is set apart, where the others are not."""
-    shape = "".join("x" if line.strip() else " " for line in sample).strip()
-    return bool(re.match(r"x +xx", shape))
+def _has_swallowed_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a cell's further lines are more likely rows, which two stray quotes have joined."""
+    if delimiter == "\t":
+        return any("\t" in cell and "\n" in cell for cell in cells)
+    if not re.search(r"\d", cells[0]) or "\n" in cells[0]:
+        return False
+    like_first_cell = r"\d+".join(map(re.escape, re.split(r"\d+", cells[0][:100]))) + re.escape(delimiter)
+    further = [line for cell in cells for line in cell.split("\n")[1:]]
+    return all(re.match(like_first_cell, line) for line in further)

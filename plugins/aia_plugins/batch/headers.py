@@ -1,0 +1,128 @@
+"""Finds a sheet's delimiter and its header, or names the doubt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from aia import AiaError, shorten
+
+_MOST_TITLE_ROWS = 10
+_YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d?([-/]\d\d?)?)?|\d\d?[./]\d\d?[./](19|20)\d\d")
+_NUMBER = re.compile(r"[-+$€£]*\d[\d.,/: -]*%?")
+_ADDRESS = re.compile(r"https?://\S+|[^@\s]+@[^@\s]+\.\w+")
+
+Table = list[list[str]]
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    """Empty for a workbook."""
+    titles: int
+    """How many rows, empty ones aside, stand above the header."""
+
+
+def column_key(name: str) -> str:
+    """What two spellings of a column's name have in common: `Ticket text` and `ticket_text`."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def has_content(cells: list[str]) -> bool:
+    """A row has none if it is empty, or is the fence around a table that was copied from a chat."""
+    return any(map(str.strip, cells)) and cells not in (["```"], ["```csv"])
+
+
+def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str) -> Layout:
+    """Of every delimiter and header that could be, the one that best explains the sheet's start.
+
+    `samples` has that start as each delimiter splits it. `csv.Sniffer` is misled by a title, and by prose.
+    """
+    tables = {delimiter: list(filter(has_content, rows)) for delimiter, rows in samples.items()}
+    fits = {
+        Layout(delimiter, titles): _fit(rows, titles, wanted)
+        for delimiter, rows in tables.items()
+        for titles in range(min(len(rows), _MOST_TITLE_ROWS + 1))
+    }
+    if not fits:
+        return Layout(next(iter(samples)), 0)
+    layout = max(fits, key=fits.__getitem__)
+    named, *_ = fits[layout]
+    if not named:
+        _refuse_doubtful_title(samples[layout.delimiter], layout, label)
+        _refuse_data_for_header(tables[layout.delimiter][layout.titles :], label)
+    return layout
+
+
+def column_names(header: Sequence[str], place: str) -> dict[int, str]:
+    """By position. The first column may go without a name, as the index that pandas writes does."""
+    names = {0: "column 1"} | {column: name.strip() for column, name in enumerate(header) if name.strip()}
+    seen = set()
+    for name in names.values():
+        if column_key(name) in seen:
+            raise AiaError(f"{place}: two columns are named '{shorten(name)}'. Rename one.")
+        seen.add(column_key(name))
+    return names
+
+
+def _fit(rows: Table, titles: int, wanted: set[str]) -> tuple[int, bool, float, int]:
+    """How good a header the row after the titles makes. Of equals, the first is taken."""
+    header = rows[titles]
+    names = _filled(header)
+    named = len(wanted.intersection(map(column_key, names)))
+    below = rows[titles + 1 :]
+    share_alike = sum(len(cells) == len(header) for cells in below) / max(len(below), 1)
+    has_several = len(names) > 1 or (len(header) == 2 and not header[0].strip())  # as in `,text`
+    if not titles:
+        return named, has_several, share_alike, 0
+    # The rows above are titles only on good evidence, or the first rows of data would be lost.
+    are_titles = all(len(_filled(cells)) == 1 for cells in rows[:titles])
+    if are_titles and has_several and share_alike > 0.5 and all(map(_is_like_a_name, names)):
+        return named, True, share_alike, -titles
+    return named, False, 0, -titles
+
+
+def _refuse_doubtful_title(sample: Table, layout: Layout, label: str) -> None:
+    rows = list(filter(has_content, sample))
+    first, header, below = rows[0], rows[layout.titles], rows[layout.titles + 1 :]
+    doubt = f"{label}: '{shorten(_filled(first)[0])}' could be a title or the column's name. "
+    shape = "".join("x" if has_content(cells) else " " for cells in sample).strip()
+    if len(header) == 1 and re.match("x +xx", shape):
+        raise AiaError(doubt + "Remove the title, or the empty line below the name.")
+    if not (layout.titles and layout.delimiter):
+        return
+    is_like_prose = any(cell.startswith(" ") for cell in header[1:])
+    stands_as_a_name = len(first) == 1 and shape.startswith("xx") and not first[0].startswith("sep=")
+    is_all_text = not any(_NUMBER.fullmatch(cell.strip()) for cells in below for cell in cells)
+    if is_like_prose or (layout.titles == 1 and stands_as_a_name and is_all_text):
+        raise AiaError(
+            doubt + f"Remove the title, or put quotes around each cell that holds {layout.delimiter!r}."
+        )
+
+
+def _refuse_data_for_header(rows: Table, label: str) -> None:
+    names = _filled(rows[0])
+    if len(names) > 1 and names == [str(number) for number in range(len(names))]:  # as pandas names them
+        return
+    for column, name in enumerate(names):
+        if _is_like_data(name, may_be_a_date=column > 0 or not rows[0][0].strip()):
+            raise AiaError(
+                f"{label}: its first row has '{shorten(name)}', which looks like data and not like a "
+                "column's name. Add a header above it, or rename that column."
+            )
+
+
+def _is_like_data(text: str, *, may_be_a_date: bool) -> bool:
+    if _NUMBER.fullmatch(text):
+        return not (may_be_a_date and _YEAR_OR_DATE.fullmatch(text))
+    is_sentence = len(text.split()) > 2 and text.endswith((".", "!"))
+    return is_sentence or _ADDRESS.fullmatch(text) is not None
+
+
+def _is_like_a_name(text: str) -> bool:
+    is_short = len(text.split()) <= 4 and not text.endswith((".", "?", "!"))
+    return is_short and (not text[0].isdigit() or _YEAR_OR_DATE.fullmatch(text) is not None)
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
