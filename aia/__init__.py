@@ -16,6 +16,7 @@ from aia.base.paths import anchored, config_dir, data_dir, packages_dir
 from aia.base.secrets import is_secret_name
 from aia.base.text import decode, printable, shorten, tagged
 from aia.base.version import API_VERSION, VERSION
+from aia.command.command_line import settings_from_flags
 from aia.engine.inputs import as_material, joined
 from aia.engine.robot import Robot
 from aia.engine.session import Session
@@ -31,7 +32,6 @@ from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, has_key_name, is_key_file, list_files, reason_to_leave_out
 from aia.kit.first_message import read_opening
 from aia.kit.fitting import Fitting
-from aia.kit.flags import settings_from_flags
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated

@@ -31,7 +31,7 @@ import pytest
 
 from aia.base.concurrency import resolve
 from aia.base.paths import config_dir
-from aia.command.cli import read_flags
+from aia.command.cli import config_file_in, read_flags
 from aia.command.run import carry_out
 from aia.engine.session import Session
 from aia.host.discovery import PluginSource, entry_points
@@ -202,12 +202,13 @@ class Chat:
     def command(self, *words: str, input: str = "") -> CommandResult:
         """Runs `aia WORDS...` with no terminal, in a session of its own that has the scripted model."""
         console = _TestConsole()
-        session = _TestSession(screen=console)
+        config_file = config_file_in(words)
+        session = _TestSession(screen=console, config_file=config_file)
         session.scripted = _ScriptedPlugin(self.model)
         if not session.settings["models"]:
             session.settings.set("models", "test-model", "default")
         status = 2
-        if line := read_flags(session, words):
+        if line := read_flags(session, words, config_file):
             status = self.run(carry_out(session, console, line, None, input.encode()))
             self.run(session.close())
         assert isinstance(console.out, io.StringIO) and isinstance(console.err, io.StringIO)

@@ -1,4 +1,4 @@
-"""--help: examples, the modes, and the flags by subject."""
+"""`-h`, which fits one screen, and `--help`: examples, the modes, and all flags by subject."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ import shutil
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
+from aia.command.parameters import Declaration, general_settings, takes_value
 from aia.engine.session import Session
 from aia.host.loading import Plugin
-from aia.kit.flags import general_settings, takes_value
 from aia.spec.options import Action, Setting
 
-_OPENING = """\
+_USAGE = """\
 Usage: aia [FLAGS] [MESSAGE | PROMPT_ID] [FILES]...
 
 Ask one model, or a crew of them. With no arguments, start a chat."""
 
 _EXAMPLES = {
-    'git diff | aia "review this"': "Ask one model, with piped text",
+    "aia why is the sky blue": "Ask one model",
+    'git diff | aia "review this"': "Send piped text along",
     'aia -m gpt,sonnet "tabs or spaces?"': "Watch two answer side by side",
     'aia -m gpt,sonnet --mode debate "SQL or not?"': "Have them argue, then conclude",
     'aia -w -m gpt,sonnet --mode "compete pytest" "fix it"': "Keep the fix that passes",
@@ -25,12 +26,14 @@ _EXAMPLES = {
     'aia --eval quiz.csv --arm "-m gpt" --arm "-m sonnet"': "Measure which is better",
     "aia --serve": "Offer crews to your editor",
 }
+_SHORT_EXAMPLES = 4
 _CLOSING = "In a chat, /help lists the directives.\nTo read this from the top: aia --help | less"
 
+_EVERYDAY = "Everyday"
 _MODES = "Modes, for --mode NAME"
 # Each flag by its last name, the most used first. One that is not here follows its plugin's subject.
 _SUBJECTS = {
-    "Everyday": "--model --mode --chat --continue --workspace --docs --execute --output --help",
+    _EVERYDAY: "--model --mode --chat --continue --workspace --docs --execute --output -h --help",
     _MODES: "",
     "Crews, roles and skills": """--consensus --role --skills --system-prompt --list-roles --list-skills
         --skills-dir""",
@@ -53,29 +56,37 @@ _FLAG_COLUMN = 34
 _WIDEST = 110
 
 Row = tuple[str, str]
-Option = Setting | Action
 
 
-def help_text(session: Session, own: Sequence[Option]) -> str:
-    width = min(max(shutil.get_terminal_size().columns, 60), _WIDEST)
+def short_help(session: Session, own: Sequence[Declaration]) -> str:
+    """One screen of 80 by 24: a few examples, and the flags of daily use."""
+    rows = [(flags.partition(" / ")[0], help) for flags, help in rows_by_subject(session, own)[_EVERYDAY]]
+    rows = [(flags, help) for flags, help in rows if flags != "-h" and not flags.startswith(" ")]
+    column = max(len(flags) for flags, _ in rows) + 4
+    examples = [f"  {command}" for command in list(_EXAMPLES)[:_SHORT_EXAMPLES]]
+    return "\n\n".join([_USAGE, "\n".join(examples), "\n".join(_lines(rows, _width(), column))])
+
+
+def full_help(session: Session, own: Sequence[Declaration]) -> str:
+    width = _width()
     sections = rows_by_subject(session, own)
     modes = [mode for mode in session.registry.modes.values() if mode.listed]
     sections[_MODES] = [(f"{mode.name} {mode.usage}", mode.help) for mode in modes]
-    parts = [_OPENING, "\n".join(_example_lines(width))]
+    parts = [_USAGE, "\n".join(_example_lines(width))]
     for title, rows in sections.items():
         if rows:
             parts.append("\n".join([f"{title}:", *_lines(rows, width)]))
     return "\n\n".join([*parts, _CLOSING])
 
 
-def rows_by_subject(session: Session, own: Sequence[Option]) -> dict[str, list[Row]]:
+def rows_by_subject(session: Session, own: Sequence[Declaration]) -> dict[str, list[Row]]:
     """Each flag with its help, in the order of `--help`. An action's own options follow it, indented."""
     registry = session.registry
     plugins = {id(item): plugin for plugin in registry.plugins for item in registry.added_by(plugin)}
     subjects = {flag: subject for subject, flags in _SUBJECTS.items() for flag in flags.split()}
     places = {flag: place for place, flag in enumerate(subjects)}
     sections: dict[str, list[Row]] = {subject: [] for subject in _SUBJECTS}
-    items: list[Option] = [*general_settings(session), *registry.all(Action), *own]
+    items: list[Declaration] = [*general_settings(session), *registry.all(Action), *own]
     for item in sorted(items, key=lambda item: places.get(_name(item), len(places))):
         subject = subjects.get(_name(item)) or _subject(plugins.get(id(item)))
         rows = sections.setdefault(subject, [])
@@ -83,6 +94,10 @@ def rows_by_subject(session: Session, own: Sequence[Option]) -> dict[str, list[R
         for option in item.options if isinstance(item, Action) else ():
             rows += [(f"  {flags}", help) for flags, help in _rows(option)]
     return sections
+
+
+def _width() -> int:
+    return min(max(shutil.get_terminal_size().columns, 60), _WIDEST)
 
 
 def _subject(plugin: Plugin | None) -> str:
@@ -94,7 +109,7 @@ def _subject(plugin: Plugin | None) -> str:
     return f"Plugin {plugin.name}"
 
 
-def _name(item: Option) -> str:
+def _name(item: Declaration) -> str:
     if item.flags:
         return item.flags[-1]
     return item.negation if isinstance(item, Setting) else ""
@@ -108,14 +123,14 @@ def _example_lines(width: int) -> Iterator[str]:
         yield f"  {command:{column}}  # {meaning}" if beside else f"  # {meaning}\n  {command}"
 
 
-def _rows(item: Option) -> Iterator[Row]:
+def _rows(item: Declaration) -> Iterator[Row]:
     negation = item.negation if isinstance(item, Setting) else ""
     if not item.flags:
         if negation:
             yield negation, item.help
         return
     flags = ", ".join(item.flags)
-    if takes_value(item, item.flags[0]):
+    if takes_value(item):
         choices = "|".join(item.choices) if isinstance(item, Setting) else ""
         flags += f" {item.metavar or choices or 'TEXT'}"
     if isinstance(item, Action) and item.arguments:
@@ -125,12 +140,12 @@ def _rows(item: Option) -> Iterator[Row]:
     yield flags, item.help
 
 
-def _lines(rows: Sequence[Row], width: int) -> Iterator[str]:
+def _lines(rows: Sequence[Row], width: int, column: int = _FLAG_COLUMN) -> Iterator[str]:
     for name, help in rows:
         margin = f"  {name}"
-        if len(margin) > _FLAG_COLUMN - 2:
+        if len(margin) > column - 2:
             yield margin
             margin = ""
-        for line in wrap(help, width - _FLAG_COLUMN, break_on_hyphens=False) or [""]:
-            yield (margin.ljust(_FLAG_COLUMN) + line).rstrip()
+        for line in wrap(help, width - column, break_on_hyphens=False) or [""]:
+            yield (margin.ljust(column) + line).rstrip()
             margin = ""

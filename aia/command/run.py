@@ -13,12 +13,12 @@ from typing import Any
 from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, describe
 from aia.base.text import decode, shorten, split_lines
+from aia.command.command_line import CommandLine
 from aia.command.interrupts import Interrupts
 from aia.command.standard_input import read_standard_input
 from aia.engine.lines import is_exit
 from aia.engine.session import Session
 from aia.kit.first_message import read_opening
-from aia.kit.flags import CommandLine
 from aia.kit.services import Arguments
 from aia.spec.messages import Line
 from aia.terminal.console import Console
@@ -82,7 +82,7 @@ async def _act(session: Session, line: CommandLine, piped: bytes | None) -> int:
             raise AiaError(f"{last.flags[-1]} has no use for '{shorten(line.arguments[0])}'.")
         line.actions[-1] = (last, " ".join([last_value, *line.arguments]).strip())
     for action, value in line.actions:
-        arguments: list[object] = [tuple(line.arguments)] if action.arguments else []
+        arguments: list[object] = [line.arguments] if action.arguments else []
         if action.takes_input:
             if piped is None and not (sys.stdin and sys.stdin.isatty()):
                 piped = await read_standard_input(session)

@@ -6,6 +6,7 @@ import asyncio
 import gc
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from aia.base.concurrency import in_thread
@@ -13,6 +14,7 @@ from aia.base.errors import AiaError, Refused, describe, did_you_mean
 from aia.host.discovery import Finder, PluginSource, given_source
 from aia.host.loading import Loader, Plugin, is_marked_required
 from aia.host.registry import Registry
+from aia.host.unloaded import setting_keys_of
 from aia.spec.options import Action, Setting
 
 if TYPE_CHECKING:
@@ -137,6 +139,8 @@ class Host:
             self.registry = Registry(loaded, self._own_flags)
             of_actions = [option for action in self.registry.all(Action) for option in action.options]
             self._session.settings.declare([*self.registry.all(Setting), *of_actions])
+        disabled = [status.source for status in statuses if not status.plugin and not status.error]
+        self._session.settings.keys_of_disabled = cache(partial(setting_keys_of, disabled))
         self._name_mistakes()
 
     def _name_mistakes(self) -> None:

@@ -129,15 +129,19 @@ def _check_api_version(source: PluginSource) -> None:
             )
 
 
-def _stated(source: PluginSource, constant: str) -> list[str]:
-    """A constant's values in a plugin's files. They are read as text, since the plugin may fail to run."""
-    if source.origin == "built-in":
-        return []
+def texts_of(source: PluginSource) -> list[str]:
+    """The text of a plugin's source files."""
     contents = list(source.files.values())
     if source.path and not contents:
         with suppress(OSError):
             path = Path(source.path)
             contents = [file.read_bytes() for file in (path.glob("*.py") if path.is_dir() else [path])]
-    texts = (content.replace(b"\0", b"").decode("utf-8-sig", "ignore") for content in contents)
+    return [content.replace(b"\0", b"").decode("utf-8-sig", "ignore") for content in contents]
+
+
+def _stated(source: PluginSource, constant: str) -> list[str]:
+    """A constant's values in a plugin's files. They are read as text, since the plugin may fail to run."""
+    if source.origin == "built-in":
+        return []
     pattern = rf"""(?m)^{constant} *(?::[^=\n]+)?= *["']?(\w+)"""
-    return [value for text in texts if constant in text for value in re.findall(pattern, text)]
+    return [value for text in texts_of(source) if constant in text for value in re.findall(pattern, text)]

@@ -12,13 +12,12 @@ from aia.base.text import decode, shorten
 from aia.engine.inputs import joined
 from aia.engine.session import Session
 from aia.kit.services import Prompts
+from aia.kit.unquoted_message import FILE_NAME, unquoted_message
 from aia.spec.messages import Material
-
-_FILE_NAME = r"(~|\.\.?)?/.*[^.?!]|.*\S\.[A-Za-z][A-Za-z0-9]{0,4}"
 
 
 class FirstMessage(NamedTuple):
-    """The first message."""
+    """What the command line gives to send: a prompt file, the user's own words, and files."""
 
     prompts: Prompts | None
     """Set if a prompt file leads the message."""
@@ -49,6 +48,8 @@ class FirstMessage(NamedTuple):
 
 async def read_opening(session: Session, arguments: Sequence[str]) -> FirstMessage:
     """Sorts the arguments into a prompt's id, one message, and files."""
+    if message := unquoted_message(session, arguments):
+        arguments = [message]
     prompts = session.service(Prompts)
     prompt_id = None
     if prompts and arguments and prompts.claims(session, arguments[0]):
@@ -62,10 +63,11 @@ async def read_opening(session: Session, arguments: Sequence[str]) -> FirstMessa
             messages += [argument] if argument.strip() else []
         elif position == 0 and prompt_id is None:
             near = did_you_mean(argument, prompts.ids(session)) if prompts else ""
-            hint = near or " A message needs a space in it, and quotes around it."
+            hint = near or _hint_for_message(arguments)
             raise AiaError(f"There is no prompt or file named '{shorten(argument)}'.{hint}")
         elif argument != "-":
-            raise AiaError(f"There is no file named '{shorten(argument)}'.")
+            hint = "" if messages or len(arguments) == 1 else _hint_for_message(arguments)
+            raise AiaError(f"There is no file named '{shorten(argument)}'.{hint}")
     _refuse_missing_files(messages, after_prompt=prompt_id is not None)
     written = decode(os.fsencode(messages[0]), "The message") if messages else ""
     files = [await session.inputs.load(name) for name in names]
@@ -73,9 +75,15 @@ async def read_opening(session: Session, arguments: Sequence[str]) -> FirstMessa
     return FirstMessage(prompts if uses_prompt else None, prompt_id, written, files)
 
 
+def _hint_for_message(arguments: Sequence[str]) -> str:
+    if len(arguments) == 1:
+        return " A message needs a space in it, and quotes around it."
+    return " If this is a message, put quotes around it."
+
+
 def _refuse_missing_files(messages: list[str], *, after_prompt: bool) -> None:
     """A misspelt name with a space in it must not pass for more of the message."""
-    like_files = [each for each in messages if len(each) < 256 and re.fullmatch(_FILE_NAME, each)]
+    like_files = [each for each in messages if len(each) < 256 and re.fullmatch(FILE_NAME, each)]
     if len(messages) > 1:
         missing = (like_files or messages)[-1]
         raise AiaError(f"There is no file named '{shorten(missing)}'. The message must be one argument.")

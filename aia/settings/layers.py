@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -27,6 +27,12 @@ def _plain_keys(value: Any, depth: int = 4) -> Any:
     if depth and isinstance(value, Mapping):
         return {str(key).removeprefix(":"): _plain_keys(each, depth - 1) for key, each in value.items()}
     return [_plain_keys(each, depth - 1) for each in value] if depth and isinstance(value, list) else value
+
+
+def _is_part(name: str, key: str) -> bool:
+    """Whether the name is this key, its section, its short key or its variable."""
+    name = name.removeprefix("AIA_").replace("__", ".").replace("-", "_").lower()
+    return name in (key, *key.split("."))
 
 
 def _replace(shared: dict[str, Any], content: Mapping[str, Any]) -> None:
@@ -53,6 +59,8 @@ class Settings:
         """These settings and their children's, which share the declarations, the file and the environment."""
         self._not_inherited: list[Setting] = []
         self.per_request: dict[str, Setting] = {}
+        self.keys_of_disabled: Callable[[], Iterable[str]] = tuple
+        """Gives the keys of the plugins that are turned off, which are no mistakes."""
         self.declare(())
 
     def __getitem__(self, key: str) -> Any:
@@ -152,7 +160,7 @@ class Settings:
             self._folders = folders | {"front matter": folder}
             for key, raw in values.items():
                 self.set(key, raw, "front matter")
-            yield [self._unknown(key) for key in unknown]
+            yield [self._unknown(key) for key in self._mistakes(unknown)]
         finally:
             self._folders = folders
             for key in {*before, *self._layers["front matter"]}:
@@ -189,12 +197,17 @@ class Settings:
         """Raises for a bad value. Returns a warning for each unknown key or variable."""
         for key in (*self._layers["file"], *self._layers["environment"]):
             self[key]
-        warnings = [f"{self.file}: {self._unknown(key)}" for key in self._unknown_keys]
+        unknown = self._mistakes(self._unknown_keys)
+        warnings = [f"{self.file}: {self._unknown(key)}" for key in unknown]
         if len(warnings) > 3:  # so many are no slips, but another program's settings
-            warnings = [f"{self.file}: Unknown settings, which are ignored: {', '.join(self._unknown_keys)}."]
+            warnings = [f"{self.file}: Unknown settings, which are ignored: {', '.join(unknown)}."]
         known = [name for setting in self.declared.values() for name in setting.variables]
-        strays = [name for name in self._variables if "__" in name and name not in known]
+        strays = self._mistakes(name for name in self._variables if "__" in name and name not in known)
         return warnings + [f"Unknown variable {name}.{did_you_mean(name, known)}" for name in strays]
+
+    def _mistakes(self, unknown: Iterable[str]) -> list[str]:
+        """The keys, sections and variables that no disabled plugin accounts for."""
+        return [name for name in unknown if not any(_is_part(name, key) for key in self.keys_of_disabled())]
 
     def _read_file(self, *, required: bool) -> dict[str, Any]:
         try:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import yaml
 
@@ -138,3 +140,14 @@ def test_the_shell_completes_flags_and_their_values(aia):
     assert complete("aia --mode ver") == ["plain,verify"]
     assert "_AIA_COMPLETE=zsh_complete" in aia("--completion", "zsh").stdout
     assert "Choose bash, zsh or fish" in aia("--completion", "csh").stderr
+
+
+def test_the_keys_of_a_disabled_plugin_are_no_mistakes(chat, write, monkeypatch):
+    chat.drop_in("quota", 'open("ran", "w")\nKEY = "quota.requests"')
+    monkeypatch.setenv("AIA_QUOTA__REQUESTS", "3")
+    config = "disabled: [speech, quota]\nquota: {requests: 3}\nvoice: a\nflags: {speak: no, sepak: no}"
+    warnings = chat.command("-c", str(write("a.yml", config)), "say hi").stderr.splitlines()
+    assert len(warnings) == 1 and "Unknown setting 'flags.sepak'" in warnings[0]
+    write_config(config.replace(", sepak: no", ""))
+    assert chat.command("say hi").stderr == ""
+    assert not Path("ran").exists()

@@ -38,3 +38,10 @@ def test_what_a_plugin_adds_has_a_place(chat):
     chat.drop_in("mine", PLUGIN)
     listing = chat.type("/help")
     assert "/mine" in section(listing, "More") and "/vote" in section(listing, "for the next message")
+
+
+def test_the_short_help_fits_one_screen_uncut(aia):
+    text = aia("-h", env={"COLUMNS": "80"}).stdout
+    lines = text.splitlines()
+    assert len(lines) <= 23 and max(map(len, lines)) <= 80
+    assert "--model" in text and "--help" in text and "…" not in text
