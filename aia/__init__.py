@@ -17,6 +17,7 @@ from aia.base.secrets import is_secret_name
 from aia.base.text import decode, printable, shorten, tagged
 from aia.base.version import API_VERSION, VERSION
 from aia.command.command_line import settings_from_flags
+from aia.engine.attempt import sign_of_life
 from aia.engine.inputs import as_material, joined
 from aia.engine.robot import Robot
 from aia.engine.session import Session
@@ -28,18 +29,18 @@ from aia.kit.answer_values import AnswerValue, answer_line, final_answer
 from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.clocks import paused
+from aia.kit.event_stream import EventStream
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, has_key_name, is_key_file, list_files, reason_to_leave_out
 from aia.kit.first_message import read_opening
-from aia.kit.fitting import Fitting
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
+from aia.kit.model_server import ModelServer
 from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.places import cache_dir, prompts_dir
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.processes import process_group
-from aia.kit.profiles import Profile, model_profile
 from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.schemas import schema_of
@@ -47,17 +48,21 @@ from aia.kit.scoring import EvalCase, Scorer
 from aia.kit.services import (
     Arguments,
     BannerWanted,
+    BudgetLeft,
     Catalogue,
     Endpoint,
     Endpoints,
     FileSaver,
     ModelInfo,
+    ModelLister,
     Prompt,
     Prompts,
     Roles,
     Summarizer,
+    TokenCounter,
 )
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
+from aia.kit.tool_schemas import plain_names, plain_schema
 from aia.kit.transcripts import message_json, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.kit.workbooks import Sheet, Workbooks
@@ -98,6 +103,7 @@ from aia.spec.provider import (
     Keeper,
     Middleware,
     Model,
+    ModelFacts,
     Provider,
     Reasoning,
     Request,
@@ -135,6 +141,7 @@ __all__ = [
     "Arguments",
     "Attachment",
     "BannerWanted",
+    "BudgetLeft",
     "Catalogue",
     "ChatCompletions",
     "ChatOpened",
@@ -153,10 +160,10 @@ __all__ = [
     "Endpoints",
     "EvalCase",
     "Event",
+    "EventStream",
     "Expander",
     "FileSaver",
     "Finish",
-    "Fitting",
     "Guard",
     "Incomplete",
     "InputHandled",
@@ -176,7 +183,10 @@ __all__ = [
     "Middleware",
     "Mode",
     "Model",
+    "ModelFacts",
     "ModelInfo",
+    "ModelLister",
+    "ModelServer",
     "Outcome",
     "OverBudget",
     "PdfText",
@@ -186,7 +196,6 @@ __all__ = [
     "PlanStarted",
     "PluginStatus",
     "Printer",
-    "Profile",
     "Prompt",
     "Prompts",
     "Provider",
@@ -219,6 +228,7 @@ __all__ = [
     "StepStarted",
     "Summarizer",
     "TemplateHelper",
+    "TokenCounter",
     "TooLong",
     "Tool",
     "ToolCall",
@@ -270,12 +280,13 @@ __all__ = [
     "matches_terms",
     "message_json",
     "model_info",
-    "model_profile",
     "overwritten",
     "packages_dir",
     "parallel",
     "parse_yaml",
     "paused",
+    "plain_names",
+    "plain_schema",
     "price",
     "printable",
     "process_group",
@@ -290,6 +301,7 @@ __all__ = [
     "settings_from_flags",
     "settle",
     "shorten",
+    "sign_of_life",
     "stop",
     "tagged",
     "text_of",

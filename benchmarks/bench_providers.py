@@ -32,7 +32,7 @@ def bench_python_tool(bench: Bench) -> None:
     with bench.aia(server, PYTHONPROFILEIMPORTTIME="1").terminal(*arguments) as run:
         run.expect("Scattering")
         modules = [line.rpartition("|")[2].strip() for line in run.text.splitlines()]
-    assert "httptools" in modules
+    assert "httpx2" in modules
     imported = sum(name.partition(".")[0] == "litellm" for name in modules)
     bench.limit("Modules of `litellm` imported by that run", imported, goal=0, unit="")
 

@@ -29,7 +29,7 @@ PARTS_OF_A_SESSION = {
     "Registry": "aia.host.registry",
     "Secrets": "aia.base.secrets",
 }
-CONSTRUCTED = ("Session", "Plan", "Step", "ProviderError", "Incomplete", "ChatCompletions")
+CONSTRUCTED = ("Session", "Plan", "Step", "ProviderError", "Incomplete", "ChatCompletions", "ModelServer")
 """The plain classes that a plugin makes itself. AIA hands it the others."""
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -36,6 +36,8 @@ class ProviderError(AiaError):
         self.retry_after = retry_after
         self.status = status
         """The server's HTTP status, if there was one."""
+        self.body = ""
+        """The server's reply as it came, for a provider that can mend its request."""
 
 
 class TooLong(ProviderError):

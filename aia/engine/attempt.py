@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from aia.base.errors import ProviderError
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
     from aia.engine.session import Session
 
 _SIGNS_OF_LIFE = ("", Reasoning(""))
+_running: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+
+
+def sign_of_life() -> None:
+    """Says that the server has sent something, such as a keep-alive, so the request has not stalled."""
+    if attempt := _running.get():
+        attempt.extend_time()
 
 
 class Attempt:
@@ -30,6 +38,9 @@ class Attempt:
         self.has_text = False
         self._take = take
         self._held: list[Chunk] = []
+        self._timer: asyncio.Timeout | None = None
+        self._patience = 0.0
+        self._extend_at = 0.0
 
     async def run(self, session: Session, provider: Provider, request: Request) -> None:
         self.time = time.time()
@@ -43,28 +54,34 @@ class Attempt:
         for chunk in self._held:
             self._take(chunk)
 
+    def extend_time(self) -> None:
+        # Moving the timer at every chunk would cost more than reading the chunk.
+        if self._timer and not self._timer.expired() and (now := time.monotonic()) >= self._extend_at:
+            self._timer.reschedule(asyncio.get_running_loop().time() + self._patience * 1.05)
+            self._extend_at = now + self._patience * 0.05
+
     async def _read_in_time(self, session: Session, provider: Provider, request: Request) -> None:
         limit = "limits.first_word_seconds"
-        renew_at = 0.0
+        self._patience = session.settings[limit]
         chunks = stream = provider.stream(session, request)
         for each in session.services(ReplyFilter):
             chunks = each.filter(chunks)
+        outer = _running.set(self)
         try:
-            async with asyncio.timeout(session.settings[limit]) as timer:
+            async with asyncio.timeout(self._patience) as self._timer:
                 async for chunk in chunks:
                     self._read(chunk)
                     if self.begun and limit != "limits.stall_seconds":
                         limit = "limits.stall_seconds"
-                        renew_at = 0.0
-                    # Moving the timer at every chunk would cost more than reading the chunk.
-                    if (now := time.monotonic()) >= renew_at:
-                        patience = session.settings[limit]
-                        timer.reschedule(asyncio.get_running_loop().time() + patience * 1.05)
-                        renew_at = now + patience * 0.05
+                        self._patience = session.settings[limit]
+                        self._extend_at = 0.0
+                    self.extend_time()
         except TimeoutError:
-            silence = f"nothing came for {session.settings[limit]:g} s ({limit})"
+            silence = f"nothing came for {self._patience:g} s ({limit})"
             raise ProviderError(f"{request.model.name} stalled: {silence}.") from None
         finally:
+            self._timer = None
+            _running.reset(outer)
             if close := getattr(stream, "aclose", None):
                 await close()
 

@@ -26,6 +26,15 @@ def http_error(
 
     `headers` has its names in lower case. `successor` is offered if the model itself was refused.
     """
+    error = _meaning(model, status, body, headers, successor)
+    error.status = error.status or status
+    error.body = body
+    return error
+
+
+def _meaning(
+    model: str, status: int | None, body: str, headers: Mapping[str, str], successor: str
+) -> ProviderError:
     error = _innermost_error(body)
     reason = " ".join(str(error.get("message") or error.get("detail") or body).split())
     # Cut between words, so that no half of a quoted key escapes redaction.

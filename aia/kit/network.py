@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import ssl
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
+from aia.base.concurrency import in_thread, stop
 from aia.base.errors import AiaError
 
 if TYPE_CHECKING:
     import httpx2
 
+T = TypeVar("T")
+
+CONNECT_SECONDS = 8
 _VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 
 
@@ -85,3 +91,48 @@ def http_client(**options: Any) -> httpx2.AsyncClient:
     from aia.kit.proxy_routes import ProxyRoutes
 
     return httpx2.AsyncClient(transport=ProxyRoutes(), trust_env=False, **options)
+
+
+class SharedClient:
+    """The client for model servers. Its library and the certificates load side by side, off the loop."""
+
+    def __init__(self) -> None:
+        self._library: asyncio.Task[None] | None = None
+        self._certificates: asyncio.Task[ssl.SSLContext] | None = None
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
+
+    def warm_up(self, url: str) -> None:
+        if url.startswith("https") and not self._certificates:
+            self._certificates = _started(tls_context)  # first, since OpenSSL needs no interpreter lock
+        if not self._library:
+            self._library = _started(_import_library)
+
+    async def ready(self, url: str) -> httpx2.AsyncClient:
+        is_secure = url.startswith("https")
+        if is_secure not in self._clients:
+            self.warm_up(url)
+            assert self._library
+            await asyncio.shield(self._library)
+            tls = await asyncio.shield(self._certificates) if is_secure and self._certificates else None
+            import httpx2
+
+            from aia.kit.proxy_routes import ProxyRoutes
+
+            timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+            client = httpx2.AsyncClient(transport=ProxyRoutes(tls), trust_env=False, timeout=timeout)
+            self._clients.setdefault(is_secure, client)
+        return self._clients[is_secure]
+
+    async def aclose(self) -> None:
+        await stop([task for task in (self._library, self._certificates) if task])
+        for client in self._clients.values():
+            await client.aclose()
+
+
+def _started(function: Callable[[], T]) -> asyncio.Task[T]:
+    return asyncio.create_task(in_thread(function))
+
+
+def _import_library() -> None:
+    import httpcore2  # noqa: F401 (httpx2 would import it at its first request)
+    import httpx2  # noqa: F401

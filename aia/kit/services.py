@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from aia.engine.turn import Turn
     from aia.spec.members import Member
     from aia.spec.messages import Material, Transcript
-    from aia.spec.provider import Model, Usage
+    from aia.spec.provider import Model, Request, Usage
 
 
 class ModelInfo(NamedTuple):
@@ -49,6 +49,27 @@ class Catalogue(Router, Protocol):
 
     def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
         """Dollars for one request, or `None` if unknown. An optional `cost_at` also takes its time."""
+
+
+class ModelLister(Protocol):
+    """Adds models to `/models` that take work to find. A fixed set goes in `Provider.models`."""
+
+    def __call__(self, session: Session, /) -> Mapping[str, str] | Iterable[tuple[str, str]]:
+        """Each model's name, with a note."""
+
+
+class TokenCounter(Protocol):
+    """Asks a vendor how many tokens a request holds, before it is sent."""
+
+    async def __call__(self, session: Session, request: Request, /) -> int | None:
+        """`None` if the vendor does not say."""
+
+
+class BudgetLeft(Protocol):
+    """Tells what the whole run may still spend."""
+
+    def __call__(self, session: Session, /) -> float | None:
+        """Dollars, or `None` if there is no budget."""
 
 
 class Endpoint(NamedTuple):

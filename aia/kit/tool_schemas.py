@@ -17,10 +17,10 @@ _SCHEMAS = ("items", "prefixItems", "additionalProperties", "not", "if", "then",
 _MOST_PARTS = 20_000
 
 
-def acceptable(schema: Mapping[str, Any], *, inline: bool) -> Json:
-    """A plain object at the top, and items for every array. Raises `ValueError` if there is no such form.
+def plain_schema(schema: Mapping[str, Any], *, inline: bool = False) -> Json:
+    """A tool's schema as providers take it: a plain object at the top, and items for every array.
 
-    `inline` puts each definition in place of its `$ref`.
+    Raises `ValueError` if there is no such form. `inline` puts each definition in place of its `$ref`.
     """
     walk = _Walk(schema, inline)
     try:
@@ -32,7 +32,7 @@ def acceptable(schema: Mapping[str, Any], *, inline: bool) -> Json:
     return top
 
 
-def with_plain_names(schema: Json) -> tuple[Json, dict[str, str]]:
+def plain_names(schema: Json) -> tuple[Json, dict[str, str]]:
     """The schema with only such names of arguments as Claude takes, and the real name for each new one."""
     real: dict[str, str] = {}
     plain = {}

@@ -83,6 +83,16 @@ Chunk = str | Reasoning | ToolCall | Usage | Cost | Attachment | Source | Finish
 """What a provider yields. A `ToolCall` is whole, and a later `Usage` replaces an earlier one."""
 
 
+class ModelFacts(NamedTuple):
+    """What a provider declares of one of its models. Prices are in dollars for a million tokens."""
+
+    input_price: float | None = None
+    output_price: float | None = None
+    cached_price: float | None = None
+    context: int | None = None
+    max_output: int | None = None
+
+
 class Provider(NamedTuple):
     """Reaches models. Retries, limits, cost and the tool loop are AIA's work, not the provider's."""
 
@@ -90,7 +100,7 @@ class Provider(NamedTuple):
     stream: Callable[[Session, Request], AsyncIterator[Chunk]]
     """Makes one attempt. Raises `ProviderError` if it fails, or ends without its closing event.
 
-    It yields '' as a sign of life when the server sends something that makes no other chunk.
+    Any chunk is a sign of life, even ''. So is any byte that comes through `ModelServer`.
     """
     help: str = ""
     accepts: Callable[[Session, Model], bool] | None = None
@@ -107,6 +117,12 @@ class Provider(NamedTuple):
     """A model to use when the user named none and no key is set."""
     last_resort: bool = False
     """Asked only after the other providers have declined."""
+    url: str = ""
+    """Its server's usual address, for `ModelServer.of`. A provider that has one needs a key."""
+    models: Mapping[str, ModelFacts] = {}
+    """Its models by their ids, for prices, budgets and `/models`. Others may be asked for too."""
+    takes_pdfs: Callable[[Session, Model], bool | None] | None = None
+    """Where not, the model gets a PDF's text. With `None` it gets the PDF only if that has no text."""
 
     def takes(self, session: Session, model: Model) -> bool:
         return self.accepts(session, model) if self.accepts else self.name == model.vendor

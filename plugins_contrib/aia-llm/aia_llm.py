@@ -17,6 +17,7 @@ from aia import (
     Finish,
     Message,
     Model,
+    ModelLister,
     Provider,
     ProviderError,
     Reasoning,
@@ -226,4 +227,4 @@ def aia_providers() -> list[Provider]:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service("models.listed", listed)]
+    return [Service(ModelLister, listed)]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from aia import AiaError, Finish, OverBudget, Usage, attempt, parallel, total_price
+from aia import AiaError, BudgetLeft, Finish, OverBudget, Usage, attempt, parallel, total_price
 from aia.testing import HANG, call
 
 MINI = "gpt-4o-mini"
@@ -160,7 +160,7 @@ def test_another_plugin_can_ask_what_is_left(chat):
     chat.start(MINI, max_cost=1)
     chat.model.reply(["OK", Usage(0, 10_000)])
     chat.type("one")
-    assert chat.session.service("cost.left")(chat.session) == pytest.approx(0.994)
+    assert chat.session.service(BudgetLeft)(chat.session) == pytest.approx(0.994)
 
 
 def test_a_retry_is_not_guessed_again(chat):

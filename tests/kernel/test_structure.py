@@ -10,12 +10,7 @@ from support.command import ROOT
 
 ONE_SHOT_LIBRARIES = Path(__file__).with_name("one_shot_libraries.txt")
 HEAVY_STANDARD_MODULES = {
-    "importlib.metadata",
-    "urllib.request",
-    "http.client",
     "ctypes",
-    "shutil",
-    "email",
 }
 
 

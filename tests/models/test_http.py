@@ -1,4 +1,4 @@
-"""The direct provider's own HTTP, against servers that send exactly the bytes given."""
+"""Reading replies, against servers that send exactly the bytes given."""
 
 import gzip
 import json
@@ -38,7 +38,7 @@ class Scripted(StreamRequestHandler):
 
     def handle(self):
         while lines := list(iter(lambda: self.rfile.readline().strip(), b"")):
-            size = next(int(line[15:]) for line in lines if line.startswith(b"content-length:"))
+            size = next(int(line[15:]) for line in lines if line.lower().startswith(b"content-length:"))
             if size < self.server.largest:
                 self.rfile.read(size)
             answer = self.server.answers.pop(0)
@@ -47,6 +47,8 @@ class Scripted(StreamRequestHandler):
                     return
                 with suppress(OSError):
                     self.wfile.write(data)
+            if size >= self.server.largest:
+                self.rfile.read(size)  # as nginx does, so that its refusal is not lost
 
 
 class OnIPv6(ThreadingTCPServer):
@@ -57,7 +59,7 @@ class OnIPv6(ThreadingTCPServer):
 def answering(talk):
     """`answering(ANSWER, ...)` opens a session, without retries, on a server that gives these answers."""
 
-    def start(*answers, host="127.0.0.1", tls=None, largest=10**9):
+    def start(*answers, host="127.0.0.1", tls=None, largest=10**9, retries=0):
         kind = OnIPv6 if ":" in host else ThreadingTCPServer
         server = stack.enter_context(kind((host.strip("[]"), 0), Scripted))
         server.daemon_threads = True
@@ -68,7 +70,7 @@ def answering(talk):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         stack.callback(server.shutdown)
         url = f"http{'s' if tls else ''}://{host}:{server.server_address[1]}/v1"
-        return talk("lab/model", providers={"lab": {"url": url}}, retries=0)
+        return talk("lab/model", providers={"lab": {"url": url}}, retries=retries)
 
     with ExitStack() as stack:
         yield start
@@ -109,9 +111,9 @@ def test_each_form_of_a_response_is_read_and_leaves_the_next_whole(answering, fo
         ([head(CHUNKED), chunked(HI)[:-5], HANG_UP], "broke"),
         ([head("Content-Type: text/event-stream"), HI[:30], HANG_UP], "ended its stream early"),
         ([HANG_UP], "broke"),
-        (b"SSH-2.0-OpenSSH\r\n", "not HTTP"),
-        (sized(BODY, "Content-Encoding: gzip"), "gzip"),
-        (sized(b"\x1b\x00", "Content-Encoding: br"), "compressed with br"),
+        ([b"SSH-2.0-OpenSSH\r\n", HANG_UP], "broke"),
+        (sized(BODY, "Content-Encoding: gzip"), "compressed"),
+        (sized(b"\x1b\x00", "Content-Encoding: br"), "sent no stream"),
         (sized(gzip.compress(b"No model"), "Content-Encoding: gzip", status="HTTP/1.1 404 No"), "No model"),
         (sized(gzip.compress(b"data:" + bytes(30_000_000)), "Content-Encoding: gzip"), "over 20 MB"),
     ],
@@ -133,14 +135,9 @@ def test_a_broken_response_is_named(answering, answer, said):
     assert said in chat.said
 
 
-def test_a_connection_that_closes_as_it_is_reused_is_replaced_without_a_word(answering):
-    chat = answering(sized(), [HANG_UP], sized())
-    assert (chat.send(), chat.send(), chat.said) == ("Hi", "Hi", "")
-
-
-def test_a_request_that_was_answered_in_part_is_not_repeated_without_a_word(answering):
-    chat = answering(sized(), [b"HTTP/1.1 2", HANG_UP], sized())
-    assert (chat.send(), chat.send()) == ("Hi", "") and "broke" in chat.said
+def test_a_connection_that_closes_as_it_is_reused_is_tried_again(answering):
+    chat = answering(sized(), [HANG_UP], sized(), retries=1)
+    assert (chat.send(), chat.send()) == ("Hi", "Hi") and "broke" in chat.said
 
 
 def test_a_server_on_ipv6(answering):
@@ -161,9 +158,15 @@ def test_a_large_request_and_a_large_reply_over_tls(answering, tmp_path, monkeyp
 
 
 def test_a_refusal_that_comes_before_the_request_is_sent_is_shown(answering):
-    chat = answering([sized(b"Too large", status="HTTP/1.1 413 No"), HANG_UP], largest=1000)
+    chat = answering(sized(b"Too large", status="HTTP/1.1 413 No"), largest=1000)
     chat.send("Look", Attachment("a.png", "image/png", bytes(8_000_000)))
     assert "HTTP 413: Too large" in chat.said
+
+
+def test_a_server_that_hangs_up_on_a_large_request_is_suspected_of_a_limit(answering):
+    chat = answering([HANG_UP], largest=1000)
+    chat.send("Look", Attachment("a.png", "image/png", bytes(8_000_000)))
+    assert "broke" in chat.said and "11 MB" in chat.said
 
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])

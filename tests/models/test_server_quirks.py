@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aia import Tool, TooLong, http_error, total_price
-from aia_plugins.models.direct.replies import Events
+from aia.kit.event_stream import _Parser as Events
 from support.standin import Reply
 from support.wire import event
 

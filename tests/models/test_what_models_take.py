@@ -317,7 +317,7 @@ def test_a_python_tool_on_the_default_model_imports_no_heavy_library(aia, server
     result = aia("--tools", "weather.py", "say hello", env={"AIA_MODEL": "", "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert server.requests[0].tools == ["weather"]
-    assert imported & {"httptools", "httpx2", "litellm"} == {"httptools"}
+    assert imported & {"httpx2", "litellm"} == {"httpx2"}
 
 
 def test_several_choices_are_not_mixed_into_one_answer(talk, server):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aia import Fitting
+from aia import plain_names
 from aia.testing import call
 from support.mcp_server import PIXEL, definition, reading
 
@@ -42,7 +42,7 @@ def test_an_argument_keeps_the_choices_of_every_alternative(chat, use):
 
 @given(st.lists(st.text("a_$2 ", max_size=3) | st.just("x" * 70), unique=True))
 def test_new_names_are_distinct_and_lead_back(names):
-    schema, own_names = Fitting.plain_names({"properties": {name: {} for name in names}})
+    schema, own_names = plain_names({"properties": {name: {} for name in names}})
     assert [own_names.get(name, name) for name in schema["properties"]] == names
     assert all(0 < len(name) <= 64 and not {"$", " "} & set(name) for name in schema["properties"])
 

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from aia import Session
+from aia import BudgetLeft, Session
 
 from .task import Task
 
@@ -45,7 +45,7 @@ class Pacer:
         self._dearest[task] = max(dollars, self._dearest.get(task, 0))
 
     def _has_room_for(self, task: Task) -> bool:
-        dollars_left = self._session.service("cost.left")
+        dollars_left = self._session.service(BudgetLeft)
         left: float | None = dollars_left(self._session) if dollars_left else None
         if left is None or not self._under_way.total():
             return True

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import signal
 import sys
-from pathlib import Path
 
 from aia import (
     Action,
@@ -12,54 +11,31 @@ from aia import (
     Catalogue,
     Endpoints,
     Listener,
-    Service,
+    Provider,
     Session,
     SessionStarted,
-    data_dir,
     decode,
     did_you_mean,
     hookimpl,
     write_whole,
 )
+from aia_plugins.models._shared.stored_keys import keys_file, stored_keys
 
 LONGEST_KEY = 16_384
-
-
-def file() -> Path:
-    """Not beside the config file, which people share and keep in git."""
-    return data_dir() / "keys"
-
-
-def stored() -> dict[str, str]:
-    """The keys by provider, from lines of `PROVIDER=KEY`."""
-    try:
-        text = decode(file().read_bytes(), str(file()))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except OSError as error:
-        raise AiaError(f"Cannot read {file()}: {error.strerror}.") from None
-    keys = {}
-    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
-        if line and not line.startswith("#"):
-            provider, sign, key = line.partition("=")
-            if not sign:
-                raise AiaError(f"{file()}, line {number}: expected PROVIDER=KEY.")
-            keys[provider.strip().lower()] = key.strip()
-    return keys
 
 
 def set_key(session: Session, provider: str) -> None:
     provider = provider.strip().lower()
     check_provider(session, provider)
     key = read_key(provider)
-    keys = stored() | {provider: key}
+    keys = stored_keys() | {provider: key}
     lines = "".join(f"{name}={each}\n" for name, each in keys.items())
     try:
-        file().parent.mkdir(parents=True, exist_ok=True)
-        write_whole(file(), lines.encode())
+        keys_file().parent.mkdir(parents=True, exist_ok=True)
+        write_whole(keys_file(), lines.encode())
     except OSError as error:
-        raise AiaError(f"Cannot write {file()}: {error.strerror}.") from None
-    session.notice(f"The key for {provider} is saved in {file()}.")
+        raise AiaError(f"Cannot write {keys_file()}: {error.strerror}.") from None
+    session.notice(f"The key for {provider} is saved in {keys_file()}.")
     endpoints = session.service(Endpoints)
     source = endpoints.key_sources(session).get(provider) if endpoints else None
     if source not in (None, "", "--set-key"):
@@ -69,6 +45,7 @@ def set_key(session: Session, provider: str) -> None:
 def check_provider(session: Session, provider: str) -> None:
     endpoints = session.service(Endpoints)
     known = list(endpoints.key_sources(session)) if endpoints else []
+    known += [each.name for each in session.registry.all(Provider) if not each.accepts]
     if provider not in known and (catalogue := session.service(Catalogue)):
         known += {name.partition("/")[0] for name in catalogue.names(session) if "/" in name}
     if provider not in known:
@@ -102,15 +79,10 @@ def read_key(provider: str) -> str:
 def hide_keys(session: Session, event: SessionStarted) -> None:
     if session.root is session:
         try:
-            for provider, key in stored().items():
+            for provider, key in stored_keys().items():
                 session.secrets.add(key, f"your key for {provider}")
         except AiaError as error:
             session.warn(str(error))
-
-
-@hookimpl
-def aia_services() -> list[Service]:
-    return [Service("keys.stored", stored)]
 
 
 @hookimpl

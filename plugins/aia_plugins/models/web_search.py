@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Guard, Request, Session, Setting, hookimpl, model_profile
+from aia import AiaError, Guard, Request, Session, Setting, hookimpl
+from aia_plugins.models._shared.profiles import model_profile
 
 
 def check_search(session: Session, request: Request) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from aia import (
+    BudgetLeft,
     Directive,
     Guard,
     InputHandled,
@@ -103,7 +104,7 @@ async def keep_budget(session: Session, request: Request) -> Request | None:
 
 
 def budget_left(session: Session) -> float | None:
-    """The service `cost.left`: the dollars that the whole run may still spend, if it has a budget."""
+    """The dollars that the whole run may still spend, if it has a budget."""
     if not _has_budget(session.root):
         return None
     from .budget import left
@@ -163,7 +164,7 @@ def aia_statuses() -> list[Status]:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service("cost.left", budget_left)]
+    return [Service(BudgetLeft, budget_left)]
 
 
 @hookimpl(trylast=True)  # it must see the request as the other guards leave it

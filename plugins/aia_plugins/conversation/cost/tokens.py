@@ -7,7 +7,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from aia import AiaError, Attachment, Message, Model, Request, Session, in_thread, isolated, model_info
+from aia import (
+    AiaError,
+    Attachment,
+    Message,
+    Model,
+    Request,
+    Session,
+    TokenCounter,
+    in_thread,
+    isolated,
+    model_info,
+)
 
 _AROUND_A_MESSAGE = 10
 _AROUND_TOOLS = 600  # providers add instructions of their own for tools and schemas
@@ -37,8 +48,8 @@ async def at_most(session: Session, request: Request, earlier: Iterable[Counted]
 
 async def by_its_vendor(session: Session, request: Request) -> int | None:
     """The vendor's own count, with a margin, since it is not promised to be exact."""
-    count = session.service("tokens.count")
-    tokens: int | None = count and await count(session, request)
+    count = session.service(TokenCounter)
+    tokens = await count(session, request) if count else None
     return tokens and tokens + tokens // 20 + _AROUND_TOOLS
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from aia import (
     AiaError,
     Attachment,
-    Endpoints,
     Message,
     Model,
     PdfText,
+    Provider,
     Request,
     Session,
     in_thread,
-    model_profile,
+    model_info,
     tagged,
 )
 
@@ -32,14 +32,13 @@ async def with_text(session: Session, request: Request, pdfs: PdfText) -> Reques
 
 
 def _takes_pdfs(session: Session, model: Model) -> bool | None:
-    """`None` for an unknown model on a server of the user's own. Few of those take PDFs."""
-    profile = model_profile(session, model)
-    if profile.listed or not profile.pdfs:
-        return profile.pdfs
-    endpoints = session.service(Endpoints)
-    if endpoints and endpoints.protocol(session, model) and endpoints.is_custom(session, model):
-        return None
-    return True
+    """`None` if it is doubtful."""
+    providers = sorted(session.registry.all(Provider), key=lambda provider: provider.last_resort)
+    provider = next((each for each in providers if each.takes(session, model)), None)
+    if provider and provider.takes_pdfs:
+        return provider.takes_pdfs(session, model)
+    known = model_info(session, model)
+    return known.pdfs if known and known.listed else True
 
 
 async def _converted(session: Session, model: Model, message: Message, pdfs: PdfText) -> Message:

@@ -13,14 +13,15 @@ from aia import (
     Guard,
     Listener,
     Model,
+    Provider,
     Request,
     Service,
     Session,
     Setting,
     Usage,
     hookimpl,
-    model_profile,
 )
+from aia_plugins.models._shared.profiles import model_profile
 
 from . import facts, names, table
 
@@ -50,7 +51,8 @@ class Models:
     def names(self, session: Session) -> list[str]:
         from .listing import current_models
 
-        return [*names.aliases(session), *current_models()]
+        declared = (f"{each.name}/{id}" for each in session.registry.all(Provider) for id in each.models)
+        return [*names.aliases(session), *declared, *current_models()]
 
 
 def check_attachments(session: Session, request: Request) -> None:

@@ -1,11 +1,11 @@
-"""What is known of a model: the table's entry, and what the user says of it in `model_info`."""
+"""What is known of a model: the table's entry, what its provider declares, and `model_info`."""
 
 from __future__ import annotations
 
 from functools import lru_cache
 from typing import Any
 
-from aia import Model, ModelInfo, Session, convert, did_you_mean
+from aia import Model, ModelInfo, Provider, Session, convert, did_you_mean
 
 from . import table
 
@@ -42,15 +42,19 @@ def _checked_fields(name: str, fields: Any) -> dict[str, float]:
 
 
 def own_facts(session: Session, model: Model) -> dict[str, Any]:
-    given: dict[str, dict[str, Any]] = session.settings["model_info"]
-    for name, facts in given.items():
+    """What the model's provider declares, and over that what the user says."""
+    facts = {}
+    for provider in session.registry.all(Provider):
+        if provider.name == model.vendor and (declared := provider.models.get(model.id)):
+            facts = {field: value for field, value in declared._asdict().items() if value is not None}
+    for name, given in session.settings["model_info"].items():
         if session.route(name)[1:] == model[1:]:
-            return facts
-    return {}
+            return {**facts, **given}
+    return facts
 
 
 def own_prices(session: Session, model: Model) -> table.Row | None:
-    """The user's prices, as an entry of the table."""
+    """The user's or the provider's prices, as an entry of the table."""
     facts = own_facts(session, model)
     prices = {key: facts[field] / 1e6 for field, key in PRICES.items() if field in facts}
     return {"litellm_provider": "", **prices} if prices else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from aia import Model, Session, columns, counted, describe, did_you_mean, matches_terms
+from aia import Model, ModelLister, Provider, Session, columns, counted, describe, did_you_mean, matches_terms
 
 from . import facts, history, names, prices, table
 
@@ -67,7 +67,9 @@ def _listed_rows(session: Session, words: str) -> list[tuple[str, ...]]:
 def _other_rows(session: Session, words: str) -> list[tuple[str, ...]]:
     """The models that only the config file or a plugin knows."""
     notes = {name: "" for name in session.settings["model_info"] if not facts.entry_for(session.route(name))}
-    for listed in session.services("models.listed"):
+    for provider in session.registry.all(Provider):
+        notes |= {f"{provider.name}/{id}": "" for id in provider.models}
+    for listed in (*session.services(ModelLister), *session.services("models.listed")):  # its name in 0.2
         try:
             notes |= dict(listed(session))
         except Exception as error:

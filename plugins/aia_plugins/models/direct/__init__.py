@@ -12,14 +12,16 @@ from aia import (
     Endpoint,
     Endpoints,
     Model,
+    ModelServer,
     Provider,
     Request,
     Service,
     Session,
+    TokenCounter,
     hookimpl,
     in_thread,
-    model_profile,
 )
+from aia_plugins.models._shared.profiles import model_profile, takes_pdfs
 
 READS_PDF_PARTS = ("openai", "anthropic", "openrouter")
 
@@ -61,20 +63,12 @@ def takes_schema(session: Session, request: Request) -> bool:
 
 
 async def prepare(session: Session, model: Model) -> None:
-    await endpoint(session, model)
+    ModelServer(session, model, await endpoint(session, model)).warm_up()
 
 
 async def warm_up(session: Session, model: Model) -> None:
     for module in ("sending", "anthropic", "responses"):
         await in_thread(importlib.import_module, f"{__name__}.{module}")
-    from . import transport
-
-    address = transport.address_of((await endpoint(session, model)).url, "")
-    pool = transport.pool_of(session)
-    if await in_thread(pool.is_proxied, address):
-        await in_thread(importlib.import_module, f"{__name__}.proxied")
-    elif address.is_secure:
-        await in_thread(getattr, pool, "tls")
     model_profile(session, model)
 
 
@@ -112,7 +106,7 @@ async def count_tokens(session: Session, request: Request) -> int | None:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service("tokens.count", count_tokens)]
+    return [Service(TokenCounter, count_tokens)]
 
 
 @hookimpl
@@ -127,6 +121,7 @@ def aia_providers() -> list[Provider]:
             prepare=prepare,
             warm_up=warm_up,
             takes_schema=takes_schema,
+            takes_pdfs=takes_pdfs,
             default_model=default_model,
         )
     ]

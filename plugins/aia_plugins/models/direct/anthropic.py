@@ -11,7 +11,6 @@ from aia import (
     Attachment,
     Chunk,
     Finish,
-    Fitting,
     Message,
     ProviderError,
     Reasoning,
@@ -21,6 +20,7 @@ from aia import (
     Usage,
     http_error,
 )
+from aia_plugins.models._shared.adapting import AdaptedRequest
 
 from .claude_schemas import narrowed
 
@@ -45,10 +45,10 @@ PIECES = {
 
 
 class Messages:
-    def __init__(self, fitting: Fitting) -> None:
-        self.request = fitting.request
+    def __init__(self, adapted: AdaptedRequest) -> None:
+        self.request = adapted.request
         self.searches = 0
-        self._fitting = fitting
+        self._adapted = adapted
         self._stop: Json = {}
         self._usage: Json = {}
         self._blocks: dict[int, Json] = {}
@@ -63,9 +63,9 @@ class Messages:
             "model": request.model.id,
             "messages": messages,
             "stream": True,
-            "max_tokens": self._fitting.max_tokens,
+            "max_tokens": self._adapted.max_tokens,
             **request.sampling,
-            **self._fitting.claude_reasoning(),
+            **self._adapted.claude_reasoning(),
         }
         system = _text(request.system)
         if system:
@@ -84,12 +84,12 @@ class Messages:
 
     def _tools(self) -> list[Json]:
         # Claude otherwise holds a call's arguments back, in a silence that can last minutes.
-        eager = {"eager_input_streaming": True} if self._fitting.profile.claude else {}
+        eager = {"eager_input_streaming": True} if self._adapted.profile.family == "claude" else {}
         tools: list[Json] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters, **eager}
             for tool in self.request.tools
         ]
-        if self._fitting.web_search:
+        if self._adapted.web_search:
             tools.append({"type": "web_search_20250305", "name": "web_search"})
         return tools
 

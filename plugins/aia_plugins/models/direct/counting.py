@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import json
 
-from aia import AiaError, Endpoint, Fitting, Request, Session, model_profile
+from aia import AiaError, Endpoint, ProviderError, Request, Session
+from aia_plugins.models._shared.adapting import AdaptedRequest
+from aia_plugins.models._shared.profiles import model_profile
 
-from . import transport
 from .anthropic import Messages
 from .responses import Responses
-from .sending import headers_for
+from .sending import server_at
 
 _PATIENCE_SECONDS = 30
 _COUNTED = ("model", "input", "messages", "system", "tools", "text", "reasoning", "thinking", "output_config")
@@ -24,19 +24,16 @@ async def count(session: Session, request: Request, place: Endpoint) -> int | No
     unable: set[str] = session.shared("direct.cannot_count", set)
     if place.url in unable:
         return None
-    fitting = Fitting(session, request, model_profile(session, request.model), protocol)
-    whole = Messages(fitting).body() if is_anthropic else Responses(fitting).body()
+    adapted = AdaptedRequest(session, request, model_profile(session, request.model), protocol)
+    whole = Messages(adapted).body() if is_anthropic else Responses(adapted).body()
     body = {name: whole[name] for name in _COUNTED if name in whole}
-    address = transport.address_of(place.url, path)
-    headers = headers_for(place, protocol) | {"accept": "application/json"}
     try:
-        async with (
-            asyncio.timeout(_PATIENCE_SECONDS),
-            transport.post(session, address, headers, body) as reply,
-        ):
-            text = await transport.read_text(reply)
-            if reply.status in (404, 405, 501):
-                unable.add(place.url)
-        return int(json.loads(text)["input_tokens"]) or None
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            counted = await server_at(session, request.model, place, protocol).post(path, body)
+        return int(counted["input_tokens"]) or None
+    except ProviderError as error:
+        if error.status in (404, 405, 501):
+            unable.add(place.url)
     except (AiaError, TimeoutError, ValueError, LookupError, TypeError):
-        return None
+        pass
+    return None

@@ -10,9 +10,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from aia import AiaError, Profile, Request, Session, TooLong, http_error
-
-from .transport import address_of, post, read_text
+from aia import AiaError, Endpoint, Model, ModelServer, ProviderError, Request, Session, TooLong
+from aia_plugins.models._shared.profiles import Profile
 
 Json = dict[str, Any]
 
@@ -23,11 +22,11 @@ USUAL_SAMPLING = {"temperature": 0.8, "top_p": 0.9}
 
 
 async def prepared(
-    session: Session, url: str, headers: dict[str, str], request: Request, profile: Profile
+    session: Session, server: ModelServer, request: Request, profile: Profile
 ) -> tuple[Request, Profile]:
     """The request with the model's own sampling, and the profile with what Ollama says of the model."""
-    server = Server(session, url, headers)
-    if shown := await server.show(request.model.id):
+    api = OwnApi(session, request.model, server.endpoint)
+    if shown := await api.show():
         request = request._replace(sampling={**_own_sampling(shown), **request.sampling})
     if abilities := shown.get("capabilities"):
         profile = profile._replace(images="vision" in abilities, tools="tools" in abilities)
@@ -37,27 +36,27 @@ async def prepared(
         if message.role == "user" and message.attachments and not profile.images:
             name = message.attachments[0].name
             raise AiaError(f"{request.model.name} does not take images, so {name} cannot be sent.")
-    await server.check_fit(request)
+    await api.check_fit(request)
     return request, profile
 
 
-class Server:
+class OwnApi:
     """Ollama's own API."""
 
-    def __init__(self, session: Session, url: str, headers: dict[str, str]) -> None:
+    def __init__(self, session: Session, model: Model, place: Endpoint) -> None:
         self._session = session
-        self._url = url.removesuffix("/v1")
-        self._headers = headers
+        self._id = model.id
+        self._server = ModelServer(session, model, place._replace(url=place.url.removesuffix("/v1")))
 
-    async def show(self, model: str) -> Json:
-        """What it knows of a model, or nothing if it will not say."""
+    async def show(self) -> Json:
+        """What it knows of the model, or nothing if it will not say."""
         known: dict[tuple[str, str], Json] = self._session.shared("direct.ollama", dict)
-        if (self._url, model) not in known:
-            status, text = await self._ask("/api/show", {"model": model})
-            if status != 200 or not text.startswith("{"):
-                return {}
-            known[self._url, model] = json.loads(text)
-        return known[self._url, model]
+        key = (self._server.endpoint.url, self._id)
+        if key not in known:
+            with suppress(ProviderError):  # the request itself meets any failure that matters
+                if isinstance(shown := await self._server.post("/api/show", {"model": self._id}), dict):
+                    known[key] = shown
+        return known.get(key, {})
 
     async def check_fit(self, request: Request) -> None:
         """Only this API can be told to refuse. It caches the prompt, so the real request loses little."""
@@ -85,14 +84,13 @@ class Server:
             "stream": False,
             "options": {"num_predict": 1},
         }
-        status, text = await self._ask("/api/chat", trial)
-        if status == 400 and "context" in text:
-            advice = "OLLAMA_CONTEXT_LENGTH, set for the server, gives it more."
-            raise TooLong(f"{http_error(request.model.name, 400, text)} {advice}")
-
-    async def _ask(self, path: str, body: Json) -> tuple[int, str]:
-        async with post(self._session, address_of(self._url, path), self._headers, body) as response:
-            return response.status, await read_text(response)
+        try:
+            await self._server.post("/api/chat", trial)
+        except ProviderError as error:
+            if error.status == 400 and "context" in error.body:
+                raise TooLong(f"{error} OLLAMA_CONTEXT_LENGTH, set for the server, gives it more.") from error
+            if error.retry and not error.status:  # the connection failed, so nothing was checked
+                raise
 
 
 def _own_sampling(shown: Json) -> dict[str, float]:

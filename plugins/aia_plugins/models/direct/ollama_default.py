@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 from typing import Any
 
-from aia import AiaError, Endpoints, Session, tls_context
+from aia import AiaError, Endpoints, Session, proxy_for, tls_context
 
 USUAL_ADDRESS = "http://localhost:11434/v1"
 PATIENCE_SECONDS = 2
@@ -37,23 +36,19 @@ def _choose(session: Session) -> str | None:
 
 def _models(url: str) -> list[dict[str, Any]]:
     """A blocking call, since the crew is settled outside the event loop's tasks."""
-    from http.client import HTTPConnection, HTTPException, HTTPSConnection
+    import httpx2
 
-    from .transport import Address
-
-    address = Address(url.removesuffix("/v1"), "/api/tags")
-    connection = HTTPConnection(address.host, address.port, timeout=PATIENCE_SECONDS)
-    if address.is_secure:
-        connection = HTTPSConnection(
-            address.host, address.port, timeout=PATIENCE_SECONDS, context=tls_context()
-        )
     try:
-        connection.request("GET", address.target, headers=address.headers)
-        return [model for model in json.load(connection.getresponse())["models"] if model["name"]]
-    except (OSError, HTTPException, ValueError, LookupError, TypeError):
+        response = httpx2.get(
+            url.removesuffix("/v1") + "/api/tags",
+            proxy=proxy_for(url) or None,
+            verify=tls_context(),
+            trust_env=False,
+            timeout=PATIENCE_SECONDS,
+        )
+        return [model for model in response.json()["models"] if model["name"]]
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, TypeError):
         return []
-    finally:
-        connection.close()
 
 
 def _chats_here(model: dict[str, Any]) -> bool:

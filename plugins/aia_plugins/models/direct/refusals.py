@@ -6,7 +6,8 @@ import json
 import re
 from typing import Any
 
-from aia import Profile, Request
+from aia import ProviderError, Request
+from aia_plugins.models._shared.profiles import Profile
 
 Json = dict[str, Any]
 
@@ -27,8 +28,10 @@ FIELDS = {
 """Each field, and how errors name it."""
 
 
-def refused_part(status: int, text: str, request: Request, body: Json, known: set[str]) -> str | None:
+def refused_part(error: ProviderError, request: Request, body: Json, known: set[str]) -> str | None:
     """What the error complains of, if that was sent and is not `known` to be refused already."""
+    status = error.status
+    text = error.body
     parts = []
     if status in (404, 405, 501) and "input" in body and "model" not in text.lower():
         parts.append("responses")
@@ -40,7 +43,7 @@ def refused_part(status: int, text: str, request: Request, body: Json, known: se
             if f'"{field}":' in sent and re.search(pattern, text, re.IGNORECASE):
                 parts.append(field)
     has_tool_files = any(message.attachments for message in request.messages if message.role == "tool")
-    if has_tool_files and status != 429 and re.search("image|multimodal", text, re.IGNORECASE):
+    if has_tool_files and status not in (None, 429) and re.search("image|multimodal", text, re.IGNORECASE):
         parts.append("images")
     return next((part for part in parts if part not in known), None)
 

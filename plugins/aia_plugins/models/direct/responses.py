@@ -11,7 +11,6 @@ from aia import (
     ChatCompletions,
     Chunk,
     Finish,
-    Fitting,
     Message,
     ProviderError,
     Reasoning,
@@ -20,6 +19,7 @@ from aia import (
     Usage,
     http_error,
 )
+from aia_plugins.models._shared.adapting import AdaptedRequest
 
 Json = dict[str, Any]
 
@@ -30,9 +30,9 @@ CUT_SHORT = {
 
 
 class Responses:
-    def __init__(self, fitting: Fitting) -> None:
-        self.request = fitting.request
-        self._fitting = fitting
+    def __init__(self, adapted: AdaptedRequest) -> None:
+        self.request = adapted.request
+        self._adapted = adapted
         self._items: list[Json] = []
         self._response: Json = {}
         self._streamed = False
@@ -60,11 +60,11 @@ class Responses:
             body["text"] = {
                 "format": {"type": "json_schema", **ChatCompletions.answer_format(request.schema)}
             }
-        if self._fitting.effort:
-            body["reasoning"] = {"effort": self._fitting.effort}
-        if self._fitting.shows_thinking:
+        if self._adapted.effort:
+            body["reasoning"] = {"effort": self._adapted.effort}
+        if self._adapted.shows_thinking:
             body.setdefault("reasoning", {})["summary"] = "auto"
-        if self._fitting.profile.efforts:
+        if self._adapted.profile.efforts:
             body["include"] = ["reasoning.encrypted_content"]
         return body
 
@@ -79,7 +79,7 @@ class Responses:
             }
             for tool in self.request.tools
         ]
-        if self._fitting.web_search:
+        if self._adapted.web_search:
             tools.append({"type": "web_search"})
         return tools
 

@@ -21,7 +21,7 @@ from aia import (
     is_secret_name,
 )
 
-from .place import Place, without_password
+from .place import Place, plugins_vendors, without_password
 from .vendors import VENDORS
 
 FIELDS = ("url", "key_command", "protocol", "headers")
@@ -74,7 +74,9 @@ def _spells_out_key(command: str) -> bool:
 
 
 def places(session: Session) -> list[Place]:
-    return [Place(session, name) for name in VENDORS | session.settings["providers"]]
+    return [
+        Place(session, name) for name in VENDORS | plugins_vendors(session) | session.settings["providers"]
+    ]
 
 
 class Directory:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from aia import AiaError, Endpoint, Session, is_secret_name
+from aia import AiaError, Endpoint, Provider, Session, is_secret_name
+from aia_plugins.models._shared.stored_keys import stored_keys
 
 from .vendors import OTHER_NAMES, VENDORS, Vendor
 
@@ -23,14 +24,14 @@ class Place:
         self._session = session
         self.name = OTHER_NAMES.get(name, name)
         self.config: dict[str, Any] = session.settings["providers"].get(self.name, {})
-        self.vendor = VENDORS.get(self.name, OWN_SERVER)
+        self.vendor = VENDORS.get(self.name) or plugins_vendors(session).get(self.name, OWN_SERVER)
         prefix = self.name.upper().replace("-", "_")
         self.key_variables = (f"{prefix}_API_KEY", *self.vendor.key_variables)
         self.url_variables = (f"{prefix}_API_BASE", *self.vendor.url_variables)
 
     @property
     def protocol(self) -> str | None:
-        if self.name in VENDORS or "url" in self.config:
+        if self.name in VENDORS or ("url" in self.config and self.vendor is OWN_SERVER):
             return str(self.config.get("protocol", self.vendor.protocol))
         return self.config.get("protocol")
 
@@ -86,8 +87,7 @@ class Place:
 
     @cached_property
     def _stored_key(self) -> str:
-        stored = self._session.service("keys.stored")
-        keys = stored() if stored else {}
+        keys = stored_keys()
         return next((key for name, key in keys.items() if OTHER_NAMES.get(name, name) == self.name), "")
 
     async def _key(self) -> str:
@@ -138,6 +138,11 @@ class Place:
         if key not in hidden:  # this runs for every request
             hidden.add(key)
             self._session.secrets.add(key, source)
+
+
+def plugins_vendors(session: Session) -> dict[str, Vendor]:
+    """The providers that plugins add with an address."""
+    return {each.name: Vendor(each.url) for each in session.registry.all(Provider) if each.url}
 
 
 def is_header_text(text: str) -> bool:

@@ -20,8 +20,8 @@ from aia import (
     hookimpl,
     in_thread,
     is_secret_name,
-    model_profile,
 )
+from aia_plugins.models._shared.profiles import model_profile, takes_pdfs
 
 OWN_CREDENTIALS = ("bedrock", "sagemaker", "vertex_ai")
 """Their SDKs find credentials in files and roles, so no variable need be set."""
@@ -76,7 +76,7 @@ async def warm_up(session: Session, model: Model) -> None:
 
 def takes_schema(session: Session, request: Request) -> bool:
     profile = model_profile(session, request.model)
-    may_cite = profile.claude and request.extras.get("web_search")
+    may_cite = profile.family == "claude" and request.extras.get("web_search")
     return profile.listed and profile.takes_schema(request) and not may_cite
 
 
@@ -100,6 +100,7 @@ def aia_providers() -> list[Provider]:
             prepare=prepare,
             warm_up=warm_up,
             takes_schema=takes_schema,
+            takes_pdfs=takes_pdfs,
             last_resort=True,
         )
     ]

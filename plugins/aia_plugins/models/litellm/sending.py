@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 import re
 from collections.abc import AsyncGenerator
@@ -12,39 +11,40 @@ from aia import (
     AiaError,
     ChatCompletions,
     Chunk,
-    Fitting,
     Model,
     ProviderError,
     Request,
     Session,
     http_error,
     in_thread,
-    model_profile,
+    model_info,
 )
+from aia_plugins.models._shared.adapting import AdaptedRequest
+from aia_plugins.models._shared.profiles import model_profile
 
 from .library import follow_certificates, follow_proxies, load
-from .taps import doubtful_endings, on_bytes
+from .taps import doubtful_endings
 
 SERVE_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
 
 
 def arguments(
-    litellm: Any, fitting: Fitting, exchange: ChatCompletions, where: dict[str, Any]
+    litellm: Any, adapted: AdaptedRequest, exchange: ChatCompletions, where: dict[str, Any]
 ) -> dict[str, Any]:
-    request = fitting.request
+    request = adapted.request
     vendor, _, id = where["model"].partition("/")
-    body = fitting.chat_body(exchange)
-    if vendor == "anthropic" or (fitting.profile.claude and vendor in SERVE_CLAUDE):
-        body = for_claude(fitting, body)
-    elif vendor == "openai" and fitting.profile.needs_responses(request):
+    body = adapted.chat_body(exchange)
+    if vendor == "anthropic" or (adapted.profile.family == "claude" and vendor in SERVE_CLAUDE):
+        body = for_claude(adapted, body)
+    elif vendor == "openai" and adapted.profile.needs_responses(request):
         where = where | {"model": f"openai/responses/{id.removeprefix('responses/')}"}
     if "/responses/" in where["model"]:
         body["extra_body"] = {"store": False}
-        if fitting.shows_thinking:
-            body["reasoning_effort"] = {"effort": fitting.effort or "medium", "summary": "auto"}
-    elif fitting.shows_thinking and vendor in ("gemini", "vertex_ai") and not fitting.profile.claude:
+        if adapted.shows_thinking:
+            body["reasoning_effort"] = {"effort": adapted.effort or "medium", "summary": "auto"}
+    elif adapted.shows_thinking and vendor in ("gemini", "vertex_ai") and adapted.profile.family != "claude":
         body.setdefault("reasoning_effort", "medium")  # with which litellm asks for the thoughts
-    if fitting.web_search and "plugins" not in body:
+    if adapted.web_search and "plugins" not in body:
         body["web_search_options"] = {}
     if request.continues and "claude" in id and vendor != "hosted_vllm":
         body["cache_control_injection_points"] = [
@@ -57,20 +57,20 @@ def arguments(
     ]:
         body["allowed_openai_params"] = unknown  # the server knows better
     # An option must reach the server as a field. As an argument, it could change the address.
-    if extra_body := fitting.with_options(body.pop("extra_body", {})):
+    if extra_body := adapted.with_options(body.pop("extra_body", {})):
         body["extra_body"] = extra_body
     return body | where | {"max_retries": 0, "timeout": 3600}  # retries and limits are AIA's work
 
 
-def for_claude(fitting: Fitting, body: dict[str, Any]) -> dict[str, Any]:
+def for_claude(adapted: AdaptedRequest, body: dict[str, Any]) -> dict[str, Any]:
     """With a limit, since Bedrock otherwise takes 4,096 tokens, which thinking can use up."""
     body.pop("reasoning_effort", None)
-    if fitting.profile.claude:
-        body["max_tokens"] = fitting.max_tokens
-    return body | fitting.claude_reasoning()
+    if adapted.profile.family == "claude":
+        body["max_tokens"] = adapted.max_tokens
+    return body | adapted.claude_reasoning()
 
 
-def fitted(litellm: Any, session: Session, request: Request, where: dict[str, Any]) -> Fitting:
+def adapted_for(litellm: Any, session: Session, request: Request, where: dict[str, Any]) -> AdaptedRequest:
     """The request as its model takes it, and as litellm can pass it on."""
     id, vendor, _, address = litellm.get_llm_provider(where["model"], api_base=where.get("api_base"))
     is_generic = vendor in litellm.openai_compatible_providers and vendor not in litellm.models_by_provider
@@ -81,44 +81,26 @@ def fitted(litellm: Any, session: Session, request: Request, where: dict[str, An
     profile = model_profile(session, request.model)
     known = litellm.get_supported_openai_params(id, vendor) or request.sampling
     unknown = [name for name in request.sampling if name.endswith("_penalty") and name not in known]
-    return Fitting(session, request, profile._replace(refuses=(*profile.refuses, *unknown)))
+    return AdaptedRequest(session, request, profile._replace(refuses=(*profile.refuses, *unknown)))
 
 
 async def stream(session: Session, request: Request, where: dict[str, Any]) -> AsyncGenerator[Chunk]:
-    """The reply is read by a task of its own, so that a keep-alive can pass as an empty chunk."""
-    chunks: asyncio.Queue[Chunk | None] = asyncio.Queue()
-
-    async def read() -> None:
-        on_bytes.set(lambda: chunks.put_nowait(""))
-        async for chunk in reply(session, request, where):
-            chunks.put_nowait(chunk)
-
-    reading = asyncio.create_task(read())
-    reading.add_done_callback(lambda _: chunks.put_nowait(None))
-    try:
-        while (chunk := await chunks.get()) is not None:
-            yield chunk
-        reading.result()
-    finally:
-        reading.cancel()
-        await asyncio.gather(reading, return_exceptions=True)
-
-
-async def reply(session: Session, request: Request, where: dict[str, Any]) -> AsyncGenerator[Chunk]:
     litellm = await in_thread(load)
-    fitting = fitted(litellm, session, request, where)
-    exchange = ChatCompletions(fitting.request)
-    call = arguments(litellm, fitting, exchange, where)
+    from .keep_alives import client_for
+
+    adapted = adapted_for(litellm, session, request, where)
+    exchange = ChatCompletions(adapted.request)
+    call = arguments(litellm, adapted, exchange, where)
     response = None
     endings: list[str] = []
     doubtful_endings.set(endings)
     try:
-        response = await litellm.acompletion(**call)
+        response = await litellm.acompletion(**call, **client_for(session, call))
         async for piece in response:
             data = piece.model_dump(exclude_none=True)
             if "usage" in data and not server_counted(response, piece):
                 del data["usage"]
-            yield ""  # for the providers that litellm reaches without httpx
+            yield ""
             for chunk in exchange.read(data):
                 yield chunk
     except Exception as error:
@@ -135,7 +117,7 @@ async def reply(session: Session, request: Request, where: dict[str, Any]) -> As
         for chunk in exchange.read({"choices": [{"finish_reason": reason}]}):
             yield chunk
     for chunk in exchange.end():
-        yield fitting.restored(chunk)
+        yield adapted.restored(chunk)
 
 
 def server_counted(response: Any, total: Any) -> bool:
@@ -157,4 +139,5 @@ def translated(session: Session, model: Model, error: Any) -> ProviderError:
     # With no response there is no status either, whatever litellm makes up.
     status = error.status_code if headers or error.status_code < 500 else None
     said = json.dumps(body) if isinstance(body, dict) else text
-    return http_error(model.name, status, said, headers, successor=model_profile(session, model).successor)
+    known = model_info(session, model)
+    return http_error(model.name, status, said, headers, successor=known.successor if known else "")

@@ -74,6 +74,7 @@ def aia_providers() -> list[Provider]:
             "local/HUB_ID or local/FOLDER runs on this machine, with no key",
             prepare=prepare,
             takes_schema=lambda session, request: True,
+            takes_pdfs=lambda session, model: False,
             default_model=default_model,
         )
     ]

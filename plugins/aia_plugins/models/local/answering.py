@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from aia import AiaError, ChatCompletions, Chunk, Fitting, Profile, Request, Session
+from aia import AiaError, ChatCompletions, Chunk, Request, Session
+from aia_plugins.models._shared.adapting import AdaptedRequest
+from aia_plugins.models._shared.profiles import Profile
 
 from .engine import Engine
 from .worker import SAMPLING
@@ -14,14 +16,14 @@ from .worker import SAMPLING
 async def answer(session: Session, request: Request, engine: Engine) -> AsyncGenerator[Chunk]:
     name = request.model.name
     profile = Profile(images=False, pdfs=False, efforts=(), tools=engine.takes_tools)
-    fitting = Fitting(session, request, profile)
-    if files := [file for message in fitting.request.messages for file in message.attachments]:
+    adapted = AdaptedRequest(session, request, profile)
+    if files := [file for message in adapted.request.messages for file in message.attachments]:
         raise AiaError(f"{name} takes only text, so {files[0].name} cannot be sent.")
     for option in request.extras.get("options", {}):
         if option not in SAMPLING:
             session.warn_once(f"{name} takes no {option}, so none is sent.")
-    exchange = ChatCompletions(fitting.request)
-    async with aclosing(engine.ask(fitting.with_options(fitting.chat_body(exchange)))) as pieces:
+    exchange = ChatCompletions(adapted.request)
+    async with aclosing(engine.ask(adapted.with_options(adapted.chat_body(exchange)))) as pieces:
         async for piece in pieces:
             for chunk in exchange.read(piece):
                 yield chunk

@@ -12,14 +12,13 @@ import shutil
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import mistralrs
 
 from aia import cache_dir
 
-RECIPE = 1
+RECIPE = 2
 """Raise it when copies are made in another way, so that older ones are replaced."""
 WEIGHTS = (".safetensors", ".index.json", ".bin", ".pt", ".pth")
 TEXT_FILES = (".json", ".jinja", ".model", ".txt")
@@ -54,16 +53,9 @@ def in_8_bits(folder: Path, on_quantizing: Callable[[], None]) -> Any:
 
 
 def _quantize(folder: Path, target: Path) -> None:
-    from .widening import can_widen, widen
-
     target.mkdir(parents=True)
-    with TemporaryDirectory(dir=target) as scratch:
-        if can_widen(folder):
-            _copy_text_files(folder, Path(scratch))
-            widen(folder, Path(scratch))
-            folder = Path(scratch)
-        _runner(folder, "Q8_0", dtype=mistralrs.ModelDType.F32, write_uqff=str(target / "model.uqff"))
-        _copy_text_files(folder, target)
+    _runner(folder, "Q8_0", dtype=mistralrs.ModelDType.F32, write_uqff=str(target / "model.uqff"))
+    _copy_text_files(folder, target)
 
 
 def _copy_text_files(source: Path, target: Path) -> None:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, NamedTuple
 
-from aia import Fitting, Material, Session, Tool, ToolUse, did_you_mean, shorten
+from aia import Material, Session, Tool, ToolUse, did_you_mean, plain_names, plain_schema, shorten
 
 from .definitions import Definition
 
@@ -61,7 +61,7 @@ def _mended(entry: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "name": str(entry["name"]),
         "description": _about(entry),
-        "inputSchema": Fitting.plain_schema(entry.get("inputSchema") or {}),
+        "inputSchema": plain_schema(entry.get("inputSchema") or {}),
         "annotations": {"readOnlyHint": (entry.get("annotations") or {}).get("readOnlyHint") is True},
     }
 
@@ -89,7 +89,7 @@ def _tool(definition: Definition, entry: Mapping[str, Any], call: Call) -> Tool:
     asks = definition.requires_approval
     if isinstance(asks, tuple):
         asks = _among(name, asks) or None
-    schema, own_names = Fitting.plain_names(entry["inputSchema"])
+    schema, own_names = plain_names(entry["inputSchema"])
     return Tool(
         definition.prefix + name,
         entry["description"] or name,

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from aia.base.errors import AiaError
-from aia.kit.chat_completions import ChatCompletions
-from aia.kit.profiles import PENALTIES, USUAL_EFFORTS, Profile
-from aia.spec.messages import Message, ToolCall
-from aia.spec.provider import Chunk, Request
-from aia.spec.tools import Tool
+from aia import (
+    AiaError,
+    ChatCompletions,
+    Chunk,
+    Message,
+    Request,
+    Session,
+    Tool,
+    ToolCall,
+    plain_names,
+    plain_schema,
+)
 
-if TYPE_CHECKING:
-    from aia.engine.session import Session
+from .profiles import Profile
+from .quirks import PENALTIES, USUAL_EFFORTS
 
 Json = dict[str, Any]
 
@@ -23,13 +29,8 @@ _THINKING_TOKENS = {"low": 2048, "medium": 8192, "high": 16_384, "max": 48_000}
 _LEAST_THINKING_TOKENS = 1024
 
 
-class Fitting:
+class AdaptedRequest:
     """A request as its model takes it. The user is told, once, of each thing that is left out."""
-
-    __public__ = """
-        request profile effort shows_thinking web_search max_tokens chat_body claude_reasoning with_options
-        restored plain_schema plain_names
-    """
 
     def __init__(
         self, session: Session, request: Request, profile: Profile, protocol: str = "openai"
@@ -60,19 +61,15 @@ class Fitting:
             return ""
         if not wanted and not (wants_thinking and profile.default_effort == "none"):
             return ""
-        if self._has_thinking_budget and self.max_tokens <= _LEAST_THINKING_TOKENS and wanted != "none":
+        if profile.thinking_budget and self.max_tokens <= _LEAST_THINKING_TOKENS and wanted != "none":
             self._tell(f"needs a max_tokens above {_LEAST_THINKING_TOKENS} to reason, so it is not asked to")
             return ""
         rank = _LEVELS.index(wanted or "medium")
-        fitting = [level for level in levels if level != "none" or wanted == "none"] or levels
-        nearest = min(reversed(fitting), key=lambda level: abs(_LEVELS.index(level) - rank))
+        offered = [level for level in levels if level != "none" or wanted == "none"] or levels
+        nearest = min(reversed(offered), key=lambda level: abs(_LEVELS.index(level) - rank))
         if wanted not in ("", "max", nearest):
             self._tell(f"does not take the effort {wanted}, so {nearest} is sent")
         return nearest
-
-    @property
-    def _has_thinking_budget(self) -> bool:
-        return bool(self.profile.claude) and self.profile.claude < (4, 6)
 
     def _sampling(self, wanted: Mapping[str, Any], protocol: str) -> Json:
         profile = self.profile
@@ -87,7 +84,7 @@ class Fitting:
             else:
                 continue
             del sampling[name]
-        if profile.claude and "temperature" in sampling and sampling.pop("top_p", 1) != 1:
+        if not profile.top_p_with_temperature and "temperature" in sampling and sampling.pop("top_p", 1) != 1:
             self._tell("takes no top_p beside a temperature, so none is sent")
         return sampling
 
@@ -97,12 +94,12 @@ class Fitting:
             return
         for tool in tools:
             try:
-                schema = self.plain_schema(tool.parameters, inline=not self.profile.follows_refs)
+                schema = plain_schema(tool.parameters, inline=not self.profile.follows_refs)
             except ValueError as error:
                 self._tell(f"is not offered the tool {tool.name}, since {error}")
                 continue
-            if self.profile.claude or "claude" in self._name:
-                schema, self._own_names[tool.name] = self.plain_names(schema)
+            if self.profile.family == "claude" or "claude" in self._name:
+                schema, self._own_names[tool.name] = plain_names(schema)
             yield tool._replace(parameters=schema)
 
     def _readable(self, message: Message) -> Message:
@@ -161,7 +158,7 @@ class Fitting:
         """The fields of Anthropic's protocol that ask for reasoning."""
         if self.effort == "none":
             return {"thinking": {"type": "disabled"}}
-        if self.profile.claude >= (4, 6) and (self.effort or self.shows_thinking):
+        if self.profile.adaptive_thinking and (self.effort or self.shows_thinking):
             display = {"display": "summarized"} if self.shows_thinking else {}
             level = {"output_config": {"effort": self.effort}} if self.effort else {}
             return {"thinking": {"type": "adaptive", **display}, **level}
@@ -192,20 +189,6 @@ class Fitting:
         if not isinstance(arguments, dict):
             return chunk
         return chunk._replace(arguments=json.dumps({own.get(n, n): value for n, value in arguments.items()}))
-
-    @staticmethod
-    def plain_schema(schema: Mapping[str, Any], *, inline: bool = False) -> Json:
-        """A tool's schema as providers take it, or else `ValueError`. `inline` replaces each `$ref`."""
-        from aia.kit.tool_schemas import acceptable
-
-        return acceptable(schema, inline=inline)
-
-    @staticmethod
-    def plain_names(schema: Json) -> tuple[Json, dict[str, str]]:
-        """A plain schema with no argument such as `$limit`, and the real name for each new one."""
-        from aia.kit.tool_schemas import with_plain_names
-
-        return with_plain_names(schema)
 
 
 def _decoded(value: Any) -> Any:
