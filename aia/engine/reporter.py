@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 
 from aia.base.errors import describe
 from aia.base.secrets import Secrets
@@ -59,7 +59,7 @@ class Reporter:
         except (Exception, SystemExit) as error:
             self.report(error)
 
-    async def choose(self, question: str, choices: str, default: str) -> str | None:
+    async def choose(self, question: str, choices: Sequence[str], default: str) -> str | None:
         """Asks until one of the letters in `choices` is typed. `None` means that nobody is there."""
         letters = "/".join(letter.upper() if letter == default else letter for letter in choices)
         while (typed := await self.screen.ask(f"{self.secrets.redact(question)} [{letters}] ")) is not None:

@@ -137,26 +137,32 @@ class Robot:
         )
 
     @overload
-    async def ask(self, text: str) -> str: ...
+    async def ask(self, text: str, *, steps: list[Message] | None = None) -> str: ...
     @overload
-    async def ask(self, text: str, schema: Schema) -> Any: ...
-    async def ask(self, text: str, schema: Schema | None = None) -> Any:
+    async def ask(self, text: str, schema: Schema, *, steps: list[Message] | None = None) -> Any: ...
+    async def ask(
+        self, text: str, schema: Schema | None = None, *, steps: list[Message] | None = None
+    ) -> Any:
         """Private work: the reply is a draft of the turn, and stays out of the conversation.
 
         One that stops early raises `Incomplete`. With a JSON schema it returns checked data, after at
-        most one repair, and uses no tools unless `but` gave it some.
+        most one repair, and uses no tools unless `but` gave it some. The question, and all that the robot
+        said, called and got, are appended to `steps`.
         """
         robot = self.but(tools=()) if schema is not None and self.tools is None else self
         messages: list[Message] = []
         work = Answering(robot, messages, "draft")
         started = time.perf_counter()
         failure = ""
+        question = Message("user", text, self.attachments)
         try:
-            await work.run((*self.history, Message("user", text, self.attachments)), schema)
+            await work.run((*self.history, question), schema)
         except BaseException as error:
             failure = self.session.secrets.redact(describe(error))
             raise
         finally:
+            if steps is not None:
+                steps += [question, *messages]
             if self.turn:
                 seconds = time.perf_counter() - started
                 billed = tuple(work.exchange.billed)
