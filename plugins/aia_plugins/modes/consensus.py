@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from aia import Mode, Setting, Turn, hookimpl, tagged
+from aia_plugins.modes._shared.judging import advice_for, as_judge, quoted
 
 WEAVE = """\
 Several models answered this message independently.
@@ -27,9 +28,9 @@ async def consensus(turn: Turn) -> None:
     if len(answers) == 1:
         turn.session.notice(f"Only {answers[0].robot} answered, so there is nothing to merge.")
     elif answers:
-        weaver = turn.new_robot("Weaver", model=answers[0].model).but(tools=())
-        quoted = "\n\n".join(tagged("answer", answer.text, by=answer.robot) for answer in answers)
-        brief = WEAVE.format(message=tagged("message", turn.prompt), answers=quoted)
+        weaver = await as_judge(turn.new_robot("Weaver", model=answers[0].model))
+        said = "\n\n".join(quoted(answer.text, answer.messages, by=answer.robot) for answer in answers)
+        brief = WEAVE.format(message=tagged("message", turn.prompt), answers=said) + advice_for(weaver)
         await turn.answer(weaver, brief, label=f"{weaver.label} (consensus):", final=True)
 
 

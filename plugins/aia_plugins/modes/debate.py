@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from aia import AiaError, Mode, Outcome, Refused, Robot, Session, Turn, describe, hookimpl, tagged
+from aia import AiaError, Message, Mode, Outcome, Refused, Robot, Session, Turn, describe, hookimpl, tagged
+from aia_plugins.modes._shared.judging import advice_for, as_judge, quoted
 
 MOST_ROUNDS = 5
 VERY_SIMILAR = 0.85
@@ -48,15 +49,34 @@ once. Then say what stayed disputed, and who held what, or that nothing did. Jud
 whose they were. Follow any language, format or length that the topic asks for."""
 
 
+class Debater:
+    """A robot that keeps the rounds in which it used tools, so that it need not read anything twice."""
+
+    def __init__(self, turn: Turn, robot: Robot) -> None:
+        self.robot = robot
+        self.topic = tagged("topic", turn.prompt)
+        self.research: list[Message] = []
+
+    async def ask(self, brief: str) -> str:
+        steps: list[Message] = []
+        answer = await self.robot.ask(brief, steps=steps)
+        if any(step.tool_calls for step in steps):
+            self.research += steps
+            self.robot = self.robot.but(history=(*self.robot.history, *steps), attachments=())
+            self.topic = "(The topic is given above.)"
+        return answer
+
+
 async def debate(turn: Turn) -> None:
     if len(turn.crew) < 2:
         turn.show("A debate needs at least two robots (see /add_recruit). Running normally.")
         return
     turn.show(f"Debate between {', '.join(robot.name for robot in turn.crew)}...")
+    debaters = {robot.name: Debater(turn, robot) for robot in turn.crew}
     positions: dict[str, str] = {}
     ending = ""
     for number in range(1, MOST_ROUNDS + 1):
-        outcomes = await _round(turn, number, positions)
+        outcomes = await _round(turn, debaters, number, positions)
         whole = {name: outcome.value for name, outcome in outcomes.items() if outcome.value}
         ending = _convergence(number, positions, whole)
         positions |= {name: outcome.partial for name, outcome in outcomes.items() if outcome.partial}
@@ -66,29 +86,33 @@ async def debate(turn: Turn) -> None:
     ending = ending or f"No agreement after {MOST_ROUNDS} rounds."
     turn.show("\n" + "\n".join(f"  {line}" for line in ending.split("\n")))
     # The chief concludes, unless it has just failed and another has not.
-    concluder = next((robot for robot in turn.crew if robot.name in whole), turn.chief)
-    await _conclude(turn, concluder, positions, ending)
+    concluder = debaters[next(iter(whole), turn.chief.name)]
+    answers = (quoted(text, debaters[name].research, by=name) for name, text in positions.items())
+    await _conclude(turn, concluder, "\n\n".join(answers), ending)
 
 
-async def _round(turn: Turn, number: int, positions: dict[str, str]) -> dict[str, Outcome[str]]:
+async def _round(
+    turn: Turn, debaters: dict[str, Debater], number: int, positions: dict[str, str]
+) -> dict[str, Outcome[str]]:
     """Everyone speaks at once. The entries are then shown in the crew's order."""
-    names = [robot.name for robot in turn.crew]
+    names = list(debaters)
 
-    async def speak(robot: Robot) -> str:
+    async def speak(debater: Debater) -> str:
+        robot = debater.robot
         brief = (RESPOND if positions else OPEN).format(
             name=robot.name,
             others=", ".join(name for name in names if name != robot.name),
-            topic=tagged("topic", turn.prompt),
+            topic=debater.topic,
             number=number,
             most=MOST_ROUNDS,
-            answers=_quoted(positions),
+            answers="\n\n".join(tagged("answer", text, by=name) for name, text in positions.items()),
         )
-        return await robot.ask(brief)
+        return await debater.ask(brief)
 
     gap = "\n" if positions else ""
     turn.show(gap + "\n".join(f"  Round {number}: {name}..." for name in names))
     earlier = len(turn.drafts)
-    outcomes = await turn.settle(map(speak, turn.crew))
+    outcomes = await turn.settle(map(speak, debaters.values()))
     turn.carry_on(names, outcomes)
     del turn.drafts[earlier:]  # they become answers, and would be saved and exported twice
     title = f"### Round {number}\n"
@@ -110,16 +134,13 @@ def _convergence(number: int, before: dict[str, str], now: dict[str, str]) -> st
     return ""
 
 
-async def _conclude(turn: Turn, robot: Robot, positions: dict[str, str], ending: str) -> None:
-    brief = CONCLUDE.format(topic=tagged("topic", turn.prompt), ending=ending, answers=_quoted(positions))
+async def _conclude(turn: Turn, debater: Debater, answers: str, ending: str) -> None:
+    robot = await as_judge(debater.robot)
+    brief = CONCLUDE.format(topic=debater.topic, ending=ending, answers=answers) + advice_for(robot)
     try:
-        await turn.answer(robot.but(tools=()), brief, label=f"### Conclusion\n{robot.label}:", final=True)
+        await turn.answer(robot, brief, label=f"### Conclusion\n{robot.label}:", final=True)
     except AiaError as error:  # to fall back would pass off fresh answers as the debate's result
         raise Refused(f"The debate's conclusion failed: {error}") from error
-
-
-def _quoted(positions: dict[str, str]) -> str:
-    return "\n\n".join(tagged("answer", text, by=name) for name, text in positions.items())
 
 
 def agrees(answer: str) -> bool:

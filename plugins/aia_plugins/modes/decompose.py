@@ -7,6 +7,7 @@ from collections.abc import Awaitable
 from typing import TypeVar
 
 from aia import Mode, Outcome, Plan, Step, Turn, hookimpl, schema_of, shorten, tagged
+from aia_plugins.modes._shared.judging import as_judge
 
 T = TypeVar("T")
 
@@ -86,7 +87,7 @@ async def decompose(turn: Turn) -> None:
         for step, part in zip(steps, parts, strict=True)
     )
     brief = COMBINE.format(message=message, results="\n\n".join(results))
-    _, synthesis = await _timed(turn.answer(turn.chief.but(tools=()), brief, final=True))
+    _, synthesis = await _timed(turn.answer(await as_judge(turn.chief), brief, final=True))
     turn.show(_timings(probe, parts, together, synthesis, time.perf_counter() - started))
 
 

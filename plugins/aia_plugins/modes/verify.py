@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from itertools import cycle, islice
 
-from aia import AiaError, Member, Mode, Robot, Session, Setting, Turn, hookimpl, tagged
+from aia import AiaError, Member, Message, Mode, Robot, Session, Setting, Turn, hookimpl, tagged
+from aia_plugins.modes._shared.judging import advice_for, as_judge, quoted
 
 ANSWER = """\
 Your answer will be checked against another that is written independently, so being right matters \
@@ -40,10 +41,16 @@ async def verify(turn: Turn) -> None:
     if turn.args:
         answerers = _temperatures_apart(answerers, _gap(turn.args))
     turn.show("Running verification (2 independent + reconciliation)...")
-    answers = await turn.parallel(robot.ask(turn.prompt) for robot in answerers)
-    quoted = "\n\n".join(tagged("answer", text, number=n) for n, text in enumerate(answers, 1))
-    brief = RECONCILE.format(question=tagged("question", turn.prompt), answers=quoted)
-    await turn.answer(_as(turn, third, "Reconciler").but(tools=()), brief, final=True)
+    answers = await turn.parallel(_answer(turn, robot, number) for number, robot in enumerate(answerers, 1))
+    reconciler = await as_judge(_as(turn, third, "Reconciler"))
+    brief = RECONCILE.format(question=tagged("question", turn.prompt), answers="\n\n".join(answers))
+    await turn.answer(reconciler, brief + advice_for(reconciler), final=True)
+
+
+async def _answer(turn: Turn, robot: Robot, number: int) -> str:
+    """Its answer, as the reconciler reads it."""
+    steps: list[Message] = []
+    return quoted(await robot.ask(turn.prompt, steps=steps), steps, number=number)
 
 
 def _three_members(turn: Turn) -> list[Member]:
