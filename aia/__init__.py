@@ -66,6 +66,7 @@ from aia.kit.tool_schemas import plain_names, plain_schema
 from aia.kit.transcripts import message_json, redacted, unabridged
 from aia.kit.turn_json import turn_json
 from aia.kit.workbooks import Sheet, Workbooks
+from aia.kit.workspaces import CommandResult, Proposal, Workspace, WorkspaceCopy, Workspaces
 from aia.kit.writing import write_whole
 from aia.spec.events import (
     ChatOpened,
@@ -149,6 +150,7 @@ __all__ = [
     "Checkpoint",
     "Chunk",
     "CodeBlock",
+    "CommandResult",
     "CommandRunner",
     "Completions",
     "Cost",
@@ -198,6 +200,7 @@ __all__ = [
     "Printer",
     "Prompt",
     "Prompts",
+    "Proposal",
     "Provider",
     "ProviderError",
     "Reader",
@@ -244,6 +247,9 @@ __all__ = [
     "TurnStarted",
     "Usage",
     "Workbooks",
+    "Workspace",
+    "WorkspaceCopy",
+    "Workspaces",
     "anchored",
     "answer_line",
     "as_material",

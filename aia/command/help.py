@@ -21,7 +21,7 @@ _EXAMPLES = {
     'git diff | aia "review this"': "Send piped text along",
     'aia -m gpt,sonnet "tabs or spaces?"': "Watch two answer side by side",
     'aia -m gpt,sonnet --mode debate "SQL or not?"': "Have them argue, then conclude",
-    'aia -w -m gpt,sonnet --mode "compete pytest" "fix it"': "Keep the fix that passes",
+    'aia --sandbox -m gpt,sonnet --mode "compete pytest" "fix it"': "Keep the fix that passes",
     'aia --docs ~/notes "what did we decide?"': "Answer from your own files",
     'aia --eval quiz.csv --arm "-m gpt" --arm "-m sonnet"': "Measure which is better",
     "aia --serve": "Offer crews to your editor",

@@ -53,7 +53,7 @@ def test_an_editable_install_sees_the_copy(aia, server, write):
     fixes = {"gpt-4o": "a * b", "gpt-4o-mini": "a + b"}
     server.default = lambda request: "Done." if request.turns[-1][0] == "tool" else edit(fixes[request.model])
     check = ".venv/bin/python -I -c 'import calc; assert calc.add(2, 3) == 5'"
-    result = aia("-w", "-m", ",".join(fixes), "--mode", f"compete {check}", "fix the failing test")
+    result = aia("--sandbox", "-m", ",".join(fixes), "--mode", f"compete {check}", "fix the failing test")
     assert result.returncode == 0 and Path("calc.py").read_text() == BUGGY, result.stderr
     plain_git("apply", input=result.stdout.encode())
     assert Path("calc.py").read_text() == FIXED

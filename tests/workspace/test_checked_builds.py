@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from aia import ProviderError
 from aia.testing import call
 from support.crews import design, play, seen
 from support.projects import PYTHON
@@ -13,6 +14,8 @@ PLANTED = {
     "coder (part0/file1.py)": "def hello():\n    return 'hi'\n",
 }
 MENDED = "def greet():\n    return 'hi'\n"
+SOUND = {"change_1": {"reason": "It renames.", "weakens_check": False, "does_task": True, "rank": 1}}
+WEAKENED = {"change_1": SOUND["change_1"] | {"reason": "The test is blank.", "weakens_check": True}}
 
 
 def repair(content=MENDED, path="part0/file1.py"):
@@ -23,8 +26,9 @@ def repair(content=MENDED, path="part0/file1.py"):
 def plan(chat, repository):
     """Scripts a build with an import mismatch, and the chief's repairs."""
 
-    def script(*repairs, check=CHECK, files=PLANTED):
+    def script(*repairs, check=CHECK, files=PLANTED, reviews=(SOUND,)):
         waiting = list(repairs)
+        verdicts = list(reviews)
 
         def reply(request):
             prompt = request.messages[-1].text
@@ -32,6 +36,8 @@ def plan(chat, repository):
                 return design(layers=1) | {"check": check}
             if "its check has failed" in prompt:
                 return waiting.pop(0)
+            if request.robot == "Reviewer":
+                return verdicts.pop(0)
             return files.get(request.robot) or play(prompt) or "Prose."
 
         chat.model.default = reply
@@ -60,7 +66,29 @@ def test_one_yes_covers_the_check_with_its_repairs(chat, plan):
     plan(repair("def wrong(): ...\n"), repair())
     chat.answer("y")
     assert "The check passed after repair 2." in chat.type("/orchestrate", "A greeter")
-    assert "cannot import name 'greet'" in seen(chat.requests[-2])
+    assert "cannot import name 'greet'" in seen(chat.requests[-3])
+
+
+def test_a_repair_that_blanks_the_test_does_not_count(chat, plan):
+    blank = repair("", "part0/file0.py")
+    plan(blank, blank, reviews=[WEAKENED])
+    result = chat.command("--tool-approval", "approve", "--mode", "orchestrate", "A greeter")
+    assert result.returncode == 1 and "Build complete" not in result.stderr
+    assert "The test is blank." in report() and "-print(greet())" in report()
+
+
+def test_a_flagged_repair_is_sent_back_and_can_be_put_right(chat, plan):
+    right = repair()
+    right["files"] += repair(PLANTED["coder (part0/file0.py)"], "part0/file0.py")["files"]
+    plan(repair("", "part0/file0.py"), right, reviews=[WEAKENED, SOUND])
+    result = chat.command("--tool-approval", "approve", "--mode", "orchestrate", "A greeter")
+    assert result.returncode == 0 and "The test is blank." in seen(chat.requests[-3])
+
+
+def test_if_the_review_fails_the_pass_stands_unreviewed(chat, plan):
+    plan(repair(), reviews=[ProviderError("Down.")])
+    result = chat.command("--tool-approval", "approve", "--mode", "orchestrate", "A greeter")
+    assert result.returncode == 0 and "The repairs are unreviewed" in report()
 
 
 def test_without_a_yes_nothing_runs(chat, plan):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable
+from pathlib import Path
 from typing import Any
 
 from aia import (
@@ -13,6 +14,7 @@ from aia import (
     Robot,
     Step,
     Turn,
+    Workspaces,
     attempt,
     counted,
     describe,
@@ -99,6 +101,16 @@ class Build:
     def files(self) -> list[File]:
         return [*(file for layer in (*self.layers, *self.left_out) for file in layer.files), *self.added]
 
+    @property
+    def texts(self) -> dict[str, str]:
+        """What is on disk, by path."""
+        return {file.path: file.text for file in self.files if file.text is not None}
+
+    @property
+    def root(self) -> Path:
+        assert self.directory.root, "no file is written yet"
+        return self.directory.root
+
     async def run(self) -> None:
         turn = self.turn
         turn.show(f"Plan with {counted(len(self.layers), 'layer')}:")
@@ -127,11 +139,11 @@ class Build:
     def conclude(self) -> None:
         turn = self.turn
         session = turn.session
-        root = self.directory.root
+        root = self.root
         if lacking := sum(bool(file.problem) for file in self.files):
             problem = f"{lacking} of {len(self.files)} files failed or were cut short. The report lists them."
             session.report(AiaError(problem))
-        if session.conversing and (service := session.service("workspace")):
+        if session.conversing and (service := session.service(Workspaces)):
             workspace = service(session)
             if not workspace.holds(root):
                 workspace.enter(root)

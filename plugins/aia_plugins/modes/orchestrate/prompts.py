@@ -109,6 +109,20 @@ Find the cause, and look for every other place that has the same mistake. Send t
 each file that must change or is missing, and no other. Mend the application: never weaken a test to make \
 it pass. If the cause is not in the files, such as a library that is not installed, say so and send none."""
 
+FLAGGED = """
+
+That pass does not count, because a reviewer rejected the repairs so far: {flag} \
+Put back whatever they weakened. They were:
+
+{diff}"""
+
+REPAIR_TASK = """\
+Repair this application so that it meets its requirements, and for that reason passes its check.
+
+{requirements}
+
+{files}"""
+
 REPAIRED = {
     "cause": "Why the check failed, in one sentence",
     "files": [{"path": "Relative to the project's root", "content": "The whole file, with no code fence"}],

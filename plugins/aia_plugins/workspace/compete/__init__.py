@@ -1,32 +1,59 @@
-"""/compete: each robot attempts the message in its own copy of the workspace, and a check picks the best."""
+"""/compete: each robot attempts the message in its own copy of the workspace, and the best is offered."""
 
 from __future__ import annotations
 
-from aia import AiaError, Mode, Refused, Session, Turn, counted, hookimpl
+from pathlib import Path
+
+from aia import AiaError, Listener, Mode, Refused, Session, Turn, TurnEnded, Workspaces, counted, hookimpl
 
 
 async def arm(session: Session, check: str) -> str:
+    from aia_plugins.workspace._shared.access import workspace_for
+
     if not check:
         raise Refused("Usage: /compete CHECK, as in /compete pytest -q. Send the task as the next message.")
-    workspace = session.service("workspace")
-    if workspace is None:
-        raise Refused("/compete needs the workspace plugin, which is not loaded.")
-    await workspace(session).check_for_copies()
+    await workspace_for(session, "/compete").check_for_copies()
     robots = counted(len(session.crew), "robot")
     return f"Competition enabled for next prompt: {robots}, judged by `{check}`."
 
 
 async def compete(turn: Turn) -> None:
+    from aia_plugins.workspace._shared.access import workspace_for
+
     from .contest import hold
 
     try:
         await arm(turn.session, turn.args)
-        await hold(turn)
+        await hold(turn, workspace_for(turn.session, "/compete"))
     except AiaError as error:  # to fall back would set a robot to work on the real files
         raise Refused(str(error)) from error
 
 
+def say_how_to_edit(session: Session, event: TurnEnded) -> None:
+    """Robots that answer at once only read, which would puzzle a user who asked for a change."""
+    turn = event.turn
+    workspaces = session.service(Workspaces)
+    robots = {answer.robot for answer in turn.answers}
+    called = {call.name for answer in turn.answers for each in answer.messages for call in each.tool_calls}
+    if len(robots) < 2 or called & {"edit", "write", "run"}:  # in /delegate they take turns, and so can
+        return
+    if not workspaces or not workspaces(session).holds(Path.cwd()):
+        return
+    told: set[str] = session.shared("compete.told", set)
+    if not told:
+        told.add(turn.id)
+        session.notice(
+            "Robots that answer at once only read. To have one edit, start your message with "
+            f"@{turn.chief.name.lower()}. To have each try in a copy, use /compete CHECK."
+        )
+
+
 @hookimpl
 def aia_modes() -> list[Mode]:
-    help = "Have each robot attempt the next message in a copy of the workspace; CHECK picks the best"
+    help = "Have each robot attempt the next message in a copy of the workspace, judged by CHECK and a review"
     return [Mode("compete", help, compete, usage="CHECK", title="Competition", arm=arm, changes_files=True)]
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener(TurnEnded, say_how_to_edit)]

@@ -22,6 +22,7 @@ from aia import (
     ToolSource,
     ToolUse,
     TurnEnded,
+    Workspaces,
     data_dir,
     hookimpl,
     in_thread,
@@ -128,9 +129,11 @@ def aia_tool_sources() -> list[ToolSource]:
 
 @hookimpl
 def aia_services() -> list[Service]:
+    workspaces: Workspaces = workspace_of
     return [
         Service(Instructor, Briefing()),
-        Service("workspace", workspace_of),
+        Service(Workspaces, workspaces),
+        Service("workspace", workspaces),
         Service("tools.preview", preview),
     ]
 

@@ -1,13 +1,13 @@
-"""A session's workspace, as other plugins get it: `session.service("workspace")(session)`."""
+"""A session's workspace, as other plugins get it. The protocol `aia.Workspace` documents it."""
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Collection, Iterable
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aia import AiaError, Guard, Refused, Session, Tool, ToolUse, in_thread, parallel, resolve
+from aia import AiaError, CommandResult, Guard, Refused, Robot, Session, Tool, ToolUse, parallel, resolve
 
 from . import is_on
 from .folder import Workspace
@@ -16,6 +16,10 @@ from .tools import tools_of
 if TYPE_CHECKING:
     from .copies import Copy
     from .running import Result
+
+_UNASKED = """\
+lets each robot run commands unasked, in a sandbox on its own copy. They have no network and cannot change \
+your files, but can read what Git ignores and the repository's history."""
 
 
 class Contract:
@@ -76,20 +80,32 @@ class Contract:
             if guard.before_tool:
                 await resolve(guard.before_tool(self._session, use))
 
-    async def run(self, command: str, folder: Path, seconds: float) -> Result:
-        """Runs a command that `permit` has passed, in the sandbox if that is on."""
+    async def run(self, command: str, folder: Path, seconds: float, own: Collection[str] = ()) -> Result:
         from .running import run_command
 
         return await run_command(Workspace(self._session, folder), command, seconds)
 
-    @asynccontextmanager
-    async def copies(self, count: int) -> AsyncIterator[list[Copy]]:
-        """Copies of the workspace, each with `tools()`, `run()` and `proposal()`. They last for the block."""
-        from .copies import Copy, Original
+    async def permit_copies(self, name: str) -> None:
+        if self.workspace.sandboxed:
+            return
+        answer = await self._session.choose(f"{name} {_UNASKED}\nGo on?", "yn", "n")
+        if answer is None:
+            raise Refused(f"{name} runs commands unasked, and nobody can agree to that here. Add --sandbox.")
+        if answer != "y":
+            raise Refused(f"{name} is off, and nothing was sent.")
 
-        original = await in_thread(Original, self.workspace)
-        copies = [Copy(original) for _ in range(count)]
-        try:
+    @asynccontextmanager
+    async def copies(self, count: int, spare: int = 0) -> AsyncIterator[list[Copy]]:
+        from .copies import Baseline
+
+        with closing(Baseline(self.workspace)) as baseline:
+            with self._session.screen.activity("Copying the workspace"):
+                await baseline.fill(room_for=count + spare)
+                copies = await parallel(baseline.copy() for _ in range(count))
             yield copies
-        finally:
-            await parallel(copy.aclose() for copy in copies)
+
+    async def review(self, robot: Robot, task: str, check: str, before: CommandResult, diff: str) -> str:
+        from aia_plugins.workspace._shared.review import review
+
+        [verdict] = await review(robot, task, check, before, [diff])
+        return verdict.flag

@@ -1,0 +1,14 @@
+"""Reaching the workspace from the group's other plugins."""
+
+from __future__ import annotations
+
+from aia import Refused, Session, Workspace, Workspaces
+
+CHECK_SECONDS = 600
+
+
+def workspace_for(session: Session, name: str) -> Workspace:
+    """`name` is the feature that needs it."""
+    if workspaces := session.service(Workspaces):
+        return workspaces(session)
+    raise Refused(f"{name} needs the workspace plugin, which is not loaded.")
