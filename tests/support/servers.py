@@ -58,16 +58,22 @@ class Server:
         self.stop()
 
 
-def installed_ollama():
-    """Its command, which is installed on first use. None if there is nothing to install it with."""
-    program = Path(shutil.which("ollama") or INSTALLED / "ollama/bin/ollama")
+def conda_installed(folder, package, command, env=None):
+    """A program from conda-forge, installed on first use. None if there is nothing to install it with."""
+    program = INSTALLED / folder / "bin" / command
     if not program.exists():
         conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
         if conda is None:
             return None
-        package = ["--override-channels", "-c", "conda-forge", "ollama=*=cpu*"]
-        subprocess.run([conda, "create", "-qy", "-p", INSTALLED / "ollama", *package], check=True)
+        source = ["--override-channels", "-c", "conda-forge", package]
+        subprocess.run([conda, "create", "-qy", "-p", INSTALLED / folder, *source], env=env, check=True)
     return program
+
+
+def installed_ollama():
+    """Its command, or None."""
+    found = shutil.which("ollama")
+    return Path(found) if found else conda_installed("ollama", "ollama=*=cpu*", "ollama")
 
 
 class Ollama(Server):
