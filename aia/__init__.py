@@ -21,7 +21,14 @@ from aia.engine.attempt import sign_of_life
 from aia.engine.inputs import as_material, joined
 from aia.engine.robot import Robot
 from aia.engine.session import Session
-from aia.engine.turn import Answer, Turn
+from aia.engine.turn import Turn
+from aia.engine.answer import Answer
+from aia.base.errors import Declined
+from aia.engine.steps import unfinished_turn
+from aia.spec.approval import Approval, FileEdit, Preview, Previewer, Verdict
+from aia.spec.rounds import Round, RoundPreparer
+from aia.spec.tools import ToolResult
+from aia.spec.turn_events import ApprovalAsked, CallEnded, CallMade, CallPreviewed, MessageAdded, Origin, Progress, ReasoningWritten, RoundEnded, RoundStarted, TextWritten, TurnEvent, WorkEnded, WorkStarted
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.kit.accounting import model_info, price, total_price, total_usage
@@ -101,7 +108,6 @@ from aia.spec.provider import (
     Chunk,
     Cost,
     Finish,
-    Keeper,
     Middleware,
     Model,
     ModelFacts,
@@ -131,6 +137,30 @@ from aia.spec.tools import Tool, ToolSource, ToolUse, read_only
 from aia.terminal.redrawing import overwritten
 
 __all__ = [
+    "Declined",
+    "unfinished_turn",
+    "Approval",
+    "FileEdit",
+    "Preview",
+    "Previewer",
+    "Verdict",
+    "Round",
+    "RoundPreparer",
+    "ToolResult",
+    "ApprovalAsked",
+    "CallEnded",
+    "CallMade",
+    "CallPreviewed",
+    "MessageAdded",
+    "Origin",
+    "Progress",
+    "ReasoningWritten",
+    "RoundEnded",
+    "RoundStarted",
+    "TextWritten",
+    "TurnEvent",
+    "WorkEnded",
+    "WorkStarted",
     "API_VERSION",
     "VERSION",
     "Action",
@@ -171,7 +201,6 @@ __all__ = [
     "InputHandled",
     "Instructor",
     "JsonChecker",
-    "Keeper",
     "Key",
     "Library",
     "Line",

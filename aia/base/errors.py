@@ -16,6 +16,14 @@ class Refused(AiaError):
     """A deliberate no, as from a guard. A mode that meets one does not fall back."""
 
 
+class Declined(Refused):
+    """The user's no to a tool call. With a `reason`, the later changes of that reply are dropped too."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
 class OverBudget(Refused):
     """What is left of the budget does not pay for the request."""
 

@@ -50,6 +50,7 @@ class Inputs:
 
     def data(self, path: Path) -> bytes:
         """A file's content, once the guards have allowed it."""
+        path = (self._session.own_folder or Path()) / path
         for guard in self._session.registry.all(Guard):
             if guard.before_read:
                 guard.before_read(self._session, path)
@@ -109,6 +110,7 @@ class Inputs:
 
         An exit status that is not in `ok` is a failure.
         """
+        cwd = cwd or self._session.own_folder
         if runner := self._session.service(CommandRunner):
             return await runner.output(self._session, command, input=input, env=env, ok=ok, cwd=cwd)
         raise AiaError("Commands cannot be run: the plugin that runs them is not loaded.")

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, did_you_mean
 from aia.base.text import shorten
 from aia.spec.extensions import Directive, Mode
-from aia.spec.messages import Line
+from aia.spec.messages import Line, Material, Message
+from aia.engine.inputs import joined
 from aia.spec.services import Expander, LineHandler
 
 if TYPE_CHECKING:
@@ -62,6 +64,31 @@ async def message_from(session: Session, line: Line) -> Outgoing | None:
         return None
     session.show(_preview(str(output)))
     return Outgoing(f"Output of {shorten(line.text, 200)}:\n\n{output}")
+
+
+async def steering_from(session: Session, line: Line | Material) -> Message | None:
+    """The message that a waiting line comes to. If it has a fault, that is reported, and the work goes on."""
+    try:
+        if isinstance(line, Line):
+            line = await _with_its_files(session, line)
+    except AiaError as error:
+        session.warn(f"Not sent: {line.text}\n{error}", error)
+        return None
+    if not (line.text.strip() or line.attachments):
+        return None
+    return Message("user", line.text, line.attachments, time=time.time(), aside="steering")
+
+
+async def _with_its_files(session: Session, line: Line) -> Material:
+    """The line as it is expanded, with what its handlers attach."""
+    waiting = (session.attachments, session.waiting_text)  # the turn's own message has these
+    session.attachments, session.waiting_text = (), ()
+    try:
+        message = await _expanded(session, line)
+        texts = (message.prompt if message else "", *session.waiting_text)
+        return joined([*map(Material, texts), Material("", session.attachments)])
+    finally:
+        session.attachments, session.waiting_text = waiting
 
 
 async def _expanded(session: Session, line: Line) -> Outgoing | None:

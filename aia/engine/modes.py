@@ -12,9 +12,11 @@ from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, Refused, describe, did_you_mean, place_of
 from aia.base.text import tagged
 from aia.engine import structured
-from aia.engine.turn import Answer, Turn, running_turn
+from aia.engine.answer import Answer
+from aia.engine.turn import Turn, running_turn
 from aia.spec.events import TurnEnded, TurnStarted
 from aia.spec.extensions import Mode
+from aia.spec.turn_events import MessageAdded
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -50,8 +52,10 @@ async def take_turn(turn: Turn, mode: Mode | str | None) -> None:
     started = time.perf_counter()
     turn.asked = _asked_for(session, mode)
     outer = running_turn.set(turn)
+    session.open_turns[turn.id] = turn
     try:
         await session.emit(TurnStarted(turn), stoppable=True)
+        session.publish(MessageAdded(turn.origin, turn.question))
         await _answer(turn)
     except (asyncio.CancelledError, KeyboardInterrupt) as error:
         turn.cancelled = True
@@ -67,7 +71,8 @@ async def take_turn(turn: Turn, mode: Mode | str | None) -> None:
 
 async def _finish(turn: Turn) -> None:
     session = turn.session
-    turn.ended = True
+    turn.end()
+    del session.open_turns[turn.id]
     session.transcript += turn.messages
     session.last_turn = turn
     try:
@@ -108,7 +113,7 @@ async def _answer(turn: Turn) -> None:
 
 
 def _note_if_all_failed(turn: Turn, answers: list[Answer]) -> None:
-    if all(answer.error for answer in answers):
+    if answers and all(answer.error for answer in answers):
         turn.error = answers[-1].error
         turn.failure = answers[-1].failure
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager, ExitStack
 from contextvars import Context
 from typing import Any, TypeVar, cast, overload
 
 from aia.base.concurrency import resolve
-from aia.base.errors import AiaError, describe
+from aia.base.errors import AiaError, describe, place_of
 from aia.base.secrets import Secrets
 from aia.engine.reporter import Reporter
 from aia.host.host import Host
@@ -16,6 +17,7 @@ from aia.host.registry import Registry
 from aia.settings.layers import Settings
 from aia.spec.events import ChatOpened, Event, SessionStarted
 from aia.spec.screen import Screen
+from aia.spec.turn_events import TurnEvent
 
 T = TypeVar("T")
 
@@ -25,7 +27,7 @@ _START_EVENTS = (SessionStarted, ChatOpened)
 class PluginContext(Reporter):
     """Finds the plugins' services, keeps their state, and tells them what happens."""
 
-    __public__ = "host registry service services state background emit"
+    __public__ = "host registry service services state background emit subscribe publish"
 
     host: Host
 
@@ -34,6 +36,7 @@ class PluginContext(Reporter):
         self._pinned: Registry | None = None
         self._states: dict[str, Any] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._subscribers: tuple[Callable[[TurnEvent], None], ...] = ()
         self._start_events: dict[object, set[str]] = {}
         """Each start event so far, with the plugins that have heard it."""
 
@@ -98,6 +101,32 @@ class PluginContext(Reporter):
         if cancel:
             raise cancel
 
+    def subscribe(self, hear: Callable[[TurnEvent], None]) -> AbstractContextManager[object]:
+        """Has a plain function hear every event of this session's turns. Within `with`, only for the block."""
+
+        def unsubscribe() -> None:
+            self._subscribers = tuple(each for each in self._subscribers if each is not hear)
+
+        self._subscribers += (hear,)
+        subscription = ExitStack()
+        subscription.callback(unsubscribe)
+        return subscription
+
+    def publish(self, event: TurnEvent) -> None:
+        """Tells the listeners and then the subscribers, at once. One that fails stops nothing."""
+        for _, listener in self.registry.listeners.get(type(event), ()):
+            self._tell(listener.run, self, event)
+        for hear in self._subscribers:
+            self._tell(hear, event)
+
+    def _tell(self, function: Callable[..., object], *args: object) -> None:
+        try:
+            if isinstance(result := function(*args), Coroutine):
+                result.close()
+                raise AiaError(f"A turn's events need a plain function, not async {place_of(function)}")
+        except (Exception, SystemExit) as error:
+            self._warn_of_failure(error)
+
     async def _repeat_start_events(self) -> None:
         """Tells the plugins that were loaded since. Nobody hears one twice."""
         for event in list(self._start_events):
@@ -117,9 +146,11 @@ class PluginContext(Reporter):
     ) -> None:
         try:
             await resolve(function(*args))
-        except AiaError as error:
-            if stoppable:
-                raise
-            self.warn_once(str(error), error)
         except (Exception, SystemExit) as error:
-            self.warn_once(f"A plugin failed: {describe(error)}", error)
+            if stoppable and isinstance(error, AiaError):
+                raise
+            self._warn_of_failure(error)
+
+    def _warn_of_failure(self, error: BaseException) -> None:
+        prefix = "" if isinstance(error, AiaError) else "A plugin failed: "
+        self.warn_once(prefix + describe(error), error)

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from aia.base.errors import AiaError, Incomplete
 from aia.base.text import printable
@@ -14,7 +14,8 @@ from aia.engine.inputs import joined
 from aia.engine.robot import Schema
 from aia.engine.structured import checker
 from aia.engine.turn import Turn
-from aia.spec.messages import Attachment, Material
+from aia.spec.messages import Attachment, Material, Piece
+from aia.spec.turn_events import CallMade, Origin, Progress, ReasoningWritten, TextWritten, TurnEvent
 from aia.spec.screen import AnswerStream, Screen, Style
 
 if TYPE_CHECKING:
@@ -61,6 +62,35 @@ class LoggingScreen(Screen):
 
         level = {"warning": logging.WARNING, "error": logging.ERROR}.get(style, logging.INFO)
         logging.getLogger("aia").log(level, "%s", printable(text))
+
+
+class Pieces:
+    """The subscriber that gives one turn's words to `on_piece`."""
+
+    def __init__(self, turn: Turn, on_piece: Callable[[Piece], None]) -> None:
+        self._turn = turn
+        self._on_piece = on_piece
+        self._parts: dict[Origin, int] = {}
+        self._gaps: dict[Origin, str] = {}
+        """What goes before the next words of each reply that has begun."""
+
+    def __call__(self, event: TurnEvent) -> None:
+        origin = event.origin
+        if origin.turn != self._turn.id:
+            return
+        if isinstance(event, Progress):
+            self._on_piece(Piece("", "", event.text, "progress"))
+        elif isinstance(event, TextWritten):
+            self._give(origin, self._gaps.get(origin, "") + event.text, origin.kind)
+            self._gaps[origin] = ""
+        elif isinstance(event, ReasoningWritten):
+            self._give(origin, event.text, "reasoning")
+        elif isinstance(event, CallMade) and origin in self._gaps:
+            self._gaps[origin] = "\n\n"
+
+    def _give(self, origin: Origin, text: str, kind: Literal["answer", "draft", "reasoning"]) -> None:
+        part = self._parts.setdefault(origin, len(self._parts) + 1)
+        self._on_piece(Piece(origin.robot, origin.model, text, kind, part, origin.final))
 
 
 class JoinedAnswers(AnswerStream):

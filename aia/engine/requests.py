@@ -63,12 +63,6 @@ class Exchange:
     async def send(self, request: Request, take: Take) -> None:
         """Passes each chunk of the reply to `take`, as it comes out of the middleware."""
         self._session.host.check_required()
-        if keeper := self._session.keeper:
-            await keeper.reply(request, take, partial(self._send_through_middleware, request), self.billed)
-        else:
-            await self._send_through_middleware(request, take)
-
-    async def _send_through_middleware(self, request: Request, take: Take) -> None:
         session = self._session
         steps = session.registry.all(Middleware)
         if not steps:
@@ -160,7 +154,10 @@ class Exchange:
         )
         if ended.billed:
             self.billed.append(ended)
-            self._session.ledger.append(ended)
+            payer: Session | None = self._session
+            while payer:
+                payer.ledger.append(ended)
+                payer = payer.parent
             if self._turn:
                 self._turn.requests.append(ended)
         await self._session.emit(ended)

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, overload
 
 from aia.base.errors import AiaError, describe, did_you_mean
-from aia.engine.answering import Answering, spoken
+from aia.engine.answer import spoken
+from aia.engine.work import Work
 from aia.engine.crew import request_settings
 from aia.engine.requests import prepared_provider
 from aia.engine.toolbox import offered_to
@@ -140,37 +141,34 @@ class Robot:
     async def ask(self, text: str, *, steps: list[Message] | None = None) -> str: ...
     @overload
     async def ask(self, text: str, schema: Schema, *, steps: list[Message] | None = None) -> Any: ...
-    async def ask(
-        self, text: str, schema: Schema | None = None, *, steps: list[Message] | None = None
-    ) -> Any:
+    async def ask(self, text: str, schema: Schema | None = None, *, steps: list[Message] | None = None) -> Any:
         """Private work: the reply is a draft of the turn, and stays out of the conversation.
 
         One that stops early raises `Incomplete`. With a JSON schema it returns checked data, after at
-        most one repair, and uses no tools unless `but` gave it some. The question, and all that the robot
-        said, called and got, are appended to `steps`.
+        most one repair, and uses no tools unless `but` gave it some. `steps` gets the question and all
+        that was said and called for it, which can be the `history` of a later question.
         """
         robot = self.but(tools=()) if schema is not None and self.tools is None else self
-        messages: list[Message] = []
-        work = Answering(robot, messages, "draft")
+        question = Message("user", text, self.attachments)
+        said: list[Message] = []
+        work = Work(robot, (*self.history, question), said, "draft", schema)
         started = time.perf_counter()
         failure = ""
-        question = Message("user", text, self.attachments)
         try:
-            await work.run((*self.history, question), schema)
+            with work:
+                await work.run()
         except BaseException as error:
             failure = self.session.secrets.redact(describe(error))
             raise
         finally:
             if steps is not None:
-                steps += [question, *messages]
+                steps += [question, *work.log]
             if self.turn:
                 seconds = time.perf_counter() - started
                 billed = tuple(work.exchange.billed)
-                self.turn.drafts.append(
-                    Draft(self.name, self.model, spoken(messages), failure, seconds, billed)
-                )
-                self.turn.sources += [source for message in messages for source in message.sources]
-        return spoken(messages) if schema is None else json.loads(messages[-1].text)
+                self.turn.drafts.append(Draft(self.name, self.model, spoken(said), failure, seconds, billed))
+                self.turn.sources += [source for message in said for source in message.sources]
+        return spoken(said) if schema is None else json.loads(said[-1].text)
 
     async def respond(
         self,
@@ -179,8 +177,16 @@ class Robot:
         stream: AnswerStream | None = None,
         schema: Schema | None = None,
     ) -> None:
-        """Answers a transcript, and appends its messages to `said` as it goes."""
-        await Answering(self, said, "answer", stream).run(transcript, schema)
+        """Answers a transcript, and appends its messages to `said` when it ends, or breaks off."""
+        new: list[Message] = []
+        work = Work(self, transcript, new, "answer", schema)
+        if stream and schema is None:
+            self.session.presenter.streams[work.origin.key] = stream
+        try:
+            with work:
+                await work.run()
+        finally:
+            said += new
 
     def message(self, text: str) -> Message:
         """The text as an answer of this robot's, for the transcript."""

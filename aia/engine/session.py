@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -14,7 +14,13 @@ from aia.engine import crew, lines, modes, programmatic, toolbox
 from aia.engine.inputs import Inputs, joined
 from aia.engine.locking import NestingLock
 from aia.engine.plugin_context import PluginContext
-from aia.engine.programmatic import Files, JoinedAnswers, LoggingScreen
+from aia.engine.programmatic import Files, JoinedAnswers, LoggingScreen, Pieces
+from aia.engine.presenter import Presenter
+from aia.engine import resuming
+from aia.base.errors import AiaError
+from aia.spec.approval import Approval, Verdict
+from aia.spec.turn_events import ApprovalAsked
+from aia.spec.messages import Message
 from aia.engine.requests import Exchange, route
 from aia.engine.robot import Robot, Schema
 from aia.engine.transcript import view
@@ -25,7 +31,7 @@ from aia.spec.events import InputHandled, RequestEnded, Rewound, SessionClosing,
 from aia.spec.extensions import Directive, Mode
 from aia.spec.members import Member
 from aia.spec.messages import Attachment, Checkpoint, Line, Material, Piece, Transcript
-from aia.spec.provider import Chunk, Keeper, Model, Request
+from aia.spec.provider import Chunk, Model, Request
 from aia.spec.screen import Screen
 from aia.spec.services import Directives, Printer
 from aia.spec.tools import Tool
@@ -46,7 +52,8 @@ class Session(PluginContext):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
-        refuse_placeholder ignore_broken_pipe has_tools keeper follow_plugins
+        refuse_placeholder ignore_broken_pipe has_tools follow_plugins parent folder inbox steer
+        saved_steps approve unfinished go_on
     """
 
     def __init__(
@@ -58,11 +65,14 @@ class Session(PluginContext):
         screen: Screen | None = None,
         plugins: Sequence[object] = (),
         parent: Session | None = None,
+        folder: Path | None = None,
     ) -> None:
         secrets = parent.secrets if parent else Secrets()
         layers = parent.settings.for_child() if parent else Settings(config_file)
         super().__init__(screen or LoggingScreen(), secrets, layers)
         self.screen.wants_markdown = self._wants_markdown
+        self.parent = parent
+        """The session whose `child` this is."""
         self.root: Session = parent.root if parent else self
         """The session that owns the plugins and all that is shared: itself, unless it is a child."""
         self.inputs = Inputs(self)
@@ -70,7 +80,7 @@ class Session(PluginContext):
         self.checkpoints: tuple[Checkpoint, ...] = ()
         self.recruits: tuple[Member, ...] = ()
         self.ledger: list[RequestEnded] = []
-        """Every request that may have been billed."""
+        """Every request that may have been billed, its children's too."""
         self.attachments: tuple[Attachment, ...] = ()
         """Files that go with the next message that gets an answer."""
         self.waiting_text: tuple[str, ...] = ()
@@ -85,7 +95,17 @@ class Session(PluginContext):
         """How many calls of tools that are not read-only have begun."""
         self.has_tools = True
         """Turn it off, and no source of tools is even asked."""
-        self.keeper: Keeper | None = parent.keeper if parent else None
+        self.inbox: list[Line | Material] = []
+        """What `steer` was given, and no robot has taken yet."""
+        self.saved_steps: Mapping[str, Sequence[Message]] = {}
+        """Messages from the `MessageAdded` events of an earlier run, by `Origin.key`.
+
+        A robot that gets the same question goes on after them, so no request is paid for twice.
+        """
+        self.open_turns: dict[str, Turn] = {}
+        self.presenter = Presenter(self)
+        self.subscribe(self.presenter)
+        self.own_folder: Path | None = folder.absolute() if folder else parent and parent.own_folder
         self._started = False
         self._busy = NestingLock()
         self._streams: set[asyncio.Task[Any]] = set()
@@ -108,12 +128,18 @@ class Session(PluginContext):
         *,
         settings: Mapping[str, Any] | None = None,
         screen: Screen | None = None,
+        folder: Path | None = None,
     ) -> Session:
         """A new conversation with these settings, which costs next to nothing. Close it before this one.
 
         It shares this session's plugins, connections, MCP servers and limit on requests.
         """
-        return type(self)(model, settings=settings, screen=screen, parent=self)
+        return type(self)(model, settings=settings, screen=screen, parent=self, folder=folder)
+
+    @property
+    def folder(self) -> Path:
+        """Where it works: the folder that it was given, or else the current directory."""
+        return self.own_folder or Path.cwd()
 
     def shared(self, key: str, create: Callable[[], T]) -> T:
         """As `state`, but one for a session and all its children, such as a pool of connections."""
@@ -177,11 +203,38 @@ class Session(PluginContext):
         `written` is the part in the user's own words, where mentions count. `mode` stands in for
         the armed one, which is otherwise used up.
         """
-        turn = self._new_turn(Material(prompt, attachments), written)
+        return await self._printed(self._new_turn(Material(prompt, attachments), written), mode)
+
+    async def _printed(self, turn: Turn, mode: AnyMode) -> Turn:
         printers = [printer for printer in self.services(Printer) if printer.active(self)]
         turn.printer = max(printers, key=lambda printer: printer.priority, default=None)
         await modes.take_turn(turn, mode)
         return turn
+
+    def steer(self, message: Text | Line) -> None:
+        """Gives the robots that are at work with tools a message, with their next request.
+
+        Only a `Line` is expanded. What comes too late for the turn stays in `inbox`.
+        """
+        self.inbox.append(Material(message) if isinstance(message, str) else message)
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the conversation ends with an answer that was stopped before its end."""
+        return bool(resuming.unfinished_seats(self.transcript))
+
+    async def go_on(self) -> Turn:
+        """As `send`, but the robots that were stopped go on with their answers. No call is run again."""
+        if not (seats := resuming.unfinished_seats(self.transcript)):
+            raise AiaError("No answer was cut short, so there is nothing to continue. /retry asks again.")
+        turn = self._new_turn(Material(resuming.words_to_go_on(self.transcript)), "")
+        turn.resumes = True
+        return await self._printed(turn, resuming.answered_by(seats))
+
+    async def approve(self, approval: Approval) -> Verdict | None:
+        """Asks the user about a call. `None` means that nobody is there."""
+        self.publish(ApprovalAsked(approval.use.origin, approval))
+        return await self.screen.approve(approval)
 
     @overload
     async def ask(
@@ -242,10 +295,10 @@ class Session(PluginContext):
             message = await programmatic.message_with_files(self, text, files)
             turn = self._new_turn(message, text if isinstance(text, str) else "")
             turn.schema = schema
-            turn.on_piece = on_piece
             if answers:
                 turn.open_answer = answers.open
-            await modes.take_turn(turn, mode)
+            with self.subscribe(Pieces(turn, on_piece)) if on_piece else nullcontext():
+                await modes.take_turn(turn, mode)
         programmatic.raise_failure(turn)
         return turn
 

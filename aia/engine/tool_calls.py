@@ -5,70 +5,150 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from aia.base.concurrency import parallel, resolve
-from aia.base.errors import AiaError, describe, did_you_mean
+from aia.base.errors import AiaError, Declined, Refused, describe, did_you_mean
+from aia.engine.tool_results import amended, result_of, sendable
 from aia.engine.toolbox import accepted_name, available_to
 from aia.spec.events import ToolEnded, ToolStarted
 from aia.spec.extensions import Guard
 from aia.spec.messages import Attachment, Material, Message, ToolCall
+from aia.spec.provider import Request
 from aia.spec.services import JsonChecker
-from aia.spec.tools import Tool, ToolUse
+from aia.spec.tools import ToolResult, ToolUse
+from aia.spec.turn_events import CallEnded, CallMade
 
 if TYPE_CHECKING:
-    from aia.engine.robot import Robot
     from aia.engine.session import Session
+    from aia.engine.work import Work
+
+Status = Literal["done", "failed", "declined", "cancelled"]
+Remark = Callable[[ToolCall, str], str]
+
+_DROPPED = "Not run, since the user declined an earlier call of this reply. Read their reason first."
 
 
-class _Result(NamedTuple):
-    text: str
-    failed: bool = True
-    attachments: tuple[Attachment, ...] = ()
+class Calls:
+    """The calls of one reply. The reply is committed before any starts, and each result as it comes."""
 
+    def __init__(self, work: Work, reply: Message, request: Request) -> None:
+        self._work = work
+        self._session = work.robot.session
+        self._request = request
+        self._tools = {tool.name: tool for tool in request.tools}
+        self._calls = _told_apart(reply.tool_calls)
+        self._announced: set[str] = set()
+        self._started: dict[str, float] = {}
+        self._ended: set[str] = set()
+        self._changes_dropped = False
+        work.commit(reply._replace(tool_calls=tuple(_replayable(self._session, call) for call in self._calls)))
+        self._first_result = len(work.log)
 
-async def run_calls(robot: Robot, asking: Message, offered: Sequence[Tool], messages: list[Message]) -> None:
-    """Appends the reply and a result for each of its calls to `messages`, even when cancelled.
+    async def run(self, remark: Remark) -> None:
+        """Calls that only read run at once. One that can change something runs alone, in its place.
 
-    Calls that only read run at once. One that can change something runs alone, in its place.
-    """
-    session = robot.session
-    calls = _told_apart(asking.tool_calls)
-    tools = {tool.name: tool for tool in offered}
-    results = {call.id: _Result("Cancelled by the user before it ran.") for call in calls}
-
-    async def run(call: ToolCall) -> None:
+        `remark` may add a line to each result.
+        """
         try:
-            use = await _permitted(session, asking.robot, call, tools)
+            if self._tools and any(call.name not in self._tools for call in self._calls):
+                # One that a filter left out still runs.
+                self._tools = {tool.name: tool for tool in await available_to(self._work.robot)} | self._tools
+            for only_reads, group in groupby(self._calls, self._only_reads):
+                if only_reads:
+                    await parallel(self._carry_out(call, remark) for call in group)
+                else:
+                    for call in group:
+                        await self._carry_out(call, remark)
+        finally:
+            for call in self._calls:
+                if call.id not in self._ended:
+                    when = "while it ran. It may have had an effect" if call.id in self._started else "before it ran"
+                    self._end(call, "cancelled", _failure(f"Cancelled by the user {when}."))
+
+    def skip(self, reason: str) -> None:
+        """Gives every call this result, and runs none."""
+        for call in self._calls:
+            self._end(call, "cancelled", _failure(reason))
+
+    def _only_reads(self, call: ToolCall) -> bool:
+        return call.name in self._tools and self._tools[call.name].read_only
+
+    async def _carry_out(self, call: ToolCall, remark: Remark) -> None:
+        self._announce(call)
+        if self._changes_dropped and not self._only_reads(call):
+            self._end(call, "declined", _failure(_DROPPED))
+            return
+        try:
+            use = await self._permitted(call)
         except (Exception, SystemExit) as error:
-            session.warn(describe(error), error)
-            results[call.id] = _Result(_sendable(session, f"Error: {describe(error)}"))
-        else:
-            results[call.id] = _Result("Cancelled by the user while it ran. It may have had an effect.")
-            results[call.id] = await _result(session, use)
+            self._session.warn(describe(error), error)
+            reason = error.reason if isinstance(error, Declined) else ""
+            self._changes_dropped |= bool(reason)
+            result = _failure(f"Error: {describe(error)}")._replace(pinned=reason and describe(error))
+            self._end(call, "declined" if isinstance(error, Refused) else "failed", result, remark)
+            return
+        if not use.tool.read_only:
+            self._session.changes_made += 1
+        await self._session.emit(ToolStarted(use))
+        started = self._started[call.id] = time.perf_counter()
+        result = await result_of(use)
+        try:
+            result = await amended(use, result)
+        finally:  # the tool has run, so a cancel must not lose its result
+            result = self._end(call, "failed" if result.failed else "done", result, remark)
+        await self._session.emit(ToolEnded(use, result.text, result.failed, time.perf_counter() - started))
 
-    try:
-        if offered and any(call.name not in tools for call in calls):  # one that a filter left out still runs
-            tools = {tool.name: tool for tool in await available_to(robot)} | tools
-        for only_reads, group in groupby(
-            calls, lambda call: call.name in tools and tools[call.name].read_only
-        ):
-            if only_reads:
-                await parallel(map(run, group))
-            else:
-                for call in group:
-                    await run(call)
-    finally:
-        messages.append(asking._replace(tool_calls=tuple(_replayable(session, call) for call in calls)))
-        messages += [_as_message(robot, call, results[call.id]) for call in calls]
+    async def _permitted(self, call: ToolCall) -> ToolUse:
+        session = self._session
+        if call.name not in self._tools:
+            raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, self._tools)}")
+        use = ToolUse(
+            session,
+            self._work.robot.name,
+            self._tools[call.name],
+            _arguments(session, call),
+            id=call.id,
+            origin=self._work.origin,
+            conversation=self._request.messages,
+        )
+        if not use.tool.read_only:
+            session.refuse_placeholder(call.arguments, f"{call.name} was not run: the call")
+        for guard in session.registry.all(Guard):
+            if guard.before_tool:
+                await resolve(guard.before_tool(session, use))
+        return use
+
+    def _announce(self, call: ToolCall) -> None:
+        if call.id not in self._announced:
+            self._announced.add(call.id)
+            arguments = json.loads(_replayable(self._session, call).arguments)
+            self._work.publish(CallMade(self._work.origin, call, self._tools.get(call.name), arguments))
+
+    def _end(self, call: ToolCall, status: Status, result: ToolResult, remark: Remark | None = None) -> ToolResult:
+        """Commits the result in its call's place, since some servers match the two by their order."""
+        self._announce(call)
+        result = sendable(self._session, result)
+        note = remark(call, result.text) if remark else ""
+        message = self._work.robot.message(f"{result.text}\n{note}" if note else result.text)._replace(
+            role="tool",
+            attachments=result.attachments,
+            call_id=call.id,
+            error="The call failed." if result.failed else "",
+            pinned=result.pinned,
+        )
+        earlier = self._calls[: self._calls.index(call)]
+        self._ended.add(call.id)
+        self._work.commit(message, self._first_result + sum(each.id in self._ended for each in earlier))
+        seconds = time.perf_counter() - self._started[call.id] if call.id in self._started else None
+        self._work.publish(CallEnded(self._work.origin, call, status, result, seconds))
+        return result
 
 
-def _as_message(robot: Robot, call: ToolCall, result: _Result) -> Message:
-    error = "The call failed." if result.failed else ""
-    message = robot.message(result.text)
-    return message._replace(role="tool", attachments=result.attachments, call_id=call.id, error=error)
+def _failure(text: str) -> ToolResult:
+    return ToolResult(text, failed=True)
 
 
 def _told_apart(calls: Sequence[ToolCall]) -> list[ToolCall]:
@@ -98,62 +178,3 @@ def _replayable(session: Session, call: ToolCall) -> ToolCall:
     except AiaError:
         arguments = "{}"
     return call._replace(name=accepted_name(call.name), arguments=arguments)
-
-
-async def _permitted(session: Session, robot: str, call: ToolCall, tools: dict[str, Tool]) -> ToolUse:
-    if call.name not in tools:
-        raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, tools)}")
-    use = ToolUse(session, robot, tools[call.name], _arguments(session, call))
-    if not use.tool.read_only:
-        session.refuse_placeholder(call.arguments, f"{call.name} was not run: the call")
-    for guard in session.registry.all(Guard):
-        if guard.before_tool:
-            await resolve(guard.before_tool(session, use))
-    return use
-
-
-async def _result(session: Session, use: ToolUse) -> _Result:
-    if not use.tool.read_only:
-        session.changes_made += 1
-    await session.emit(ToolStarted(use))
-    started = time.perf_counter()
-    try:
-        result = _as_result(await _run(session, use))
-    except (Exception, SystemExit, asyncio.CancelledError) as error:
-        if (task := asyncio.current_task()) and task.cancelling():
-            raise asyncio.CancelledError from error
-        result = _Result(f"Error: {describe(error)}")
-    result = result._replace(text=_sendable(session, result.text))
-    await session.emit(ToolEnded(use, result.text, result.failed, time.perf_counter() - started))
-    return result
-
-
-async def _run(session: Session, use: ToolUse) -> Any:
-    seconds = use.tool.timeout or session.settings["limits.tool_seconds"]
-    try:
-        async with asyncio.timeout(seconds) as clock:
-            return await resolve(use.tool.run(use._replace(clock=clock)))
-    except TimeoutError:
-        if not clock.expired():
-            raise
-        limit = "its timeout" if use.tool.timeout else "limits.tool_seconds"
-        effect = "" if use.tool.read_only else " It may still take effect, so check before you call it again."
-        raise AiaError(f"{use.tool.name} gave no result within {seconds:g} s ({limit}).{effect}") from None
-
-
-def _as_result(value: Any) -> _Result:
-    if isinstance(value, Attachment):
-        value = Material(f"[{value.name}]", (value,))
-    if not isinstance(value, Material):
-        is_text = value is None or isinstance(value, str)
-        value = Material(value or "" if is_text else json.dumps(value, ensure_ascii=False, default=str))
-    return _Result(value.text if value.text.strip() else "(no output)", False, value.attachments)
-
-
-def _sendable(session: Session, text: str) -> str:
-    """The text without keys, which a tool can come across in a file, and within the limit."""
-    text = session.secrets.hide_from_model(text)
-    limit = session.settings["limits.tool_result_chars"]
-    if len(text) > limit:
-        text = f"{text[:limit]}\n[Cut: {len(text) - limit:,} more characters (limits.tool_result_chars).]"
-    return text.encode(errors="replace").decode()  # a file's name may hold bytes that are not text

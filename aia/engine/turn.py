@@ -7,12 +7,16 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from aia.base import concurrency
 from aia.base.checked_list import CheckedList
 from aia.base.errors import describe
-from aia.engine.answering import Answering, spoken
+from aia.engine import lines
+from aia.engine.answer import Answer
+from aia.engine.steps import closing_notes
+from aia.engine.work import Work
+from aia.spec.turn_events import MessageAdded, Origin, Progress
 from aia.engine.robot import Robot, Schema
 from aia.spec.members import Member
 from aia.spec.messages import Attachment, Draft, Message, Piece, Source, Transcript
@@ -29,51 +33,14 @@ T = TypeVar("T")
 running_turn: ContextVar[Turn | None] = ContextVar("running_turn", default=None)
 
 
-class Answer:
-    """What one robot said in the open. With an `error`, the text is what came before it, if any."""
-
-    __public__ = "robot model label heading final messages error seconds text attachments"
-
-    def __init__(self, robot: Robot, label: str = "", heading: str = "", *, final: bool = False) -> None:
-        self.robot = robot.name
-        self.model = robot.model
-        self.label = heading or label
-        """A line of Markdown that is shown above it."""
-        self.heading = heading
-        """Set if it is one section of a longer answer. Unlike a label, it joins the conversation."""
-        self.final = final
-        """Whether it sums up the answers before it."""
-        self.messages: list[Message] = []
-        self.error = ""
-        self.failure: BaseException | None = None
-        self.seconds = 0.0
-
-    @property
-    def attachments(self) -> list[Attachment]:
-        """The files that the model made, such as images."""
-        return [file for each in self.messages if each.role == "assistant" for file in each.attachments]
-
-    @property
-    def text(self) -> str:
-        return spoken(self.messages)
-
-    def _kept(self) -> list[Message]:
-        first = next((message for message in self.messages if spoken([message])), None)
-        return [
-            message._replace(text=f"{self.heading}\n{message.text}", echo=None)
-            if self.heading and message is first
-            else message
-            for message in self.messages
-        ]
-
-
 class Turn:
     """A message being handled. Its robots see the conversation so far."""
 
     __public__ = """
         parallel settle session id prompt original attachments written context args crew chief answers drafts
         sources mode asked error failure cancelled seconds quiet schema shape requests open_answer outcome
-        text seated messages show at_most carry_on robot new_robot answer answer_all reply
+        text seated messages show at_most carry_on robot new_robot answer answer_all reply time parent
+        data resumes
     """
 
     parallel = staticmethod(concurrency.parallel)
@@ -84,6 +51,11 @@ class Turn:
     ) -> None:
         self.session = session
         self.id = os.urandom(6).hex()
+        outer = running_turn.get()
+        self.parent: str = outer.id if outer else ""
+        """The id of the turn from within which this one was sent, as to a child session."""
+        self.time = time.time()
+        """When it began. Its message has the same time."""
         self.prompt = prompt
         """The message as it joins the conversation."""
         self.original = prompt
@@ -124,9 +96,16 @@ class Turn:
         """Its own requests so far, of those in the ledger."""
         self.open_answer: Callable[[str], AnswerStream] = session.screen.answer
         self.printer: Printer | None = None
-        self.on_piece: Callable[[Piece], None] | None = None
-        self._time = time.time()
-        self._screen_lock = asyncio.Lock()
+        self.data: dict[str, Any] = {}
+        """A mode's findings as JSON data, which a program gets beside the text."""
+        self.resumes = False
+        """Whether it only goes on with the turn before."""
+        self.steps: list[MessageAdded] = []
+        """All that its robots have said and called so far, in private too."""
+        self.steering: list[Message] = []
+        """What the user has said to its robots since it began."""
+        self._changes_before = session.changes_made
+        self._closing: Transcript = ()
 
     @property
     def outcome(self) -> list[Answer]:
@@ -149,24 +128,52 @@ class Turn:
         return tuple(robot for robot in self.crew if robot.member.position is not None)
 
     @property
+    def origin(self) -> Origin:
+        """That of the events that belong to no robot."""
+        return Origin(self.id, parent=self.parent)
+
+    @property
+    def question(self) -> Message:
+        """The user's message, as the transcript keeps it."""
+        return Message(
+            "user",
+            self.prompt,
+            self.attachments,
+            time=self.time,
+            drafts=tuple(self.drafts),
+            original="" if self.original == self.prompt else self.original,
+            mode=f"{self.mode} {self.args}".strip() if self.mode else "",
+            written=self.written if self.mode else "",
+            resumes=self.resumes,
+        )
+
+    @property
     def messages(self) -> Transcript:
         """What the turn adds to the transcript: nothing, unless something came of it."""
-        replies = [message for answer in self.answers for message in answer._kept()]
-        if not replies:
+        replies = [message for answer in self.answers for message in answer.for_transcript()]
+        if not (self._closing or any(message.role != "user" for message in replies)):
             return ()
-        if self.sources:
+        if self.sources and replies:
             replies[-1] = replies[-1]._replace(sources=tuple(dict.fromkeys(self.sources)))
-        original = "" if self.original == self.prompt else self.original
-        question = Message("user", self.prompt, self.attachments, time=self._time, original=original)
-        if self.mode:
-            question = question._replace(mode=f"{self.mode} {self.args}".strip(), written=self.written)
-        return (question._replace(drafts=tuple(self.drafts)), *replies)
+        kept = {message.time for message in replies if message.aside == "steering"}
+        said_in_private = [message for message in self.steering if message.time not in kept]
+        return (self.question, *said_in_private, *replies, *self._closing)
+
+    def end(self) -> None:
+        """A turn that breaks off after it has changed something stays on record, answered or not."""
+        self.ended = True
+        if self.error and self.session.changes_made > self._changes_before:
+            self._closing = closing_notes(self.question, self.messages[1:], self.steps)
+
+    async def take_inbox(self) -> None:
+        """Makes what waits in the session's inbox a part of this turn."""
+        while self.session.inbox:
+            if message := await lines.steering_from(self.session, self.session.inbox.pop(0)):
+                self.steering.append(message)
 
     def show(self, text: str) -> None:
         """Tells the user how the work goes."""
-        self.session.show(text)
-        if self.on_piece:
-            self.on_piece(Piece("", "", self.session.secrets.redact(text), "progress"))
+        self.session.publish(Progress(self.origin, self.session.secrets.redact(str(text))))
 
     def fail(self, error: BaseException, prefix: str = "Error: ") -> None:
         self.error = self.session.report(error, prefix)
@@ -212,19 +219,7 @@ class Turn:
         answer = Answer(robot, label, heading, final=final)
         transcript = self._transcript(robot, text)
         self.answers.append(answer)
-        if self._screen_lock.locked() or self.schema is not None:
-            try:
-                await self._fill(answer, robot, transcript, None)
-            finally:
-                async with self._screen_lock:
-                    self._display(answer)
-        else:
-            async with self._screen_lock:
-                stream = self._open(answer.label)
-                try:
-                    await self._fill(answer, robot, transcript, stream)
-                finally:
-                    stream.close()
+        await self._fill(answer, robot, transcript)
         return answer.text
 
     async def answer_all(self, robots: Iterable[Robot], text: str | None = None) -> list[Answer]:
@@ -235,24 +230,12 @@ class Turn:
         asked = [(robot, Answer(robot), self._transcript(robot, text)) for robot in robots]
         answers = [answer for _, answer, _ in asked]
         self.answers += answers
-        unshown = list(answers)
-        finished = []
 
         async def ask(robot: Robot, answer: Answer, transcript: Transcript) -> None:
-            failure = None
             try:
-                await self._fill(answer, robot, transcript, None)
+                await self._fill(answer, robot, transcript, among_others=True)
             except Exception as error:
-                failure = error
-            finally:
-                answer.label = f"{robot.label} ({answer.seconds:.1f}s):"
-                finished.append(answer)
-                if not self.session.screen.in_order:
-                    unshown.sort(key=lambda each: each not in finished)
-                while unshown and unshown[0] in finished:
-                    self._display(unshown.pop(0))
-            if failure:
-                self.session.report(failure, f"{robot.name} [{robot.model}] failed: ")
+                self.session.report(error, f"{robot.name} [{robot.model}] failed: ")
 
         await self.parallel(ask(*each) for each in asked)
         return answers
@@ -271,11 +254,9 @@ class Turn:
             raise TypeError(f"turn.reply takes text, not {type(text).__name__}. Is an `await` missing?")
         robot = robot or self.chief
         answer = Answer(robot, label, heading, final=final)
-        answer.messages.append(robot.message(text))
         self.answers.append(answer)
-        if self.on_piece:
-            self.on_piece(Piece(robot.name, robot.model, text, "answer", -len(self.answers), final))
-        self._display(answer)
+        with Work(robot, (), answer.messages, "answer", answer=answer, turn=self) as work:
+            work.say(robot.message(text))
 
     def _transcript(self, robot: Robot, text: str | None) -> Transcript:
         if text is not None:
@@ -283,26 +264,20 @@ class Turn:
         return (*robot.history, *(self.messages or [Message("user", self.prompt, robot.attachments)]))
 
     async def _fill(
-        self, answer: Answer, robot: Robot, transcript: Transcript, stream: AnswerStream | None
+        self, answer: Answer, robot: Robot, transcript: Transcript, *, among_others: bool = False
     ) -> None:
         started = time.perf_counter()
-        work = Answering(robot, answer.messages, "answer", stream)
-        work.final = answer.final
-        try:
-            await work.run(transcript, None if answer.heading else self.schema)
-        except BaseException as error:
-            answer.error = self.session.secrets.redact(describe(error))
-            answer.failure = error
-            raise
-        finally:
-            self.sources += [source for message in answer.messages for source in message.sources]
-            answer.seconds = time.perf_counter() - started
-
-    def _open(self, label: str) -> AnswerStream:
-        return AnswerStream() if self.quiet or self.printer else self.open_answer(label)
-
-    def _display(self, answer: Answer) -> None:
-        if answer.text:
-            stream = self._open(answer.label)
-            stream.write(answer.text)
-            stream.close()
+        answer.streams = self.schema is None and not among_others
+        schema = None if answer.heading else self.schema
+        with Work(robot, transcript, answer.messages, "answer", schema, answer, self) as work:
+            try:
+                await work.run()
+            except BaseException as error:
+                answer.error = self.session.secrets.redact(describe(error))
+                answer.failure = error
+                raise
+            finally:
+                self.sources += [source for message in answer.messages for source in message.sources]
+                answer.seconds = time.perf_counter() - started
+                if among_others:
+                    answer.label = f"{robot.label} ({answer.seconds:.1f}s):"

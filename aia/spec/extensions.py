@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from aia.engine.turn import Turn
     from aia.spec.messages import Material
     from aia.spec.provider import Model, Request
-    from aia.spec.tools import ToolUse
+    from aia.spec.tools import ToolResult, ToolUse
 
 
 class Directive(NamedTuple):
@@ -57,7 +57,10 @@ class Mode(NamedTuple):
 
 
 class Listener(NamedTuple):
-    """Runs at each event of one type. A coroutine is awaited before the work goes on."""
+    """Runs at each event of one type. A coroutine is awaited before the work goes on.
+
+    For a `TurnEvent` it must be a plain function.
+    """
 
     event: type | str
     """The event's class, or the name of a plugin's own `Event`."""
@@ -75,6 +78,10 @@ class Guard(NamedTuple):
     before_read: Callable[[Session, Path], None] | None = None
     before_model: Callable[[Session, Model], None] | None = None
     """Asked when a model is about to join the crew."""
+    after_tool: (
+        Callable[[Session, ToolUse, ToolResult], Awaitable[ToolResult | str | None] | ToolResult | str | None] | None
+    ) = None
+    """Runs once a tool has, and before `ToolEnded`. It may return a result, or a text, to give instead."""
 
 
 class Service(NamedTuple):

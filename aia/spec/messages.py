@@ -101,6 +101,19 @@ class Message(NamedTuple):
     """On a user's message: the mode that answered it, and then its arguments."""
     written: str = ""
     """On a user's message that a mode answered: `Turn.written`, by which the mode may have claimed it."""
+    aside: Literal["", "steering", "summary", "note"] = ""
+    """On a user's message within a turn: the user's own words, a robot's summary, or a note of AIA's."""
+    keeps: int = 0
+    """On a robot's summary: how many of its latest rounds it still sees word for word."""
+    pinned: str = ""
+    """The part of its text that no summary may shorten, such as house rules."""
+    resumes: bool = False
+    """On a user's message: it only asks to go on with the turn before."""
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it is the user's message that opens a turn."""
+        return self.role == "user" and not (self.aside or self.replaces)
 
 
 Transcript = tuple[Message, ...]

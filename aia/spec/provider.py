@@ -140,12 +140,3 @@ class Middleware(NamedTuple):
 
 
 Take = Callable[[Chunk], None]
-
-
-class Keeper(Protocol):
-    """`session.keeper`. It keeps one conversation's replies, to give them again with what they once cost."""
-
-    async def reply(
-        self, request: Request, take: Take, send: Callable[[Take], Awaitable[None]], bill: list[RequestEnded]
-    ) -> None:
-        """Gives `take` the reply's chunks. `send` makes the request, and adds each paid try to `bill`."""

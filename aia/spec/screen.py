@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from aia.base.errors import describe
+from aia.spec.approval import Approval, Verdict
 
 Style = Literal["plain", "notice", "warning", "error", "diff"]
 
@@ -70,7 +71,7 @@ class Screen:
 
     __public__ = """
         can_ask in_order markdown width out_width redact say write write_markdown answer rule ask edit pick
-        activity released
+        activity released approve
     """
 
     can_ask = False
@@ -120,6 +121,13 @@ class Screen:
 
     async def ask(self, question: str) -> str | None:
         """The line that the user types, or `None` if nobody can. A unified diff in it is coloured."""
+        return None
+
+    async def approve(self, approval: Approval) -> Verdict | None:
+        """The user's answer about a call, or `None` if nobody can give one. By default it uses `ask`."""
+        while (typed := await self.ask(self.redact(approval.text))) is not None:
+            if verdict := approval.verdict(typed):
+                return verdict
         return None
 
     async def edit(self, text: str) -> str | None:

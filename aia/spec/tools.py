@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from aia.spec.messages import Attachment, Transcript
+from aia.spec.turn_events import Origin
 
 if TYPE_CHECKING:
     from asyncio import Timeout
@@ -21,7 +24,7 @@ class Tool(NamedTuple):
     parameters: Mapping[str, Any]
     """A JSON schema of the arguments."""
     run: Callable[[ToolUse], Awaitable[Any]]
-    """Returns text, JSON data, an `Attachment` or `Material`. The model reads any error that it raises."""
+    """Returns text, JSON data, an `Attachment`, `Material` or a `ToolResult`. The model reads its errors."""
     read_only: bool = False
     source: str = ""
     """Its server or plugin. By default, the name of its `ToolSource`."""
@@ -33,6 +36,8 @@ class Tool(NamedTuple):
     chief_only: bool = False
     exclusive: bool = False
     """It is withheld from robots that work at the same time as others, as an editing tool must be."""
+    kind: Literal["read", "search", "edit", "execute", "fetch", "other"] = "other"
+    """What it does, for a front end's icon."""
 
     @property
     def needs_approval(self) -> bool:
@@ -48,6 +53,24 @@ class ToolUse(NamedTuple):
     arguments: dict[str, Any]
     clock: Timeout | None = None
     """Its time limit, once it runs. `with paused(use.clock)` leaves out a wait for the user."""
+    id: str = ""
+    """The call's id. It is empty if no model has made the call."""
+    origin: Origin = Origin()
+    conversation: Transcript = ()
+    """What the model saw when it made the call."""
+
+
+class ToolResult(NamedTuple):
+    """What came of a call."""
+
+    text: str
+    """What the model reads."""
+    failed: bool = False
+    summary: str = ""
+    """What a person sees in place of the text's start. The first line tells how it ended."""
+    pinned: str = ""
+    """The part of the text that no summary of the conversation may shorten."""
+    attachments: tuple[Attachment, ...] = ()
 
 
 Tools = Sequence[Tool | Callable[..., Any]]

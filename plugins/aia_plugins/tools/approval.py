@@ -4,22 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
-from aia import Guard, Refused, Service, Session, Setting, Tool, ToolUse, hookimpl
-
-
-class Preview(NamedTuple):
-    """What to ask about one call. A `tools.preview` service may give these fields for its own tools."""
-
-    needs_approval: bool
-    action: str
-    """It follows "Tobor wants to"."""
-    details: str
-    always: str
-    """The rule that "always" would make. With none, that answer is not offered."""
-    passed_by: tuple[str, ...]
-    """The rules that let the call through."""
+from aia import (
+    Approval, CallPreviewed, Declined, Guard, Preview, Previewer, Session, Setting, ToolUse, Verdict, hookimpl,
+)
+from aia_plugins.tools._shared.approval import POLICY
 
 
 class _Approvals:
@@ -30,6 +20,8 @@ class _Approvals:
 
 async def approve(session: Session, use: ToolUse) -> None:
     preview = await _tools_own_preview(session, use)
+    if preview:
+        session.publish(CallPreviewed(use.origin, use.id, preview))
     needed = preview.needs_approval if preview else use.tool.needs_approval
     asked = needed and await _ask(session, use, preview)
     if preview and preview.details and not asked:
@@ -37,8 +29,8 @@ async def approve(session: Session, use: ToolUse) -> None:
 
 
 async def _tools_own_preview(session: Session, use: ToolUse) -> Preview | None:
-    for service in session.services("tools.preview"):
-        if fields := await service(use):
+    for describe in (*session.services("tools.preview"), *session.services(Previewer)):
+        if fields := await describe(use):
             return Preview(*fields)
     return None
 
@@ -46,50 +38,57 @@ async def _tools_own_preview(session: Session, use: ToolUse) -> Preview | None:
 async def _ask(session: Session, use: ToolUse, preview: Preview | None) -> bool:
     """Raises for a no. Returns whether it took a question to get the yes."""
     tool = use.tool
-    policy = session.settings["tools.approval"]
+    policy = session.settings[POLICY]
     if policy == "approve":
         return False
+    approval = _about(use, preview)
     if policy == "deny":
-        raise _declined(tool, "it needs approval, and tools.approval is deny")
-    question = _question(use, preview) if preview else _plain_question(use)
-    always = preview.always if preview else tool.name
+        raise _declined(approval, "it needs approval, and tools.approval is deny", whole=True)
     passed_by = preview.passed_by if preview else (tool.name,)
-    approvals = session.shared("approval", _Approvals)
+    approvals = _approvals_of(session)
     # The check is inside the lock, so that an `a` also covers the calls that wait behind it.
     async with approvals.one_at_a_time:
         if any((tool.source, rule) in approvals.rules for rule in passed_by):
             return False
-        answer = await session.choose(question, "yna" if always else "yn", "n")
-        if answer == "a":
-            approvals.rules.add((tool.source, always))
-    if answer is None:
-        raise _declined(tool, "nobody is there to approve it. --tool-approval approve runs it unasked")
-    if answer == "n":
-        raise _declined(tool, "the user said no")
+        verdict = await session.approve(approval)
+        if verdict == Verdict("always") and preview and preview.remember:
+            preview.remember()
+        elif verdict == Verdict("always"):
+            approvals.rules.add((tool.source, preview.always if preview else tool.name))
+    if verdict is None:
+        cause = "nobody is there to approve it. --tool-approval approve runs it unasked"
+        raise _declined(approval, cause, whole=True)
+    if verdict.reason:
+        raise Declined(f"Declined {tool.name} ({tool.source}). The user says: {verdict.reason}", verdict.reason)
+    if verdict.choice == "no":
+        raise _declined(approval, "the user said no")
     return True
 
 
-def gate(session: Session, tool: Tool) -> str:
-    """The word beside a tool in a listing."""
-    words = {"ask": "asks", "deny": "denied", "approve": ""}
-    return words[session.settings["tools.approval"]] if tool.needs_approval else ""
+def _approvals_of(session: Session) -> _Approvals:
+    """Children share their parent's, unless they work in a folder of their own."""
+    while session.parent and session.parent.folder == session.folder:
+        session = session.parent
+    return session.state("approval", _Approvals)
 
 
-def _declined(tool: Tool, reason: str) -> Refused:
-    return Refused(f"Declined {tool.name} ({tool.source}): {reason}.")
+def _declined(approval: Approval, cause: str, *, whole: bool = False) -> Declined:
+    """With `whole`, it names the call, which no question has shown."""
+    tool = approval.use.tool
+    lines = [f"Declined {tool.name} ({tool.source}): {cause}."]
+    if whole:
+        lines += [f"It was to {approval.action}", approval.details]
+    return Declined("\n".join(filter(None, lines)))
 
 
-def _question(use: ToolUse, preview: Preview) -> str:
-    choices = f"yes, no, or always for {preview.always}" if preview.always else "yes or no"
-    lines = [f"{use.robot} wants to {preview.action}", preview.details, f"Allow it? {choices}"]
-    return "\n".join(filter(None, lines))
-
-
-def _plain_question(use: ToolUse) -> str:
+def _about(use: ToolUse, preview: Preview | None) -> Approval:
     """Arguments are never shortened: the part left out could be the one that matters."""
-    lines = [f"{use.robot} wants to run {use.tool.name} ({use.tool.source})"]
-    lines += [f"  {json.dumps(name)[1:-1]}:{_shown(value)}" for name, value in use.arguments.items()]
-    return "\n".join([*lines, f"Run {use.tool.name}? yes, no, or always in this chat"])
+    if preview:
+        return Approval(use, preview.action, preview.details, preview.always and f"for {preview.always}")
+    tool = use.tool
+    arguments = [f"  {json.dumps(name)[1:-1]}:{_shown(value)}" for name, value in use.arguments.items()]
+    action = f"run {tool.name} ({tool.source})"
+    return Approval(use, action, "\n".join(arguments), "in this chat", f"Run {tool.name}?")
 
 
 def _shown(value: Any) -> str:
@@ -105,15 +104,10 @@ def aia_guards() -> list[Guard]:
 
 
 @hookimpl
-def aia_services() -> list[Service]:
-    return [Service("tools.gate", gate)]
-
-
-@hookimpl
 def aia_options() -> list[Setting]:
     return [
         Setting(
-            "tools.approval",
+            POLICY,
             str,
             "ask",
             "Whether a tool that is not read-only asks first, runs unasked, or is declined",

@@ -19,7 +19,7 @@ from aia import (
     Session,
     Setting,
     Tool,
-    ToolEnded,
+    CallEnded,
     ToolFilter,
     ToolSource,
     ToolStarted,
@@ -31,6 +31,7 @@ from aia import (
     resolve,
     shorten,
 )
+from aia_plugins.tools._shared.approval import POLICY
 
 _RECENT_MESSAGES = 12
 _MOST_FOUND = 8
@@ -157,8 +158,8 @@ async def listing(session: Session, terms: str) -> str:
         return "No tools are loaded. Add some with --tools FILE or --mcp FILE."
     if not tools:
         return f"None of the {len(everything)} tools matches '{terms}'."
-    gate = session.service("tools.gate")
-    cells = [(tool.name, tool.source, gate(session, tool) if gate else "") for tool in tools]
+    gate = {"ask": "asks", "deny": "denied"}.get(session.settings.get(POLICY), "")
+    cells = [(tool.name, tool.source, gate if tool.needs_approval else "") for tool in tools]
     rows = columns(cells, "  ").split("\n")
     indent = max(map(len, rows))
     room = max(30, _width() - indent - 3)
@@ -191,23 +192,29 @@ async def banner(session: Session, event: BannerWanted) -> None:
     event.add("Tools", f"{count or 'none'} loaded")
 
 
-def _show(session: Session, mark: str, use: ToolUse, text: str, ending: str = "") -> None:
-    is_alone = [member.name for member in session.crew] == [use.robot]
-    who = "" if is_alone else f"{use.robot}: "
-    start = f"{mark} {who}{use.tool.name}"
+def _show(session: Session, mark: str, robot: str, tool: str, text: str, ending: str = "") -> None:
+    is_alone = [member.name for member in session.crew] == [robot]
+    who = "" if is_alone else f"{robot}: "
+    start = f"{mark} {who}{tool}"
     room = max(40, _width() - len(start + ending) - 2)
     session.notice(f"{start} {shorten(session.secrets.redact(text), room)}{ending}")
 
 
 def show_call(session: Session, event: ToolStarted) -> None:
-    arguments = (
-        f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in event.use.arguments.items()
-    )
-    _show(session, "→", event.use, " ".join(arguments))
+    use = event.use
+    arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in use.arguments.items())
+    _show(session, "→", use.robot, use.tool.name, " ".join(arguments))
 
 
-def show_result(session: Session, event: ToolEnded) -> None:
-    _show(session, "✗" if event.failed else "←", event.use, event.result, f" ({event.seconds:.1f}s)")
+def show_result(session: Session, event: CallEnded) -> None:
+    if event.seconds is None or event.status == "cancelled":
+        return
+    result = event.result
+    ending, _, last_lines = result.summary.partition("\n")
+    mark = "✗" if result.failed else "←"
+    _show(session, mark, event.origin.robot, event.call.name, ending or result.text, f" ({event.seconds:.1f}s)")
+    if last_lines:
+        session.notice("\n".join(f"  │ {line}" for line in last_lines.split("\n")))
 
 
 def _width() -> int:
@@ -226,7 +233,7 @@ def aia_listeners() -> list[Listener]:
     return [
         Listener(BannerWanted, banner),
         Listener(ToolStarted, show_call),
-        Listener(ToolEnded, show_result),
+        Listener(CallEnded, show_result),
     ]
 
 

@@ -1,0 +1,50 @@
+"""Going on with a turn that did not reach its end."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from aia.base.errors import AiaError, Refused
+from aia.spec.extensions import Mode
+from aia.spec.messages import Transcript
+
+if TYPE_CHECKING:
+    from aia.engine.turn import Turn
+
+_FINISH_THE_TEXT = "Your answer was cut short. Go on from exactly where it stopped, and repeat nothing."
+_FINISH_THE_WORK = "Go on with the task from where you stopped. Do nothing again that is done."
+
+
+def last_turn_of(transcript: Transcript) -> Transcript:
+    """The messages from the last question on, even if a summary now stands for them."""
+    while transcript and transcript[-1].replaces:
+        transcript = transcript[-1].replaces
+    questions = (at for at in reversed(range(len(transcript))) if transcript[at].is_question)
+    return transcript[next(questions, len(transcript)) :]
+
+
+def unfinished_seats(transcript: Transcript) -> set[str]:
+    """The seats of the robots that did not get to the end of their last answer."""
+    endings = {message.seat: message for message in last_turn_of(transcript)[1:] if message.seat}
+    return {seat for seat, last in endings.items() if last.error or last.role != "assistant"}
+
+
+def words_to_go_on(transcript: Transcript) -> str:
+    turn = last_turn_of(transcript)
+    only_text = all(each.role == "assistant" and each.text and not each.tool_calls for each in turn[1:])
+    return _FINISH_THE_TEXT if only_text and not transcript[-1].replaces else _FINISH_THE_WORK
+
+
+def answered_by(seats: set[str]) -> Mode:
+    """A mode in which only the robots in these seats answer."""
+
+    async def answer(turn: Turn) -> None:
+        robots = [robot for robot in turn.crew if robot.member.seat in seats] or [turn.chief]
+        try:
+            await (turn.answer_all(robots) if len(robots) > 1 else turn.answer(robots[0]))
+        except Refused:
+            raise
+        except AiaError as error:  # falling back would put the message to robots that it is not for
+            raise Refused(str(error)) from error
+
+    return Mode("", "", answer, title="The answer", listed=False)

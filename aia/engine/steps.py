@@ -1,0 +1,98 @@
+"""Saved steps: naming the work that they belong to, and making them whole after a break."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from aia.base.text import shorten, tagged
+from aia.engine.resuming import unfinished_seats
+from aia.spec.messages import Message, Transcript
+from aia.spec.turn_events import MessageAdded
+
+if TYPE_CHECKING:
+    from aia.engine.robot import Robot
+    from aia.engine.turn import Turn
+
+NO_RESULT = (
+    "AIA was stopped before this call had a result. It may have run, wholly or in part. "
+    "Check its effect before you call it again."
+)
+_STOPPED = "The turn was stopped before its end."
+
+running_call: ContextVar[str] = ContextVar("running_call", default="")
+
+
+def parent_of(turn: Turn | None) -> str:
+    """The call or the turn from within which the calling code works."""
+    return running_call.get() or (turn.parent if turn else "")
+
+
+def step_key(robot: Robot, transcript: Transcript) -> str:
+    """A digest of who is asked what, and how often the session has asked just that, as a vote does."""
+    digest = hashlib.sha256()
+    texts = (message.text for message in transcript)
+    for text in (robot.member.seat, robot.model, robot.member.instructions, *texts):
+        digest.update(text.encode(errors="replace") + b"\0")
+    content = digest.hexdigest()[:24]
+    times_asked: Counter[str] = robot.session.state("aia.times_asked", Counter)
+    times_asked[content] += 1
+    return f"{content}-{times_asked[content]}"
+
+
+def with_all_results(steps: Sequence[Message]) -> list[Message]:
+    """One robot's steps, with a result after each call, in the order of the calls."""
+    whole = []
+    for at, message in enumerate(steps):
+        if message.role == "tool":
+            continue
+        following = steps[at + 1 : at + 1 + len(message.tool_calls)]
+        results = {each.call_id: each for each in reversed(following) if each.role == "tool"}
+        missing = Message("tool", NO_RESULT, (), message.robot, message.seat, message.model, error=_STOPPED)
+        whole.append(message)
+        for call in message.tool_calls:
+            whole.append(results.get(call.id) or missing._replace(call_id=call.id, time=message.time))
+    return whole
+
+
+def resumable(steps: Sequence[Message]) -> list[Message]:
+    """The steps that a robot goes on from. A reply that broke off is asked for again."""
+    return [each for each in with_all_results(steps) if not (each.role == "assistant" and each.error)]
+
+
+def unfinished_turn(steps: Iterable[MessageAdded]) -> Transcript:
+    """The messages of a turn that never ended, from its steps. The first step is the user's message."""
+    (_, question), *later = steps
+    replies = [message for log in _logs(later, "answer") for message in log]
+    return (question, *replies, *closing_notes(question, replies, later))
+
+
+def closing_notes(question: Message, replies: Sequence[Message], steps: Iterable[MessageAdded]) -> Transcript:
+    """What marks a turn as unfinished, and tells the next robot of the calls that were made in private."""
+    stopped = Message("assistant", "", robot="AIA", seat="#0", error=_STOPPED, time=question.time)
+    called = [log for log in _logs(steps, "draft") if any(message.tool_calls for message in log)]
+    if done := "\n".join(line for log in called for message in log for line in _told(message)):
+        text = f"{_STOPPED} This much had been done for it:\n{tagged('work_done', done)}"
+        return (Message("user", text, time=question.time, aside="note"), stopped)
+    return () if unfinished_seats((question, *replies)) else (stopped,)
+
+
+def _logs(steps: Iterable[MessageAdded], kind: str) -> list[list[Message]]:
+    """The steps of each piece of work of one kind."""
+    by_work: dict[str, list[Message]] = {}
+    for origin, message in steps:
+        if origin.key and origin.kind == kind:
+            by_work.setdefault(origin.key, []).append(message)
+    return [with_all_results(log) for log in by_work.values()]
+
+
+def _told(message: Message) -> list[str]:
+    if message.role == "tool":
+        return [f"  Result: {shorten(message.text, 300)}"]
+    if message.role == "user":
+        return []
+    said = [f"{message.robot}: {shorten(message.text, 1000)}"] if message.text.strip() else []
+    return said + [f"{message.robot} called {each.name} {shorten(each.arguments, 300)}" for each in message.tool_calls]

@@ -1,0 +1,1 @@
+"""What the plugins for tools have in common."""

@@ -1,0 +1,3 @@
+"""The setting that says what happens to a call that needs approval."""
+
+POLICY = "tools.approval"
