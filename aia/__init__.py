@@ -4,6 +4,7 @@ from aia.base.concurrency import Outcome, attempt, in_thread, parallel, resolve,
 from aia.base.documents import Document, parse_yaml
 from aia.base.errors import (
     AiaError,
+    Declined,
     Incomplete,
     OverBudget,
     ProviderError,
@@ -17,18 +18,14 @@ from aia.base.secrets import is_secret_name
 from aia.base.text import decode, printable, shorten, tagged
 from aia.base.version import API_VERSION, VERSION
 from aia.command.command_line import settings_from_flags
+from aia.engine.answer import Answer
 from aia.engine.attempt import sign_of_life
 from aia.engine.inputs import as_material, joined
+from aia.engine.resuming import answered_by
 from aia.engine.robot import Robot
 from aia.engine.session import Session
-from aia.engine.turn import Turn
-from aia.engine.answer import Answer
-from aia.base.errors import Declined
 from aia.engine.steps import unfinished_turn
-from aia.spec.approval import Approval, FileEdit, Preview, Previewer, Verdict
-from aia.spec.rounds import Round, RoundPreparer
-from aia.spec.tools import ToolResult
-from aia.spec.turn_events import ApprovalAsked, CallEnded, CallMade, CallPreviewed, MessageAdded, Origin, Progress, ReasoningWritten, RoundEnded, RoundStarted, TextWritten, TurnEvent, WorkEnded, WorkStarted
+from aia.engine.turn import Turn
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.kit.accounting import model_info, price, total_price, total_usage
@@ -75,6 +72,7 @@ from aia.kit.turn_json import turn_json
 from aia.kit.workbooks import Sheet, Workbooks
 from aia.kit.workspaces import CommandResult, Proposal, Workspace, WorkspaceCopy, Workspaces
 from aia.kit.writing import write_whole
+from aia.spec.approval import Approval, FileEdit, Preview, Previewer, Verdict
 from aia.spec.events import (
     ChatOpened,
     Event,
@@ -117,6 +115,7 @@ from aia.spec.provider import (
     Send,
     Usage,
 )
+from aia.spec.rounds import Round, RoundPreparer
 from aia.spec.screen import Activity, AnswerStream, Screen
 from aia.spec.services import (
     CommandRunner,
@@ -133,34 +132,26 @@ from aia.spec.services import (
     ToolFilter,
     ToolMaker,
 )
-from aia.spec.tools import Tool, ToolSource, ToolUse, read_only
+from aia.spec.tools import Tool, ToolResult, ToolSource, ToolUse, read_only
+from aia.spec.turn_events import (
+    ApprovalAsked,
+    CallEnded,
+    CallMade,
+    CallPreviewed,
+    MessageAdded,
+    Origin,
+    Progress,
+    ReasoningWritten,
+    RoundEnded,
+    RoundStarted,
+    TextWritten,
+    TurnEvent,
+    WorkEnded,
+    WorkStarted,
+)
 from aia.terminal.redrawing import overwritten
 
 __all__ = [
-    "Declined",
-    "unfinished_turn",
-    "Approval",
-    "FileEdit",
-    "Preview",
-    "Previewer",
-    "Verdict",
-    "Round",
-    "RoundPreparer",
-    "ToolResult",
-    "ApprovalAsked",
-    "CallEnded",
-    "CallMade",
-    "CallPreviewed",
-    "MessageAdded",
-    "Origin",
-    "Progress",
-    "ReasoningWritten",
-    "RoundEnded",
-    "RoundStarted",
-    "TextWritten",
-    "TurnEvent",
-    "WorkEnded",
-    "WorkStarted",
     "API_VERSION",
     "VERSION",
     "Action",
@@ -169,10 +160,15 @@ __all__ = [
     "Answer",
     "AnswerStream",
     "AnswerValue",
+    "Approval",
+    "ApprovalAsked",
     "Arguments",
     "Attachment",
     "BannerWanted",
     "BudgetLeft",
+    "CallEnded",
+    "CallMade",
+    "CallPreviewed",
     "Catalogue",
     "ChatCompletions",
     "ChatOpened",
@@ -184,6 +180,7 @@ __all__ = [
     "CommandRunner",
     "Completions",
     "Cost",
+    "Declined",
     "Directive",
     "Directives",
     "Document",
@@ -194,6 +191,7 @@ __all__ = [
     "Event",
     "EventStream",
     "Expander",
+    "FileEdit",
     "FileSaver",
     "Finish",
     "Guard",
@@ -211,6 +209,7 @@ __all__ = [
     "Material",
     "Member",
     "Message",
+    "MessageAdded",
     "Middleware",
     "Mode",
     "Model",
@@ -218,6 +217,7 @@ __all__ = [
     "ModelInfo",
     "ModelLister",
     "ModelServer",
+    "Origin",
     "Outcome",
     "OverBudget",
     "PdfText",
@@ -226,7 +226,10 @@ __all__ = [
     "PlanEnded",
     "PlanStarted",
     "PluginStatus",
+    "Preview",
+    "Previewer",
     "Printer",
+    "Progress",
     "Prompt",
     "Prompts",
     "Proposal",
@@ -234,6 +237,7 @@ __all__ = [
     "ProviderError",
     "Reader",
     "Reasoning",
+    "ReasoningWritten",
     "Recruit",
     "Refused",
     "ReplyFilter",
@@ -243,6 +247,10 @@ __all__ = [
     "Rewound",
     "Robot",
     "Roles",
+    "Round",
+    "RoundEnded",
+    "RoundPreparer",
+    "RoundStarted",
     "Scorer",
     "Screen",
     "Send",
@@ -260,6 +268,7 @@ __all__ = [
     "StepStarted",
     "Summarizer",
     "TemplateHelper",
+    "TextWritten",
     "TokenCounter",
     "TooLong",
     "Tool",
@@ -267,20 +276,26 @@ __all__ = [
     "ToolEnded",
     "ToolFilter",
     "ToolMaker",
+    "ToolResult",
     "ToolSource",
     "ToolStarted",
     "ToolUse",
     "Transcript",
     "Turn",
     "TurnEnded",
+    "TurnEvent",
     "TurnStarted",
     "Usage",
+    "Verdict",
+    "WorkEnded",
+    "WorkStarted",
     "Workbooks",
     "Workspace",
     "WorkspaceCopy",
     "Workspaces",
     "anchored",
     "answer_line",
+    "answered_by",
     "as_material",
     "attempt",
     "cache_dir",
@@ -346,6 +361,7 @@ __all__ = [
     "total_usage",
     "turn_json",
     "unabridged",
+    "unfinished_turn",
     "unquoted",
     "write_whole",
 ]

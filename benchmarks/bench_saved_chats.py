@@ -17,12 +17,12 @@ RARE, COMMON = "xylophagous", "w0w"
 FILL_AIA = """
 import asyncio, json, sys
 from aia import Message, Session
-from aia_plugins.conversation.saved_chats.keeper import Keeper
+from aia_plugins.conversation.saved_chats.saver import Saver
 
 session = Session("gpt-4o-mini")
 for question, answer in json.load(sys.stdin):
     session.transcript = (Message("user", question), session.robot().message(answer))
-    Keeper(session).save(answered=True)
+    Saver(session).save(answered=True)
 asyncio.run(session.close())
 """
 FILL_REQUESTS = """

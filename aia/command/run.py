@@ -126,6 +126,9 @@ async def _talk(
         await opening.send(session)
     elif wants_chat and not script:
         raise AiaError("A chat needs a terminal; for lines from a pipe, use --script -.")
+    elif not script and session.unfinished:
+        async with session.working(reload=False):
+            await session.go_on()
     elif not script:
         raise AiaError("There is nothing to send. Give a message, a prompt id, files or piped text.")
     for line in lines:

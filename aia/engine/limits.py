@@ -52,7 +52,9 @@ class Limits:
         fact = f"This call has now given this same result {times} times in a row."
         if times < _STOPPED_AT:
             return f"[{fact} Try another way, or tell the user what is in your way.]"
-        self._stop(f"Stopped, since the same call of {call.name} gave the same result {times} times in a row.")
+        self._stop(
+            f"Stopped, since the same call of {call.name} gave the same result {times} times in a row."
+        )
         return f"[{fact} {_WIND_UP}]"
 
     def _stop(self, reason: str) -> None:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, did_you_mean
 from aia.base.text import shorten
+from aia.engine.inputs import joined
 from aia.spec.extensions import Directive, Mode
 from aia.spec.messages import Line, Material, Message
-from aia.engine.inputs import joined
 from aia.spec.services import Expander, LineHandler
 
 if TYPE_CHECKING:

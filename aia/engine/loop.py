@@ -32,7 +32,7 @@ class Loop:
         self._request = request
         """All that the rounds' requests have in common."""
         transcript = _with_context(work.transcript, robot.turn.context if robot.turn else ())
-        self._view = View(transcript, robot.member.seat, robot.model, tools=bool(request.tools))
+        self._view = self._view_of(transcript)
         self._viewed = 0
         """How much of the log is in the view."""
         self._sent = request
@@ -88,11 +88,18 @@ class Loop:
         for preparer in self._session.services(RoundPreparer):
             request = self._next_request()
             log = (*self._work.transcript, *self._work.log)
-            coming = Round(self._robot, request, log, tuple(self._view.seen), self._usage, refusal)
+            seen = tuple(self._view.seen)
+            coming = Round(self._robot, request, log, seen, self._usage, refusal, self._request_with)
             if message := await preparer.prepare(coming):
                 self._work.commit(message._replace(seat=self._robot.member.seat))
                 self._usage = None
         return len(self._work.log) > before
+
+    def _view_of(self, transcript: Transcript) -> View:
+        return View(transcript, self._robot.member.seat, self._robot.model, tools=bool(self._request.tools))
+
+    def _request_with(self, transcript: Transcript) -> Request:
+        return self._request._replace(messages=self._view_of(transcript).messages())
 
     def _next_request(self) -> Request:
         self._view.extend(self._work.log[self._viewed :])

@@ -102,7 +102,7 @@ class PluginContext(Reporter):
             raise cancel
 
     def subscribe(self, hear: Callable[[TurnEvent], None]) -> AbstractContextManager[object]:
-        """Has a plain function hear every event of this session's turns. Within `with`, only for the block."""
+        """Has a plain function hear every event of this session's turns; within `with`, for that block."""
 
         def unsubscribe() -> None:
             self._subscribers = tuple(each for each in self._subscribers if each is not hear)

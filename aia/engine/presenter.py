@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 class _Shown:
     """One robot's work on the screen: a live line, and a stream if its answer is shown as it comes."""
 
-    def __init__(self, line: AbstractContextManager[Activity], answer: Answer | None, turn: Turn | None) -> None:
+    def __init__(
+        self, line: AbstractContextManager[Activity], answer: Answer | None, turn: Turn | None
+    ) -> None:
         self.line = line
         self.activity = line.__enter__()
         self.answer = answer
@@ -106,7 +108,7 @@ class Presenter:
         origin, failure = event
         shown = self._at_work.pop(origin.key)
         shown.ended = True
-        shown.line.__exit__(failure and type(failure), failure, failure and failure.__traceback__)
+        shown.line.__exit__(type(failure) if failure else None, failure, None)
         if shown.answer:
             self._show_whole(self._waiting[origin.turn])
             if not self._waiting[origin.turn]:

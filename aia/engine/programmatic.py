@@ -15,8 +15,8 @@ from aia.engine.robot import Schema
 from aia.engine.structured import checker
 from aia.engine.turn import Turn
 from aia.spec.messages import Attachment, Material, Piece
-from aia.spec.turn_events import CallMade, Origin, Progress, ReasoningWritten, TextWritten, TurnEvent
 from aia.spec.screen import AnswerStream, Screen, Style
+from aia.spec.turn_events import CallMade, Origin, Progress, ReasoningWritten, TextWritten, TurnEvent
 
 if TYPE_CHECKING:
     from aia.engine.session import Session

@@ -60,7 +60,7 @@ class Reporter:
             self.report(error)
 
     async def choose(self, question: str, choices: Sequence[str], default: str) -> str | None:
-        """Asks until one of the letters or numbers in `choices` is typed. `None` means that nobody is there."""
+        """Asks until one of `choices`, letters or numbers, is typed. `None` means that nobody is there."""
         letters = "/".join(letter.upper() if letter == default else letter for letter in choices)
         while (typed := await self.screen.ask(f"{self.secrets.redact(question)} [{letters}] ")) is not None:
             word = typed.strip().lower() or default

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, overload
 
 from aia.base.errors import AiaError, describe, did_you_mean
 from aia.engine.answer import spoken
-from aia.engine.work import Work
 from aia.engine.crew import request_settings
 from aia.engine.requests import prepared_provider
 from aia.engine.toolbox import offered_to
+from aia.engine.work import Work
 from aia.settings.core import SAMPLING
 from aia.spec.extensions import Guard
 from aia.spec.members import Member
@@ -141,7 +141,9 @@ class Robot:
     async def ask(self, text: str, *, steps: list[Message] | None = None) -> str: ...
     @overload
     async def ask(self, text: str, schema: Schema, *, steps: list[Message] | None = None) -> Any: ...
-    async def ask(self, text: str, schema: Schema | None = None, *, steps: list[Message] | None = None) -> Any:
+    async def ask(
+        self, text: str, schema: Schema | None = None, *, steps: list[Message] | None = None
+    ) -> Any:
         """Private work: the reply is a draft of the turn, and stays out of the conversation.
 
         One that stops early raises `Incomplete`. With a JSON schema it returns checked data, after at

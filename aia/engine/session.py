@@ -9,32 +9,30 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from aia.base.concurrency import stop, streamed
+from aia.base.errors import AiaError
 from aia.base.secrets import Secrets
-from aia.engine import crew, lines, modes, programmatic, toolbox
+from aia.engine import crew, lines, modes, programmatic, resuming, toolbox
 from aia.engine.inputs import Inputs, joined
 from aia.engine.locking import NestingLock
 from aia.engine.plugin_context import PluginContext
-from aia.engine.programmatic import Files, JoinedAnswers, LoggingScreen, Pieces
 from aia.engine.presenter import Presenter
-from aia.engine import resuming
-from aia.base.errors import AiaError
-from aia.spec.approval import Approval, Verdict
-from aia.spec.turn_events import ApprovalAsked
-from aia.spec.messages import Message
+from aia.engine.programmatic import Files, JoinedAnswers, LoggingScreen, Pieces
 from aia.engine.requests import Exchange, route
 from aia.engine.robot import Robot, Schema
 from aia.engine.transcript import view
 from aia.engine.turn import Turn, running_turn
 from aia.host.host import Host
 from aia.settings.layers import Settings
+from aia.spec.approval import Approval, Verdict
 from aia.spec.events import InputHandled, RequestEnded, Rewound, SessionClosing, SessionStarted
 from aia.spec.extensions import Directive, Mode
 from aia.spec.members import Member
-from aia.spec.messages import Attachment, Checkpoint, Line, Material, Piece, Transcript
+from aia.spec.messages import Attachment, Checkpoint, Line, Material, Message, Piece, Transcript
 from aia.spec.provider import Chunk, Model, Request
 from aia.spec.screen import Screen
 from aia.spec.services import Directives, Printer
 from aia.spec.tools import Tool
+from aia.spec.turn_events import ApprovalAsked
 
 T = TypeVar("T")
 Text = str | Material
@@ -105,7 +103,7 @@ class Session(PluginContext):
         self.open_turns: dict[str, Turn] = {}
         self.presenter = Presenter(self)
         self.subscribe(self.presenter)
-        self.own_folder: Path | None = folder.absolute() if folder else parent and parent.own_folder
+        self.own_folder: Path | None = folder.absolute() if folder else parent.own_folder if parent else None
         self._started = False
         self._busy = NestingLock()
         self._streams: set[asyncio.Task[Any]] = set()

@@ -95,4 +95,6 @@ def _told(message: Message) -> list[str]:
     if message.role == "user":
         return []
     said = [f"{message.robot}: {shorten(message.text, 1000)}"] if message.text.strip() else []
-    return said + [f"{message.robot} called {each.name} {shorten(each.arguments, 300)}" for each in message.tool_calls]
+    return said + [
+        f"{message.robot} called {each.name} {shorten(each.arguments, 300)}" for each in message.tool_calls
+    ]

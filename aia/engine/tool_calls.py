@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -15,7 +14,7 @@ from aia.engine.tool_results import amended, result_of, sendable
 from aia.engine.toolbox import accepted_name, available_to
 from aia.spec.events import ToolEnded, ToolStarted
 from aia.spec.extensions import Guard
-from aia.spec.messages import Attachment, Material, Message, ToolCall
+from aia.spec.messages import Message, ToolCall
 from aia.spec.provider import Request
 from aia.spec.services import JsonChecker
 from aia.spec.tools import ToolResult, ToolUse
@@ -44,7 +43,9 @@ class Calls:
         self._started: dict[str, float] = {}
         self._ended: set[str] = set()
         self._changes_dropped = False
-        work.commit(reply._replace(tool_calls=tuple(_replayable(self._session, call) for call in self._calls)))
+        work.commit(
+            reply._replace(tool_calls=tuple(_replayable(self._session, call) for call in self._calls))
+        )
         self._first_result = len(work.log)
 
     async def run(self, remark: Remark) -> None:
@@ -65,7 +66,11 @@ class Calls:
         finally:
             for call in self._calls:
                 if call.id not in self._ended:
-                    when = "while it ran. It may have had an effect" if call.id in self._started else "before it ran"
+                    when = (
+                        "while it ran. It may have had an effect"
+                        if call.id in self._started
+                        else "before it ran"
+                    )
                     self._end(call, "cancelled", _failure(f"Cancelled by the user {when}."))
 
     def skip(self, reason: str) -> None:
@@ -104,7 +109,9 @@ class Calls:
     async def _permitted(self, call: ToolCall) -> ToolUse:
         session = self._session
         if call.name not in self._tools:
-            raise AiaError(f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, self._tools)}")
+            raise AiaError(
+                f"There is no tool named '{call.name[:100]}'.{did_you_mean(call.name, self._tools)}"
+            )
         use = ToolUse(
             session,
             self._work.robot.name,
@@ -127,7 +134,9 @@ class Calls:
             arguments = json.loads(_replayable(self._session, call).arguments)
             self._work.publish(CallMade(self._work.origin, call, self._tools.get(call.name), arguments))
 
-    def _end(self, call: ToolCall, status: Status, result: ToolResult, remark: Remark | None = None) -> ToolResult:
+    def _end(
+        self, call: ToolCall, status: Status, result: ToolResult, remark: Remark | None = None
+    ) -> ToolResult:
         """Commits the result in its call's place, since some servers match the two by their order."""
         self._announce(call)
         result = sendable(self._session, result)

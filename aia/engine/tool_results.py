@@ -31,7 +31,7 @@ async def result_of(use: ToolUse) -> ToolResult:
 
 
 async def amended(use: ToolUse, result: ToolResult) -> ToolResult:
-    """The result as the guards pass it on. If one fails, the result is withheld: it may have had to hide it."""
+    """The result as the guards pass it on. One that fails withholds it, as its job may be to redact."""
     for guard in use.session.registry.all(Guard):
         if guard.after_tool:
             try:

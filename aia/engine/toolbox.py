@@ -52,7 +52,9 @@ async def available_to(robot: Robot) -> tuple[Tool, ...]:
 async def offered_to(robot: Robot, transcript: Transcript) -> tuple[Tool, ...]:
     """Those of its tools that the filters choose for the last question."""
     tools = await available_to(robot)
-    question = next((message.text for message in reversed(transcript) if message.role == "user"), "")
+    question = next(
+        (message.text for message in reversed(transcript) if message.role == "user" and not message.aside), ""
+    )
     for tool_filter in robot.session.services(ToolFilter):
         tools = tuple(tool_filter.select(robot.session, tools, question))
     return tools

@@ -60,7 +60,9 @@ class View:
 
 def _as_seen(transcript: Transcript, seat: str) -> Iterator[Message]:
     heard: list[Message] = []  # the others' answers wait, so that this robot's follows the question
-    steering = {(each.time, each.text) for each in transcript if each.aside == "steering" and each.seat == seat}
+    steering = {
+        (each.time, each.text) for each in transcript if each.aside == "steering" and each.seat == seat
+    }
     for message in transcript:
         if message.role == "user" and not (message.aside and message.seat):
             yield from heard
@@ -124,7 +126,9 @@ class _Alternation:
             used = self._used_ids
             again = [call.id for call in message.tool_calls if call.id in used]
             self._renamed = {each: f"{each}-again{len(used)}" for each in again}
-            calls = tuple(call._replace(id=self._renamed.get(call.id, call.id)) for call in message.tool_calls)
+            calls = tuple(
+                call._replace(id=self._renamed.get(call.id, call.id)) for call in message.tool_calls
+            )
             used.update(call.id for call in calls)
             return message._replace(tool_calls=calls)
         if message.call_id in self._renamed:

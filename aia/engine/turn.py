@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -14,13 +13,13 @@ from aia.base.checked_list import CheckedList
 from aia.base.errors import describe
 from aia.engine import lines
 from aia.engine.answer import Answer
+from aia.engine.robot import Robot, Schema
 from aia.engine.steps import closing_notes
 from aia.engine.work import Work
-from aia.spec.turn_events import MessageAdded, Origin, Progress
-from aia.engine.robot import Robot, Schema
 from aia.spec.members import Member
-from aia.spec.messages import Attachment, Draft, Message, Piece, Source, Transcript
+from aia.spec.messages import Attachment, Draft, Message, Source, Transcript
 from aia.spec.screen import AnswerStream
+from aia.spec.turn_events import MessageAdded, Origin, Progress
 
 if TYPE_CHECKING:
     from aia.engine.session import Session

@@ -30,6 +30,7 @@ def message_json(session: Session, message: Message) -> dict[str, Any]:
         "model": message.model,
         "mode": message.mode,
         "summary": bool(message.replaces),
+        "aside": message.aside,
         "attachments": [attachment.name for attachment in message.attachments],
         "tool_calls": [call._asdict() for call in message.tool_calls],
         "call_id": message.call_id,

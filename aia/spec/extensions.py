@@ -79,7 +79,8 @@ class Guard(NamedTuple):
     before_model: Callable[[Session, Model], None] | None = None
     """Asked when a model is about to join the crew."""
     after_tool: (
-        Callable[[Session, ToolUse, ToolResult], Awaitable[ToolResult | str | None] | ToolResult | str | None] | None
+        Callable[[Session, ToolUse, ToolResult], Awaitable[ToolResult | str | None] | ToolResult | str | None]
+        | None
     ) = None
     """Runs once a tool has, and before `ToolEnded`. It may return a result, or a text, to give instead."""
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aia.spec.messages import Attachment, Source, ToolCall, Transcript
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
-    from aia.spec.events import RequestEnded
     from aia.spec.tools import Tool
 
 

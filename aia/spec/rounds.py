@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ class Round(NamedTuple):
     """That of the robot's last request in this answer, if this one only adds to it."""
     refusal: TooLong | None
     """Set if the server has just refused this request."""
+    request_with: Callable[[Transcript], Request]
+    """The same request with other messages, such as a part of `seen`."""
 
 
 class RoundPreparer(Protocol):

@@ -140,7 +140,7 @@ class Runner:
         started = time.perf_counter()
         screen = RowScreen(self, order.place)
         conversation = order.task.conversation(screen)
-        conversation.keeper = replies
+        replies.follow(conversation)
         turn = None
         files = []
         try:

@@ -55,7 +55,9 @@ def list_checkpoints(session: Session, _: str) -> None:
 
 
 def _last_question(transcript: Transcript) -> str:
-    return next((message.text for message in reversed(transcript) if message.role == "user"), "")
+    return next(
+        (message.text for message in reversed(transcript) if message.role == "user" and not message.aside), ""
+    )
 
 
 def _brief(session: Session, text: str, width: int = _REVIEW_WIDTH) -> str:

@@ -12,7 +12,7 @@ def _last_drafts(session: Session) -> Sequence[Draft]:
     if session.last_turn:  # one that got no answer is not in the transcript
         return session.last_turn.drafts
     messages = unabridged(session.transcript)
-    questions: list[Message] = [each for each in messages if each.role == "user" and not each.replaces]
+    questions: list[Message] = [each for each in messages if each.is_question]
     return questions[-1].drafts if questions else ()
 
 

@@ -96,7 +96,7 @@ async def _replayed(session: Session) -> Transcript:
     old = session.transcript
     new: Transcript = ()
     for position, message in enumerate(old):
-        if message.role != "user":
+        if message.role != "user" or message.aside:
             continue
         answered = position + 1 < len(old) and old[position + 1].role != "user"
         robots = [

@@ -157,7 +157,7 @@ def _holds_an_answer(text: str, transcript: Transcript) -> bool:
 def _log_of(transcript: Transcript) -> str:
     turns: list[tuple[str, list[Message]]] = []
     for message in unabridged(transcript):
-        if message.role == "user":
+        if message.role == "user" and message.aside in ("", "steering"):
             turns.append((message.text, []))
         elif turns and message.role == "assistant" and message.text.strip():
             turns[-1][1].append(message)

@@ -7,7 +7,17 @@ import json
 from typing import Any
 
 from aia import (
-    Approval, CallPreviewed, Declined, Guard, Preview, Previewer, Session, Setting, ToolUse, Verdict, hookimpl,
+    Approval,
+    CallPreviewed,
+    Declined,
+    Guard,
+    Preview,
+    Previewer,
+    Session,
+    Setting,
+    ToolUse,
+    Verdict,
+    hookimpl,
 )
 from aia_plugins.tools._shared.approval import POLICY
 
@@ -59,7 +69,9 @@ async def _ask(session: Session, use: ToolUse, preview: Preview | None) -> bool:
         cause = "nobody is there to approve it. --tool-approval approve runs it unasked"
         raise _declined(approval, cause, whole=True)
     if verdict.reason:
-        raise Declined(f"Declined {tool.name} ({tool.source}). The user says: {verdict.reason}", verdict.reason)
+        raise Declined(
+            f"Declined {tool.name} ({tool.source}). The user says: {verdict.reason}", verdict.reason
+        )
     if verdict.choice == "no":
         raise _declined(approval, "the user said no")
     return True

@@ -13,13 +13,13 @@ from functools import lru_cache
 from aia import (
     Action,
     BannerWanted,
+    CallEnded,
     Directive,
     Listener,
     Service,
     Session,
     Setting,
     Tool,
-    CallEnded,
     ToolFilter,
     ToolSource,
     ToolStarted,
@@ -212,7 +212,9 @@ def show_result(session: Session, event: CallEnded) -> None:
     result = event.result
     ending, _, last_lines = result.summary.partition("\n")
     mark = "✗" if result.failed else "←"
-    _show(session, mark, event.origin.robot, event.call.name, ending or result.text, f" ({event.seconds:.1f}s)")
+    _show(
+        session, mark, event.origin.robot, event.call.name, ending or result.text, f" ({event.seconds:.1f}s)"
+    )
     if last_lines:
         session.notice("\n".join(f"  │ {line}" for line in last_lines.split("\n")))
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from aia import Draft, Message, Session, fenced, total_price
 
+_HEADINGS = {"": "## You", "steering": "## You, meanwhile", "summary": "## {}'s summary", "note": "## AIA"}
+
 
 def message_markdown(session: Session, message: Message) -> str:
     """The message under its author's name. A user's message is followed by the drafts of its turn."""
@@ -33,7 +35,7 @@ def _blocks(message: Message) -> Iterator[str]:
         yield fenced(message.text)
         return
     if message.role == "user":
-        yield "## Summary" if message.replaces else "## You"
+        yield "## Summary" if message.replaces else _HEADINGS[message.aside].format(message.robot)
     else:
         yield f"## {message.robot} [{message.model}]"
     yield message.text.strip("\n")

@@ -1,16 +1,23 @@
-"""Steering a conversation: /retry, /continue, /undo, /compact, /copy and /edit."""
+"""What can be done with the last turn: /retry, /continue, /undo, /copy and /edit."""
 
 from __future__ import annotations
 
-from aia import Directive, Listener, Rewound, Service, Session, Summarizer, TurnEnded, hookimpl
+from aia import Directive, Listener, Rewound, Session, TurnEnded, hookimpl
 
-from . import compact, last_turn
+from . import last_turn
 
 
 async def ask_again(session: Session, more: str) -> None:
     from .retry import retry
 
     await retry(session, more)
+
+
+async def go_on(session: Session, _: str) -> None:
+    if last_turn.unanswered(session):
+        await ask_again(session, "")
+    else:
+        await session.go_on()
 
 
 async def edit(session: Session, start: str) -> None:
@@ -37,24 +44,13 @@ def aia_directives() -> list[Directive]:
             ask_again,
             usage="[TEXT]",
         ),
-        Directive("continue", "Finish an answer that was cut short", last_turn.carry_on, bare=True),
+        Directive("continue", "Go on with an answer or a job that was stopped", go_on, bare=True),
         Directive(
             "undo", "Take back the last message and its answers, or a summary", last_turn.undo, bare=True
         ),
         Directive("copy", "Copy the last answer to the clipboard", last_turn.copy, bare=True),
-        Directive(
-            "compact",
-            "Replace the conversation with a summary, which keeps the most on FOCUS",
-            compact.compact,
-            usage="[FOCUS]",
-        ),
         Directive("edit", "Write a message in $EDITOR", edit, usage="[TEXT]"),
     ]
-
-
-@hookimpl
-def aia_services() -> list[Service]:
-    return [Service(Summarizer, compact.Summaries())]
 
 
 @hookimpl
@@ -62,5 +58,4 @@ def aia_listeners() -> list[Listener]:
     return [
         Listener(TurnEnded, remember),
         Listener(Rewound, forget),
-        Listener(TurnEnded, compact.note_full_context),
     ]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Mode, Refused, Session, Transcript, Turn, in_thread, shorten
-
-CONTINUE = "Your answer was cut short. Go on from exactly where it stopped, and repeat nothing."
+from aia import AiaError, Session, Transcript, Turn, in_thread, shorten
 
 
 class Memory:
@@ -33,8 +31,8 @@ def unanswered(session: Session) -> Turn | None:
 
 def split(transcript: Transcript) -> tuple[Transcript, Transcript]:
     """All before the last turn, and that turn. A summary has no answer, and so is no turn."""
-    questions = [at for at, message in enumerate(transcript) if message.role == "user"]
-    if not questions or transcript[-1].role == "user":
+    questions = [at for at, message in enumerate(transcript) if message.is_question]
+    if not questions or transcript[-1].is_question or transcript[-1].replaces:
         return transcript, ()
     return transcript[: questions[-1]], transcript[questions[-1] :]
 
@@ -54,34 +52,6 @@ async def undo(session: Session, _: str) -> None:
         raise AiaError("There is nothing to undo" + (" past the summary." if earlier else "."))
 
 
-def answered_by(seats: set[str]) -> Mode:
-    """A mode in which only the robots in these seats answer."""
-
-    async def answer(turn: Turn) -> None:
-        robots = [robot for robot in turn.crew if robot.member.seat in seats] or [turn.chief]
-        try:
-            await (turn.answer_all(robots) if len(robots) > 1 else turn.answer(robots[0]))
-        except Refused:
-            raise
-        except AiaError as error:  # falling back would put the message to robots that it is not for
-            raise Refused(str(error)) from error
-
-    return Mode("", "", answer, title="The answer", listed=False)
-
-
-def cut_short(transcript: Transcript) -> set[str]:
-    """The seats of the robots that did not get to the end of their last answer."""
-    _, turn = split(transcript)
-    endings = {message.seat: message for message in turn[1:]}
-    return {seat for seat, last in endings.items() if last.error or last.role == "tool"}
-
-
-async def carry_on(session: Session, _: str) -> None:
-    if not (seats := cut_short(session.transcript)):
-        raise AiaError("No answer was cut short, so there is nothing to continue. /retry asks again.")
-    await session.send(CONTINUE, mode=answered_by(seats))
-
-
 def _last_answer(transcript: Transcript) -> str:
     """With the pieces of a continued answer joined, and a crew's answers under their names."""
     if transcript and transcript[-1].replaces:
@@ -92,7 +62,7 @@ def _last_answer(transcript: Transcript) -> str:
         answers = [message for message in turn if message.role == "assistant" and message.text.strip()]
         for robot in dict.fromkeys(message.robot for message in answers):
             texts[robot] = "\n\n".join(m.text for m in answers if m.robot == robot) + texts.get(robot, "")
-        if not turn or (turn[0].original or turn[0].text) != CONTINUE:
+        if not turn or not turn[0].resumes:
             break
     return "\n\n".join(f"**{robot}**:\n{text}" if len(texts) > 1 else text for robot, text in texts.items())
 

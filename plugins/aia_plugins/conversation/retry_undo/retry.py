@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from aia import AiaError, Attachment, Expander, Line, Material, Mode, Session, Transcript, Turn
+from aia import AiaError, Attachment, Expander, Line, Material, Mode, Session, Transcript, Turn, answered_by
 
-from .last_turn import CONTINUE, answered_by, cut_short, memory, remembered, split, unanswered
+from .last_turn import memory, remembered, split, unanswered
 
 
 class _Question(NamedTuple):
@@ -20,6 +20,7 @@ class _Question(NamedTuple):
     attachments: tuple[Attachment, ...]
     written: str
     mode: Mode | str | None
+    resumes: bool
 
 
 async def retry(session: Session, more: str) -> None:
@@ -33,7 +34,10 @@ async def retry(session: Session, more: str) -> None:
         if question.earlier is not before:
             await session.rewind(question.earlier, "retry")
         with _nothing_waiting(session, question):
-            await session.send(question.text, question.attachments, written=question.written, mode=mode)
+            if question.resumes and not more:
+                await session.go_on()
+            else:
+                await session.send(question.text, question.attachments, written=question.written, mode=mode)
     finally:
         if not _has_answer(session, question) and question.earlier is not before:
             await session.rewind(before, "retry")  # the old answer stays
@@ -63,21 +67,21 @@ def _from_turn(session: Session, turn: Turn, earlier: Transcript) -> _Question:
     mode: Mode | str | None = _listed(session, f"{turn.mode} {turn.args}")
     if turn.asked and turn.asked[0].name == turn.mode and not turn.asked[0].listed:
         mode = turn.asked[0]  # a directive's own, which the registry does not have
-    return _Question(earlier, turn.original, turn.attachments, turn.written, mode)
+    return _Question(earlier, turn.original, turn.attachments, turn.written, mode, turn.resumes)
 
 
 def _from_record(session: Session, last: Transcript, earlier: Transcript) -> _Question:
     """After a resume or an undo. With no mode on record, the answers show who was asked."""
     message, *answers = last
     text = message.original or message.text
-    seats = cut_short(earlier) if text == CONTINUE else {answer.seat for answer in answers}
+    seats = {answer.seat for answer in answers if answer.seat}
     mode: Mode | str | None = _listed(session, message.mode)
     if not (mode or message.written) and seats and seats < {member.seat for member in session.crew}:
         mode = answered_by(seats)
     name = message.mode.partition(" ")[0]
     if name and name not in session.registry.modes:
         session.notice(f"/{name} cannot be repeated from here, so the message is asked without it.")
-    return _Question(earlier, text, message.attachments, message.written, mode)
+    return _Question(earlier, text, message.attachments, message.written, mode, message.resumes)
 
 
 def _listed(session: Session, mode_and_arguments: str) -> str | None:

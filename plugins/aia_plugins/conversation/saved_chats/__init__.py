@@ -1,4 +1,4 @@
-"""Every turn saved as it ends: --continue, --resume, --show, --list-sessions, --usage, /name and /fork."""
+"""Every turn saved as it goes: --continue, --resume, --show, --list-sessions, --usage, /name and /fork."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from aia import (
     Directive,
     InputHandled,
     Listener,
+    MessageAdded,
     RequestEnded,
     Rewound,
     Session,
@@ -25,9 +26,10 @@ from aia import (
 )
 
 if TYPE_CHECKING:
-    from .keeper import Keeper
     from .private import PrivateTurns
+    from .saver import Saver
 
+_RECALLED = 5
 _PICK = "--pick"  # no name or id starts with a hyphen
 _JSON = Setting("as_json", bool, False, "Print JSON", ("--json",), for_this_run=True)
 
@@ -38,10 +40,10 @@ def _private(session: Session) -> PrivateTurns:
     return private_turns(session)
 
 
-def _keeper(session: Session) -> Keeper:
-    from .keeper import Keeper
+def _saver(session: Session) -> Saver:
+    from .saver import Saver
 
-    return session.state("saved_chats.keeper", lambda: Keeper(session))
+    return session.state("saved_chats.saver", lambda: Saver(session))
 
 
 def _saving(session: Session) -> bool:
@@ -65,13 +67,13 @@ async def resume(session: Session, _: SessionStarted) -> None:
         from . import listing
 
         words = await listing.pick(session)
-    await _keeper(session).resume(words)
+    await _saver(session).resume(words)
     if words is None and not session.interactive:
         session.notice(_continuing(session))
 
 
 def _continuing(session: Session) -> str:
-    chat = _keeper(session).chat
+    chat = _saver(session).chat
     about = chat.state.name or shorten(chat.title, 50) or "cleared"
     return f"Continuing chat {chat.id} ({about}), with {counted(len(session.transcript), 'message')}."
 
@@ -82,13 +84,22 @@ def recall(session: Session, _: ChatOpened) -> None:
         return
     transcript = session.transcript
     session.show(_continuing(session))
-    asked = max((n for n, message in enumerate(transcript) if message.role == "user"), default=0)
-    for message in transcript[asked:]:
-        if message.role != "tool" and message.text:
-            session.notice(f"  {message.robot or 'You'}: {shorten(message.text, 150)}")
+    asked = max(
+        (n for n, message in enumerate(transcript) if message.is_question or message.replaces), default=0
+    )
+    said = [each for each in transcript[asked:] if each.role != "tool" and each.text and not each.aside]
+    for message in said[:1] + said[1:][-_RECALLED:]:
+        session.notice(f"  {message.robot or 'You'}: {shorten(message.text, 150)}")
+    if session.unfinished:
+        session.show("That answer was stopped before its end. /continue goes on from there.")
 
 
 # Saving
+
+
+def save_step(session: Session, step: MessageAdded) -> None:
+    if _saving(session) and not _private(session).retrying:
+        _saver(session).save_step(step)
 
 
 def save_turn(session: Session, event: TurnEnded) -> None:
@@ -98,53 +109,56 @@ def save_turn(session: Session, event: TurnEnded) -> None:
     if private.retrying or not _saving(session):
         private.add(event.turn)
     if _saving(session):
-        _keeper(session).save(answered=bool(event.turn.messages))
+        _saver(session).end_turn(event.turn)
+        _saver(session).save(answered=bool(event.turn.messages))
 
 
 def save(session: Session, _: InputHandled) -> None:
     if _saving(session):
-        _keeper(session).save()
+        _saver(session).save()
 
 
 def follow(session: Session, event: Rewound) -> None:
     _private(session).follow(event, session.transcript)
     if _saving(session) or (event.reason == "clear" and session.root is session):
-        _keeper(session).follow(event)
+        _saver(session).follow(event)
 
 
 def count(session: Session, request: RequestEnded) -> None:
-    if request.billed and (_saving(session) or _saving(session.root)):
+    """A request belongs to its own chat, or else to that of the nearest parent that is saved."""
+    payer: Session | None = session
+    while payer and not _saving(payer):
+        payer = payer.parent
+    if request.billed and payer:
         from .store import store_of
 
-        store_of(session).count(request, _keeper(session).chat if _saving(session) else None)
+        store_of(session).count(request, _saver(payer).chat)
 
 
 def say_how_to_continue(session: Session, _: SessionClosing) -> None:
     if not (_saving(session) and session.conversing):
         return
-    keeper = _keeper(session)
-    keeper.save()
-    if keeper.chat.state.transcript and not keeper.chat.deleted:
-        session.show(
-            f"To continue it: aia --resume {keeper.chat.id}   (the latest chat here: aia --continue)"
-        )
+    saver = _saver(session)
+    saver.save()
+    if saver.chat.state.transcript and not saver.chat.deleted:
+        session.show(f"To continue it: aia --resume {saver.chat.id}   (the latest chat here: aia --continue)")
 
 
 # Directives and actions
 
 
-def _saving_keeper(session: Session) -> Keeper:
+def _saving_saver(session: Session) -> Saver:
     if not _saving(session):
         raise AiaError("This chat is not being saved. /config save true saves it from here on.")
-    return _keeper(session)
+    return _saver(session)
 
 
 def name_chat(session: Session, name: str) -> None:
-    _saving_keeper(session).name(unquoted(name).strip())
+    _saving_saver(session).name(unquoted(name).strip())
 
 
 def fork_chat(session: Session, name: str) -> None:
-    _saving_keeper(session).fork(unquoted(name).strip())
+    _saving_saver(session).fork(unquoted(name).strip())
 
 
 def list_chats(session: Session, terms: str) -> str:
@@ -235,6 +249,7 @@ def aia_listeners() -> list[Listener]:
         Listener(SessionStarted, resume, first=True),
         Listener(ChatOpened, recall),
         Listener(RequestEnded, count),
+        Listener(MessageAdded, save_step, first=True),
         Listener(TurnEnded, save_turn, first=True),
         Listener(InputHandled, save, first=True),
         Listener(Rewound, follow, first=True),

@@ -9,9 +9,10 @@ import sqlite3
 import time
 from typing import Any, NamedTuple
 
-from aia import AiaError, Checkpoint, RequestEnded, Session, Transcript, shorten, unabridged
+from aia import AiaError, Checkpoint, RequestEnded, Session, Transcript, shorten, unabridged, unfinished_turn
 
 from . import database, records
+from .steps import Steps
 from .tree import Tree
 
 
@@ -33,6 +34,9 @@ class Chat:
         """Earlier conversations, which a save that failed may have missed."""
         self.even_if_empty = even_if_empty
         self.deleted = False
+        self.on_branch = False
+        """Whether it was opened at a conversation that had been set aside."""
+        self.steps = Steps()
         self._start_anew()
 
     def _start_anew(self) -> None:
@@ -40,6 +44,7 @@ class Chat:
         self.title = ""
         self.updated = 0.0
         self.tree = Tree(0)
+        self.steps.forget_rows()
         self.saved: State | None = None
         """What the database holds."""
         self._revision = 0
@@ -51,9 +56,13 @@ class Chat:
     @property
     def is_due(self) -> bool:
         """Whether there is anything to write."""
-        if self.deleted or (self.is_empty and not (self.saved or self.even_if_empty)):
+        if self.deleted or (self._holds_nothing and not self.saved):
             return False
-        return self.state != self.saved or bool(self.set_aside)
+        return self.steps.are_due or self.state != self.saved or bool(self.set_aside)
+
+    @property
+    def _holds_nothing(self) -> bool:
+        return self.is_empty and not (self.steps.all or self.even_if_empty)
 
     # Reading
 
@@ -73,7 +82,9 @@ class Chat:
         number, self._revision, self.title, self.updated, name, origin, text = row
         self.id = chat_id
         self.tree = Tree(number)
-        self.tree.read(db)
+        steps = self.tree.read(db)
+        self.steps = Steps(len(steps))
+        self.even_if_empty = True
         fields = json.loads(text)
         checkpoints = (
             Checkpoint(each["name"], self.tree.path(each["head"])) for each in fields["checkpoints"]
@@ -83,6 +94,8 @@ class Chat:
             transcript, tuple(checkpoints), fields["recruits"], fields["settings"], name, origin
         )
         self.saved = self.state
+        if steps:
+            self.state = self.state._replace(transcript=transcript + unfinished_turn(steps))
 
     def _turn_to(self, number: int) -> None:
         branches = self.tree.branches(self.state.transcript)
@@ -90,7 +103,9 @@ class Chat:
             raise AiaError(
                 f"Chat {self.id} has no branch {number}. --show {self.id} shows those that it has."
             )
+        self.set_aside.append(self.state.transcript)
         self.state = self.state._replace(transcript=branches[number - 1].transcript)
+        self.on_branch = True
 
     def requests(self, db: sqlite3.Connection) -> list[RequestEnded]:
         rows = db.execute("SELECT details FROM requests WHERE chat = ? ORDER BY id", (self.id,))
@@ -102,12 +117,16 @@ class Chat:
         """Runs within a transaction, which `commit` or `roll_back` must follow."""
         if self.saved:
             self._check_alone(db, session)
+        if self._holds_nothing:  # it was saved for a message that got no answer
+            db.execute("DELETE FROM chats WHERE id = ?", (self.id,))
+            return
         if not self.saved:
             insert = "INSERT INTO chats VALUES (NULL, ?, '', 0, 0, '', '{}', '', '')"
             self.tree = Tree(db.execute(insert, (self.id,)).lastrowid or 0)
         state = self.state
         transcripts = [*(each.transcript for each in state.checkpoints), *self.set_aside, state.transcript]
         heads = self.tree.write(db, session, transcripts)
+        self.steps.write(db, session, self.tree.chat)
         fields = {
             "head": heads[-1],
             "checkpoints": [
@@ -119,10 +138,10 @@ class Chat:
         }
         self.title = self.title or _title(session, next(filter(None, transcripts), ()))
         columns = {
-            "directory": database.directory(),
+            "directory": database.directory(session),
             "updated": time.time(),
             "revision": self._revision + 1,
-            "title": self.title,
+            "title": self.title or _title(session, tuple(step.message for step in self.steps.all[:1])),
             "state": records.dump(session, fields),
             "name": records.safe(session, state.name),
             "origin": state.origin,
@@ -132,7 +151,8 @@ class Chat:
 
     def commit(self) -> None:
         self.tree.commit()
-        self.saved = self.state
+        self.steps.commit()
+        self.saved = None if self._holds_nothing else self.state
         self.set_aside = []
         self._revision += 1
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from aia import AiaError, data_dir, did_you_mean, shorten
+from aia import AiaError, Session, data_dir, did_you_mean, shorten
 
-FORMAT = 2
+FORMAT = 3
 PATIENCE_SECONDS = 10
 
 
@@ -19,10 +19,10 @@ def path() -> Path:
     return data_dir() / "chats.db"
 
 
-def directory() -> str:
-    """The current one, as the database notes it."""
+def directory(session: Session) -> str:
+    """The session's folder, as the database notes it."""
     try:
-        return os.getcwdb().decode(errors="backslashreplace")
+        return os.fsencode(session.folder.resolve()).decode(errors="backslashreplace")
     except OSError:
         return ""
 
@@ -129,9 +129,9 @@ def latest(db: sqlite3.Connection) -> str:
     raise AiaError("There are no saved chats.")
 
 
-def latest_here(db: sqlite3.Connection) -> str:
+def latest_here(db: sqlite3.Connection, session: Session) -> str:
     query = "SELECT id FROM chats WHERE directory = ? ORDER BY updated DESC LIMIT 1"
-    if row := db.execute(query, (directory(),)).fetchone():
+    if row := db.execute(query, (directory(session),)).fetchone():
         return str(row[0])
     raise AiaError(
         "There is no saved chat in this directory. --list-sessions shows all, and --resume ID opens one."

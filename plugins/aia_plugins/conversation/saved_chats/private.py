@@ -32,7 +32,7 @@ class PrivateTurns:
     def _others(self, transcript: Transcript) -> Iterator[Message]:
         private = False
         for message in transcript:
-            if message.role == "user":
+            if message.role == "user" and not message.aside:
                 private = self._holds(message)
             if any(map(self._holds, unabridged(message.replaces))):
                 yield from self._others(message.replaces)  # the summary tells of them too

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 from typing import Any
 
 from aia import (
@@ -29,8 +30,34 @@ def dump(session: Session, value: Any) -> str:
     return json.dumps(redacted(session, value), separators=(",", ":"))
 
 
-def message_details(session: Session, message: Message, replaces: int | None) -> str:
-    """`replaces` is the last row of the conversation that a summary stands for."""
+def insert(
+    db: sqlite3.Connection,
+    session: Session,
+    chat: int,
+    message: Message,
+    *,
+    parent: int | None = None,
+    replaces: int | None = None,
+    step: str | None = None,
+) -> int:
+    """Adds a message, and returns its row. `replaces` is the last row of what a summary stands for."""
+    values = (
+        chat,
+        parent,
+        message.role,
+        _details(session, message, replaces),
+        safe(session, message.text),
+        step,
+    )
+    row = db.execute("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
+    db.executemany(
+        "INSERT INTO attachments VALUES (NULL, ?, ?, ?, ?)",
+        [(row, safe(session, name), kind, data) for name, kind, data in message.attachments],
+    )
+    return row
+
+
+def _details(session: Session, message: Message, replaces: int | None) -> str:
     # A server refuses signed reasoning that was altered, so one with a secret in it goes altogether.
     intact = dump(session, message.echo) == json.dumps(message.echo, separators=(",", ":"))
     details = {
@@ -48,6 +75,10 @@ def message_details(session: Session, message: Message, replaces: int | None) ->
         "replaces": replaces,
         "mode": message.mode,
         "written": message.written,
+        "aside": message.aside,
+        "keeps": message.keeps,
+        "pinned": message.pinned,
+        "resumes": message.resumes,
     }
     return dump(session, {name: value for name, value in details.items() if value})
 

@@ -1,4 +1,4 @@
--- Format 2. docs/conversations.md describes it.
+-- Format 3. docs/conversations.md describes it.
 
 CREATE TABLE chats (
     number    INTEGER PRIMARY KEY,
@@ -20,9 +20,11 @@ CREATE TABLE messages (
     parent  INTEGER,
     role    TEXT NOT NULL,
     details TEXT NOT NULL,       -- JSON: the other fields of aia.Message that are set; `replaces` is a row's id
-    text    TEXT NOT NULL
+    text    TEXT NOT NULL,
+    step    TEXT                 -- set on the steps of a turn that has not ended, which are outside the tree
 );
 CREATE INDEX messages_by_chat ON messages (chat);
+CREATE INDEX steps_by_chat ON messages (chat) WHERE step IS NOT NULL;
 
 CREATE TABLE attachments (
     id         INTEGER PRIMARY KEY,
@@ -50,10 +52,10 @@ CREATE INDEX requests_by_day ON requests (day, model, time, input, output, dolla
 
 CREATE VIRTUAL TABLE search USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
 
-CREATE TRIGGER message_added AFTER INSERT ON messages WHEN new.role != 'tool' BEGIN
+CREATE TRIGGER message_added AFTER INSERT ON messages WHEN new.role != 'tool' AND new.step IS NULL BEGIN
     INSERT INTO search (rowid, text) VALUES (new.id, new.text);
 END;
 
-CREATE TRIGGER message_removed AFTER DELETE ON messages WHEN old.role != 'tool' BEGIN
+CREATE TRIGGER message_removed AFTER DELETE ON messages WHEN old.role != 'tool' AND old.step IS NULL BEGIN
     INSERT INTO search (search, rowid, text) VALUES ('delete', old.id, old.text);
 END;

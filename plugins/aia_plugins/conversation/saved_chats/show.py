@@ -18,9 +18,7 @@ def show(session: Session, words: str, *, as_json: bool) -> None:
     with database.reading() as db:
         db.execute("BEGIN")
         chat = Chat.read(db, words or database.latest(db))
-    assert chat.saved
-    asked_for_branch = chat.state is not chat.saved
-    branches = [] if asked_for_branch else chat.tree.branches(chat.state.transcript)
+    branches = [] if chat.on_branch else chat.tree.branches(chat.state.transcript)
     if as_json:
         session.screen.write(json.dumps(_data(session, chat, branches)))
         return

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aia import Attachment, Message, Session, Transcript, unabridged
+from aia import Attachment, Message, MessageAdded, Origin, Session, Transcript, unabridged
 
 from . import records
 
@@ -28,7 +28,7 @@ class Tree:
     """The rows of one chat that this process has read or written."""
 
     def __init__(self, chat: int) -> None:
-        self._chat = chat
+        self.chat = chat
         self._nodes: dict[int, tuple[Row, Message]] = {}
         self._rows: dict[tuple[Row, int], int] = {}
         """Each row by its parent and its message's identity, which `_nodes` keeps unique."""
@@ -44,19 +44,26 @@ class Tree:
 
     # Reading
 
-    def read(self, db: sqlite3.Connection) -> None:
+    def read(self, db: sqlite3.Connection) -> list[MessageAdded]:
+        """Also returns the steps of a turn that has not ended."""
+        steps = []
         attached = defaultdict(list)
         for row, *fields in db.execute(
             "SELECT message, name, media_type, data FROM attachments JOIN messages ON messages.id = message "
             "WHERE chat = ? ORDER BY attachments.id",
-            (self._chat,),
+            (self.chat,),
         ):
             attached[row].append(Attachment(*fields))
-        query = "SELECT id, parent, role, text, details FROM messages WHERE chat = ? ORDER BY id"
-        for row, parent, role, text, details in db.execute(query, (self._chat,)):
+        query = "SELECT id, parent, role, text, details, step FROM messages WHERE chat = ? ORDER BY id"
+        for row, parent, role, text, details, step in db.execute(query, (self.chat,)):
             known = json.loads(details)
             known["replaces"] = self.path(known.get("replaces"))
-            self._note(row, parent, records.as_message(role, text, tuple(attached[row]), known))
+            message = records.as_message(role, text, tuple(attached[row]), known)
+            if step is None:
+                self._note(row, parent, message)
+            else:
+                steps.append(MessageAdded(Origin(**json.loads(step)), message))
+        return steps
 
     def path(self, row: Row) -> Transcript:
         """The conversation that ends at this row."""
@@ -115,15 +122,9 @@ class Tree:
 
     def _insert(self, db: sqlite3.Connection, session: Session, parent: Row, message: Message) -> int:
         replaces = self._add(db, session, message.replaces) if message.replaces else None
-        details = records.message_details(session, message, replaces)
-        values = (self._chat, parent, message.role, details, records.safe(session, message.text))
-        row = db.execute("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
+        row = records.insert(db, session, self.chat, message, parent=parent, replaces=replaces)
         self._note(row, parent, message)
         self._uncommitted.append(row)
-        db.executemany(
-            "INSERT INTO attachments VALUES (NULL, ?, ?, ?, ?)",
-            [(row, records.safe(session, name), kind, data) for name, kind, data in message.attachments],
-        )
         return row
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Checkpoint, Rewound, Session, shorten
+from aia import AiaError, Checkpoint, MessageAdded, Rewound, Session, Turn, shorten
 
 from . import database, lineup
 from .chat import Chat, State
@@ -14,13 +14,15 @@ _ORIGINS = ("", "one-shot", "script", "chat")
 """A chat that is continued in another way counts as the later of the two."""
 
 
-class Keeper:
+class Saver:
     def __init__(self, session: Session) -> None:
         self.chat = Chat(State())
         self._session = session
         self._public = private_turns(session).left_out_of
         self._recruits = session.recruits
         """As they were at the last save, or once the chat was resumed."""
+        self._turn: str | None = None
+        """The turn whose steps are being saved."""
         self._left: list[Chat] = []
         """Chats that the session has left, until all of each is written."""
 
@@ -46,6 +48,30 @@ class Keeper:
         for each in (*self._left, chat):
             if each.is_due:
                 store_of(session).save(session, each)
+
+    def save_step(self, step: MessageAdded) -> None:
+        """Costs the same at any length of the turn. A turn within a turn is saved only when it ends."""
+        steps = self.chat.steps
+        if self._turn is None:
+            if step.origin.key:  # saving was off when its turn began
+                return
+            self._turn = step.origin.turn
+            steps.clear()
+        if step.origin.turn != self._turn:
+            return
+        steps.all.append(step)
+        if len(steps.all) <= 2:  # the message, and the first reply
+            self.save(answered=len(steps.all) == 2)
+        elif self.chat.is_due:
+            store_of(self._session).save(self._session, self.chat)
+
+    def end_turn(self, turn: Turn) -> None:
+        """Its steps give way to its messages. A message stays if a signal ends the run before its answer."""
+        if turn.id != self._turn:
+            return
+        self._turn = None
+        if turn.messages or not turn.cancelled or self._session.interactive:
+            self.chat.steps.clear()
 
     def follow(self, event: Rewound) -> None:
         chat = self.chat
@@ -87,7 +113,7 @@ class Keeper:
         session = self._session
         with database.reading() as db:
             db.execute("BEGIN")  # one moment's state, whoever writes meanwhile
-            chat = Chat.read(db, database.latest_here(db) if words is None else words)
+            chat = Chat.read(db, database.latest_here(db, session) if words is None else words)
             session.ledger[:] = chat.requests(db)
         lineup.restore(session, chat.state.settings, chat.state.recruits)
         self.chat = chat
