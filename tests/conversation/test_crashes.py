@@ -2,12 +2,14 @@
 
 import os
 import random
+import re
 import signal
 import sqlite3
 import subprocess
 import threading
 import time
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from aia import data_dir
@@ -17,7 +19,7 @@ from support.standin import Reply
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
 
 
-def test_kill_9_at_50_random_moments_loses_no_finished_turn(server, chat):
+def test_kill_9_at_50_random_moments_loses_no_question_or_finished_turn(server, chat):
     chance = random.Random(9)
     asking = threading.Event()
 
@@ -37,12 +39,14 @@ def test_kill_9_at_50_random_moments_loses_no_finished_turn(server, chat):
             process.kill()
         assert process.returncode == -signal.SIGKILL
         # A turn is surely finished once a later request holds it.
-        finished = [text for _, text in server.requests[-1].turns[:-1]]
+        *finished, asked = re.findall(r"(?:answer to )?run \d+ turn \d+", str(server.requests[-1].turns))
         assert finished[: len(saved)] == saved
-        if finished or saved:
-            saved = [message.text for message in chat.start(None, **{"continue": True}).transcript]
-            assert saved[: len(finished)] == finished
-            assert saved[1::2] == [f"answer to {question}" for question in saved[::2]]
+        transcript = chat.start(None, **{"continue": True}).transcript
+        saved = [message.text for message in transcript if message.text]
+        assert saved[: len(finished) + 1] == [*finished, asked]
+        for question, answer in pairwise(transcript):
+            if question.is_question:
+                assert answer.text == f"answer to {question.text}" or answer.error
     assert len(saved) > 2
     with closing(sqlite3.connect(data_dir() / "chats.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -281,7 +281,7 @@ def test_a_newer_format_is_refused_untouched(chat):
     chat.type("one")
     chat.end()
     with closing(sqlite3.connect(database())) as db:
-        db.execute("PRAGMA user_version = 3")
+        db.execute("PRAGMA user_version = 4")
     before = database().read_bytes()
     shown = chat.type("two", "three")
     assert shown.count("OK\n") == 2 and shown.count("newer version of AIA") == 1
@@ -295,7 +295,7 @@ def test_a_damaged_file_is_named_kept_and_stops_no_answer(chat):
     data_dir().mkdir(parents=True)
     database().write_text("not a database " * 100)
     shown = chat.type("one")
-    assert shown.startswith("OK\n") and f"Cannot save the chat in {database()}" in shown
+    assert shown.endswith("OK\n") and f"Cannot save the chat in {database()}" in shown
     assert database().read_text() == "not a database " * 100
 
 
@@ -307,7 +307,7 @@ def test_a_turn_that_found_the_disk_full_is_saved_with_the_next(chat):
         shown = chat.type("two")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert shown.startswith("OK\n") and "Cannot save the chat" in shown
+    assert shown.endswith("OK\n") and "Cannot save the chat" in shown
     chat.type("three")
     assert texts(resume(chat).transcript)[::2] == ["one", "two", "three"]
     assert len(chat.session.ledger) == 3

@@ -42,7 +42,7 @@ def test_a_failed_summary_carries_the_conversation_word_for_word(chat):
 
 
 def test_with_no_plugin_for_summaries_nothing_is_lost(chat):
-    chat.start("old", plugins__disabled="retry_undo")
+    chat.start("old", plugins__disabled="compaction")
     assert "word for word" in chat.type("one", "/model new")
     assert texts(chat.session.transcript) == ["one", "OK"]
 
