@@ -9,7 +9,7 @@ TOPICS = {
     "Change, cache or veto a request": "aia_middleware Middleware Send aia_guards Guard Instructor",
     "Take a step before each round": "aia.spec.rounds",
     "Read files": "aia_readers Reader Loader Inputs Material Attachment Source aia.engine.inputs",
-    "Add settings and flags": "aia_options Setting Action Settings aia.spec.options",
+    "Add settings and flags": "aia_options settings_from_flags Setting Action Settings aia.spec.options",
     "Hear what happens": "aia_listeners Listener BannerWanted aia.spec.events aia.spec.turn_events",
     "Change what the user sees": "aia_statuses Status aia_keys Key aia_robot_name Printer aia.spec.screen",
     "Add to prompt templates": "aia_template_helpers TemplateHelper",
