@@ -21,6 +21,7 @@ import os
 import shutil
 import socket
 import textwrap
+import threading
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import suppress
@@ -37,6 +38,7 @@ from aia.engine.session import Session
 from aia.host.discovery import PluginSource, entry_points
 from aia.host.loading import Plugin
 from aia.host.registry import Registry
+from aia.kit.event_server import EventServer
 from aia.kit.network import is_this_machine
 from aia.spec.messages import Line, ToolCall
 from aia.spec.provider import Chunk, Provider, Request, Usage
@@ -44,7 +46,7 @@ from aia.terminal.console import Console
 
 T = TypeVar("T")
 
-__all__ = ["HANG", "Chat", "CommandResult", "ScriptedModel", "call", "chat", "scratch_home"]
+__all__ = ["HANG", "Chat", "CommandResult", "ScriptedModel", "call", "chat", "event_server", "scratch_home"]
 
 HANG = object()
 """A reply, or a part of one, that never comes. `chat.type` presses Ctrl+C once the model gets there."""
@@ -313,3 +315,12 @@ def chat(scratch_home: Path) -> Iterator[Chat]:
     chat = Chat()
     yield chat
     chat.close()
+
+
+@pytest.fixture
+def event_server() -> Iterator[EventServer]:
+    """A server for a provider to talk to. `reply(*events)` adds a reply, and `bodies` has the requests."""
+    with EventServer() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

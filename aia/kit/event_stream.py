@@ -34,7 +34,7 @@ class EventStream:
         last: Collection[str],
     ) -> None:
         self.closed = False
-        """Whether the reply has come to its proper end: `[DONE]`, a last event, or a whole document."""
+        """Set by `[DONE]`, a last event or a whole document, or by the reader. It ends the reading."""
         self._model = model
         self._last = last
         self._events = self._read(post)
@@ -57,6 +57,8 @@ class EventStream:
                     if self.closed:
                         break
             await _drain(pieces)
+        if self._last and not self.closed:
+            raise ProviderError(f"{self._model} ended its stream early.", retry=True)
 
     async def _messages(
         self, response: httpx2.Response, pieces: AsyncGenerator[bytes]

@@ -49,7 +49,10 @@ class ModelServer:
         return cls(session, model, await endpoints.endpoint(session, model))
 
     def events(self, path: str, body: Any, *, last: Collection[str] = ()) -> EventStream:
-        """The reply's server-sent events, each parsed as JSON. `last` has the `type`s that end the reply."""
+        """The reply's server-sent events, each parsed as JSON.
+
+        `last` has the `type`s of the events that end a reply. If none of them comes, it was cut short.
+        """
         return EventStream(self._model.name, partial(self._posted, path, body, "text/event-stream"), last)
 
     async def post(self, path: str, body: Any) -> Any:

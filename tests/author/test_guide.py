@@ -59,6 +59,17 @@ def test_shout(chat, example):
     assert chat.type("hello") == "HELLO\n"
 
 
+def test_acme(chat, example, event_server, monkeypatch, aia):
+    monkeypatch.setenv("ACME_API_BASE", event_server.url)
+    assert "saved" in aia("--set-key", "acme", input="a-key-for-acme").stderr
+    event_server.reply()  # a stream that ends too soon
+    event_server.reply({"type": "text", "text": "Hello."}, {"type": "end", "input": 500, "output": 125})
+    chat.start("acme/small")
+    assert "Retrying" in chat.type("hello") and chat.stdout == "Hello.\n"
+    assert "0.000200" in chat.type("/cost")
+    assert ["acme/small", "32,000", "0.2", "0.8"] in map(str.split, chat.type("/models acme").splitlines())
+
+
 def test_pirates(chat, example):
     chief, second = chat.start("one,two").crew
     assert (chief.name, second.name.startswith("Captain")) == ("Captain", False)

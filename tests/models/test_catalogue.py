@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from aia import Attachment, Catalogue, Usage
-from aia_plugins.models.catalogue import dated_rates, history, names, prices, table
+from aia import Attachment, Catalogue, Usage, price
+from aia_plugins.models.catalogue import facts, history, names, prices, table
 from aia_plugins.models.endpoints.vendors import VENDORS
 from aia_plugins.models.litellm import load
 from support.standin import Reply
@@ -217,23 +217,20 @@ def test_prices_follow_the_clock():
     assert costs == [1, 4, 1, 9]
 
 
-def test_the_rates_read_from_the_source_of_genai_prices_are_the_librarys():
-    source = dated_rates.data_file().read_bytes()
-    dated = 0
-    for number, (name, _) in enumerate(table.chat_models()):
-        vendor, _, id = name.partition("/")
-        provider = dated_rates.THEIR_NAMES.get(vendor, vendor)
-        if vendor in names.FAMILIES or number % 9 == 0:
-            found = dated_rates.from_source(source, provider, id)
-            assert found in (None, dated_rates.from_library(provider, id)), name
-            dated += bool(found)
-    assert dated > 20
+def test_a_model_that_only_genai_prices_knows_has_its_price(chat, monkeypatch):
+    model = chat.session.route("gpt-6-luna")
+    usages = [Usage(1000, 500, 200, 300, 100), Usage(300_000, 500, 200)]
+    listed = [price(chat.session, model, usage) for usage in usages]
+    monkeypatch.setattr(facts, "entry_for", lambda model: None)
+    assert [price(chat.session, model, usage) for usage in usages] == pytest.approx(listed)
+    assert price(chat.session, chat.session.route("my-openai/gpt-6-luna"), usages[0]) is None
 
 
 @pytest.mark.parametrize("model", ["gemini", "deepseek"])
-def test_a_first_answer_is_priced_without_a_slow_import(aia, server, model):
+def test_only_a_models_first_answer_pays_for_a_slow_import(aia, server, model):
     vendor = model.upper()
     env = {f"{vendor}_API_KEY": "a-key-0123456789", f"{vendor}_API_BASE": server.url + "/v1"}
+    aia("-m", model, "--json", "say hi", env=env)
     result = aia("-m", model, "--json", "say hi", env=env | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert json.loads(result.stdout)["cost"] > 0
     assert not re.findall(r"genai_prices|pydantic|zoneinfo", result.stderr)

@@ -112,7 +112,7 @@ def test_a_damaged_cache_of_prices_is_made_anew(aia, scratch_home):
     cache.parent.mkdir(parents=True)
     cache.write_text('{"installed": ')
     assert aia("--list-models", "gemini/gemini-3.8-flash").returncode == 0
-    assert json.loads(cache.read_text())["models"]["gemini/gemini-3.8-flash"]
+    assert json.loads(cache.read_text())["rates"]["gemini/gemini-3.8-flash"]
 
 
 def test_the_user_can_give_a_models_price_and_context(chat):

@@ -110,17 +110,20 @@ DAYS = Reply(tool_calls=[("hello_days_between", {"start": "2024-02-01", "end": "
     [
         ("directive", "gpt-4o-mini", [], ["/hello Ada"], "Hello, Ada!"),
         ("mode", "gpt-4o-mini", ["Draft", "Faults", "Polished"], ["/hello", "a question"], "Polished"),
-        ("provider", "hello/echo", [], ["good morning"], "You said: good morning"),
+        ("provider", "hello/small", [], ["good morning"], "Morning."),
         ("robot-naming", "gpt-4o-mini,gpt-4o", [], ["who is there?"], "Hello [gpt-4o-mini]"),
         ("tool-source", "gpt-4o-mini", [DAYS], ["how long was it?"], "Heard 29"),
     ],
 )
 def test_each_kind_is_made_installed_tested_and_used(
-    fresh, server, terminal, kind, model, replies, lines, expected
+    fresh, server, terminal, monkeypatch, kind, model, replies, lines, expected
 ):
     package = fresh.new_plugin("hello", kind)
     fresh.pip("install", f"{package}[test]")
     assert " passed" in run(fresh.python, "-m", "pytest", cwd=package)
+    monkeypatch.setenv("HELLO_API_BASE", server.url)
+    monkeypatch.setenv("HELLO_API_KEY", "a-test-key")
+    server.other_paths["/generate"] = 200, {"type": "text", "text": "Morning."}
     server.script(*replies)
     server.default = lambda request: f"Heard {request.prompt}"
     chat = fresh.chat(terminal, "-m", model)

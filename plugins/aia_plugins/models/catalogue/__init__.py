@@ -45,8 +45,9 @@ class Models:
         moment = prices.moment(time)
         if own := facts.own_prices(session, model):
             return prices.cost(own, usage, moment)
-        entry = facts.entry_for(model)
-        return prices.cost(history.as_of(model, entry, moment), usage, moment) if entry else None
+        listed = facts.entry_for(model)
+        entry = history.as_of(model, listed, moment) if listed else history.unlisted(model, moment)
+        return prices.cost(entry, usage, moment) if entry else None
 
     def names(self, session: Session) -> list[str]:
         from .listing import current_models

@@ -1,12 +1,10 @@
-"""What genai-prices says of a model. The library takes 70 ms to import, so its data file is read first."""
+"""What genai-prices says of a model's rates."""
 
 from __future__ import annotations
 
-import re
-import sys
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 Period = tuple[str, dict[str, float]]
 """Its first day, and its dollars for a million tokens."""
@@ -21,66 +19,46 @@ THEIR_NAMES = {
 }
 
 
-@cache
-def data_file() -> Path:
-    package = find_spec("genai_prices")
-    assert package and package.origin
-    return Path(package.origin).with_name("data.py")
+class Rates(NamedTuple):
+    periods: list[Period]
+    """Oldest first."""
+    is_complete: bool
+    """Whether they are all that it knows, so that they can stand in for the table's."""
 
 
 def installed() -> float:
     """When the library was installed, which tells one release from the next."""
-    return data_file().stat().st_mtime
+    package = find_spec("genai_prices")
+    assert package and package.origin
+    return Path(package.origin).stat().st_mtime
 
 
-def periods(vendor: str, id: str) -> list[Period]:
-    """Oldest first. There are none if the model's rates have no dates."""
-    provider = THEIR_NAMES.get(vendor, vendor)
-    found = None if "genai_prices" in sys.modules else from_source(data_file().read_bytes(), provider, id)
-    if found is None:
-        found = from_library(provider, id)
-    return sorted(found, key=lambda period: period[0])
-
-
-def from_source(source: bytes, provider: str, id: str) -> list[Period] | None:
-    """`None` unless the file has the model under just this name, and in the form that is known."""
-    section = source.partition(f"Provider(\n        id='{provider}',".encode())[2].partition(b" Provider(")[0]
-    entry = section.partition(f"ClauseEquals(equals='{id}')".encode())[2]
-    entry = entry or section.partition(f" id='{id}',".encode())[2]
-    prices = entry.partition(b" ModelInfo(")[0].partition(b" prices=")[2].decode()
-    if prices.startswith("ModelPrice("):
-        return []
-    found = []
-    for period in prices.partition("price_variants=")[0].split("ConditionalPrice(")[1:]:
-        start = re.search(r"start_date=datetime\.date\((\d+), (\d+), (\d+)\)", period)
-        numbers = re.findall(r"(\w+)=(?:TieredPrices\(\s*base=)?Decimal\('([\d.]+)'\)", period)
-        rates = {name: float(number) for name, number in numbers if name in RATES}
-        if not rates:
-            return None
-        if start:
-            found.append(("{}-{:0>2}-{:0>2}".format(*start.groups()), rates))
-        elif "Constraint(" not in period:
-            found.append(("", rates))
-    return found or None
-
-
-def from_library(provider: str, id: str) -> list[Period]:
+def rates_of(vendor: str, id: str) -> Rates:
     from genai_prices.data_snapshot import get_snapshot
-    from genai_prices.types import StartDateConstraint
+    from genai_prices.types import ConditionalPrice, StartDateConstraint
 
-    try:
-        _, model = get_snapshot().find_provider_model(id, None, provider, None)
-    except LookupError:
-        return []
-    found = []
-    for period in model.prices if isinstance(model.prices, list) else ():
+    snapshot = get_snapshot()
+    # Its own search for a provider is loose, and would take a user's server for a vendor's.
+    provider = next((each for each in snapshot.providers if each.id == THEIR_NAMES.get(vendor, vendor)), None)
+    model = provider and provider.find_model(id, all_providers=snapshot.providers)
+    if not model:
+        return Rates([], False)
+    given = model.prices if isinstance(model.prices, list) else [ConditionalPrice(prices=model.prices)]
+    periods = []
+    for period in given:
         if period.constraint is None:
-            found.append(("", _rates(period.prices)))
+            periods.append(("", _rates(period.prices)))
         elif isinstance(period.constraint, StartDateConstraint):
-            found.append((period.constraint.start_date.isoformat(), _rates(period.prices)))
-    return found
+            periods.append((period.constraint.start_date.isoformat(), _rates(period.prices)))
+    return Rates(sorted(periods, key=lambda period: period[0]), len(periods) == len(given))
 
 
 def _rates(prices: object) -> dict[str, float]:
-    given = {name: getattr(prices, name, None) for name in RATES}
-    return {name: float(getattr(price, "base", price)) for name, price in given.items() if price is not None}
+    """A rate for long prompts is named as in litellm's table."""
+    rates = {}
+    for name in RATES:
+        if (price := getattr(prices, name, None)) is not None:
+            rates[name] = float(getattr(price, "base", price))
+            for tier in getattr(price, "tiers", ()):
+                rates[f"{name}_above_{round(tier.start / 1000)}k_tokens"] = float(tier.price)
+    return rates

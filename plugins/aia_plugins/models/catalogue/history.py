@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aia import Model, cache_dir, write_whole
 
-from .dated_rates import Period, installed, periods
+from .dated_rates import Rates, installed, rates_of
 from .table import Row
 
 RATES = {
@@ -31,7 +31,7 @@ def as_of(model: Model, entry: Row, moment: datetime, shelf: str = "used") -> Ro
     """
     if "scheduled_pricing" in entry:
         return entry
-    history = learn([model], shelf)[f"{model.vendor}/{model.id}"]
+    history = learn([model], shelf)[f"{model.vendor}/{model.id}"].periods
     listed = next((rates for _, rates in reversed(history) if _is_listed(rates, entry)), None)
     if listed is None:
         return entry
@@ -48,32 +48,49 @@ def as_of(model: Model, entry: Row, moment: datetime, shelf: str = "used") -> Ro
     return dated
 
 
+def unlisted(model: Model, moment: datetime) -> Row | None:
+    """An entry for a model that only genai-prices knows."""
+    known = learn([model], "used")[f"{model.vendor}/{model.id}"]
+    day = moment.date().isoformat()
+    rates = next((rates for start, rates in reversed(known.periods) if start <= day), None)
+    if not (rates and known.is_complete):
+        return None
+    entry: Row = {"litellm_provider": model.vendor}
+    for ours, theirs in RATES.items():
+        entry |= {
+            name.replace(theirs, ours): rate / 1e6 for name, rate in rates.items() if name.startswith(theirs)
+        }
+    return entry
+
+
 def _is_listed(rates: dict[str, float], entry: Row) -> bool:
     keys = ("input_cost_per_token", "output_cost_per_token")
     return all(math.isclose(rates.get(RATES[key], -1), (entry.get(key) or 0) * 1e6) for key in keys)
 
 
-def learn(models: Iterable[Model], shelf: str) -> dict[str, list[Period]]:
-    """The periods of these models and of earlier ones, oldest first, by `vendor/id`.
+def learn(models: Iterable[Model], shelf: str) -> dict[str, Rates]:
+    """The rates of these models and of earlier ones, by `vendor/id`.
 
     They are kept on disk, since the library takes 70 ms to import. A listing has a `shelf` of its
     own, or every answer would read its thousands of models.
     """
     file = cache_dir() / f"prices-{shelf}.json"
     known = _saved(file)
-    new = {f"{vendor}/{id}": periods(vendor, id) for _, vendor, id in models if f"{vendor}/{id}" not in known}
+    new = {
+        f"{vendor}/{id}": rates_of(vendor, id) for _, vendor, id in models if f"{vendor}/{id}" not in known
+    }
     if new:
         known |= new
         with suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(file, json.dumps({"installed": installed(), "models": known}).encode())
+            write_whole(file, json.dumps({"installed": installed(), "rates": known}).encode())
     return known
 
 
 @cache
-def _saved(file: Path) -> dict[str, list[Period]]:
+def _saved(file: Path) -> dict[str, Rates]:
     with suppress(OSError, ValueError, LookupError, TypeError):
         saved = json.loads(file.read_bytes())
         if saved["installed"] == installed():
-            return dict(saved["models"])
+            return {name: Rates(*rates) for name, rates in saved["rates"].items()}
     return {}

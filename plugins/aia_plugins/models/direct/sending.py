@@ -90,9 +90,11 @@ class Call:
         while True:
             body = self._body()
             try:
-                async with aclosing(server.events(self._path, body, last=LAST_EVENTS)) as events:
+                async with aclosing(server.events(self._path, body)) as events:
                     async for event in events:
                         has_begun = True
+                        if event.get("type") in LAST_EVENTS:  # each format judges a stream that has none
+                            events.closed = True
                         for chunk in self._read(event):
                             if isinstance(chunk, Usage):
                                 usage = chunk
