@@ -40,6 +40,7 @@ from aia.kit.first_message import read_opening
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
+from aia.kit.left_out import parts_left_out
 from aia.kit.model_server import ModelServer
 from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.places import cache_dir, prompts_dir
@@ -334,6 +335,7 @@ __all__ = [
     "packages_dir",
     "parallel",
     "parse_yaml",
+    "parts_left_out",
     "paused",
     "plain_names",
     "plain_schema",

@@ -71,9 +71,11 @@ class ChatCompletions:
         if request.tools:
             functions = (
                 {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                | ({"strict": True} if tool.strict else {})
                 for tool in request.tools
             )
             body["tools"] = [{"type": "function", "function": function} for function in functions]
+            body |= self.call_rules(request)
         if request.schema is not None:
             body["response_format"] = {
                 "type": "json_schema",
@@ -161,6 +163,12 @@ class ChatCompletions:
     def answer_format(schema: Mapping[str, Any]) -> Json:
         """A schema as OpenAI's APIs take it for an answer."""
         return {"name": "answer", "schema": schema, "strict": is_strict(schema)}
+
+    @staticmethod
+    def call_rules(request: Request) -> Json:
+        """The fields in which OpenAI's APIs take `must_call` and `one_call`."""
+        rules: Json = {"tool_choice": "required"} if request.must_call else {}
+        return rules | ({"parallel_tool_calls": False} if request.one_call else {})
 
     @staticmethod
     def data_url(file: Attachment) -> str:

@@ -40,6 +40,10 @@ class Request(NamedTuple):
     """The other settings that are `per_request` and set, by the last part of their keys."""
     id: int = 0
     """Tells one try from all others, from the guards on. `RequestEnded` has it too."""
+    must_call: bool = False
+    """Whether the reply has to call one of the tools. Not every server enforces this, or `one_call`."""
+    one_call: bool = False
+    """Whether the reply may hold at most one call."""
 
     @property
     def characters(self) -> int:
@@ -122,6 +126,8 @@ class Provider(NamedTuple):
     """Its models by their ids, for prices, budgets and `/models`. Others may be asked for too."""
     takes_pdfs: Callable[[Session, Model], bool | None] | None = None
     """Where not, the model gets a PDF's text. With `None` it gets the PDF only if that has no text."""
+    leaves_out: Callable[[Session, Request], Awaitable[Mapping[str, str]] | Mapping[str, str]] | None = None
+    """Answers `parts_left_out`. Without it, it is taken to send all but a seed."""
 
     def takes(self, session: Session, model: Model) -> bool:
         return self.accepts(session, model) if self.accepts else self.name == model.vendor

@@ -38,6 +38,8 @@ class Tool(NamedTuple):
     """It is withheld from robots that work at the same time as others, as an editing tool must be."""
     kind: Literal["read", "search", "edit", "execute", "fetch", "other"] = "other"
     """What it does, for a front end's icon."""
+    strict: bool = False
+    """Asks the server to hold the arguments to the schema, where it can."""
 
     @property
     def needs_approval(self) -> bool:

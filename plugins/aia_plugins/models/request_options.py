@@ -37,6 +37,7 @@ def without_secrets(options: dict[str, Any]) -> dict[str, Any]:
 @hookimpl
 def aia_options() -> list[Setting]:
     return [
+        Setting("llm.seed", int, None, "The seed of the sampling, where a model takes one", per_request=True),
         Setting(
             "llm.options",
             dict,
@@ -47,5 +48,5 @@ def aia_options() -> list[Setting]:
             parse=checked,
             without_secrets=without_secrets,
             per_request=True,
-        )
+        ),
     ]

@@ -27,6 +27,7 @@ Json = dict[str, Any]
 _LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _THINKING_TOKENS = {"low": 2048, "medium": 8192, "high": 16_384, "max": 48_000}
 _LEAST_THINKING_TOKENS = 1024
+_MUST_CALL = "You must answer with a call of a tool."
 
 
 class AdaptedRequest:
@@ -38,6 +39,8 @@ class AdaptedRequest:
         self._session = session
         self._name = request.model.name
         self._own_names: dict[str, dict[str, str]] = {}
+        self.left_out: dict[str, str] = {}
+        """The reason for each part that is not sent, as `Provider.leaves_out` gives them."""
         self.profile = profile
         self.max_tokens: int = request.sampling.get("max_tokens") or profile.max_output or 8192
         """For a protocol that demands a limit. Thinking counts toward it."""
@@ -46,23 +49,47 @@ class AdaptedRequest:
         self.effort = self._effort(request.extras.get("effort", ""), wants_thinking)
         """The level of reasoning in the model's own words, or '' to leave that to the model."""
         self.shows_thinking = wants_thinking and self.effort != "none" and profile.efforts != ()
-        self.request = request._replace(
+        self._seed = self._usable_seed(request.extras.get("seed"), protocol)
+        request = request._replace(
             sampling=self._sampling(request.sampling, protocol),
             tools=tuple(self._tools(request.tools)) if request.tools else (),
             messages=tuple(map(self._readable, request.messages)),
         )
+        self.request = self._with_usable_call_rules(request)
+
+    def _usable_seed(self, seed: int | None, protocol: str) -> int | None:
+        takes_one = (
+            protocol == "openai" and self.profile.family != "claude" and "seed" not in self.profile.refuses
+        )
+        if seed is None or takes_one:
+            return seed
+        self._leave_out("seed", "takes no seed", "none is sent")
+        return None
+
+    def _with_usable_call_rules(self, request: Request) -> Request:
+        """The request without rules for calls that its server refuses. A required call is then asked for."""
+        refuses = self.profile.refuses
+        if not request.tools:
+            return request._replace(must_call=False, one_call=False)
+        if "parallel_tool_calls" in refuses:
+            request = request._replace(one_call=False)
+        thinks = self.profile.family == "claude" and (self.shows_thinking or self.effort not in ("", "none"))
+        if request.must_call and (thinks or "tool_choice" in refuses):
+            return request._replace(must_call=False, system=f"{request.system}\n\n{_MUST_CALL}".lstrip())
+        return request
 
     def _effort(self, wanted: str, wants_thinking: bool) -> str:
         profile = self.profile
         levels = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
         if not levels:
             if wanted not in ("", "none"):
-                self._tell(f"does not take the effort {wanted}, so it is left out")
+                self._leave_out("effort", f"does not take the effort {wanted}", "it is left out")
             return ""
         if not wanted and not (wants_thinking and profile.default_effort == "none"):
             return ""
         if profile.thinking_budget and self.max_tokens <= _LEAST_THINKING_TOKENS and wanted != "none":
-            self._tell(f"needs a max_tokens above {_LEAST_THINKING_TOKENS} to reason, so it is not asked to")
+            reason = f"needs a max_tokens above {_LEAST_THINKING_TOKENS} to reason"
+            self._leave_out("effort", reason, "it is not asked to")
             return ""
         rank = _LEVELS.index(wanted or "medium")
         offered = [level for level in levels if level != "none" or wanted == "none"] or levels
@@ -78,29 +105,31 @@ class AdaptedRequest:
         for name in wanted:
             if name in profile.refuses or (name in PENALTIES and protocol != "openai"):
                 if wanted[name] or name not in PENALTIES:  # a penalty of 0 is none
-                    self._tell(f"takes no {name}, so none is sent")
+                    self._leave_out(name, f"takes no {name}", "none is sent")
             elif reasons and name in profile.refuses_while_reasoning:
-                self._tell(f"takes no {name} while it reasons, so none is sent")
+                self._leave_out(name, f"takes no {name} while it reasons", "none is sent")
             else:
                 continue
             del sampling[name]
         if not profile.top_p_with_temperature and "temperature" in sampling and sampling.pop("top_p", 1) != 1:
-            self._tell("takes no top_p beside a temperature, so none is sent")
+            self._leave_out("top_p", "takes no top_p beside a temperature", "none is sent")
         return sampling
 
     def _tools(self, tools: tuple[Tool, ...]) -> Iterator[Tool]:
         if not self.profile.tools:
-            self._tell("was not made to call tools, so it answers without them")
+            self._leave_out("tools", "was not made to call tools", "it answers without them")
             return
         for tool in tools:
             try:
                 schema = plain_schema(tool.parameters, inline=not self.profile.follows_refs)
             except ValueError as error:
-                self._tell(f"is not offered the tool {tool.name}, since {error}")
+                self._leave_out("tools", f"is not offered the tool {tool.name}, since {error}")
                 continue
             if self.profile.family == "claude" or "claude" in self._name:
                 schema, self._own_names[tool.name] = plain_names(schema)
-            yield tool._replace(parameters=schema)
+            # Strict mode may refuse a schema that has been rewritten.
+            strict = tool.strict and schema == tool.parameters and "strict" not in self.profile.refuses
+            yield tool._replace(parameters=schema, strict=strict)
 
     def _readable(self, message: Message) -> Message:
         """A tool's result, with a description in place of each file that the model cannot take."""
@@ -117,6 +146,10 @@ class AdaptedRequest:
                 lines.append(f"[You cannot see {file.name}: {file.media_type}, {len(file.data):,} bytes.]")
         return message._replace(text="\n".join(lines), attachments=tuple(kept))
 
+    def _leave_out(self, part: str, reason: str, result: str = "") -> None:
+        self.left_out[part] = f"{self._name} {reason}"
+        self._tell(f"{reason}, so {result}" if result else reason)
+
     def _tell(self, news: str) -> None:
         self._session.warn_once(f"{self._name} {news}.")
 
@@ -127,6 +160,8 @@ class AdaptedRequest:
         with_reasoning = profile.returns_reasoning and bool(request.tools)
         body = exchange.body(describe_schema=not profile.listed, with_reasoning=with_reasoning)
         body |= self._chat_reasoning()
+        if self._seed is not None:
+            body["seed"] = self._seed
         if "max_tokens" in body:
             body[profile.limit_field] = body.pop("max_tokens")
         if "stream_options" in profile.refuses:

@@ -50,7 +50,8 @@ class Profile(NamedTuple):
 
     def takes_schema(self, request: Request) -> bool:
         """Whether the server can enforce the request's schema, in OpenAI's form."""
-        is_object = (request.schema or {}).get("type") == "object"
+        schema = request.schema or {}
+        is_object = schema.get("type") == "object" and len(schema) > 1  # some refuse "any object"
         return self.schemas and is_object and (self.schemas_with_tools or not request.tools)
 
     def needs_responses(self, request: Request) -> bool:

@@ -82,6 +82,12 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
             yield chunk
 
 
+def leaves_out(session: Session, request: Request) -> dict[str, str]:
+    from . import sending
+
+    return sending.leaves_out(session, request, protocol(session, request.model) or "openai")
+
+
 def default_model(session: Session) -> str | None:
     from .ollama_default import default_model
 
@@ -121,6 +127,7 @@ def aia_providers() -> list[Provider]:
             prepare=prepare,
             warm_up=warm_up,
             takes_schema=takes_schema,
+            leaves_out=leaves_out,
             takes_pdfs=takes_pdfs,
             default_model=default_model,
         )

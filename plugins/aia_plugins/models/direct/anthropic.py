@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from aia import (
@@ -72,6 +73,9 @@ class Messages:
             body["system"] = system
         if tools := self._tools():
             body["tools"] = tools
+        if request.must_call or request.one_call:
+            kind = "any" if request.must_call else "auto"
+            body["tool_choice"] = {"type": kind, "disable_parallel_tool_use": request.one_call}
         if request.schema is not None:
             wanted = {"type": "json_schema", "schema": narrowed(request.schema)}
             body.setdefault("output_config", {})["format"] = wanted
@@ -87,11 +91,15 @@ class Messages:
         eager = {"eager_input_streaming": True} if self._adapted.profile.family == "claude" else {}
         tools: list[Json] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters, **eager}
+            | ({"strict": True} if tool.strict and self._can_enforce(tool.parameters) else {})
             for tool in self.request.tools
         ]
         if self._adapted.web_search:
             tools.append({"type": "web_search_20250305", "name": "web_search"})
         return tools
+
+    def _can_enforce(self, schema: Mapping[str, Any]) -> bool:
+        return self._adapted.profile.schemas and narrowed(schema) == schema
 
     def read(self, event: Json) -> Iterator[Chunk]:
         match event.get("type"):
@@ -215,13 +223,21 @@ def _content(message: Message) -> list[Json]:
         result = {"type": "tool_result", "tool_use_id": message.call_id, "is_error": bool(message.error)}
         return [result | {"content": [*map(_attachment, message.attachments), *_text(message.text)]}]
     calls = (
-        {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": _input(call.arguments)}
         for call in message.tool_calls
     )
     if message.echo:
         blocks = _without_blanks(message.echo["content"])
         return [next(calls) if block["type"] == "tool_use" else block for block in blocks]
     return [*map(_attachment, message.attachments), *_text(message.text), *calls]
+
+
+def _input(arguments: str) -> Json:
+    """A call's arguments as the object that Claude demands. A client's history may hold broken ones."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(data := json.loads(arguments), dict):
+            return data
+    return {"INVALID_JSON": arguments}
 
 
 def _without_blanks(blocks: list[Json]) -> list[Json]:

@@ -12,16 +12,17 @@ from aia_plugins.models._shared.profiles import Profile
 Json = dict[str, Any]
 
 SAMPLING = ("temperature", "top_p", "frequency_penalty", "presence_penalty")
+CALL_RULES = ("tool_choice", "parallel_tool_calls", "strict")
 NOT_TAKEN = (
     r"unsupported|not support|n't support|unknown|unrecognized|not permitted|not allowed|unexpected"
-    r"|deprecated|must be verified|extra.forbidden|not implemented|only allowed"
+    r"|deprecated|must be verified|extra.forbidden|not implemented|only allowed|incompatible"
 )
 FIELDS = {
     "stream_options": r"stream_options|include_usage",
     "eager_input_streaming": r"eager_input_streaming",
     "summary": r"reasoning.summar",
     "reasoning_effort": r"reasoning.effort|support thinking",
-    **{name: name for name in SAMPLING},
+    **{name: name for name in (*SAMPLING, *CALL_RULES)},
     "tools": r"support tools|tools? (use |calling )?(is|are) not supported",
     "stream": r"\bstream(ing)?\b",
 }
@@ -50,7 +51,7 @@ def refused_part(error: ProviderError, request: Request, body: Json, known: set[
 
 def narrowed_profile(profile: Profile, refused: set[str]) -> Profile:
     """The profile without the user's settings that were refused, so that the user is told of them."""
-    profile = profile._replace(refuses=(*profile.refuses, *refused.intersection(SAMPLING)))
+    profile = profile._replace(refuses=(*profile.refuses, *refused.intersection((*SAMPLING, *CALL_RULES))))
     if "reasoning_effort" in refused:
         profile = profile._replace(efforts=())
     if "tools" in refused:

@@ -55,7 +55,7 @@ class Responses:
         if "max_tokens" in body:
             body["max_output_tokens"] = body.pop("max_tokens")
         if tools := self._tools():
-            body["tools"] = tools
+            body |= {"tools": tools, **ChatCompletions.call_rules(request)}
         if request.schema is not None:
             body["text"] = {
                 "format": {"type": "json_schema", **ChatCompletions.answer_format(request.schema)}
@@ -75,7 +75,7 @@ class Responses:
                 "name": tool.name,
                 "description": tool.description,
                 "parameters": tool.parameters,
-                "strict": False,  # or every optional argument becomes a required one
+                "strict": tool.strict,  # left out, it would make every optional argument required
             }
             for tool in self.request.tools
         ]

@@ -57,6 +57,13 @@ async def stream(session: Session, request: Request, place: Endpoint, protocol: 
             learnt.add(refusal.part)
 
 
+def leaves_out(session: Session, request: Request, protocol: str) -> dict[str, str]:
+    profile = model_profile(session, request.model)
+    if protocol == "openai" and profile.needs_responses(request):
+        protocol = "responses"
+    return AdaptedRequest(session, request, profile, protocol).left_out
+
+
 class Refusal(Exception):
     """The server turned away one part of a request, before any of a reply."""
 

@@ -89,6 +89,13 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
             yield chunk
 
 
+async def leaves_out(session: Session, request: Request) -> dict[str, str]:
+    from .sending import adapted_for
+
+    litellm = await in_thread(load)
+    return adapted_for(litellm, session, request, await destination(session, request.model)).left_out
+
+
 @hookimpl
 def aia_providers() -> list[Provider]:
     return [
@@ -100,6 +107,7 @@ def aia_providers() -> list[Provider]:
             prepare=prepare,
             warm_up=warm_up,
             takes_schema=takes_schema,
+            leaves_out=leaves_out,
             takes_pdfs=takes_pdfs,
             last_resort=True,
         )

@@ -26,6 +26,7 @@ from .library import follow_certificates, follow_proxies, load
 from .taps import doubtful_endings
 
 SERVE_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
+OPTIONAL_FIELDS = ("frequency_penalty", "presence_penalty", "seed", "tool_choice", "parallel_tool_calls")
 
 
 def arguments(
@@ -79,8 +80,10 @@ def adapted_for(litellm: Any, session: Session, request: Request, where: dict[st
     follow_certificates(litellm)
     follow_proxies(litellm, address or "")
     profile = model_profile(session, request.model)
-    known = litellm.get_supported_openai_params(id, vendor) or request.sampling
-    unknown = [name for name in request.sampling if name.endswith("_penalty") and name not in known]
+    known = litellm.get_supported_openai_params(id, vendor) or OPTIONAL_FIELDS
+    unknown = [name for name in OPTIONAL_FIELDS if name not in known]
+    if vendor == "openai" and profile.needs_responses(request):
+        unknown.append("seed")
     return AdaptedRequest(session, request, profile._replace(refuses=(*profile.refuses, *unknown)))
 
 

@@ -50,6 +50,12 @@ async def prepare(session: Session, model: Model) -> None:
     await loaded(session, model)
 
 
+async def leaves_out(session: Session, request: Request) -> dict[str, str]:
+    from .answering import adapted_for
+
+    return adapted_for(session, request, await loaded(session, request.model)).left_out
+
+
 async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
     from .answering import answer
 
@@ -73,6 +79,7 @@ def aia_providers() -> list[Provider]:
             stream,
             "local/HUB_ID or local/FOLDER runs on this machine, with no key",
             prepare=prepare,
+            leaves_out=leaves_out,
             takes_schema=lambda session, request: True,
             takes_pdfs=lambda session, model: False,
             default_model=default_model,

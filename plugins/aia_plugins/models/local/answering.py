@@ -13,10 +13,15 @@ from .engine import Engine
 from .worker import SAMPLING
 
 
+def adapted_for(session: Session, request: Request, engine: Engine) -> AdaptedRequest:
+    refuses = ("seed", "tool_choice", "parallel_tool_calls", "strict")
+    profile = Profile(images=False, pdfs=False, efforts=(), tools=engine.takes_tools, refuses=refuses)
+    return AdaptedRequest(session, request, profile)
+
+
 async def answer(session: Session, request: Request, engine: Engine) -> AsyncGenerator[Chunk]:
     name = request.model.name
-    profile = Profile(images=False, pdfs=False, efforts=(), tools=engine.takes_tools)
-    adapted = AdaptedRequest(session, request, profile)
+    adapted = adapted_for(session, request, engine)
     if files := [file for message in adapted.request.messages for file in message.attachments]:
         raise AiaError(f"{name} takes only text, so {files[0].name} cannot be sent.")
     for option in request.extras.get("options", {}):
