@@ -11,7 +11,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from types import FrameType
 from typing import Any, NoReturn, TextIO
 
@@ -19,12 +18,16 @@ from aia.base import concurrency
 from aia.host import importing
 
 _SLOW_SECONDS = 3
+_POOL_SECONDS = 0.3
+_exit_early_with: list[int] = []
+"""Holds the exit status, if threads were still at work when the command ended."""
 
 
 def prepare() -> None:
-    """Comes before the plugins load."""
+    """Sets up the process, before the plugins load."""
     gc.disable()  # starting makes many objects and no garbage
-    wait_for_parent_packages()
+    sys.addaudithook(import_parents_first)
+    atexit.register(_skip_teardown)  # the first to be registered is the last to run
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         target = stream.fileno() if stream else os.devnull  # the caller may have closed it
@@ -66,7 +69,7 @@ def naming_a_slow_plugin(tell: Callable[[str], None]) -> Iterator[None]:
 
 
 def begin_work(*, debug: bool) -> None:
-    """Comes once the plugins are loaded."""
+    """Turns garbage collection back on and quiets the libraries, once the plugins are loaded."""
     gc.freeze()
     gc.set_threshold(50_000)  # the libraries that are still to load make no garbage either
     gc.enable()
@@ -81,30 +84,43 @@ def leave(status: int, out: TextIO) -> NoReturn:
             stream.flush()
         except OSError:  # Python would try again as it exits, and change the status to 120
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    # Python can crash if it is torn down under a thread that still works, above all in an import.
-    if any(thread.name == concurrency.__name__ for thread in threading.enumerate()):
-        atexit._run_exitfuncs()
-        with suppress(OSError):
-            sys.stderr.flush()
-        os._exit(status)
+    if _has_work_in_threads():
+        _exit_early_with.append(status)
+        # Python waits for the pools of threads that such work has made, before it runs any exit handler.
+        impatience = threading.Timer(_POOL_SECONDS, os._exit, [status])
+        impatience.daemon = True
+        impatience.start()
+        atexit.register(impatience.cancel)
     gc.freeze()  # or the interpreter's exit walks every object
     sys.exit(status)
 
 
-@cache
-def wait_for_parent_packages() -> None:
-    """From now on, importing `a.b` waits for any other thread that is still running `a/__init__.py`.
+def _has_work_in_threads() -> bool:
+    return any(thread.name == concurrency.__name__ for thread in threading.enumerate())
+
+
+def _skip_teardown() -> None:
+    """The last exit handler. Python can crash if it is torn down under a thread that is in an import."""
+    for status in _exit_early_with:
+        logging.shutdown()  # its own handler is older, and so would come after this one
+        with suppress(OSError):
+            sys.stderr.flush()
+        os._exit(status)
+
+
+def import_parents_first(event: str, arguments: tuple[Any, ...]) -> None:
+    """An audit hook: `import a.b` waits for any other thread that is still running `a/__init__.py`.
 
     Python itself locks `a.b` and goes ahead. Each thread then needs the other's module, and one gets
     it half made: an `ImportError` now and then. It happens between libraries too, as when litellm
     and the prompt templates both load Jinja, so no order of our own imports can prevent it.
     """
-    machinery: Any = sys.modules["_frozen_importlib"]
-    find_and_load = machinery._find_and_load
-
-    def parents_first(name: str, *rest: Any, **named: Any) -> Any:
-        if name not in sys.modules and (parent := name.rpartition(".")[0]):
+    if event != "import":
+        return
+    name, extension_file, *_ = arguments
+    if not extension_file and (parent := name.rpartition(".")[0]):
+        try:
             __import__(parent)
-        return find_and_load(name, *rest, **named)
-
-    machinery._find_and_load = parents_first
+        except ModuleNotFoundError as error:  # the import itself names a missing package, at its own line
+            if not name.startswith(f"{error.name}."):
+                raise

@@ -1,32 +1,52 @@
 import asyncio
-import importlib
-import sys
-import threading
-from pathlib import Path
 
 import pytest
 
-from aia import Session, in_thread
-from aia.command.process import wait_for_parent_packages
+from aia import Session
+
+RACING = """
+import sys, threading
+from aia import Action, hookimpl
+
+def race(session, folder):
+    sys.path.append(folder)
+    sys.begun = threading.Event()
+    threading.Thread(target=__import__, args=["racing"]).start()
+    sys.begun.wait()
+    from racing.part import READY
+    return READY
+
+@hookimpl
+def aia_options(): return [Action(("--race",), "Races", race, "FOLDER")]
+"""
 
 
-def test_a_submodule_waits_for_the_thread_that_is_importing_its_package(scratch_home, monkeypatch):
-    Path("racing").mkdir()
-    Path("racing/__init__.py").write_text("import sys, time\nsys.begun.set()\ntime.sleep(0.1)\nREADY = True")
-    Path("racing/part.py").write_text("from sys import modules\nREADY = modules['racing'].READY")
-    monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setattr(sys, "begun", threading.Event(), raising=False)
+def test_a_submodule_waits_for_the_thread_that_is_importing_its_package(aia, chat, write):
+    write("here/racing/__init__.py", "import sys, time\nsys.begun.set()\ntime.sleep(0.1)\nREADY = 'ready'")
+    write("here/racing/part.py", "from sys import modules\nREADY = modules['racing'].READY")
+    chat.drop_in("race", RACING)
+    assert aia("--race", "here").stdout == "ready\n"
 
-    wait_for_parent_packages()
 
-    async def race():
-        loading = asyncio.create_task(in_thread(importlib.import_module, "racing"))
-        await asyncio.sleep(0)
-        sys.begun.wait()
-        assert importlib.import_module("racing.part").READY
-        await loading
+POOLED = """
+import asyncio, time
+from concurrent.futures import ThreadPoolExecutor
+from aia import Action, hookimpl, in_thread
 
-    asyncio.run(race())
+async def leave(session, _):
+    pool = ThreadPoolExecutor()
+    session.background(in_thread(pool.submit(time.sleep, 600).result))
+    await asyncio.sleep(0)
+    return 7
+
+@hookimpl
+def aia_options(): return [Action(("--leave",), "Leaves work behind", leave)]
+"""
+
+
+def test_abandoned_work_with_a_pool_of_threads_does_not_hold_up_the_exit(aia, chat):
+    chat.drop_in("pooled", POOLED)
+    assert aia("--leave").returncode == 7
 
 
 CANCELLED_LISTENER = """
