@@ -16,6 +16,7 @@ from aia.base.errors import (
 from aia.base.paths import anchored, config_dir, data_dir, packages_dir
 from aia.base.secrets import is_secret_name
 from aia.base.text import decode, printable, shorten, tagged
+from aia.base.tty import terminal_path
 from aia.base.version import API_VERSION, VERSION
 from aia.command.command_line import settings_from_flags
 from aia.engine.answer import Answer
@@ -89,6 +90,7 @@ from aia.spec.events import (
     TurnStarted,
 )
 from aia.spec.extensions import Directive, Guard, Key, Listener, Mode, Reader, Service, Status, TemplateHelper
+from aia.spec.input_services import ExitCheck, InputHistory
 from aia.spec.members import Member
 from aia.spec.messages import (
     Attachment,
@@ -191,6 +193,7 @@ __all__ = [
     "EvalCase",
     "Event",
     "EventStream",
+    "ExitCheck",
     "Expander",
     "FileEdit",
     "FileSaver",
@@ -198,6 +201,7 @@ __all__ = [
     "Guard",
     "Incomplete",
     "InputHandled",
+    "InputHistory",
     "Instructor",
     "JsonChecker",
     "Key",
@@ -356,6 +360,7 @@ __all__ = [
     "sign_of_life",
     "stop",
     "tagged",
+    "terminal_path",
     "text_of",
     "texts_of",
     "tls_context",

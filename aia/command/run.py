@@ -16,10 +16,10 @@ from aia.base.text import decode, shorten, split_lines
 from aia.command.command_line import CommandLine
 from aia.command.interrupts import Interrupts
 from aia.command.standard_input import read_standard_input
-from aia.engine.lines import is_exit
 from aia.engine.session import Session
 from aia.kit.first_message import read_opening
 from aia.kit.services import Arguments
+from aia.spec.input_services import is_exit
 from aia.spec.messages import Line
 from aia.terminal.console import Console
 from aia.terminal.live import discard_keys
@@ -139,7 +139,7 @@ def _script_lines(session: Session, script: str, piped: bytes | None) -> list[Li
     text = decode(piped or b"", "The script") if script == "-" else session.inputs.text(Path(script))
     lines = []
     for line in filter(str.strip, split_lines(text)):
-        if is_exit(line):
+        if is_exit(session, line):
             break
         lines.append(Line(line.strip(), "stdin" if script == "-" else "script"))
     return lines

@@ -29,10 +29,6 @@ class Outgoing(NamedTuple):
     mode: Mode | None = None
 
 
-def is_exit(text: str) -> bool:
-    return text.strip().lower() in ("exit", "/exit", "/quit")
-
-
 def _find_directive(session: Session, text: str) -> tuple[Directive, str] | None:
     """The directive that the text starts with, and its arguments. A path is no directive."""
     first, *rest = text.split(maxsplit=1) or [""]

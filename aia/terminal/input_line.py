@@ -13,10 +13,9 @@ from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindings, KeyPress
 from prompt_toolkit.keys import Keys
 
 from aia.base.concurrency import resolve
-from aia.engine.lines import is_exit
 from aia.spec.extensions import Key
+from aia.spec.input_services import InputHistory, is_exit
 from aia.spec.messages import Line
-from aia.terminal import history
 from aia.terminal.completion import ChatCompleter
 from aia.terminal.keyboard import Keyboard
 from aia.terminal.live import PROMPT
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
 Interruptible = Callable[[Awaitable[None]], Awaitable[object]]
 """Does work that Ctrl+C may stop."""
 
+_RECALLED_ENTRIES = 50
 _PROMPT = [("bold", f"{PROMPT}\n")]
 
 
@@ -72,11 +72,8 @@ class InputLine:
         )
         self._prompt.default_buffer.on_text_changed += self._note_recall
         keyboard.show_below(self._prompt, self._status)
-        if path := session.settings.get("output.history_file"):
-            try:
-                self._entries = history.load(path)
-            except OSError as error:
-                session.warn_once(f"Cannot read the history file {path}: {error.strerror}.")
+        if history := session.service(InputHistory):
+            self._entries = list(history.load(session))
 
     async def read(self) -> Line | None:
         """The next entry, or `None` if the user ends the chat."""
@@ -88,7 +85,7 @@ class InputLine:
             line = self._pastes.line(await self._edited(), self._used)
         except (EOFError, KeyboardInterrupt):
             return None
-        if not line.text.strip() or is_exit(line.text):
+        if not line.text.strip() or is_exit(self._session, line.text):
             return None
         self._remember(line)
         return line._replace(at_keyboard=True)
@@ -119,15 +116,9 @@ class InputLine:
             self._used = list(self._recalled.get(buffer.text, ()))
 
     def _remember(self, line: Line) -> None:
-        session = self._session
-        self._entries = [*(entry for entry in self._entries if entry != line), line][-history.ENTRIES :]
-        path = session.settings.get("output.history_file")
-        # An entry with a key in it is left out whole, since a redacted one would be of no use.
-        if path and session.settings["flags.save"] and session.secrets.redact(line.text) == line.text:
-            try:
-                history.append(path, line)
-            except OSError as error:
-                session.warn_once(f"Cannot write the history file {path}: {error.strerror}.")
+        self._entries = [*(entry for entry in self._entries if entry != line), line][-_RECALLED_ENTRIES:]
+        if history := self._session.service(InputHistory):
+            history.append(self._session, line)
 
     def _bindings(self) -> KeyBindings:
         keys = KeyBindings()

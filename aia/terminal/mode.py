@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
+from aia.base.tty import terminal_path
 from aia.terminal.live import is_dumb
 
 
@@ -17,7 +18,7 @@ class TerminalMode:
         self.source: TextIO = sys.stdin
         """Where the keys come from."""
         if not (sys.stdin and sys.stdin.isatty()):
-            self.source = open("/dev/tty", encoding="utf-8")  # noqa: SIM115
+            self.source = open(terminal_path(), encoding="utf-8")  # noqa: SIM115
         self._terminal = terminal
         self._as_found: list[Any] | None = None
 

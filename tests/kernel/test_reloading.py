@@ -222,3 +222,10 @@ def test_notices_come_without_a_key_press_and_leave_the_typing_alone(terminal, s
     folder.mkdir()
     save("back.py", "three")
     assert screen.until("Plugin loaded: back").count("Plugin ") == 4
+
+
+def test_an_entry_point_with_extras_loads(aia, write):
+    write("site-packages/extra-1.dist-info/entry_points.txt", "[aia]\nextra = aia_extra [fast, small]\n")
+    write("site-packages/aia_extra.py", "")
+    result = aia("--list-plugins", env={"PYTHONPATH": str(Path("site-packages").resolve())})
+    assert result.stderr == "" and "\nextra " in f"\n{result.stdout}"

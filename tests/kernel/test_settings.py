@@ -151,3 +151,11 @@ def test_the_keys_of_a_disabled_plugin_are_no_mistakes(chat, write, monkeypatch)
     write_config(config.replace(", sepak: no", ""))
     assert chat.command("say hi").stderr == ""
     assert not Path("ran").exists()
+
+
+def test_the_words_that_end_a_script_are_a_plugins(chat):
+    chat.command("--script", "-", input="one\nexit\ntwo")
+    assert len(chat.requests) == 1
+    write_config("plugins: {disabled: [exit]}")
+    chat.command("--script", "-", input="exit")
+    assert chat.requests[-1].messages[-1].text == "exit"

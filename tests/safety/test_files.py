@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from aia import AiaError, Line, config_dir, data_dir
-from aia.terminal import history
+from aia_plugins.chat.history import file as history
 from support.command import AIA
 
 

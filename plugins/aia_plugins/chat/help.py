@@ -7,16 +7,16 @@ from aia import AiaError, Directive, Key, Session, columns, did_you_mean, hookim
 _WIDEST_USAGE = 28
 _WIDE_SCREEN = 80
 _MODES = "Modes, for the next message"
-# The most used come first. A directive that is not here is listed under "More".
+# The dozen of daily use come first. A directive that is not here is listed under "More".
 _SUBJECTS = {
-    "Everyday": "model retry undo continue edit copy clear help exit",
-    "Add to the conversation": "insert attach paste webpage docs shell include skill resource python ruby",
+    "Everyday": "model retry continue undo redo diff audit attach edit copy clear exit",
+    "Add to the conversation": "insert paste webpage docs shell include skill resource python ruby",
     "The crew": "robots add_recruit reskill drop_recruit compare skills",
     _MODES: "verify debate consensus decompose delegate spawn compete orchestrate concurrent",
     "With modes": "drafts off",
     "This chat": "review compact checkpoint checkpoints restore name fork export cost",
-    "Code, tools and tasks": "workspace diff tools mcp task tasks plan",
-    "Settings": "config models effort temperature top_p plugins",
+    "Code, tools and tasks": "workspace tools mcp task tasks plan",
+    "Settings": "config models effort temperature top_p plugins help",
 }
 _CLOSING = """\
 Start a line with @NAME to ask one robot, or with ! to run a command.

@@ -7,7 +7,7 @@ import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from aia import AiaError, Expander, Line, Session, decode
+from aia import AiaError, Expander, Line, Session, decode, terminal_path
 
 
 async def edit(session: Session, start: str) -> None:
@@ -49,7 +49,7 @@ async def _run(editor: str, file: Path, *, on_terminal: bool) -> int:
         terminal = asyncio.subprocess.DEVNULL
         if on_terminal:  # standard input and output may be pipes
             with suppress(OSError):
-                terminal = stack.enter_context(open("/dev/tty", "r+b", buffering=0)).fileno()
+                terminal = stack.enter_context(open(terminal_path(), "r+b", buffering=0)).fileno()
         # As git does: the variable is a shell line, such as `code --wait`, and the file is an argument.
         process = await asyncio.create_subprocess_exec(
             "/bin/sh", "-c", f'exec {editor} "$@"', "sh", file, stdin=terminal, stdout=terminal

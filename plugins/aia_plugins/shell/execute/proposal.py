@@ -9,7 +9,18 @@ import platform
 import re
 from contextlib import suppress
 
-from aia import AiaError, Material, Message, Robot, Session, code_blocks, in_thread, printable, tagged
+from aia import (
+    AiaError,
+    Material,
+    Message,
+    Robot,
+    Session,
+    code_blocks,
+    in_thread,
+    printable,
+    tagged,
+    terminal_path,
+)
 from aia_plugins.shell._shared.user_shell import user_shell
 
 _NO_COMMAND = "NO COMMAND:"
@@ -99,7 +110,7 @@ async def _choice(session: Session, command: str) -> str:
 
 async def _run(session: Session, command: str) -> int:
     """The command has the terminal to itself, as if it had been typed."""
-    with session.screen.released(), open("/dev/tty", "rb", buffering=0) as keyboard:
+    with session.screen.released(), open(terminal_path(), "rb", buffering=0) as keyboard:
         try:
             process = await asyncio.create_subprocess_exec(user_shell(), "-c", command, stdin=keyboard)
         except OSError as error:

@@ -12,8 +12,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from aia.base.paths import data_dir
-from aia.spec.messages import Line
+from aia import Line, data_dir
 
 ENTRIES = 50
 _MARK = '{"text": '
