@@ -6,6 +6,9 @@ import re
 from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
+from aia.base.fence_ends import MARK
+
+from .fence import OpenFence, Sorted
 from .paragraph import Paragraph
 from .styled import BOLD, CYAN, DIM, EMPTY, MAGENTA, UNDERLINE, Styled, styled
 
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 
 _ITEM = re.compile(r"( *)([-*+•]|\d{1,9}[.)])(?: {1,4}(?! )| |$)(?:\[([ xX])\] +)?")
 _QUOTE = re.compile(r">(?![=\d]|>> )")  # not >=3, >50% or Python's prompt
-_FENCE = re.compile(r"( *)(`{3,}+(?!.*`)|~{3,}+(?!.*~))(.*)")
+_FENCE = re.compile(rf"( *)({MARK})(.*)")
 _HEADING = re.compile(r"(#{1,6}) +(?=\S)")
 _HEADING_STYLES = (BOLD | UNDERLINE | MAGENTA, BOLD | MAGENTA, BOLD | CYAN, BOLD, BOLD, BOLD)
 _BULLETS = "•◦▪"
@@ -43,6 +46,7 @@ class Document:
         self._heading = False
         self._table: Table | None = None
         self._code: Code | None = None
+        self._fence: OpenFence | None = None  # it tells where the code ends
         self._in_formula = False  # whose lines may start with a minus or be a row of equals signs
         self._verbatim = False  # the last line was indented code
         self._gap = False  # a blank line is drawn only once something follows it
@@ -54,6 +58,7 @@ class Document:
         twin._paragraph = copy(self._paragraph)
         twin._table = copy(self._table)
         twin._code = copy(self._code)
+        twin._fence = copy(self._fence)
         return twin
 
     def resize(self, width: int) -> None:
@@ -76,15 +81,15 @@ class Document:
 
     def add(self, line: str) -> None:
         depth, rest = self._match(line)
+        if depth < len(self._containers) and self._fence:
+            self.close()  # lines that were held back may open other containers
+            depth, rest = self._match(line)
         if depth < len(self._containers):
             self.close()
             self._containers = self._containers[:depth]
             self._marked = min(self._marked, depth)
-        if self._code:
-            if self._code.ends_at(rest):
-                self.close()
-            else:
-                self.rows += self._code.add(rest)
+        if self._fence:
+            self._take(self._fence.add(line))
         elif self._in_formula and rest.strip():
             self._draw([styled(rest)])
             self._in_formula = not rest.rstrip().endswith(("$$", "\\]"))
@@ -94,19 +99,32 @@ class Document:
         elif self._table and "|" in rest:
             self._draw(self._table.add(rest))
         elif not (self._paragraph and self._reinterpret(self._paragraph, rest.strip())):
-            self._begin(rest)
+            self._begin(rest, line)
 
     def close(self, *, unfinished: bool = False) -> None:
         """End the open block."""
+        while self._fence and (held := self._fence.finish()) != Sorted([]):
+            self._take(held)
         if self._code:
             self.rows += self._code.close(unfinished=unfinished)
         elif self._table:
             self._draw(self._table.close())
         elif self._paragraph:
             self._draw(self._paragraph.close(unfinished=unfinished))
-        self._paragraph = self._table = self._code = None
+        self._paragraph = self._table = self._code = self._fence = None
         self._heading = False
         self._in_formula = False
+
+    def _take(self, lines: Sorted) -> None:
+        """Draw lines of code. If their block has ended, go on with the lines after it."""
+        assert self._code
+        for line in lines.code:
+            self.rows += self._code.add(self._match(line)[1])
+        if lines.after is not None:
+            self._fence = None
+            self.close()
+            for line in lines.after:
+                self.add(line)
 
     def _match(self, line: str) -> tuple[int, str]:
         """How many of the open containers the line stays in, and its text inside them."""
@@ -150,7 +168,7 @@ class Document:
         # An indented bullet is a list, unless it is in the middle of indented code.
         return not (_FENCE.match(line) or (not self._verbatim and _ITEM.match(_untab(line))))
 
-    def _begin(self, line: str) -> None:
+    def _begin(self, line: str, whole_line: str) -> None:
         if self._table or self._heading:
             self.close()
         if self._gap:
@@ -166,7 +184,7 @@ class Document:
         if not text:
             self._draw_margin()
         elif fence := _FENCE.match(line):
-            self._open_code(fence)
+            self._open_code(fence, whole_line)
         elif text in ("$$", "\\["):
             self.close()
             self._draw([styled(text)])
@@ -216,13 +234,14 @@ class Document:
         # Two spaces are enough to nest, even under `1.`, where CommonMark asks for three.
         return Container(styled(label, CYAN), styled(" " * len(label)), len(indent) + 2)
 
-    def _open_code(self, fence: re.Match[str]) -> None:
+    def _open_code(self, fence: re.Match[str], whole_line: str) -> None:
         from .code import Code
 
         self.close()
         if self._marked < len(self._containers):
             self._draw_margin()
-        self._code = Code(fence[2], fence[3].strip(), len(fence[1]), self._width, self._color)
+        self._code = Code(fence[3].strip(), len(fence[1]), self._width, self._color)
+        self._fence = OpenFence(whole_line, fence[2], fence[3])
         self.rows.append(self._code.open())
 
     def _room(self) -> int:

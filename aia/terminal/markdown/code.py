@@ -46,14 +46,12 @@ _THEME = {
 
 
 class Code:
-    def __init__(self, fence: str, info: str, indent: int, width: int, color: bool) -> None:
-        self._fence = fence
+    def __init__(self, info: str, indent: int, width: int, color: bool) -> None:
         self._info = info
         self._indent = indent
         self._width = width
         self._language = info.lower().replace(":", " ").replace(",", " ").strip("{.}").partition(" ")[0]
         self._color = color
-        self._inner_fences = 0
         self._held: tuple[str, ...] = ()
         self._context = ""  # lines already shown, which the lexer needs to find its state again
         self._shown = 0
@@ -61,21 +59,6 @@ class Code:
     def open(self) -> Styled:
         label = f"── {self._info} " if self._info else ""
         return styled(label + "─" * (self._width - cells(label)), DIM)
-
-    def ends_at(self, line: str) -> bool:
-        if self._fence not in line:
-            return False
-        marks = line.strip()
-        if not marks.startswith(self._fence) or line.index(self._fence) > self._indent + 3:
-            return False
-        # Asked for a README, models put fences inside a fence of the same length.
-        if marks.strip(self._fence[0]):
-            self._inner_fences += self._language in ("markdown", "md")
-            return False
-        if self._inner_fences:
-            self._inner_fences -= 1
-            return False
-        return True
 
     def add(self, line: str) -> list[Styled]:
         if self._indent:
