@@ -31,7 +31,28 @@ def table(rng: random.Random) -> Iterator[str]:
         yield f"| {number} | {subject} | {remark} |\n"
 
 
-SHAPES = {"prose": (prose, ""), "one code block": (code, "```\n"), "one table": (table, "")}
+SNIPPETS = {
+    "python": 'def greet(name):\n    """Say hello."""\n    print(f"Hello, {{name}}!", {})',
+    "bash": 'for file in *.txt; do\n  head -n {} "$file"\ndone',
+    "json": '{{\n  "name": "example",\n  "retries": {}\n}}',
+    "javascript": "const total = items.map((item) => item.price * {});\nconsole.log('total', total);",
+}
+
+
+def sections(rng: random.Random) -> Iterator[str]:
+    for number in itertools.count(1):
+        sentence, first, second = (" ".join(rng.choices(WORDS.split(), k=size)) for size in (18, 5, 5))
+        language, snippet = rng.choice(list(SNIPPETS.items()))
+        block = f"```{language}\n{snippet.format(number)}\n```"
+        yield f"## Step {number}\n\n{sentence.capitalize()}:\n\n{block}\n\n- {first}\n- {second}\n\n"
+
+
+SHAPES = {
+    "prose": (prose, ""),
+    "one code block": (code, "```\n"),
+    "one table": (table, ""),
+    "short sections with code": (sections, ""),
+}
 
 
 def answer(shape: str, size: int) -> str:
@@ -54,7 +75,17 @@ def bench_rendering(bench: Bench) -> None:
         ours, theirs = bench.medians(
             shown(bench.aia(server), "-m", GPT), shown(bench.aichat(server)), rounds=5
         )
-        bench.ratio(f"CPU for 100 KB as {shape}", ours.cpu, theirs.cpu, of="aichat", goal=1)
+        goal = 0.7 if shape == "short sections with code" else 1
+        bench.ratio(f"CPU for 100 KB as {shape}", ours.cpu, theirs.cpu, of="aichat", goal=goal)
+
+
+def bench_quick_pieces(bench: Bench) -> None:
+    """The pieces come one by one, so the screen draws many frames."""
+    server = bench.serve(Reply(answer("short sections with code", 100_000), chunk=4 * TOKEN, pace=0.0005))
+    ours, theirs = bench.medians(shown(bench.aia(server), "-m", GPT), shown(bench.aichat(server)), rounds=3)
+    bench.ratio(
+        "CPU for 100 KB of short sections, in quick pieces", ours.cpu, theirs.cpu, of="aichat", goal=0.7
+    )
 
 
 def bench_growth(bench: Bench) -> None:

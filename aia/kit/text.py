@@ -10,16 +10,11 @@ _MATCHED_CHARS = 4000  # at each end of a long text, where its question is
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "", width: int = 0) -> str:
     """Rows of cells as aligned lines. Given a `width` with room for it, the last column wraps to fit."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    if (room := width - len(indent) - sum(each + 2 for each in widths[:-1])) >= 20:
-        from textwrap import wrap
+    if not (rows and rows[0]):
+        return ""
+    from aia.base.drawing import table
 
-        rows = [
-            [*([""] * len(cells) if number else cells), line]
-            for *cells, last in rows
-            for number, line in enumerate(wrap(last, room, break_on_hyphens=False) or [""])
-        ]
-    return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+    return "\n".join((indent + line).rstrip() for line in table(rows, width - len(indent)))
 
 
 def counted(number: int, noun: str) -> str:

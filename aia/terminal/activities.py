@@ -47,6 +47,7 @@ def _row(activity: Activity, width: int, redact: Redact) -> str:
 def _bar(activity: Activity, width: int) -> str:
     if not activity.total:
         return f"{activity.done:,}" if activity.done else ""
-    length = min(30, width // 5)
-    filled = length * min(activity.done, activity.total) // activity.total
-    return f"{'█' * filled}{'░' * (length - filled)} {activity.done:,}/{activity.total:,}"
+    from aia.base.drawing import progress_bar
+
+    bar = progress_bar(activity.done, activity.total, max(1, min(30, width // 5)))
+    return f"{bar} {activity.done:,}/{activity.total:,}"

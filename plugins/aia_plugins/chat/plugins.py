@@ -74,7 +74,8 @@ def listing(session: Session, _: str = "") -> str:
     # The user's own come last, where the eye is.
     statuses = sorted(session.host.plugins, key=lambda status: status.source.origin != "built-in")
     rows = [_row(session, status) for status in statuses]
-    return f"{columns(rows)}\nPlugins directory: {session.settings['paths.plugins_dir']}"
+    table = columns(rows, width=session.screen.out_width)
+    return f"{table}\nPlugins directory: {session.settings['paths.plugins_dir']}"
 
 
 def _names(session: Session) -> list[str]:
