@@ -68,6 +68,7 @@ from aia.kit.services import (
     TokenCounter,
 )
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
+from aia.kit.text_files import TextFiles
 from aia.kit.tool_schemas import plain_names, plain_schema
 from aia.kit.transcripts import message_json, redacted, unabridged
 from aia.kit.turn_json import turn_json
@@ -273,6 +274,7 @@ __all__ = [
     "StepStarted",
     "Summarizer",
     "TemplateHelper",
+    "TextFiles",
     "TextWritten",
     "TokenCounter",
     "TooLong",

@@ -22,7 +22,7 @@ def test_an_edit_asks_with_its_diff(chat, asking, use):
 def test_always_covers_edits_but_not_keys_or_commands(chat, asking, use):
     chat.answer("a")
     assert use(FIX, call("write", path="new/a.txt", content="a\n")) == "Created new/a.txt."
-    assert "Declined" in use(call("write", path=".env", content=""))
+    assert "Declined" in use(call("write", path="new/.env", content=""))
     assert "Declined" in use(call("run", command="true"))
 
 
@@ -45,7 +45,7 @@ def test_an_edit_keeps_the_files_form(trusting, use, write, before, after):
 
 def test_write_keeps_the_files_form(trusting, use, write):
     write("a", "old\r\n".encode("utf-16"))
-    use(call("write", path="a", content="é\nb\n"))
+    use(call("read", path="a"), call("write", path="a", content="é\nb\n"))
     assert Path("a").read_bytes() == "é\r\nb\r\n".encode("utf-16")
 
 
@@ -59,7 +59,7 @@ def test_write_keeps_the_files_form(trusting, use, write):
         (call("edit", path="calc.py", old="a - b"), "edit needs path, old, new"),
         (call("edit", path="latin", old="caf", new="thé"), "old code page"),
         (call("edit", path=".env", old="TOKEN=p", new=""), "must be read before it is edited"),
-        (call("write", path="latin", content="x"), "old code page"),
+        (call("write", path="calc.py", content="x"), "Read it first"),
         (call("write", path="tests", content="x"), "not a plain file"),
         (call("write", path="calc.py/x", content="x"), "Cannot write"),
         (call("write", path="../x", content="x"), "outside the workspace"),
@@ -89,7 +89,7 @@ def test_a_change_made_during_the_question_is_not_overwritten(asking, use, write
         return "y"
 
     asking.screen.ask = ask
-    assert "changed" in use(call("write", path="new.txt", content="theirs\n"))
+    assert "have not seen" in use(call("write", path="new.txt", content="theirs\n"))
     assert Path("new.txt").read_text() == "mine\n"
 
 
@@ -110,6 +110,7 @@ def test_undo_puts_back_the_last_turns_files(chat, repository, use, in_git):
     use(FIX)
     before = tree(repository)
     use(
+        call("read", path="calc.py"),
         call("write", path="calc.py", content=""),
         *(call("write", path=p, content="") for p in ("a/b/c", "a/d")),
     )

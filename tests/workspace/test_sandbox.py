@@ -22,7 +22,8 @@ def test_with_no_bubblewrap_it_refuses(chat, repository, monkeypatch, tmp_path):
 
 
 def test_a_fix_is_made_and_tested_unasked(sandboxed, use):
-    result = use(call("write", path="calc.py", content=FIXED), call("run", command=PYTEST))
+    fix = call("write", path="calc.py", content=FIXED)
+    result = use(call("read", path="calc.py"), fix, call("run", command=PYTEST))
     assert "1 passed" in result
 
 
@@ -85,13 +86,6 @@ def test_what_a_command_changed_is_undone(chat, repository, run):
     chat.answer("y")
     chat.type("/undo")
     assert tree(repository) == before
-
-
-def test_a_change_past_the_size_is_named(chat, run, write):
-    write("big", "x" * 20_000)
-    chat.session.settings.set("workspace.copy_mb", 0.01)
-    run("echo >> big")
-    assert "changed big, past the size that /undo covers" in chat.screen
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_a_continued_chat_undoes_one_turn_at_a_time(chat, repository):
     trees.append(tree(repository))
     one_shot(
         chat,
-        call("write", path="calc.py", content=""),
+        call("edit", path="calc.py", old="add", new="plus"),
         call("write", path="a/b", content=""),
         flags=["--continue"],
     )
@@ -62,22 +62,11 @@ def test_changes_are_erased_with_the_last_chat_that_has_them(chat, trusting, use
     assert left == [1, 0]
 
 
-def test_a_key_file_is_not_saved(chat, repository):
-    one_shot(chat, call("write", path=".env", content="A=b\n"))
-    assert [path.read_text() for path in (data_dir() / "changes").iterdir()] == ["[]"]
-
-
 def test_old_records_go(chat, repository, write):
     old = write(data_dir() / "changes/1.json", "[]")
     os.utime(old, (0, 0))
     one_shot(chat, FIX)
     assert not old.exists()
-
-
-def test_a_damaged_record_is_named(chat, repository):
-    one_shot(chat, FIX)
-    next((data_dir() / "changes").iterdir()).write_text("[{")
-    assert "leave out one turn's changes" in chat.command("--continue", "go on").stderr
 
 
 def test_a_retry_can_make_the_same_edit(chat, trusting, use):

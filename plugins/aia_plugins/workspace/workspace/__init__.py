@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,9 +20,11 @@ from aia import (
     SessionStarted,
     Setting,
     Tool,
+    ToolEnded,
     ToolSource,
     ToolUse,
     TurnEnded,
+    TurnStarted,
     Workspaces,
     data_dir,
     hookimpl,
@@ -32,6 +35,20 @@ from aia import (
 if TYPE_CHECKING:
     from .contract import Contract
     from .previews import Preview
+
+_SECONDS_FOR_THE_REQUEST = 0.2
+"""How long a turn's first request has the processor to itself."""
+
+
+class Activity:
+    """Whether the record has work to do. A session that changes no file never imports it."""
+
+    has_record = False
+    in_this_turn = False
+
+
+def activity_of(session: Session) -> Activity:
+    return session.state("workspace.activity", Activity)
 
 
 def is_on(session: Session) -> bool:
@@ -55,7 +72,12 @@ def offered_tools(session: Session) -> list[Tool]:
 async def preview(use: ToolUse) -> Preview | None:
     # The tool itself knows. A check of its class would fail after a reload, and let it run unasked.
     own = getattr(use.tool.run, "preview", None) if use.tool.source == "workspace" else None
-    return await own(use) if own else None
+    shown: Preview | None = await own(use) if own else None
+    if shown and shown.needs_approval and "command" in use.arguments:
+        from .record import record_of
+
+        await record_of(use.session).name_the_unkept(getattr(use.tool.run, "workspace"))  # noqa: B009
+    return shown
 
 
 class Briefing:
@@ -78,29 +100,62 @@ def add_to_banner(session: Session, event: BannerWanted) -> None:
         event.add("Workspace", workspace_of(session).summary)
 
 
+async def prepare_for_commands(session: Session, event: TurnStarted) -> None:
+    """Where commands run unasked, the snapshot is made while the model thinks."""
+
+    async def prepare() -> None:
+        await asyncio.sleep(_SECONDS_FOR_THE_REQUEST)
+        if not event.turn.ended:
+            from .record import record_of
+
+            record_of(session).prepare(workspace_of(session).workspace, event.turn)
+
+    unasked = session.settings["sandbox.enabled"] or session.settings["workspace.allow"]
+    if is_on(session) and unasked and session.root is session:
+        session.background(prepare())
+
+
+async def end_edit(session: Session, event: ToolEnded) -> None:
+    tool = event.use.tool
+    if tool.source == "workspace" and tool.name.endswith(("edit", "write")):
+        from .editing import look_again
+
+        await look_again(getattr(tool.run, "workspace"))  # noqa: B009
+
+
+async def end_turn(session: Session, _: TurnEnded) -> None:
+    activity = activity_of(session)
+    if activity.in_this_turn:
+        from .record import record_of
+
+        activity.in_this_turn = False
+        await record_of(session).end_turn()
+
+
 async def follow_rewind(session: Session, event: Rewound) -> None:
-    if event.reason == "resume" and session.root is session and records_folder().exists():
-        from .journal import load_turns
+    if is_on(session) and event.reason in ("undo", "restore", "retry", "clear", "resume"):
+        workspace_of(session).workspace.seen.clear()  # the turns that read them may be gone
+    if (
+        event.reason == "resume"
+        and records_folder().exists()
+        and any(each.time for each in session.transcript)
+    ):
+        from .record import record_of
 
-        load_turns(session)
-    elif event.reason in ("undo", "restore", "retry"):
-        from .undoing import follow
+        if await record_of(session).resume() and not is_on(session):
+            session.notice("This chat has changed files. For the robots to go on, add -w or type /workspace.")
+    elif event.reason in ("undo", "redo", "restore", "retry") and activity_of(session).has_record:
+        from .record.undoing import follow
 
-        await follow(session, event.before)
-
-
-async def save_changes(session: Session, _: TurnEnded) -> None:
-    if session.changes_made and is_on(session):
-        from .journal import save_last_turn
-
-        await save_last_turn(session)
+        await follow(session, event.before, workspace_of(session).root)
 
 
 def erase_changes(session: Session, event: Event) -> None:
-    from . import records
+    if records_folder().exists():
+        from .record import shelf
 
-    for asked in event.data["questions"]:
-        records.delete(asked)
+        for asked in event.data["questions"]:
+            shelf.erase(shelf.key_of(asked))
 
 
 async def switch(session: Session, args: str) -> None:
@@ -111,15 +166,15 @@ async def switch(session: Session, args: str) -> None:
         session.settings.set("sandbox.enabled", False)
         session.show("The workspace is off.")
     elif args in ("", "on"):
-        workspace_of(session).enter(Path.cwd())
+        workspace_of(session).enter(session.folder)
     else:
         raise AiaError(f"/workspace takes off or diff, not '{shorten(args)}'.")
 
 
 async def show_diff(session: Session, _: str) -> None:
-    from .journal import show_changes
+    from .record.showing import show_changes
 
-    await show_changes(session)
+    await show_changes(session, workspace_of(session).root)
 
 
 @hookimpl
@@ -144,7 +199,9 @@ def aia_listeners() -> list[Listener]:
         Listener(SessionStarted, refuse_a_bad_start),
         Listener(BannerWanted, add_to_banner),
         Listener(Rewound, follow_rewind),
-        Listener(TurnEnded, save_changes),
+        Listener(TurnStarted, prepare_for_commands),
+        Listener(ToolEnded, end_edit),
+        Listener(TurnEnded, end_turn),
         Listener("chat.deleted", erase_changes),
     ]
 
@@ -186,8 +243,15 @@ def aia_options() -> list[Setting]:
         Setting(
             "workspace.copy_mb",
             float,
-            100.0,
-            "Most MB of the workspace that is copied, for /compete or to undo a command",
+            250.0,
+            "Most MB of the workspace that is kept before a command, so that /undo can put it back",
+            minimum=0,
+        ),
+        Setting(
+            "workspace.keep_mb",
+            float,
+            1000.0,
+            "Most MB that the changes of all chats take on disk; the oldest go first",
             minimum=0,
         ),
         Setting(

@@ -30,12 +30,6 @@ class Change(NamedTuple):
     path: Path
     before: Version | None
     after: Version | None
-    new_folders: tuple[Path, ...] = ()
-    """The folders that were made for it, from the innermost out."""
-
-    @property
-    def opposite(self) -> Change:
-        return self._replace(before=self.after, after=self.before)
 
 
 def deletions_first(changes: Iterable[Change]) -> list[Change]:
@@ -61,20 +55,13 @@ def is_at(path: Path, version: Version | None) -> bool:
         return False
 
 
-def missing_folders(path: Path) -> tuple[Path, ...]:
-    return tuple(folder for folder in path.parents if not os.path.isdir(folder))
-
-
-def put(path: Path, version: Version | None, made_for_it: Sequence[Path] = ()) -> None:
-    """Makes the file so, whole or not at all. If that deletes it, the folders made for it go too."""
+def put(path: Path, version: Version | None) -> None:
+    """Makes the file so, whole or not at all."""
     if not is_plain(path.parent):
         raise AiaError(f"Cannot write {path}: a link has taken the place of one of its folders.")
     try:
         if version is None:
             path.unlink(missing_ok=True)
-            with suppress(OSError):  # one that holds something else by now stays
-                for folder in made_for_it:
-                    folder.rmdir()
             return
         path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(OSError):

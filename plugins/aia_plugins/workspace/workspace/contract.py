@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,7 +31,7 @@ class Contract:
     def workspace(self) -> Workspace:
         if not self._current:
             try:
-                self._current.append(Workspace(self._session, Path.cwd()))
+                self._current.append(Workspace(self._session, self._session.folder))
             except FileNotFoundError:
                 raise AiaError("The current directory is gone, so it cannot be a workspace.") from None
         return self._current[0]
@@ -43,11 +43,10 @@ class Contract:
     def tools(self) -> list[Tool]:
         return tools_of(self.workspace)
 
-    def forget_reading(self, paths: Iterable[Path]) -> None:
-        """For files that were put back: the turns that read them last are gone."""
-        for path in paths:
-            for workspace in self._current:
-                workspace.seen.pop(path, None)
+    @property
+    def root(self) -> Path:
+        """Where files are named from, even while there is no workspace."""
+        return self._current[0].root if self._current else self._session.folder
 
     def holds(self, folder: Path) -> bool:
         """Whether the robots can already work in this folder."""

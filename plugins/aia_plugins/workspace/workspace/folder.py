@@ -24,7 +24,8 @@ from aia import (
 )
 
 if TYPE_CHECKING:
-    from .survey import Snapshot, Survey
+    from .survey import Survey
+    from .walk import Walk
 
 _IGNORED = ("--others", "--ignored", "--exclude-standard", "--directory")
 _TRACKED_THOUGH_IGNORED = ("--cached", "--ignored", "--exclude-standard")
@@ -40,10 +41,12 @@ class Workspace:
         self.folder = self.root
         """Where its files really are. That is elsewhere for a copy."""
         self.seen: dict[Path, int] = {}
-        """The hash of each file, as it was last read or written."""
+        """The hash of each file that the model knows, as it last read or wrote it."""
         self.layout = ""
-        self.snapshot: Snapshot | None = None
-        """From before the last command in the sandbox, so that only what has changed is read again."""
+        self.just_written: Path | None = None
+        """The file that the call under way has changed."""
+        self.last_walk: Walk | None = None
+        """For a copy. The record holds that of the real folder."""
         self.original: Survey | None = None
         """For a copy: the real folder."""
         self.mounted: list[str] = []
@@ -64,7 +67,7 @@ class Workspace:
 
     @property
     def room(self) -> float:
-        """The most bytes of it that are copied."""
+        """The most bytes of it that the record keeps before a command."""
         return float(self.session.settings["workspace.copy_mb"] * 2**20)
 
     async def ready(self) -> None:

@@ -35,17 +35,17 @@ def search(workspace: Workspace, pattern: str, glob: str = "") -> Preview:
     return _looking(workspace, "search", searching.start_of(glob))
 
 
-def edit(workspace: Workspace, path: str, old: str, new: str) -> Preview:
+async def edit(workspace: Workspace, path: str, old: str, new: str) -> Preview:
     workspace.writable(path)
     reason = workspace.reason_to_ask(path)
     if reason and workspace.locate(path) not in workspace.seen:
         # Whether `old` is found would tell the model what the file holds.
         raise Refused(f"{path} {reason}, so it must be read before it is edited.")
-    return _changing(workspace, editing.planned_edit(workspace, path, old, new), reason)
+    return _changing(workspace, await editing.planned_edit(workspace, path, old, new), reason)
 
 
-def write(workspace: Workspace, path: str, content: str) -> Preview:
-    change = editing.planned_write(workspace, path, content)
+async def write(workspace: Workspace, path: str, content: str) -> Preview:
+    change = await editing.planned_write(workspace, path, content)
     return _changing(workspace, change, workspace.reason_to_ask(path))
 
 

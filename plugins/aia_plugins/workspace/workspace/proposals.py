@@ -9,7 +9,7 @@ from aia import AiaError, git_root
 
 from .changes import Change, deletions_first, is_at, lines_changed, patch, put, readable_diff
 from .folder import Workspace
-from .journal import journal_of
+from .record import recording
 
 
 class Proposal:
@@ -38,11 +38,11 @@ class Proposal:
 
     async def apply(self) -> None:
         workspace = self._workspace
-        if stale := [each.path for each in self._changes if not is_at(each.path, each.before)]:
-            raise AiaError(f"{', '.join(map(workspace.name_of, stale))} has changed since the start.")
-        make_all(self._changes)
-        workspace.session.changes_made += 1
-        journal_of(workspace.session).record(self._changes)
+        async with recording(workspace):
+            if stale := [each.path for each in self._changes if not is_at(each.path, each.before)]:
+                raise AiaError(f"{', '.join(map(workspace.name_of, stale))} has changed since the start.")
+            make_all(self._changes)
+            workspace.session.changes_made += 1
 
 
 def make_all(changes: list[Change]) -> None:

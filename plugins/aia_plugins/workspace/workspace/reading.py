@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
-from aia import AiaError, did_you_mean, shorten
+from aia import AiaError
 
+from . import textfiles
 from .briefing import entries
 from .folder import Workspace
 from .text import TextFile
@@ -16,21 +16,11 @@ MOST_CHARS = 50_000
 _LONGEST_LINE = 2000
 
 
-def file_content(workspace: Workspace, path: Path) -> bytes:
-    name = workspace.name_of(path)
-    if not os.path.lexists(path):
-        raise AiaError(f"There is no {shorten(name, 200)}.{did_you_mean(path.name, entries(path.parent))}")
-    if not path.is_file():  # reading a pipe might never end
-        raise AiaError(f"{name} is not a plain file.")
-    workspace.session.inputs.check_size(path.stat().st_size, name)
-    return workspace.session.inputs.data(path)
-
-
-def read(workspace: Workspace, path: str, offset: int = 1, limit: int = MOST_LINES) -> str:
+async def read(workspace: Workspace, path: str, offset: int = 1, limit: int = MOST_LINES) -> str:
     file = workspace.locate(path)
     if os.path.isdir(file):
         return _page(entries(file), offset, limit, numbered=False) or "The folder is empty."
-    data = file_content(workspace, file)
+    data = await textfiles.read(workspace, file)
     text = TextFile(data, workspace.name_of(file)).readable
     workspace.seen[file] = hash(data)
     if not text:

@@ -12,9 +12,9 @@ from aia import AiaError, in_thread, shorten
 
 from . import sandbox
 from .folder import Workspace
-from .journal import journal_of
 from .process import Output, execute
-from .survey import Snapshot, Survey
+from .record import recording
+from .survey import Survey
 
 SECONDS = 120
 MOST_SECONDS = 3600
@@ -39,43 +39,21 @@ class Result(NamedTuple):
 async def run(workspace: Workspace, command: str, timeout: float = SECONDS) -> str:
     if not 0 < timeout <= MOST_SECONDS:
         raise AiaError(f"The timeout is in seconds, from 1 to {MOST_SECONDS}.")
-    if workspace.sandboxed and not workspace.is_copy:
-        result = await _recorded(workspace, command, timeout)
-    else:
-        result = await run_command(workspace, command, timeout)
+    result = await run_command(workspace, command, timeout)
     return f"[{result.ending}]\n{result.output}"
 
 
 async def run_command(workspace: Workspace, command: str, seconds: float) -> Result:
-    if not workspace.sandboxed:
-        return await _watched(workspace, [], command, seconds)
-    survey = workspace.original or await in_thread(Survey, workspace.root)
-    return await _sandboxed(workspace, survey, command, seconds)
+    async with recording(workspace):
+        if not workspace.sandboxed:
+            return await _watched(workspace, [], command, seconds)
+        survey = workspace.original or await in_thread(Survey, workspace.root)
+        return await _sandboxed(workspace, survey, command, seconds)
 
 
 async def _sandboxed(workspace: Workspace, survey: Survey, command: str, seconds: float) -> Result:
     start = await in_thread(sandbox.command_line, workspace, survey, workspace.mounted)
     return await _watched(workspace, start, command, seconds)
-
-
-async def _recorded(workspace: Workspace, command: str, seconds: float) -> Result:
-    """Nobody approved it, so what it changes goes in the journal, even if it is cancelled."""
-    session = workspace.session
-    last = workspace.snapshot
-    before = await in_thread(Survey, workspace.root, last and last.survey)
-    snapshot = await in_thread(Snapshot, before, before.files, workspace.room, last)
-    workspace.snapshot = snapshot
-    try:
-        return await _sandboxed(workspace, before, command, seconds)
-    finally:
-        now = Survey(workspace.root, before)
-        changes, unrecorded = snapshot.changes(before, now, workspace.room)
-        journal_of(session).record(changes)
-        if unrecorded:
-            names = shorten(", ".join(unrecorded), 200)
-            session.warn(f"The command changed {names}, past the size that /undo covers (workspace.copy_mb).")
-        for name in set(now.repositories) - set(before.repositories):
-            session.warn(f"The command made {name}. Git runs what its config names, so read that first.")
 
 
 async def _watched(workspace: Workspace, start: Sequence[str], command: str, seconds: float) -> Result:

@@ -15,8 +15,9 @@ from aia import AiaError, git, git_command, in_thread, shorten
 
 from .folder import Workspace, empty_repository
 from .process import Output, execute
-from .reading import clipped, file_content
+from .reading import clipped
 from .text import MARKS, TextFile
+from .textfiles import on_disk
 
 MOST_MATCHES = 200
 _SECONDS = 10
@@ -95,7 +96,7 @@ def _copy_as_utf8(workspace: Workspace, folder: Path, names: list[str], scratch:
                 start = file.read(_SAMPLE_BYTES)
             if b"\0" in start and not start.startswith(tuple(MARKS)):
                 continue
-            text = TextFile(file_content(workspace, folder / name), name).readable
+            text = TextFile(on_disk(workspace, folder / name), name).readable
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).write_bytes(text.encode())
     return any(scratch.iterdir())

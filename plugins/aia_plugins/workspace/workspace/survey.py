@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -12,8 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aia import AiaError, is_key_file
-
-from .changes import Change, Version, version_at
 
 MOST_ENTRIES = 200_000
 _LIBRARIES = ("node_modules", "site-packages")
@@ -105,45 +102,3 @@ class Survey:
 @lru_cache(MOST_ENTRIES)
 def _holds_keys(path: str, stamp: Stamp) -> bool:
     return is_key_file(Path(path))
-
-
-class Snapshot:
-    """A survey, with the content of as many files as fit in `room` bytes, from the smallest."""
-
-    def __init__(self, survey: Survey, names: Iterable[str], room: float, last: Snapshot | None) -> None:
-        self.survey = survey
-        self.versions: dict[str, Version] = {}
-        for name in sorted(names, key=survey.files.__getitem__):
-            stamp = survey.files[name]
-            room -= stamp.size
-            if room < 0:
-                break
-            if last and name in last.versions and last.survey.files[name] == stamp:
-                self.versions[name] = last.versions[name]
-                continue
-            with suppress(OSError):
-                if version := version_at(survey.folder / name):
-                    self.versions[name] = version
-
-    def changes(self, before: Survey, now: Survey, room: float) -> tuple[list[Change], list[str]]:
-        """What differs between two surveys, of its folder or a copy; and the names that it cannot record."""
-        root = self.survey.folder
-        changes = []
-        unrecorded = []
-        for name in sorted(before.files.keys() | now.files.keys()):
-            stamp = now.files.get(name)
-            if stamp == before.files.get(name):
-                continue
-            if (name in before.files and name not in self.versions) or (stamp and stamp.size > room):
-                unrecorded.append(name)
-                continue
-            room -= stamp.size if stamp else 0
-            try:
-                after = version_at(now.folder / name) if stamp else None
-            except OSError:
-                unrecorded.append(name)
-                continue
-            if after != self.versions.get(name):
-                made = (root / each for each in Path(name).parents[:-1] if str(each) not in before.folders)
-                changes.append(Change(root / name, self.versions.get(name), after, tuple(made)))
-        return changes, unrecorded

@@ -104,7 +104,8 @@ class _Call:
             return None
         await self.workspace.ready()
         function = getattr(previews, self.kind.name)
-        shown: Preview = await in_thread(partial(function, self.workspace, **self.checked(use.arguments)))
+        call = partial(function, self.workspace, **self.checked(use.arguments))
+        shown: Preview = await (call() if inspect.iscoroutinefunction(function) else in_thread(call))
         return shown
 
     def checked(self, given: dict[str, Any]) -> dict[str, Any]:

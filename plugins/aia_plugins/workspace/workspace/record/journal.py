@@ -1,0 +1,153 @@
+"""One turn's changes on disk: each file's first and last version, and what is under way."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from .database import connect, path_from
+from .states import HOLDS_KEYS, Held, State, Step, are_alike, look
+
+FILE = "journal.db"
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS steps (
+        number INTEGER PRIMARY KEY, path BLOB, before TEXT, after TEXT, doubtful, aside BLOB,
+        undone DEFAULT 0, before_digest TEXT, after_digest TEXT, holds_keys
+    );
+    CREATE INDEX IF NOT EXISTS by_path ON steps (path);
+    CREATE INDEX IF NOT EXISTS by_before ON steps (before_digest);
+    CREATE INDEX IF NOT EXISTS by_after ON steps (after_digest);
+    CREATE TABLE IF NOT EXISTS contents (digest TEXT PRIMARY KEY, data BLOB);
+    CREATE TABLE IF NOT EXISTS watched (path BLOB PRIMARY KEY, state TEXT, data BLOB);
+    CREATE TABLE IF NOT EXISTS command (root BLOB);
+"""
+_STEPS = "SELECT path, before, after, doubtful, aside, number FROM steps"
+_DROP_UNUSED = """
+    DELETE FROM contents WHERE digest = :digest
+    AND NOT EXISTS (SELECT 1 FROM steps WHERE before_digest = :digest OR after_digest = :digest)
+"""
+
+
+class Journal:
+    """Use it in a `with` block, which is one transaction."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._db = connect(folder / FILE, _SCHEMA)
+
+    def __enter__(self) -> Journal:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if not failure:
+                self.commit()
+        finally:
+            self._db.close()
+
+    def commit(self) -> None:
+        self._db.commit()
+
+    # Steps
+
+    def steps(self, *, undone: bool = False) -> list[Step]:
+        """From the oldest."""
+        return self._select("WHERE undone = ? ORDER BY number", undone)
+
+    def steps_to_keys(self) -> list[Step]:
+        """Those that left a key file."""
+        return self._select("WHERE holds_keys AND NOT undone ORDER BY number")
+
+    def content(self, state: State) -> bytes:
+        [data] = self._db.execute("SELECT data FROM contents WHERE digest = ?", (state.digest,)).fetchone()
+        return bytes(data)
+
+    def add(self, path: Path, before: Held, after: Held, *, doubtful: bool = False) -> Step | None:
+        """Joins a change to the path's last step, if that led up to it. Returns what is left of them."""
+        step = Step(path, before.state, after.state, doubtful)
+        if step.is_void:
+            return None
+        last = self._select("WHERE path = ? AND NOT undone ORDER BY number DESC LIMIT 1", os.fsencode(path))
+        if last and are_alike(last[0].after, step.before):
+            step = step._replace(before=last[0].before, doubtful=doubtful or last[0].doubtful)
+            before = Held(step.before)
+            self._db.execute("DELETE FROM steps WHERE number = ?", (last[0].number,))
+        if not step.is_void:
+            self._insert(step, before, after)
+        for state in (last[0].before, last[0].after) if last else ():
+            self._db.execute(_DROP_UNUSED, {"digest": _digest(state)})
+        return None if step.is_void else step
+
+    def mark(self, step: Step, *, undone: bool) -> None:
+        aside = step.aside and os.fsencode(step.aside)
+        query = "UPDATE steps SET undone = ?, aside = ? WHERE number = ?"
+        self._db.execute(query, (undone, aside, step.number))
+
+    def _insert(self, step: Step, *sides: Held) -> None:
+        states = (step.before, step.after)
+        holds_keys = bool(step.after and step.after.unkept == HOLDS_KEYS)
+        self._db.execute(
+            "INSERT INTO steps (path, before, after, before_digest, after_digest, doubtful, holds_keys) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (
+                os.fsencode(step.path),
+                *map(json.dumps, states),
+                *map(_digest, states),
+                step.doubtful,
+                holds_keys,
+            ),
+        )
+        for state, data in sides:
+            if data is not None:
+                self._db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", (_digest(state), data))
+
+    def _select(self, clause: str, *values: object) -> list[Step]:
+        return [
+            Step(
+                path_from(path), _state(old), _state(new), bool(doubtful), aside and path_from(aside), number
+            )
+            for path, old, new, doubtful, aside, number in self._db.execute(f"{_STEPS} {clause}", values)
+        ]
+
+    # What is under way, which a kill leaves behind
+
+    def watch(self, path: Path) -> Held:
+        """Keeps what stands at a path that is about to be edited."""
+        held = look(path)
+        row = (os.fsencode(path), json.dumps(held.state), held.data)
+        self._db.execute("INSERT OR IGNORE INTO watched VALUES (?, ?, ?)", row)
+        return held
+
+    def settle_edits(self, *, doubtful: bool = False) -> None:
+        """Adds what has become of the watched paths."""
+        for stored, state, data in self._db.execute("SELECT * FROM watched").fetchall():
+            path = path_from(stored)
+            self.add(path, Held(_state(state), data), look(path), doubtful=doubtful)
+            self._db.execute("DELETE FROM watched WHERE path = ?", (stored,))
+
+    @property
+    def command_root(self) -> Path | None:
+        """The folder of a command whose changes have not been added yet."""
+        row = self._db.execute("SELECT root FROM command").fetchone()
+        return path_from(row[0]) if row else None
+
+    @command_root.setter
+    def command_root(self, root: Path | None) -> None:
+        self._db.execute("DELETE FROM command")
+        if root:
+            self._db.execute("INSERT INTO command VALUES (?)", (os.fsencode(root),))
+
+    @property
+    def is_empty(self) -> bool:
+        query = "SELECT 1 FROM steps UNION ALL SELECT 1 FROM watched UNION ALL SELECT 1 FROM command"
+        return self._db.execute(query).fetchone() is None
+
+
+def _state(stored: str) -> State | None:
+    fields = json.loads(stored)
+    return State(*fields) if fields else None
+
+
+def _digest(state: State | None) -> str:
+    return state.digest if state else ""

@@ -1,0 +1,78 @@
+"""How `read`, `edit` and `write` reach a file: through a plugin's `TextFiles`, or else on the disk."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from aia import AiaError, TextFiles, did_you_mean, in_thread, shorten
+
+from .changes import Version, put
+from .folder import Workspace
+from .walk import Walk
+
+
+async def read(workspace: Workspace, path: Path) -> bytes:
+    data = await in_thread(on_disk, workspace, path)
+    for stand_in in _stand_ins(workspace):
+        if (text := await stand_in.read(workspace.session, path)) is not None:
+            return text.encode()
+    return data
+
+
+async def write(workspace: Workspace, path: Path, version: Version) -> str:
+    """Returns what the model should know of how it went, if anything."""
+    for stand_in in _stand_ins(workspace):
+        if (text := _as_text(version.data)) is not None and await stand_in.write(
+            workspace.session, path, text
+        ):
+            return ""
+    if not path.exists() or path.stat().st_nlink == 1:
+        put(path, version)
+    elif workspace.name_of(path) in (await in_thread(Walk, workspace.folder)).linked_outside:
+        put(path, version)
+        return "It had a hard link outside the workspace, which keeps the old text."
+    else:
+        _overwrite(path, version.data)
+        return "Its other hard links have the change too."
+    return ""
+
+
+def _stand_ins(workspace: Workspace) -> list[TextFiles]:
+    return [] if workspace.is_copy else workspace.session.services(TextFiles)
+
+
+def _as_text(data: bytes) -> str | None:
+    with suppress(UnicodeDecodeError):
+        return data.decode()
+    return None
+
+
+def on_disk(workspace: Workspace, path: Path) -> bytes:
+    name = workspace.name_of(path)
+    if not os.path.lexists(path):
+        others = os.listdir(path.parent) if os.access(f"{path.parent}/", os.R_OK) else []
+        raise AiaError(f"There is no {shorten(name, 200)}.{did_you_mean(path.name, others)}")
+    if not path.is_file():  # reading a pipe might never end
+        raise AiaError(f"{name} is not a plain file.")
+    workspace.session.inputs.check_size(path.stat().st_size, name)
+    return workspace.session.inputs.data(path)
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """Writes into the file itself. What is added goes first, so that a full disk leaves the old text."""
+    try:
+        with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
+            size = file.seek(0, os.SEEK_END)
+            try:
+                file.write(data[size:])
+                file.flush()
+            except OSError:
+                os.truncate(path, size)
+                raise
+            file.seek(0)
+            file.write(data[:size])
+            file.truncate(len(data))
+    except OSError as error:
+        raise AiaError(f"Cannot write {path}: {error.strerror}.") from None
