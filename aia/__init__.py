@@ -47,7 +47,7 @@ from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.places import cache_dir, prompts_dir
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.processes import process_group
-from aia.kit.reading import PdfText, document_suffixes, text_of, texts_of
+from aia.kit.reading import PdfText, document_suffixes, markdown_of_html, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.schemas import schema_of
 from aia.kit.scoring import EvalCase, Scorer
@@ -334,6 +334,7 @@ __all__ = [
     "joined",
     "keywords",
     "list_files",
+    "markdown_of_html",
     "matches_terms",
     "message_json",
     "model_info",

@@ -35,6 +35,13 @@ def document_suffixes(session: Session) -> tuple[str, ...]:
     return (*suffixes, ".pdf") if session.service(PdfText) else tuple(suffixes)
 
 
+def markdown_of_html(html: str, address: str = "") -> str:
+    """A page's content as Markdown, with links that start from `address`. A large one takes seconds."""
+    from aia.kit.html_markdown import to_markdown
+
+    return to_markdown(html, address)
+
+
 def text_of(session: Session, path: Path, name: str) -> str:
     """The text of a plain file, a document or a PDF. It blocks, and its errors call the file `name`."""
     name = os.fsencode(name).decode(errors="replace")

@@ -38,7 +38,7 @@ def sent(chat, write):
 
 def test_word(sent):
     assert sent("a.DOCX", documents.word()) == (
-        "# Travel policy\n\nTrains beat planes, naïvely.\n\n| Oslo | 90 |\n| --- | --- |\n\n"
+        "# Travel policy\n\nTrains beat planes, naïvely.\n\n|  |  |\n| --- | --- |\n| Oslo | 90 |\n\n"
         "Headers and footers:\nDraft of Acme"
     )
 
@@ -70,7 +70,7 @@ def test_text_that_was_exported_as_xls_is_text(sent, encoding):
 
 
 def test_powerpoint(sent):
-    assert sent("a.pptx", documents.powerpoint("Goals")) == "[Slide 1]\nGoals\nNotes: Speak slowly."
+    assert sent("a.pptx", documents.powerpoint("Goals")) == "[Slide 1]\n\n## Goals\n\n> Notes: Speak slowly."
 
 
 def test_a_notebook_comes_without_its_pictures(sent):

@@ -1,4 +1,4 @@
-"""Word, Excel, PowerPoint and notebooks as text, and a PDF's text for a model that takes no PDFs."""
+"""Documents, workbooks, mail and notebooks as text, and a PDF's text for a model that takes no PDFs."""
 
 from __future__ import annotations
 
@@ -11,37 +11,37 @@ from aia import Attachment, Guard, PdfText, Reader, Request, Service, Session, S
 
 _SCRIPTS = Path(__file__).with_name("formats")
 _FORMATS = {
-    "word": (".docx", ".docm"),
-    "powerpoint": (".pptx", ".pptm"),
+    "word": (".docx", ".docm", ".doc", ".odt", ".rtf", ".epub"),
+    "slides": (".pptx", ".pptm"),
+    "mail": (".eml",),
     "notebook": (".ipynb",),
 }
 
 
-def read(kind: str, session: Session, data: bytes, name: str) -> str:
-    return aia.isolated(session, _SCRIPTS / "old.py", kind, data, name)
+def read(kind: str, session: Session, data: bytes, name: str, function: str = "text") -> str | None:
+    if _is_only_named_so(data, name):
+        return None
+    return aia.isolated(session, _SCRIPTS / f"{kind}.py", function, data, name)
+
+
+def _is_only_named_so(data: bytes, name: str) -> bool:
+    """Many programs export HTML, XML or plain text under Office's old suffixes. That is read as text."""
+    if not name.lower().endswith((".xls", ".doc", ".rtf")) or b"{\\rtf" in data[:16]:
+        return False
+    return data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" not in data
 
 
 class Books:
     suffixes: tuple[str, ...] = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-    def text(self, session: Session, data: bytes, name: str) -> str | None:
-        return self._read("text", session, data, name)
-
     def sheets(self, session: Session, data: bytes, name: str) -> list[Sheet] | None:
-        found = self._read("cells", session, data, name)
+        found = read("workbook", session, data, name, "cells")
         return None if found is None else [Sheet(*fields) for fields in json.loads(found)]
-
-    def _read(self, function: str, session: Session, data: bytes, name: str) -> str | None:
-        """Many programs export HTML, XML or tab-separated text as `.xls`. That is no workbook."""
-        is_text = data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" not in data
-        if is_text and name.lower().endswith(".xls"):
-            return None
-        return aia.isolated(session, _SCRIPTS / "workbook.py", function, data, name)
 
 
 class Pdfs:
     def text(self, session: Session, pdf: Attachment) -> str:
-        return read("pdf", session, pdf.data, pdf.name)
+        return aia.isolated(session, _SCRIPTS / "pdf.py", "text", pdf.data, pdf.name)
 
 
 async def pdfs_as_text(session: Session, request: Request) -> Request | None:
@@ -56,7 +56,7 @@ async def pdfs_as_text(session: Session, request: Request) -> Request | None:
 @hookimpl
 def aia_readers() -> list[Reader]:
     readers = [Reader(suffixes, partial(read, kind)) for kind, suffixes in _FORMATS.items()]
-    return [*readers, Reader(Books.suffixes, Books().text)]
+    return [*readers, Reader(Books.suffixes, partial(read, "workbook"))]
 
 
 @hookimpl

@@ -21,7 +21,8 @@ from aia import (
     hookimpl,
 )
 
-_TEMPLATE_TAGS = ("{{", "{%", "<%", "<?php")
+# Braces straight after a command, as in \boxed{{x}}, or with nothing in them, are a page's own words.
+_TEMPLATE_TAG = r"(\\[a-zA-Z]+\{\{|\{\{\s*}})|\{\{|\{%|<%|<\?php"
 
 
 async def fetched(session: Session, address: str) -> tuple[str, Material]:
@@ -71,9 +72,8 @@ def read_html(session: Session, data: bytes, name: str) -> str | None:
 def _is_whole_page(data: bytes) -> bool:
     html = data.replace(b"\0", b"").decode("latin-1")  # enough to find tags, in UTF-16 too
     prose = re.sub(r"(?is)<(script|style|pre|code)\b.*?(</\1|\Z)", "", html)
-    return bool(re.search(r"(?i)<(!doctype html|html|body)\b", html)) and not any(
-        tag in prose for tag in _TEMPLATE_TAGS
-    )
+    is_template = any(not found[1] for found in re.finditer(_TEMPLATE_TAG, prose))
+    return bool(re.search(r"(?i)<(!doctype html|html|body)\b", html)) and not is_template
 
 
 def _without_markup(session: Session) -> list[str]:

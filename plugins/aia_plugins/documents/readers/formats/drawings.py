@@ -58,8 +58,8 @@ def _points(series: Element, epoch: datetime, *kinds: str) -> dict[int, str]:
     points: dict[int, str] = {}
     for data in series.iterchildren(*(f"{{*}}{kind}" for kind in kinds)):
         code = data.findtext(".//{*}formatCode")
-        for point in data.iter("{*}pt"):
-            place = int(point.get("idx"))
+        for count, point in enumerate(data.iter("{*}pt")):
+            place = int(point.get("idx", count))
             text = point.findtext("{*}v", "")
             text = text if code is None else _number(text, point.get("formatCode", code), epoch)
             points[place] = f"{text} {points.get(place, '')}".strip()

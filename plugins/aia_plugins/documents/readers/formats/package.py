@@ -15,6 +15,7 @@ Element: TypeAlias = Any
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # which is also how Office wraps an encrypted file
 ENCRYPTED = "it is encrypted. Save a copy with no password"
 _MOST_UNPACKED_MB = 200
+_MEDIA = ("word/media/", "ppt/media/", "xl/media/", "Pictures/")
 _MANIFEST = "META-INF/manifest.xml"
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
 
@@ -83,7 +84,7 @@ class Package:
             for part in sorted(self.names):
                 if part in self._edited:
                     archive.writestr(part, etree.tostring(self._edited[part], encoding="utf-8"))
-                elif "/media/" not in part and not part.startswith("Pictures/"):
+                elif not part.startswith(_MEDIA):
                     archive.writestr(part, self.read(part))
         return file.getvalue()
 

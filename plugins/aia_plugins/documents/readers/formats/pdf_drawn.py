@@ -1,0 +1,88 @@
+"""What a PDF's page draws other than text: pictures, lines that may strike words out, and boxes to tick."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import pypdfium2.raw as pdfium
+
+from .pdf_layout import Box
+
+# In points:
+_THIN = 2.5
+_LEAST_SQUARE = 6
+_MOST_SQUARE = 18
+_MOST_SMALL_SHAPES = 600  # a page with more is a chart or a map
+_MOST_OBJECTS = 10_000
+
+
+class Drawn:
+    def __init__(self, page: Any) -> None:
+        self.picture_areas: list[float] = []
+        self.rules: list[Box] = []
+        self._squares: list[Box] = []
+        self._strokes: list[Box] = []
+        self._sides = [ctypes.c_float() for _ in range(4)]
+        count = pdfium.FPDFPage_CountObjects(page)
+        for number in range(count):
+            thing = pdfium.FPDFPage_GetObject(page.raw, number)
+            kind = pdfium.FPDFPageObj_GetType(thing)
+            if kind == pdfium.FPDF_PAGEOBJ_PATH and count < _MOST_OBJECTS:
+                self._note_path(thing)
+            elif kind in (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_FORM):
+                self.picture_areas += _picture_areas(thing)
+
+    def checkboxes(self) -> Iterator[tuple[Box, bool]]:
+        """Each small square, and whether something is drawn in it."""
+        if len(self._squares) + len(self._strokes) < _MOST_SMALL_SHAPES:
+            for square in dict.fromkeys(self._squares):
+                yield square, any(map(square.holds_middle_of, self._strokes))
+
+    def _note_path(self, path: Any) -> None:
+        pdfium.FPDFPageObj_GetBounds(path, *self._sides)
+        box = Box(*(side.value for side in self._sides))
+        width = box.right - box.left
+        if box.height < _THIN < width:
+            self.rules.append(box)
+        elif _THIN < width < _MOST_SQUARE and box.height < _MOST_SQUARE:
+            if not _is_rectangle(path):
+                self._strokes.append(box)
+            elif abs(width - box.height) < 1 and width > _LEAST_SQUARE and _is_outline(path):
+                self._squares.append(box)
+
+
+def _is_rectangle(path: Any) -> bool:
+    x, y = ctypes.c_float(), ctypes.c_float()
+    corners = []
+    for number in range(min(pdfium.FPDFPath_CountSegments(path), 6)):
+        pdfium.FPDFPathSegment_GetPoint(pdfium.FPDFPath_GetPathSegment(path, number), x, y)
+        corners.append((round(x.value, 1), round(y.value, 1)))
+    is_upright = all(a[0] == b[0] or a[1] == b[1] for a, b in pairwise(corners))
+    return is_upright and len(set(corners)) == 4
+
+
+def _is_outline(path: Any) -> bool:
+    """A filled square is a bullet, or the key to a chart."""
+    fill, stroke = ctypes.c_int(), ctypes.c_int()
+    pdfium.FPDFPath_GetDrawMode(path, fill, stroke)
+    return bool(stroke.value and not fill.value)
+
+
+def _picture_areas(thing: Any) -> list[float]:
+    """A picture is a unit square, which its matrix and those of the groups around it stretch."""
+    kind = pdfium.FPDFPageObj_GetType(thing)
+    if kind == pdfium.FPDF_PAGEOBJ_FORM:
+        inside = (
+            pdfium.FPDFFormObj_GetObject(thing, n) for n in range(pdfium.FPDFFormObj_CountObjects(thing))
+        )
+        areas = [area for each in inside for area in _picture_areas(each)]
+    elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
+        areas = [1.0]
+    else:
+        return []
+    matrix = pdfium.FS_MATRIX()
+    pdfium.FPDFPageObj_GetMatrix(thing, matrix)
+    return [area * abs(matrix.a * matrix.d - matrix.b * matrix.c) for area in areas]

@@ -1,0 +1,222 @@
+"""Sets a page's cells as lines of text. Those of a table or a form stay above one another, by spaces."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import groupby, pairwise
+from statistics import median
+from typing import NamedTuple
+
+from . import marks
+
+_PROSE_CHARACTERS = 28
+_PROSE_LINES = 3
+_IN_ROWS = 0.8  # of its lines
+_MOST_COLUMNS = 400
+_SHIFTED: dict[int, Callable[[str], str]] = {-1: marks.lowered, 0: str, 1: marks.raised}
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_BAND = 12  # points. Rows are looked up by the band that they are in.
+
+
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @classmethod
+    def between(cls, x: float, y: float, other_x: float, other_y: float) -> Box:
+        return cls(min(x, other_x), min(y, other_y), max(x, other_x), max(y, other_y))
+
+    @property
+    def height(self) -> float:
+        return self.top - self.bottom
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def turned(self, quarters: int) -> Box:
+        """Counterclockwise."""
+        return Box(-self.top, self.left, -self.bottom, self.right).turned(quarters - 1) if quarters else self
+
+    def mirrored(self) -> Box:
+        return Box(-self.right, self.bottom, -self.left, self.top)
+
+    def joined(self, other: Box) -> Box:
+        """As high as this one, and as wide as both."""
+        return Box(min(self.left, other.left), self.bottom, max(self.right, other.right), self.top)
+
+    def distance_from(self, other: Box) -> float:
+        """Sideways. It is negative if they overlap."""
+        return max(self.left - other.right, other.left - self.right)
+
+    def is_level_with(self, other: Box) -> bool:
+        shared = min(self.top, other.top) - max(self.bottom, other.bottom)
+        return shared >= 0.45 * min(self.height, other.height)
+
+    def is_like(self, other: Box) -> bool:
+        """Whether both are of one size, and on one line."""
+        return abs(self.top - other.top) + abs(self.bottom - other.bottom) <= 0.01 * (self.top - self.bottom)
+
+    def touches(self, other: Box) -> bool:
+        return self.distance_from(other) <= 0 and other.bottom <= self.top and self.bottom <= other.top
+
+    def holds_middle_of(self, other: Box) -> bool:
+        is_across = self.left <= (other.left + other.right) / 2 <= self.right
+        return is_across and self.bottom <= other.middle <= self.top
+
+
+class Cell:
+    """Words that follow each other on a line, with no wide gap."""
+
+    def __init__(self, text: str, box: Box, *, is_field: bool = False) -> None:
+        self.box = box
+        self.is_field = is_field
+        self._parts = [(0, text)]
+
+    def add(self, word: str, box: Box, space: str, shift: int = 0) -> None:
+        self.box = self.box.joined(box)
+        self._parts += [(shift, space + word)]
+
+    def extend(self, other: Cell) -> None:
+        self.box = self.box.joined(other.box)
+        self._parts += [(0, " "), *other._parts]
+
+    @property
+    def text(self) -> str:
+        runs = (
+            (shift, "".join(text for _, text in run)) for shift, run in groupby(self._parts, lambda p: p[0])
+        )
+        marked = "".join(_SHIFTED[shift](text) for shift, text in runs)
+        return marked.replace("~~ ~~", " ")  # struck words in a row
+
+
+class _Row(NamedTuple):
+    cells: list[Cell]
+    is_prose: bool
+
+
+def laid_out(cells: list[Cell]) -> str:
+    """From the top down. A page in columns keeps the order in which it is drawn, so that they do not mix."""
+    if not cells:
+        return ""
+    texts = {cell: cell.text for cell in cells}
+    if 2 * sum(len(text) for text in texts.values() if _RIGHT_TO_LEFT.search(text)) > sum(
+        map(len, texts.values())
+    ):
+        for cell in cells:
+            cell.box = cell.box.mirrored()  # so that a row starts with what is read first
+    rows = _rows(cells, set(_prose(cells, texts)))
+    from_the_top = sorted(rows, key=lambda row: -row.cells[0].box.middle)
+    if not _has_columns(from_the_top):
+        rows = from_the_top
+    lines = []
+    for is_prose, run in groupby(rows, lambda row: row.is_prose and len(row.cells) == 1):
+        block = [sorted(row.cells, key=lambda cell: cell.box.left) for row in run]
+        if is_prose or all(len(row) == 1 for row in block):
+            lines += [texts[row[0]] for row in block]
+        else:
+            lines += _aligned(block, texts)
+    return "\n".join(lines)
+
+
+def _has_columns(from_the_top: list[_Row]) -> bool:
+    """Whether prose stands beside other rows."""
+    pairs = (pair for pair in pairwise(from_the_top) if pair[0].is_prose or pair[1].is_prose)
+    boxes = ((upper.cells[0].box, lower.cells[0].box) for upper, lower in pairs)
+    return any(upper.distance_from(lower) > 0 and upper.bottom < lower.top for upper, lower in boxes)
+
+
+def _prose(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[Cell]:
+    """The lines of paragraphs, less those that are in line with short cells, as a table's are."""
+    paragraphs, others = [], []
+    for run in _runs(cells):
+        if len(run) >= _PROSE_LINES and median(len(texts[cell]) for cell in run) >= _PROSE_CHARACTERS:
+            paragraphs.append(run)
+        else:
+            others += [cell.box.middle for cell in run if not cell.is_field]
+    others.sort()
+
+    def is_in_a_row(cell: Cell) -> bool:
+        leeway = 0.15 * cell.box.height
+        return bisect(others, cell.box.middle - leeway) < bisect(others, cell.box.middle + leeway)
+
+    for run in paragraphs:
+        while run and len(texts[run[-1]]) < _PROSE_CHARACTERS and is_in_a_row(run[-1]):
+            run.pop()  # the first cells of a table under the paragraph
+        if sum(map(is_in_a_row, run)) < _IN_ROWS * len(run):
+            yield from run
+
+
+def _runs(cells: list[Cell]) -> list[list[Cell]]:
+    """Cells that are each drawn straight after the one above."""
+    runs: list[list[Cell]] = []
+    for cell in cells:
+        above = runs[-1][-1].box if runs else cell.box
+        follows = 0.5 * above.height < above.middle - cell.box.middle < 2.5 * above.height
+        if follows and cell.box.distance_from(above) < 0 and not cell.is_field:
+            runs[-1].append(cell)
+        else:
+            runs.append([cell])
+    return runs
+
+
+def _rows(cells: list[Cell], prose: set[Cell]) -> list[_Row]:
+    """A cell joins the row that it is level with, whenever it is drawn. Prose joins only the last row."""
+    rows: list[_Row] = []
+    bands: dict[int, list[_Row]] = defaultdict(list)
+    for cell in cells:
+        band = int(cell.box.middle // _BAND)
+        near = [row for n in (band - 1, band, band + 1) for row in bands[n] if _fits(cell, row)]
+        free = [
+            row for row in near if cell.is_field or row is rows[-1] or not (row.is_prose or cell in prose)
+        ]
+        if free:
+            min(free, key=lambda row: _rank(cell, row)).cells.append(cell)
+        else:
+            row = _Row([cell], cell in prose)
+            rows.insert(len(rows) if row.is_prose else _place_for(cell, rows), row)
+            bands[band].append(row)
+    return rows
+
+
+def _fits(cell: Cell, row: _Row) -> bool:
+    first = row.cells[0].box
+    if cell.is_field:
+        return cell.box.is_level_with(first)
+    is_level = abs(cell.box.middle - first.middle) < 0.4 * min(cell.box.height, first.height)
+    return is_level and all(cell.box.distance_from(each.box) > -cell.box.height for each in row.cells)
+
+
+def _rank(cell: Cell, row: _Row) -> tuple[float, float]:
+    """The most level row is best, and of those the nearest."""
+    rise = abs(cell.box.middle - row.cells[0].box.middle)
+    return rise // 3, min(cell.box.distance_from(each.box) for each in row.cells)
+
+
+def _place_for(cell: Cell, rows: list[_Row]) -> int:
+    """From the top down, among the rows since the last prose. A field may go anywhere."""
+    place = len(rows)
+    while place and rows[place - 1].cells[0].box.middle < cell.box.middle:
+        if rows[place - 1].is_prose and not cell.is_field:
+            return len(rows)  # it starts the next column of the page
+        place -= 1
+    return place
+
+
+def _aligned(block: list[list[Cell]], texts: dict[Cell, str]) -> Iterator[str]:
+    """Each cell starts where it stands, in letters so narrow that most cells fit in their own width."""
+    cells = [cell for row in block for cell in row]
+    left, right = min(cell.box.left for cell in cells), max(cell.box.right for cell in cells)
+    widths = sorted((cell.box.right - cell.box.left) / len(texts[cell]) for cell in cells)
+    letter = max(widths[len(widths) // 5], (right - left) / _MOST_COLUMNS, 0.1)
+    for row in block:
+        line = ""
+        for cell in row:
+            start = round((cell.box.left - left) / letter)
+            line = (f"{line}  " if line else "").ljust(start) + texts[cell]
+        yield line

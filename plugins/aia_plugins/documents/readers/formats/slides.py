@@ -1,0 +1,114 @@
+"""PowerPoint's `.pptx`: a pass over its XML for what anydoc would lose, and then anydoc."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lxml import etree
+
+from . import drawings, marks
+from .conversion import Conversion, Look
+from .package import ENCRYPTED, OLD_OFFICE, Element, Package, attribute, link_id, name_of, words_in
+
+_A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+_TRUE = ("1", "true")
+
+
+def text(data: bytes) -> str:
+    if data.startswith(OLD_OFFICE):
+        raise ValueError(f"{ENCRYPTED}, and not in Office's old format")
+    package = Package(data)
+    main = package.main_part()
+    links = package.links(main)
+    deck = _Deck(package, main)
+    for number, slide in enumerate(package.tree(main).iterfind("{*}sldIdLst/{*}sldId"), 1):
+        deck.mend_slide(links[link_id(slide)].part, number)
+    return deck.conversion.markdown(package.saved(), "pptx")
+
+
+class _Deck:
+    def __init__(self, package: Package, main: str) -> None:
+        self.conversion = Conversion()
+        self._package = package
+        self._p = package.tree(main).tag.removesuffix("presentation")
+        lists = map(package.tree, package.linked(main, "commentAuthors", "authors"))
+        self._authors = {each.get("id"): each.get("name", "") for authors in lists for each in authors}
+
+    def mend_slide(self, part: str, number: int) -> None:
+        slide = self._package.edit(part)
+        shapes = slide.find("{*}cSld/{*}spTree")
+        if shapes is None:
+            raise ValueError(f"it is broken (slide {number} is missing)")
+        self._mend_text(shapes)
+        links = self._package.links(part)
+        for shape in list(shapes.iter("{*}pic", "{*}graphicFrame")):
+            chart = next(shape.iter("{*}chart"), None)
+            if name_of(shape) == "pic":
+                shape.getparent().replace(shape, self._shape(marks.picture(drawings.description(shape))))
+            elif chart is not None and (link := links.get(link_id(chart))):
+                shape.getparent().replace(shape, self._shape(drawings.chart(self._package, link.part)))
+        for placeholder in shapes.iter("{*}ph"):
+            if placeholder.get("type") in ("ftr", "dt"):  # anydoc would drop a footer and a date
+                placeholder.set("type", "hdr")
+        for table in shapes.iter("{*}tbl"):
+            self._mend_table(table)
+        is_hidden = slide.get("show", "1") not in _TRUE
+        shapes.insert(0, self._shape(f"[Slide {number}]" + ("\n[Hidden slide]" if is_hidden else "")))
+        shapes.extend(map(self._shape, self._comments(part)))
+        for notes in self._package.linked(part, "notesSlide"):
+            self._mend_notes(self._package.edit(notes))
+
+    def _mend_text(self, root: Element) -> None:
+        for shape in root.iter("{*}sp", "{*}graphicFrame"):
+            holders = [shape, *shape.iterancestors("{*}grpSp")]
+            is_hidden = any(attribute(each.find("*/{*}cNvPr"), "hidden") in _TRUE for each in holders)
+            for text in shape.iterfind(".//{*}r/{*}t"):
+                if "/math" not in text.tag:
+                    self._mend_run(text, "hidden" if is_hidden else "")
+
+    def _mend_run(self, text: Element, state: str) -> None:
+        run = text.getparent()
+        height = float(attribute(run.find("{*}rPr"), "baseline", "0").removesuffix("%"))
+        shift = "superscript" if height > 0 else "subscript" if height < 0 else ""
+        font = attribute(run.find("{*}rPr/{*}latin"), "typeface")
+        sign_font = attribute(run.find("{*}rPr/{*}sym"), "typeface")
+        words = text.text or ""
+        if not marks.is_sign_font(font):
+            words = "".join(marks.as_drawn(c, sign_font) if "\uf000" < c < "\uf100" else c for c in words)
+        text.text = self.conversion.span(words, Look(shift, font, state))
+
+    def _mend_table(self, table: Element) -> None:
+        above: dict[int, str] = {}
+        for row in table.iterfind("{*}tr"):
+            for column, cell in enumerate(row.iterfind("{*}tc")):
+                if cell.attrib.pop("rowSpan", None):
+                    above[column] = marks.merged(self.conversion.resolved(words_in(cell)))
+                if cell.attrib.pop("vMerge", "") in _TRUE:
+                    cell[:] = [self._body(f"{_A}txBody", above.get(column, ""))]
+
+    def _mend_notes(self, notes: Element) -> None:
+        self._mend_text(notes)
+        for shape in notes.iter("{*}sp"):
+            is_body = attribute(shape.find(".//{*}ph"), "type", "body") == "body"
+            if is_body and (first := next((t for t in shape.iter("{*}t") if t.text), None)) is not None:
+                first.text = f"Notes: {first.text}"
+                return
+
+    def _comments(self, slide: str) -> Iterator[str]:
+        for part in self._package.linked(slide, "comments"):
+            for each in self._package.tree(part).iter("{*}cm", "{*}reply"):
+                body = each.find("{*}txBody")
+                words = each.findtext("{*}text", "") if body is None else words_in(body)
+                yield marks.comment(self._authors.get(each.get("authorId"), ""), words)
+
+    def _shape(self, mark: str) -> Element:
+        shape = etree.Element(f"{self._p}sp")
+        shape.append(self._body(f"{self._p}txBody", mark))
+        return shape
+
+    def _body(self, tag: str, mark: str) -> Element:
+        body = etree.Element(tag)
+        paragraph = etree.SubElement(body, f"{_A}p")
+        etree.SubElement(etree.SubElement(paragraph, f"{_A}pPr"), f"{_A}buNone")
+        etree.SubElement(etree.SubElement(paragraph, f"{_A}r"), f"{_A}t").text = self.conversion.token(mark)
+        return body
