@@ -6,14 +6,18 @@ import asyncio
 import importlib
 from collections.abc import Awaitable
 from contextlib import nullcontext, suppress
+from functools import partial
 
 from aia.base.concurrency import in_thread
+from aia.base.text import shorten
 from aia.command.interrupts import Interrupts
+from aia.engine.lines import is_message
 from aia.engine.requests import prepared_provider
 from aia.engine.session import Session
 from aia.kit.first_message import FirstMessage
 from aia.spec.events import ChatOpened
 from aia.spec.provider import Request
+from aia.spec.turn_events import RoundStarted, TurnEvent
 from aia.terminal.console import Console
 
 
@@ -22,10 +26,21 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
         finished = await interrupts.run(session.reporting(work))
         console.clear()
         if not finished:
-            console.keyboard.forget_typed()
             session.notice("Cancelled.")
+            for entry in console.keyboard.forget_typed():
+                if entry.entered:
+                    input_line.remember(entry.line)
+                    session.notice(f"Not sent, but ↑ brings it back: {shorten(entry.shown)}")
         console.rule()
         console.clear()  # what was typed ahead moves to the input line
+
+    def steer(event: TurnEvent) -> None:
+        """Gives the messages that wait to a robot that works with tools. A directive goes on waiting."""
+        if isinstance(event, RoundStarted) and event.number and event.origin.turn:
+            for entry in console.keyboard.take_entered(partial(is_message, session)):
+                input_line.remember(entry.line)
+                session.steer(entry.line)
+                session.show(f"> {entry.shown}")
 
     await session.check_crew()
     console.clear()
@@ -40,6 +55,7 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
             from aia.terminal.input_line import InputLine
 
             input_line = InputLine(session, console.keyboard, interrupts.run)
+        session.subscribe(steer)
         session.background(_get_ready(session))
         if not opening.empty:
             console.keyboard.listen()

@@ -11,6 +11,7 @@ from aia.base.errors import AiaError, did_you_mean
 from aia.base.text import shorten
 from aia.engine.inputs import joined
 from aia.spec.extensions import Directive, Mode
+from aia.spec.input_services import is_exit
 from aia.spec.messages import Line, Material, Message
 from aia.spec.services import Expander, LineHandler
 
@@ -27,6 +28,11 @@ class Outgoing(NamedTuple):
     prompt: str
     written: str = ""
     mode: Mode | None = None
+
+
+def is_message(session: Session, line: Line) -> bool:
+    """Whether it is surely meant for the robots, and not for AIA or the shell."""
+    return not (is_exit(session, line.text) or line.text.lstrip().startswith(("/", "!")))
 
 
 def _find_directive(session: Session, text: str) -> tuple[Directive, str] | None:

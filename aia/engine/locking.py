@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
+from typing import Any, Self, TypeVar
 
+T = TypeVar("T")
 Outer = asyncio.Lock | asyncio.Semaphore
 
 
@@ -20,6 +22,24 @@ class _Hold:
 
 
 _holds: ContextVar[tuple[_Hold, ...]] = ContextVar("holds", default=())
+_loan: ContextVar[asyncio.Future[tuple[_Hold, ...]] | None] = ContextVar("loan", default=None)
+
+
+class BackgroundTask(asyncio.Task[T]):
+    """Work that starts with no lock. Whoever waits for it lends it theirs, or both would hang."""
+
+    def __init__(self, work: Coroutine[Any, Any, T], when_done: Callable[[asyncio.Task[T]], None]) -> None:
+        self._loan: asyncio.Future[tuple[_Hold, ...]] = asyncio.get_running_loop().create_future()
+        context = Context()
+        context.run(_loan.set, self._loan)
+        super().__init__(work, context=context)
+        super().add_done_callback(when_done)
+
+    def add_done_callback(self, callback: Callable[[Self], object], /, **options: Any) -> None:
+        """`await`, `gather` and `wait` all come through here."""
+        if _holds.get() and not self._loan.done():
+            self._loan.set_result(_holds.get())
+        super().add_done_callback(callback, **options)
 
 
 class NestingLock:
@@ -31,7 +51,7 @@ class NestingLock:
     @asynccontextmanager
     async def held(self) -> AsyncIterator[bool]:
         """Holds the lock, and tells whether this is the outermost hold."""
-        before = _holds.get()
+        before = _holds.get() or await self._borrowed()
         around = [hold for hold in before if hold.lock is self._outer and not hold.over]
         async with around[-1].inner if around else self._outer:
             hold = _Hold(self._outer)
@@ -41,3 +61,18 @@ class NestingLock:
             finally:
                 hold.over = True
                 _holds.set(before)
+
+    async def _borrowed(self) -> tuple[_Hold, ...]:
+        """In a `BackgroundTask`: waits until the lock is free, or is lent."""
+        loan = _loan.get()
+        if loan and not loan.done() and self._outer.locked():
+            free = asyncio.create_task(self._until_free())
+            try:
+                await asyncio.wait([free, loan], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                free.cancel()
+        return loan.result() if loan and loan.done() else ()
+
+    async def _until_free(self) -> None:
+        async with self._outer:
+            pass

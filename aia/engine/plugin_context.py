@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager, ExitStack
-from contextvars import Context
 from typing import Any, TypeVar, cast, overload
 
 from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, describe, place_of
 from aia.base.secrets import Secrets
+from aia.engine.locking import BackgroundTask
 from aia.engine.reporter import Reporter
 from aia.host.host import Host
 from aia.host.registry import Registry
@@ -75,9 +75,8 @@ class PluginContext(Reporter):
             if not task.cancelled() and (error := task.exception()):
                 self.warn_once(describe(error), error)
 
-        task = asyncio.create_task(work, context=Context())
+        task = BackgroundTask(work, finished)
         self._tasks.add(task)
-        task.add_done_callback(finished)
         return task
 
     async def emit(self, event: object, *, stoppable: bool = False) -> None:

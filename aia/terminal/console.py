@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from aia.terminal.panes import Panes
 
 _FRAME_SECONDS = 0.05
+_TYPED_ROWS = 4
 
 
 class Console(Screen):
@@ -320,8 +321,10 @@ class Console(Screen):
             self.refresh()
             if not self._piping:
                 rows += self._work_rows(width, max(1, height - len(rows) - 2))
-        if "keyboard" in vars(self) and (typed := self.keyboard.typed_ahead):
-            rows.append(styled("> ", "notice") + last_rows(printable(typed), width - 2, 1)[0])
+        for entry in self.keyboard.typed_ahead[-_TYPED_ROWS:] if "keyboard" in vars(self) else ():
+            mark = "waiting: " if entry.entered else "> "
+            typed = printable(entry.shown).replace("\n", " ")
+            rows.append(styled(mark, "notice") + last_rows(typed, width - len(mark), 1)[0])
         return rows[-height:]
 
     def _work_rows(self, width: int, height: int) -> list[str]:

@@ -87,7 +87,7 @@ class InputLine:
             return None
         if not line.text.strip() or is_exit(self._session, line.text):
             return None
-        self._remember(line)
+        self.remember(line)
         return line._replace(at_keyboard=True)
 
     async def _edited(self) -> str:
@@ -115,7 +115,8 @@ class InputLine:
         if buffer.text in self._recalled or not buffer.text:
             self._used = list(self._recalled.get(buffer.text, ()))
 
-    def _remember(self, line: Line) -> None:
+    def remember(self, line: Line) -> None:
+        """Adds a line to the history."""
         self._entries = [*(entry for entry in self._entries if entry != line), line][-_RECALLED_ENTRIES:]
         if history := self._session.service(InputHistory):
             history.append(self._session, line)
@@ -134,6 +135,11 @@ class InputLine:
         @keys.add("escape", "enter")
         def add_line(event: KeyPressEvent) -> None:
             event.current_buffer.insert_text("\n")
+
+        @keys.add("escape", "/")
+        def keep_slash(event: KeyPressEvent) -> None:
+            """An Esc that came too late to stop the work must not turn a directive into a message."""
+            event.current_buffer.insert_text("/")
 
         @keys.add("c-c")
         def clear_or_end(event: KeyPressEvent) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import select
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import Any, TextIO
 
 from prompt_toolkit import PromptSession
@@ -16,17 +17,20 @@ from prompt_toolkit.filters import is_done, to_filter
 from prompt_toolkit.formatted_text import AnyFormattedText
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.input.vt100 import Vt100Input
-from prompt_toolkit.key_binding import KeyPress
-from prompt_toolkit.keys import Keys
+from prompt_toolkit.key_binding import KeyBindings, KeyPress
 from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HSplit, Window
 from prompt_toolkit.output import ColorDepth, Output
 from prompt_toolkit.output.plain_text import PlainTextOutput
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.utils import is_dumb_terminal
 
+from aia.spec.messages import Line
 from aia.terminal.bursts import BurstReader
 from aia.terminal.live import ERASE_DOWN
 from aia.terminal.mode import TerminalMode
+from aia.terminal.typed_ahead import Entry, after_escape, entries
+
+_ESCAPE_SECONDS = 0.05
 
 
 class _Output(Vt100_Output):
@@ -47,6 +51,8 @@ class Keyboard:
             self._output.enable_cpr = False
         self._on_key = on_key
         self._kept: list[KeyPress] = []
+        self._escaped_at: int | None = None
+        """How many of the kept keys came before the Esc that stops the work."""
         self._listening: ExitStack | None = None
         self._active: PromptSession[str] | None = None
 
@@ -79,14 +85,19 @@ class Keyboard:
             self._kept = list(dropwhile(lambda press: press.data.isspace(), self._kept))
         store_typeahead(self._input, self._kept)
         self._kept = []
+        self._escaped_at = None
         try:
             return await self._run(prompt, message, draft)
         finally:
             self.listen()
 
     async def ask(self, question: str, text: str = "") -> str:
-        """A line that starts as `text`."""
-        return await self.answer(self.new_prompt(), question, text)
+        """A line that starts as `text`. Esc stops the work that asks, as Ctrl+C does."""
+        keys = KeyBindings()
+        keys.add("escape")(lambda event: event.app.exit(exception=KeyboardInterrupt))
+        prompt = self.new_prompt(key_bindings=keys)
+        prompt.app.ttimeoutlen = prompt.app.timeoutlen = _ESCAPE_SECONDS
+        return await self.answer(prompt, question, text)
 
     async def answer(self, prompt: PromptSession[str], question: Any, text: str = "") -> str:
         """Runs the prompt. Keys typed before the question was shown do not answer it."""
@@ -112,20 +123,24 @@ class Keyboard:
         run_in_terminal(print_it)
 
     @property
-    def typed_ahead(self) -> str:
-        """The kept keys, as the line that they will make."""
-        text = ""
-        for press in self._kept[-500:] if self._listening else ():
-            if press.key == Keys.Backspace:
-                text = text[:-1]
-            elif press.key in (Keys.ControlM, Keys.ControlJ):
-                text += " ⏎ "
-            elif press.key == Keys.BracketedPaste or not isinstance(press.key, Keys):
-                text += press.data[-200:].replace("\r", " ").replace("\n", " ")
-        return text if text.strip(" ⏎") else ""
+    def typed_ahead(self) -> list[Entry]:
+        """The lines that the kept keys make, less the blank ones."""
+        return [each for each in entries(self._kept) if each.shown.strip()] if self._listening else []
 
-    def forget_typed(self) -> None:
-        self._kept = []
+    def take_entered(self, is_wanted: Callable[[Line], bool]) -> list[Entry]:
+        """The entered lines up to the first that is not wanted. The input line no longer gets their keys."""
+        entered = (each for each in entries(self._kept) if each.entered)
+        taken = list(takewhile(lambda each: not each.shown.strip() or is_wanted(each.line), entered))
+        del self._kept[: sum(len(each.keys) for each in taken)]
+        return [each for each in taken if each.shown.strip()]
+
+    def forget_typed(self) -> list[Entry]:
+        """Drops what was typed before the work was stopped, and returns it."""
+        end = len(self._kept) if self._escaped_at is None else self._escaped_at
+        dropped = [each for each in entries(self._kept[:end]) if each.shown.strip()]
+        del self._kept[:end]
+        self._escaped_at = None
+        return dropped
 
     def listen(self) -> None:
         """Keeps what is typed from now on, without the terminal's echo."""
@@ -154,5 +169,13 @@ class Keyboard:
             self._kept += self._input.read_keys()
 
     def _keep(self) -> None:
-        self._kept += self._input.read_keys()
+        # The reader has waited for the rest of an escape sequence, so what is left is the key itself.
+        fresh = self._input.read_keys() + self._input.flush_keys()
+        if (after := after_escape(fresh)) is not None:
+            stopping = self._escaped_at is not None
+            del fresh[after - 1]
+            self._escaped_at = len(self._kept) + after - 1
+            if not stopping:  # a second signal would end the work's cleaning up
+                signal.raise_signal(signal.SIGINT)
+        self._kept += fresh
         self._on_key()

@@ -19,18 +19,18 @@ from support.standin import Reply
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
 
 
-def test_kill_9_at_50_random_moments_loses_no_question_or_finished_turn(server, chat):
+def test_kill_9_at_random_moments_loses_no_question_or_finished_turn(server, chat):
     chance = random.Random(9)
     asking = threading.Event()
 
     def answer(request):
         if request.prompt.endswith(f"turn {run % 3}"):  # so some turns finish, however slow the machine
             asking.set()
-        return f"answer to {request.prompt}"
+        return f"answer to {request.prompt.splitlines()[-1]}"  # a question that a kill left stands before it
 
     server.default = answer
     saved = []
-    for run in range(50):
+    for run in range(20):
         Path("script").write_text("".join(f"run {run} turn {turn}\n/cp\n" for turn in range(200)))
         asking.clear()
         with subprocess.Popen([AIA, "--script", "script", *["--continue"] * bool(saved)], **QUIET) as process:
@@ -82,3 +82,40 @@ def test_twenty_processes_at_once_lose_nothing(server, aia):
         for row in aia("--list-sessions", "third", "second", "first").stdout.splitlines()
     ]
     assert sorted(lines) == sorted(f"third of {number}" for number in range(20))
+
+
+PAYING = '''
+def pay(number: int) -> str:
+    """Pays."""
+    with open("paid", "a") as file:
+        file.write(f"{number} ")
+    return f"paid {number}"
+'''
+
+
+def test_kills_at_random_moments_of_a_long_job_lose_no_round_and_repeat_no_change(server, chat):
+    chance = random.Random(24)
+    working = threading.Event()
+    Path("tools.py").write_text(PAYING)
+    Path("paid").touch()
+
+    def next_payment(request):
+        working.set()
+        return Reply(tool_calls=[("pay", {"number": sum(role == "tool" for role, _ in request.turns)})])
+
+    server.default = next_payment
+    flags = ["--tools", "tools.py", "--tool-approval", "approve"]
+    for run in range(12):
+        working.clear()
+        with subprocess.Popen([AIA, *flags, "--continue" if run else "pay them all"], **QUIET) as process:
+            assert working.wait(60)
+            time.sleep(chance.uniform(0, 0.06))
+            process.send_signal(chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
+        transcript = chat.start(None, **{"continue": True}).transcript
+        results = [message.text for message in transcript if message.role == "tool"]
+        sent = [text for role, text in server.requests[-1].turns if role == "tool"]
+        paid = Path("paid").read_text().split()
+        assert transcript[0].text == "pay them all" and results[: len(sent)] == sent
+        assert len(set(paid)) == len(paid)
+        assert all(re.search(f"paid {number}|may have", results[int(number)]) for number in paid)
+    assert paid

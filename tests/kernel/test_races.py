@@ -78,3 +78,26 @@ def test_a_cancel_that_lands_in_a_listener_skips_no_other_and_no_closing(chat, s
         assert heard == ["TurnEnded", "SessionClosing"] and len(session.transcript) == 2 and left.cancelled()
 
     asyncio.run(talk())
+
+
+@pytest.mark.parametrize("wait", ["await task", "(await asyncio.gather(task))[0]", "'later'"])
+def test_a_directive_may_wait_for_a_question_in_the_background(chat, wait):
+    chat.drop_in(
+        "aside",
+        f"""
+        import asyncio
+        from aia import Directive, hookimpl
+
+        async def aside(session, args):
+            task = session.background(session.ask("meanwhile?"))
+            await asyncio.sleep(0.01)
+            session.show("Got " + ({wait}))
+
+        @hookimpl
+        def aia_directives():
+            return [Directive("aside", "Asks", aside, bare=True)]
+        """,
+    )
+    shown = chat.type("/aside", "next")
+    assert shown.endswith("Got later\nOK\nOK\n" if "later" in wait else "OK\nGot OK\nOK\n")
+    assert {message.text for message in chat.session.transcript} == {"meanwhile?", "next", "OK"}

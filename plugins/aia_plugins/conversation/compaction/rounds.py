@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 
 from aia import Chunk, Finish, Message, Round, ToolCall, TooLong, Transcript, counted, tagged
 
 from .fullness import Window, guessed_tokens
 from .parts import summary_in_parts
+from .words import repeated, users_words
 
 _ASK = (
     "Stop here, and call no tool. Your context is nearly full, so all of the above will be replaced by "
@@ -36,14 +37,14 @@ async def summary_of_older_rounds(coming: Round, window: Window) -> Message | No
     starts = [] if just_summed_up else _starts_of_kept_rounds(coming.seen, window)
     cut = starts[0] if starts else len(coming.seen)
     older, kept = coming.seen[:cut], coming.seen[cut:]
-    words = [each for each in _users_words(coming.log) if not _is_among(each, kept)]
+    words = [each for each in users_words(coming.log) if not _is_among(each, kept)]
     can_go = guessed_tokens(each for each in older if each.aside != "summary" and not _is_among(each, words))
     if can_go <= (0 if coming.refusal else _LEAST_GAIN * window.size):
         return None
     with robot.session.screen.activity(f"{robot.name} sums up its older rounds"):
         notes = await _notes(coming, older)
     pinned = "\n\n".join(_pinned(coming.log, robot.member.seat, kept))
-    blocks = [_INTRODUCTION, tagged("summary", notes), pinned, *_repeated(words)]
+    blocks = [_INTRODUCTION, tagged("summary", notes), pinned, repeated(words)]
     share = "had no room left" if coming.refusal else f"was {min(1, window.used / window.size):.0%} full"
     robot.session.notice(
         f"Compacted: {robot.name}'s context {share}, so a summary now stands for "
@@ -84,15 +85,6 @@ def _spoils_notes(chunk: Chunk) -> bool:
     return isinstance(chunk, ToolCall) or (isinstance(chunk, Finish) and bool(chunk.cut_short))
 
 
-def _users_words(log: Transcript) -> list[Message]:
-    """The message that set this job, and all that the user has said to it since."""
-    start = max((at for at, each in enumerate(log) if each.is_question and not each.resumes), default=0)
-    said = (
-        each for each in log[start:] if each.aside == "steering" or (each.is_question and not each.resumes)
-    )
-    return list({(each.time, each.text): each for each in said}.values())
-
-
 def _is_among(message: Message, others: Iterable[Message]) -> bool:
     return any((each.time, each.text) == (message.time, message.text) for each in others)
 
@@ -101,10 +93,3 @@ def _pinned(log: Transcript, seat: str, kept: Transcript) -> list[str]:
     still_seen = {each.pinned for each in kept}
     own = (each.pinned for each in log if each.pinned and each.seat in (seat, ""))
     return [text for text in dict.fromkeys(own) if text not in still_seen]
-
-
-def _repeated(words: list[Message]) -> Iterator[str]:
-    if words:
-        yield "This is what the user asked, word for word. Go on with it."
-    for message in words:
-        yield tagged("user", message.text)

@@ -15,6 +15,7 @@ from aia import (
 )
 
 from .parts import summary_in_parts
+from .words import repeated, users_words
 
 _ASK = (
     "Write a summary from which another assistant could carry on this conversation without seeing it. "
@@ -38,7 +39,8 @@ async def summary_in_place_of_history(robot: Robot, focus: str) -> Transcript:
             f"A summary holds no files. To go on with {', '.join(files)}, attach them again."
         )
     pinned = "\n\n".join(dict.fromkeys(message.pinned for message in robot.history if message.pinned))
-    summary = "\n\n".join(filter(None, [_INTRODUCTION, tagged("summary", text), pinned]))
+    words = users_words(robot.history) if robot.session.unfinished else []
+    summary = "\n\n".join(filter(None, [_INTRODUCTION, tagged("summary", text), pinned, repeated(words)]))
     return (Message("user", summary, time=time.time(), replaces=robot.history, pinned=pinned),)
 
 

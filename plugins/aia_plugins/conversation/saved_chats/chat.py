@@ -37,6 +37,8 @@ class Chat:
         self.on_branch = False
         """Whether it was opened at a conversation that had been set aside."""
         self.steps = Steps()
+        self._as_read: State | None = None
+        """With a turn that never ended. Merely looking at that writes nothing: its run may be alive."""
         self._start_anew()
 
     def _start_anew(self) -> None:
@@ -57,6 +59,8 @@ class Chat:
     def is_due(self) -> bool:
         """Whether there is anything to write."""
         if self.deleted or (self._holds_nothing and not self.saved):
+            return False
+        if self.state == self._as_read and not (self.steps.all or self.set_aside):
             return False
         return self.steps.are_due or self.state != self.saved or bool(self.set_aside)
 
@@ -96,6 +100,7 @@ class Chat:
         self.saved = self.state
         if steps:
             self.state = self.state._replace(transcript=transcript + unfinished_turn(steps))
+            self._as_read = self.state
 
     def _turn_to(self, number: int) -> None:
         branches = self.tree.branches(self.state.transcript)
@@ -152,6 +157,7 @@ class Chat:
     def commit(self) -> None:
         self.tree.commit()
         self.steps.commit()
+        self._as_read = None
         self.saved = None if self._holds_nothing else self.state
         self.set_aside = []
         self._revision += 1

@@ -11,7 +11,19 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, supp
 from functools import partial
 from typing import Annotated, Any
 
-from aia import AiaError, Attachment, Material, Session, Tool, ToolUse, describe, in_thread, paused, resolve
+from aia import (
+    AiaError,
+    Attachment,
+    Material,
+    Session,
+    Tool,
+    ToolResult,
+    ToolUse,
+    describe,
+    in_thread,
+    paused,
+    resolve,
+)
 
 
 async def function_tool(function: Callable[..., Any]) -> Tool:
@@ -111,7 +123,7 @@ class _Arguments:
 def _as_data(result: object) -> Any:
     from pydantic_core import to_jsonable_python
 
-    if isinstance(result, Attachment | Material):
+    if isinstance(result, Attachment | Material | ToolResult):
         return result
     if isinstance(result, bytes | bytearray):
         try:

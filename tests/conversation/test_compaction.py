@@ -1,0 +1,144 @@
+"""A robot with tools makes room in its context by itself."""
+
+import json
+
+import pytest
+
+from aia import TooLong, Usage
+from aia.testing import call
+
+TOOLS = '''
+from aia import ToolResult, ToolSource, hookimpl, read_only
+
+@read_only
+def page(number: int, size: int = 2000):
+    """Reads a page."""
+    rules = "RULES: use tabs." * (number == 1)
+    return ToolResult(f"page {number} " + "x" * size + rules, pinned=rules)
+
+@hookimpl
+def aia_tool_sources():
+    return [ToolSource("book", [page])]
+'''
+WINDOW = 8000
+
+
+class Reader:
+    """A model that reads on from the last page that it can see, and refuses what is past its window."""
+
+    def __init__(self, pages, size=2000):
+        self.pages = pages
+        self.size = size
+        self.read = {}
+        self.summed_up_at = []
+        self.refusals = 0
+        self._last_size = 0
+
+    def __call__(self, request):
+        tokens = request.characters // 4
+        if tokens > WINDOW:
+            self.refusals += 1
+            return TooLong("Too long.")
+        if "Reply with the notes alone" in request.messages[-1].text:
+            self.summed_up_at.append(self._last_size)
+            return "NOTES"
+        self._last_size = tokens
+        read = self.read[request.robot] = self.read.get(request.robot, 0) + 1
+        reply = call("page", number=read, size=self.size) if read <= self.pages else "The end."
+        return [reply, Usage(tokens, 10)]
+
+
+@pytest.fixture
+def book(chat):
+    chat.drop_in("book", TOOLS)
+
+    def start(pages, listed=WINDOW, models=("m",), size=2000, **settings):
+        entries = [{"name": name} for name in models]
+        chat.start(
+            None, models=entries, limits__tool_rounds=200, model_info={"m": {"context": listed}}, **settings
+        )
+        chat.model.default = Reader(pages, size)
+        return chat.model.default
+
+    return start
+
+
+def test_a_long_job_keeps_the_users_words_the_rules_and_the_latest_rounds(book, chat):
+    model = book(60)
+    chat.session.steer("skip the index")
+    shown = chat.type("read the book")
+    assert shown.endswith("The end.\n") and model.refusals == 0
+    assert shown.count("Compacted: ") == len(model.summed_up_at) >= 3
+    assert min(model.summed_up_at) + 520 >= WINDOW * 0.75
+    last = "\n".join(message.text for message in chat.requests[-1].messages)
+    assert [
+        last.count(text) for text in ("read the book", "skip the index", "RULES", "NOTES", "page 60 ")
+    ] == [1] * 5
+
+
+def test_the_round_before_a_summary_stays_word_for_word(book, chat):
+    book(14)
+    chat.type("read")
+    at = next(at for at, request in enumerate(chat.requests) if "NOTES" in request.messages[0].text)
+    before, asking, after = chat.requests[at - 2 : at + 1]
+    assert after.messages[-1].text.startswith(f"page {at - 1} ")
+    assert (asking.system, asking.tools, asking.messages[:9]) == (
+        before.system,
+        before.tools,
+        before.messages[:9],
+    )
+
+
+def test_a_misreported_window_is_learned_from_one_refusal(book, chat):
+    model = book(60, listed=1_000_000)
+    assert chat.type("read").endswith("The end.\n") and model.refusals == 1
+
+
+def test_a_result_larger_than_the_window_is_summed_up_in_parts(book, chat):
+    book(2, size=50_000)
+    assert chat.type("read").endswith("The end.\n")
+
+
+def test_a_message_that_can_never_fit_is_an_error_and_costs_no_summary(book, chat):
+    model = book(1)
+    assert "Too long." in chat.type("x" * 40_000) and model.summed_up_at == []
+
+
+def test_the_whole_history_is_saved_and_a_later_run_goes_on_from_the_summary(book, chat):
+    model = book(30)
+    chat.type("read")
+    summaries = len(model.summed_up_at)
+    before = chat.requests[-1].messages
+    messages = json.loads(chat.command("--show", "--json").stdout)["messages"]
+    assert [each["text"].split()[1] for each in messages if each["role"] == "tool"] == list(
+        map(str, range(1, 31))
+    )
+    chat.start(None, **{"continue": True})
+    chat.type("thanks")
+    assert [each.text for each in chat.requests[-1].messages[: len(before)]] == [each.text for each in before]
+    assert len(model.summed_up_at) == summaries
+
+
+def test_each_robot_of_a_crew_has_its_own_summary_and_still_hears_the_others(book, chat):
+    book(30, models=("m", "m"))
+    chat.type("read", "well?")
+    for request in chat.requests[-2:]:
+        assert "NOTES" in request.messages[0].text and "<answer from=" in request.messages[-1].text
+
+
+def test_a_robot_that_works_in_private_makes_room_too(book, chat):
+    book(30)
+    assert chat.run(chat.session.robot().ask("read")) == "The end."
+
+
+def test_the_setting_turns_it_off(book, chat):
+    book(30, flags__auto_compact=False)
+    assert "Too long." in chat.type("read")
+
+
+def test_compact_and_then_continue_finishes_a_job_that_overflowed(book, chat):
+    book(20, flags__auto_compact=False)
+    chat.type("read")
+    chat.model.reply(TooLong("Too long."), "First half.", "Both halves.")
+    assert chat.type("/compact", "/continue").endswith("The end.\n")
+    assert all(text in chat.requests[-1].messages[0].text for text in ("RULES", "<user>\nread\n"))

@@ -1,0 +1,89 @@
+"""Typing while a robot works: steering it, stopping it, and refusing a call with a reason."""
+
+import threading
+
+import pytest
+
+from support.standin import Reply
+
+TOOLS = '''
+from pathlib import Path
+from aia import read_only
+
+@read_only
+def look(at: int) -> str:
+    """Looks."""
+    return f"saw {at}"
+
+def touch(name: str) -> str:
+    """Makes a file."""
+    Path(name).touch()
+    return "made"
+'''
+
+
+@pytest.fixture
+def screen(terminal, server, write):
+    window = terminal("--chat", "--tools", write("tools.py", TOOLS))
+    window.ready()
+    return window
+
+
+def held(gate, reply):
+    return lambda request: gate.wait(30) and reply
+
+
+def test_an_entered_message_waits_and_then_goes_with_the_next_request(screen, server):
+    gate = threading.Event()
+    server.script(held(gate, Reply(tool_calls=[("look", {"at": 1})])), "Done.", "Next.")
+    screen.send("start\r")
+    screen.until("waiting")
+    for keys in ("use tabx", "\x7f", "s", "\r"):
+        screen.send(keys)
+    screen.until("waiting: use tabs")
+    screen.send("half a line")
+    screen.until("> half a line")
+    gate.set()
+    assert "waiting: " not in screen.ready()
+    assert [text for role, text in server.requests[1].turns if role != "assistant"] == [
+        "start",
+        "saw 1",
+        "use tabs",
+    ]
+    screen.enter("!")
+    assert server.requests[2].prompt == "half a line!"
+
+
+def test_a_directive_waits_for_the_end_of_the_turn(screen, server):
+    gate = threading.Event()
+    server.script(held(gate, Reply(tool_calls=[("look", {"at": 1})])), "Done.")
+    screen.send("start\r")
+    screen.until("waiting")
+    screen.send("/undo\r")
+    screen.until("waiting: /undo")
+    gate.set()
+    screen.until("Undone: start")
+    assert [request.prompt for request in server.requests] == ["start", "saw 1"]
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_esc_stops_the_work_and_swallows_no_key(screen, server, at_once):
+    server.script(Reply("half", end="stall"))
+    screen.send("start\r")
+    screen.until("half")
+    screen.send("never mind\r")
+    screen.until("waiting: never mind")
+    screen.send("\x1b/hel" if at_once else "\x1b")
+    screen.until("Not sent, but ↑ brings it back: never mind")
+    screen.ready()
+    assert "/continue" in screen.enter("p" if at_once else "/help")
+    assert len(server.requests) == 1
+
+
+def test_esc_at_an_approval_stops_the_work(screen, server):
+    server.script(Reply(tool_calls=[("touch", {"name": "a"})]))
+    screen.send("start\r")
+    screen.until("[y/N/a]")
+    screen.send("\x1b")
+    screen.until("Cancelled.")
+    assert len(server.requests) == 1
