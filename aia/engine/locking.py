@@ -66,7 +66,7 @@ class NestingLock:
         """In a `BackgroundTask`: waits until the lock is free, or is lent."""
         loan = _loan.get()
         if loan and not loan.done() and self._outer.locked():
-            free = asyncio.create_task(self._until_free())
+            free: asyncio.Future[Any] = asyncio.create_task(self._until_free())
             try:
                 await asyncio.wait([free, loan], return_when=asyncio.FIRST_COMPLETED)
             finally:

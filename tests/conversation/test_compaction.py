@@ -82,11 +82,8 @@ def test_the_round_before_a_summary_stays_word_for_word(book, chat):
     at = next(at for at, request in enumerate(chat.requests) if "NOTES" in request.messages[0].text)
     before, asking, after = chat.requests[at - 2 : at + 1]
     assert after.messages[-1].text.startswith(f"page {at - 1} ")
-    assert (asking.system, asking.tools, asking.messages[:9]) == (
-        before.system,
-        before.tools,
-        before.messages[:9],
-    )
+    assert [tool.name for tool in asking.tools] == ["page"]
+    assert (asking.system, asking.messages[:9]) == (before.system, before.messages[:9])
 
 
 def test_a_misreported_window_is_learned_from_one_refusal(book, chat):
