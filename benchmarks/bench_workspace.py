@@ -1,18 +1,16 @@
-"""The workspace in a repository of 10,000 files, and /compete beside its slowest attempt."""
+"""The workspace in a repository of 10,000 files."""
 
-import re
 import subprocess
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from support.projects import PYTEST, plain_git, project
+from support.projects import plain_git, project
 
 from . import GPT, Bench, Program, Received, Reply
 
 PATTERN = r"def handler_\d+_7777\b"
-SECONDS = 1.0  # for each of an attempt's requests
 
 # AIA shows a call's time only to a tenth of a second.
 STOPWATCH = """
@@ -78,20 +76,3 @@ def bench_large_repository(bench: Bench) -> None:
     one_shot = partial(aia.run, "-m", GPT, "say hello", expect="OK")
     with_flag, without = bench.medians(partial(one_shot, "-w"), one_shot, rounds=11)
     bench.ratio("A one-shot run with -w, 10,000 files", with_flag.wall, without.wall, of="no -w", goal=1.2)
-
-
-def bench_compete(bench: Bench) -> None:
-    server = bench.serve(calling("edit", SECONDS, path="calc.py", old="a - b", new="a + b"))
-    aia = working_in(repository(bench, 1000), bench.aia(server))
-
-    def compete() -> tuple[float, float]:
-        with aia.chat("-w", "-m", ",".join([GPT] * 4)) as chat:
-            chat.ask(f"/compete {PYTEST}", until="Competition enabled")
-            seconds = chat.ask("fix the failing test", until="Apply ")
-            attempts = re.findall(r"passed .* ([\d.]+)s", chat.text)
-        if len(attempts) < 4:
-            raise RuntimeError(f"An attempt failed:\n{chat.text[-2000:]}")
-        return seconds, max(map(float, attempts))
-
-    [(whole, slowest)] = bench.medians(compete, rounds=3, warm_up=False)
-    bench.ratio("/compete, 4 robots and 1,000 files", whole, slowest, of="its slowest attempt", goal=1.2)

@@ -13,6 +13,7 @@ TOPICS = {
     "Hear what happens": "aia_listeners Listener BannerWanted aia.spec.events aia.spec.turn_events",
     "Change what the user sees": "aia_statuses Status aia_keys Key aia_robot_name Printer aia.spec.screen",
     "Add to prompt templates": "aia_template_helpers TemplateHelper",
+    "Work in the workspace": "aia.kit.workspaces",
     "Work with other plugins": "aia_services Service aia.host aia.spec.services aia.kit.services",
     "Hold a conversation": "Session Message Piece Secrets aia.spec.messages aia.engine",
     "Report a failure": "aia.base.errors",

@@ -40,6 +40,7 @@ _SUBCOMMANDS = {
     "log": _PLAIN_DIFF,
     "ls-files": (),
     "ls-tree": (),
+    "merge-file": ("--stdout",),
     "rev-parse": (),
     "show": _PLAIN_DIFF,
     "status": ("--ignore-submodules=dirty",),

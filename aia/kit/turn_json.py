@@ -27,6 +27,7 @@ def turn_json(turn: Turn) -> dict[str, Any]:
         "error": turn.error or None,
         "usage": _tokens(turn.requests),
         "cost": _cost(turn.session, turn.requests),
+        **turn.data,
     }
 
 

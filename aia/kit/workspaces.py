@@ -44,8 +44,14 @@ class Proposal(Protocol):
     def patch(self) -> str:
         """For `git apply`, exact to the byte. It blocks."""
 
-    async def apply(self) -> None:
-        """Makes all the changes in the workspace, or none. `/undo` covers them."""
+    def only(self, names: Collection[str]) -> Proposal:
+        """Its changes to these files. It blocks."""
+
+    async def apply(self, *, merge: bool = False) -> None:
+        """Makes all the changes in the workspace, or none. `/undo` covers them.
+
+        It raises if one of its files has changed since, unless it may `merge` and other lines changed.
+        """
 
 
 class WorkspaceCopy(Protocol):

@@ -86,7 +86,7 @@ class Build:
         self.left_out = layers[MOST_LAYERS:]
         for layer in self.left_out:
             layer.problem = f"left out: a build has at most {MOST_LAYERS} layers"
-        self.directory = BuildDirectory()
+        self.directory = BuildDirectory(turn.session.folder)
         self.check = Check(self, design["check"])
         self.added: list[File] = []
         """By repairs, beyond the plan."""

@@ -16,9 +16,10 @@ _PROSE = (".md", ".markdown", ".mdx", ".rst")
 
 
 class BuildDirectory:
-    """A new directory in the current one, made at the first write. Only a repair replaces a file."""
+    """A new directory in another, made at the first write. Only a repair replaces a file."""
 
-    def __init__(self) -> None:
+    def __init__(self, parent: Path) -> None:
+        self._parent = parent
         self.root: Path | None = None
         self._name = time.strftime("orchestrated_build_%Y%m%d_%H%M%S")
         self._taken = {identity(REPORT)}
@@ -61,7 +62,7 @@ class BuildDirectory:
         numbers = itertools.count(1)
         while self.root is None:
             number = next(numbers)
-            root = Path.cwd() / (f"{self._name}_{number}" if number > 1 else self._name)
+            root = self._parent / (f"{self._name}_{number}" if number > 1 else self._name)
             try:
                 root.mkdir()
             except FileExistsError:

@@ -50,8 +50,8 @@ class Scratch:
             self._janitor.stdin.close()
             threading.Thread(target=self._janitor.wait, daemon=True).start()
 
-    async def check_room(self, source: Path, names: Iterable[str], count: int) -> None:
-        """Raises unless the disk can take this many copies of these entries."""
+    async def check_room(self, source: Path, names: Iterable[str], count: int) -> int:
+        """How many copies of these entries the disk can take. Raises if that is under `count`."""
         sizes, _ = await self._run(["du", "-sk", "--"], source, names)
         size = 1024 * sum(int(line.partition(b"\t")[0]) for line in sizes.split(b"\n") if line[:1].isdigit())
         free = shutil.disk_usage(self.folder).free
@@ -60,6 +60,7 @@ class Scratch:
                 f"{count} copies of the workspace need {size * count / 2**20:,.0f} MB, and "
                 f"{tempfile.gettempdir()} has {free / 2**20:,.0f} MB free. {_ELSEWHERE}"
             )
+        return free // max(size, 1)
 
     async def fill(self, source: Path, names: Iterable[str]) -> list[str]:
         """Copies these entries with their times, which build tools go by. Returns what could not be read."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from aia import AiaError, Listener, Mode, Refused, Session, Turn, TurnEnded, Workspaces, counted, hookimpl
 
 
@@ -37,7 +35,7 @@ def say_how_to_edit(session: Session, event: TurnEnded) -> None:
     called = {call.name for answer in turn.answers for each in answer.messages for call in each.tool_calls}
     if len(robots) < 2 or called & {"edit", "write", "run"}:  # in /delegate they take turns, and so can
         return
-    if not workspaces or not workspaces(session).holds(Path.cwd()):
+    if not workspaces or not workspaces(session).holds(session.folder):
         return
     told: set[str] = session.shared("compete.told", set)
     if not told:

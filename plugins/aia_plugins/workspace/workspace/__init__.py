@@ -31,8 +31,11 @@ from aia import (
     in_thread,
     shorten,
 )
+from aia_plugins.workspace._shared.views import View, Views
 
 if TYPE_CHECKING:
+    from contextlib import AbstractAsyncContextManager
+
     from .contract import Contract
     from .previews import Preview
 
@@ -88,6 +91,12 @@ class Briefing:
         from .briefing import briefing
 
         return await in_thread(briefing, workspace_of(robot.session).workspace)
+
+
+def viewing(session: Session, commit: str = "") -> AbstractAsyncContextManager[View]:
+    from .views import open_view
+
+    return open_view(session, commit)
 
 
 async def refuse_a_bad_start(session: Session, _: SessionStarted) -> None:
@@ -189,6 +198,7 @@ def aia_services() -> list[Service]:
         Service(Instructor, Briefing()),
         Service(Workspaces, workspaces),
         Service("workspace", workspaces),
+        Service(Views, viewing),
         Service("tools.preview", preview),
     ]
 

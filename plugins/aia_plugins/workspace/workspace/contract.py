@@ -7,7 +7,19 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aia import AiaError, CommandResult, Guard, Refused, Robot, Session, Tool, ToolUse, parallel, resolve
+from aia import (
+    AiaError,
+    CommandResult,
+    Guard,
+    Preview,
+    Refused,
+    Robot,
+    Session,
+    Tool,
+    ToolUse,
+    parallel,
+    resolve,
+)
 
 from . import is_on
 from .folder import Workspace
@@ -17,9 +29,18 @@ if TYPE_CHECKING:
     from .copies import Copy
     from .running import Result
 
-_UNASKED = """\
-lets each robot run commands unasked, in a sandbox on its own copy. They have no network and cannot change \
-your files, but can read what Git ignores and the repository's history."""
+_REACH = """\
+They have no network and cannot change your files, but can read what Git ignores and the repository's \
+history."""
+
+
+class _WorkInCopies:
+    """Stands for a tool, so that one question goes the way of any approval. It is never run."""
+
+    async def __call__(self, use: ToolUse) -> None: ...
+
+    async def preview(self, use: ToolUse) -> Preview:
+        return Preview(True, "let the robots run commands unasked, each in a sandbox on its own copy", _REACH)
 
 
 class Contract:
@@ -74,7 +95,9 @@ class Contract:
     async def permit(self, robot: str, command: str, folder: Path) -> None:
         """Puts a command before the guards, and so the user, as the `run` tool would. A no is `Refused`."""
         tool = next(each for each in tools_of(Workspace(self._session, folder)) if each.name == "run")
-        use = ToolUse(self._session, robot, tool, {"command": command})
+        await self._ask_guards(ToolUse(self._session, robot, tool, {"command": command}))
+
+    async def _ask_guards(self, use: ToolUse) -> None:
         for guard in self._session.registry.all(Guard):
             if guard.before_tool:
                 await resolve(guard.before_tool(self._session, use))
@@ -87,11 +110,11 @@ class Contract:
     async def permit_copies(self, name: str) -> None:
         if self.workspace.sandboxed:
             return
-        answer = await self._session.choose(f"{name} {_UNASKED}\nGo on?", "yn", "n")
-        if answer is None:
-            raise Refused(f"{name} runs commands unasked, and nobody can agree to that here. Add --sandbox.")
-        if answer != "y":
-            raise Refused(f"{name} is off, and nothing was sent.")
+        tool = Tool(name, "", {}, _WorkInCopies(), source="workspace")
+        try:
+            await self._ask_guards(ToolUse(self._session, name, tool, {}))
+        except Refused as error:
+            raise Refused(f"{error}\nNothing was sent. With --sandbox, {name} needs no approval.") from None
 
     @asynccontextmanager
     async def copies(self, count: int, spare: int = 0) -> AsyncIterator[list[Copy]]:

@@ -11,7 +11,7 @@ from aia import AiaError, Tool, ToolFilter, in_thread, shorten
 from aia_plugins.workspace._shared.scratch import Scratch
 
 from .changes import Change, version_at
-from .folder import Workspace
+from .folder import Workspace, is_plain
 from .proposals import Proposal, make_all
 from .running import Result, run_command
 from .tools import tools_of
@@ -30,16 +30,32 @@ class Baseline:
         self._scratches = [Scratch(workspace.root)]
         self.folder = self._scratches[0].folder
 
-    async def fill(self, room_for: int) -> None:
-        """Copies the workspace, if the disk has room for this many copies more."""
+    async def fill(self, room_for: int, exported: Path | None = None) -> int:
+        """Copies the workspace. Returns how many more copies fit on the disk, which is `room_for` at least.
+
+        `exported` holds the files of a commit, which then stand in for all that Git does not ignore.
+        """
         root = self.workspace.root
+        scratch = self._scratches[0]
         names = [name for name in os.listdir(root) if name != ".git"]  # the sandbox shows the real one
-        await self._scratches[0].check_room(root, names, room_for + 1)
-        if unread := await self._scratches[0].fill(root, names):
-            self.workspace.session.warn(
-                f"The copies lack what cannot be read: {shorten(' '.join(unread), 300)}"
-            )
-        self.private = await in_thread(self._ignored)
+        room = await scratch.check_room(root, names, room_for + 1)
+        if exported:
+            await scratch.fill(exported, os.listdir(exported))
+            names = await in_thread(self._dependencies)
+        if unread := await scratch.fill(root, names):
+            lacking = shorten(" ".join(unread), 300)
+            self.workspace.session.warn(f"The copies lack what cannot be read: {lacking}")
+        self.private = set(names) if exported else await in_thread(self._ignored)
+        return room - 1
+
+    def _dependencies(self) -> list[str]:
+        """What a commit's files lack in order to run: what Git ignores, and the submodules."""
+        ignored = set(self.workspace.ignored_entries(()))
+        repositories = Walk(self.workspace.root, skip=ignored).repositories
+        names = ignored.union(filter(None, map(os.path.dirname, repositories)))
+        outermost = (name for name in names if not _is_within(os.path.dirname(name), names))
+        paths = {name: self.folder / name for name in outermost}
+        return [name for name, path in paths.items() if is_plain(path) and not path.exists()]
 
     def _ignored(self) -> set[str]:
         repositories = Walk(self.folder, skip=set(self.workspace.ignored_entries(()))).repositories
@@ -49,7 +65,7 @@ class Baseline:
         scratch = Scratch(self.workspace.root)
         self._scratches.append(scratch)
         await scratch.fill(self.folder, os.listdir(self.folder))
-        return Copy(self, await in_thread(self.walk, scratch.folder))
+        return Copy(self, scratch, await in_thread(self.walk, scratch.folder))
 
     def walk(self, folder: Path) -> Walk:
         """Of a copy, without the ignored folders."""
@@ -63,19 +79,19 @@ class Baseline:
 class Copy(Workspace):
     """Its commands always run in the sandbox, where it appears at the workspace's own path."""
 
-    def __init__(self, baseline: Baseline, at_first: Walk) -> None:
+    def __init__(self, baseline: Baseline, scratch: Scratch, at_first: Walk) -> None:
         super().__init__(baseline.workspace.session, baseline.workspace.root)
         self.folder = at_first.folder
         self._baseline = baseline
         self._at_first = at_first
+        self.close = scratch.close
 
     @property
     def sandboxed(self) -> bool:
         return True
 
     def tools(self) -> list[Tool]:
-        filters = self.session.services(ToolFilter)
-        return [tool for tool in tools_of(self) if all(each.allows(self.session, tool) for each in filters)]
+        return allowed_tools(self)
 
     def reason_to_ask(self, given: str) -> str:
         """Nobody is asked about a copy: what would need a question is refused."""
@@ -126,6 +142,13 @@ class Copy(Workspace):
         before = version_at(self._baseline.folder / name) if was_there else None
         after = version_at(self.folder / name) if is_there else None
         return Change(self.root / name, before, after)
+
+
+def allowed_tools(workspace: Workspace) -> list[Tool]:
+    """Its tools, less those that the user has turned off."""
+    session = workspace.session
+    filters = session.services(ToolFilter)
+    return [tool for tool in tools_of(workspace) if all(each.allows(session, tool) for each in filters)]
 
 
 def _is_within(name: str, names: Container[str]) -> bool:

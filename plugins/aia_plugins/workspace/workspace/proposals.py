@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from aia import AiaError, git_root
+from aia import AiaError, git, git_root
 
-from .changes import Change, deletions_first, is_at, lines_changed, patch, put, readable_diff
+from .changes import Change, deletions_first, is_at, lines_changed, patch, put, readable_diff, version_at
 from .folder import Workspace
 from .record import recording
 
@@ -36,13 +37,34 @@ class Proposal:
             each._replace(path=folder / name) for each, name in zip(self._changes, self.names, strict=True)
         ]
 
-    async def apply(self) -> None:
+    def only(self, names: Collection[str]) -> Proposal:
+        changes = [each for each in self._changes if self._workspace.name_of(each.path) in names]
+        return Proposal(self._workspace, changes, self.left_out)
+
+    async def apply(self, *, merge: bool = False) -> None:
         workspace = self._workspace
         async with recording(workspace):
-            if stale := [each.path for each in self._changes if not is_at(each.path, each.before)]:
+            changes = [_rebased(each) if merge else each for each in self._changes]
+            if stale := [each.path for each in changes if not is_at(each.path, each.before)]:
                 raise AiaError(f"{', '.join(map(workspace.name_of, stale))} has changed since the start.")
-            make_all(self._changes)
+            make_all(changes)
             workspace.session.changes_made += 1
+
+
+def _rebased(change: Change) -> Change:
+    """The change on top of the file as it is now. If the two conflict, it stays as it is."""
+    now = version_at(change.path)
+    if not (now and change.before and change.after) or now == change.before or now.mode != change.before.mode:
+        return change
+    with TemporaryDirectory(prefix="aia-merge-") as scratch:
+        sides = {"now": now, "before": change.before, "after": change.after}
+        for name, version in sides.items():
+            Path(scratch, name).write_bytes(version.data)
+        try:
+            merged = git(Path(scratch), "merge-file", *sides)
+        except AiaError:
+            return change
+    return change._replace(before=now, after=change.after._replace(data=merged))
 
 
 def make_all(changes: list[Change]) -> None:

@@ -1,0 +1,37 @@
+"""Looking at the project with or without `-w`, as it is or as a commit has it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Protocol
+
+from aia import Session, Tool, WorkspaceCopy
+
+
+class View(Protocol):
+    """The project's files, to read. Nobody is asked about it: what would need a question is refused."""
+
+    folder: Path
+    """Where its files are."""
+
+    def tools(self) -> list[Tool]: ...
+
+    def is_private(self, name: str) -> bool:
+        """Whether a file is kept from models, as a key file is."""
+
+    def instructions(self, names: Collection[str]) -> str:
+        """What a robot's system prompt lacks of the layout, and of the rules for these files. It blocks."""
+
+    async def prepare_copies(self, least: int) -> int:
+        """How many copies the disk has room for: none without `--sandbox`, or else `least` or an error."""
+
+    def copy(self) -> AbstractAsyncContextManager[WorkspaceCopy]:
+        """A copy of these files with the installed dependencies, for as long as the block lasts."""
+
+
+class Views(Protocol):
+    """The workspace plugin's service for the rest of its group."""
+
+    def __call__(self, session: Session, commit: str = "") -> AbstractAsyncContextManager[View]: ...

@@ -1,0 +1,117 @@
+"""The report of an audit, as text and as data, and the offer of its fixes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from aia import AiaError, Turn, counted, fenced, shorten, total_price
+
+from .findings import HOLDING, STATUSES, Finding
+
+if TYPE_CHECKING:
+    from .audit import Audit
+
+_MOST_NAMED = 30
+
+
+async def conclude(audit: Audit, findings: list[Finding]) -> None:
+    """`findings` are in the report's order."""
+    turn = audit.turn
+    turn.data["findings"] = [each.as_json() for each in findings]
+    turn.data["left_out"] = [{"path": name, "reason": why} for name, why in audit.change.left_out.items()]
+    turn.data["failed_reviews"] = audit.failures
+    turn.reply(_report(audit, findings))
+    if (gaps := _gaps(audit, findings)) and not any(each.status in HOLDING for each in findings):
+        turn.fail(AiaError(f"The audit is incomplete: {gaps}."))
+    if turn.session.interactive:
+        await _offer_fixes(turn, findings)
+
+
+def _gaps(audit: Audit, findings: list[Finding]) -> str:
+    unchecked = sum(each.status == "unchecked" for each in findings)
+    gaps = [f"{counted(len(audit.failures), 'review')} failed"] if audit.failures else []
+    gaps += [f"{counted(unchecked, 'finding')} went unchecked"] if unchecked else []
+    return ", and ".join(gaps)
+
+
+def _report(audit: Audit, findings: list[Finding]) -> str:
+    counts = Counter(each.status for each in findings)
+    summary = ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status])
+    parts = [f"## Audit of {audit.subject.title}"]
+    if gaps := _gaps(audit, findings):
+        parts.append(f"**The audit is incomplete:** {gaps}.")
+        parts.append("\n".join(f"- {failure}" for failure in audit.failures))
+    if summary or not gaps:
+        parts.append(f"Findings: {summary}." if summary else "No fault was found.")
+    numbered = list(enumerate(findings, 1))
+    parts += [_in_full(number, each) for number, each in numbered if each.status != "disputed"]
+    if disputed := [_in_a_line(number, each) for number, each in numbered if each.status == "disputed"]:
+        parts += ["### Disputed", "\n".join(disputed)]
+    if left_out := [f"`{name}` ({why})" for name, why in audit.change.left_out.items()]:
+        more = f", and {len(left_out) - _MOST_NAMED} more" if len(left_out) > _MOST_NAMED else ""
+        parts.append(f"Not audited: {', '.join(left_out[:_MOST_NAMED])}{more}.")
+    parts.append(_bill(audit))
+    return audit.sendable("\n\n".join(filter(None, parts)))
+
+
+def _place(finding: Finding) -> str:
+    lead = finding.lead
+    return f"`{lead.path}:{lead.line}`" + ("" if lead.place_exists else " (no such place)")
+
+
+def _in_full(number: int, finding: Finding) -> str:
+    lead, *others = finding.claims
+    finders = ", ".join(finding.found_by)
+    parts = [
+        f"### {number}. {lead.title}",
+        f"{_place(finding)}, {finding.severity}, **{finding.status}**. Found by {finders}.",
+        lead.details,
+        # Shown, so that a wrong merge hides nothing.
+        "\n".join(f"- {each.robot}, at `{each.path}:{each.line}`: {each.title}" for each in others),
+    ]
+    if finding.status == "unchecked":
+        parts.append(f"The check by {finding.checked_by} failed: {finding.reason}")
+    else:
+        parts.append(f"Checked by {finding.checked_by}: {finding.reason}")
+    if finding.not_reproduced:
+        parts.append(f"Not reproduced: {finding.not_reproduced}")
+    if shown := finding.reproduction:
+        parts += ["The test, and how it fails without the fix:", fenced(shown.test, "diff")]
+        parts.append(fenced(f"$ {shown.command}\n{shown.failure}", "text"))
+        parts += ["The fix, with which it passes:", fenced(shown.fix, "diff")]
+    return "\n\n".join(filter(None, parts))
+
+
+def _in_a_line(number: int, finding: Finding) -> str:
+    return (
+        f"{number}. {_place(finding)} {finding.lead.title} (found by {', '.join(finding.found_by)}). "
+        f"{finding.checked_by}: {shorten(finding.reason, 240)}"
+    )
+
+
+def _bill(audit: Audit) -> str:
+    turn = audit.turn
+    dollars = total_price(turn.session, turn.requests)
+    cost = "N/A" if dollars is None else f"${dollars:.4f}"
+    models = ", ".join(robot.model for robot in audit.reviewers_that_worked) or "nobody"
+    files = counted(len(audit.change.diffs), "file")
+    return f"{files} reviewed by {models}, in {counted(len(turn.requests), 'request')}. Cost: {cost}."
+
+
+async def _offer_fixes(turn: Turn, findings: list[Finding]) -> None:
+    session = turn.session
+    applied = []
+    for number, finding in enumerate(findings, 1):
+        if not finding.reproduction:
+            continue
+        proposal = finding.reproduction.proposal
+        question = f"Apply the test and the fix of finding {number} ({shorten(', '.join(proposal.names))})?"
+        if await session.choose(question, "yn", "n") == "y":
+            try:
+                await proposal.apply(merge=True)
+                applied.append(str(number))
+            except AiaError as error:
+                session.warn(f"Finding {number} is not applied: {error}")
+    if applied:
+        turn.reply(f"Applied, with its test: the fix of finding {', '.join(applied)}.")

@@ -1,0 +1,46 @@
+"""The ways in to an audit: the command line and the chat."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from aia import AiaError, Mode, Session, Turn, in_thread, shorten, unquoted
+
+from .audit import run
+from .findings import HOLDING
+from .subject import is_revision
+
+FOUND_STATUS = 3
+
+
+async def audit(session: Session, revision: str, focus: str) -> Turn:
+    """Takes a turn whose answer is the report."""
+    await session.start()
+    await session.check_crew()
+    mode = Mode("audit", "", partial(run, revision=revision, focus=focus), listed=False)
+    return await session.send(f"Audit {revision or 'my latest change'}. {focus}".strip(), mode=mode)
+
+
+async def from_command_line(session: Session, words: Sequence[str]) -> int:
+    messages = [word for word in words if any(map(str.isspace, word))]
+    revisions = [word for word in words if word not in messages]
+    if len(revisions) > 1:
+        raise AiaError(
+            f"--audit takes one revision, not '{shorten(' '.join(revisions))}'. "
+            "Write a range as A..B, and put quotes around a message."
+        )
+    async with session.working(reload=False):
+        turn = await audit(session, "".join(revisions), " ".join(messages).strip())
+    findings = turn.data.get("findings", ())
+    return FOUND_STATUS if any(each["status"] in HOLDING for each in findings) else 0
+
+
+async def from_chat(session: Session, args: str) -> None:
+    first, _, rest = args.partition(" ")
+    # A misspelt range must be an error, and not the first word of what to look for.
+    if not rest or re.search(r"\.\.|[~^]", first) or await in_thread(is_revision, session.folder, first):
+        await audit(session, first, unquoted(rest.strip()))
+    else:
+        await audit(session, "", unquoted(args))

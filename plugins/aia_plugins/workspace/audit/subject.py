@@ -1,0 +1,116 @@
+"""What is audited: the change that a revision means, and its diff."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from aia import AiaError, git, git_root, shorten
+from aia_plugins.workspace._shared.diffs import FileDiff, split_diff
+
+_DIFF = ("--find-renames", "--unified=8", "--src-prefix=a/", "--dst-prefix=b/")
+_MOST_MESSAGE_CHARS = 4000
+
+
+class Subject(NamedTuple):
+    """A change to audit."""
+
+    title: str
+    """It follows "Audit"."""
+    files: list[FileDiff]
+    """Those under the folder, apart from the new ones that Git does not track."""
+    untracked: list[str]
+    elsewhere: list[str]
+    """The changed files of the repository that are outside the folder."""
+    commit: str = ""
+    """Whose files the robots read. With none, they read the folder as it is."""
+    messages: str = ""
+    """What its commits say of themselves."""
+
+
+def subject_of(folder: Path, revision: str) -> Subject:
+    """It blocks, and raises if there is nothing to audit."""
+    if not git_root(folder):
+        raise AiaError("There is nothing to audit: this folder is in no Git repository.")
+    head = _commit(folder, "HEAD")
+    uncommitted = _uncommitted(folder, head)
+    is_dirty = bool(uncommitted.files or uncommitted.untracked)
+    if revision or (head and not is_dirty and not uncommitted.elsewhere):
+        subject = _committed(folder, revision or "HEAD")
+    else:
+        subject = uncommitted
+    if not (subject.files or subject.untracked):
+        where = " in this folder. Run it at the repository's top" if subject.elsewhere else ""
+        raise AiaError(f"There is nothing to audit: {subject.title} changes no file{where}.")
+    return subject._replace(commit="") if subject.commit == head and not is_dirty else subject
+
+
+def is_revision(folder: Path, word: str) -> bool:
+    return bool(git_root(folder) and _commit(folder, word))
+
+
+def _uncommitted(folder: Path, head: str) -> Subject:
+    files, elsewhere = _diff(folder, head or _empty_tree(folder))
+    listing = git(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ":/")
+    untracked = os.fsdecode(listing).split("\0")[:-1]
+    inside = [name for name in untracked if not name.startswith("../")]
+    elsewhere += [name for name in untracked if name.startswith("../")]
+    return Subject("the uncommitted change", files, inside, elsewhere)
+
+
+def _committed(folder: Path, revision: str) -> Subject:
+    ends = re.split(r"\.\.\.?", revision, maxsplit=1)
+    is_range = len(ends) == 2
+    first = _commit(folder, ends[0] or "HEAD")
+    last = _commit(folder, ends[1] or "HEAD") if is_range else first
+    if not (first and last):
+        raise AiaError(
+            f"'{shorten(revision)}' is not a commit or a range of them. A message needs a space in it."
+        )
+    if is_range:
+        # Also for A..B: what A has gained since the two parted is no part of the change.
+        files, elsewhere = _diff(folder, f"{first}...{last}")
+        title = f"the range {revision}"
+    else:
+        files, elsewhere = _diff(folder, _parent(folder, last), last)
+        title = f"commit {last[:10]}"
+    commits = [f"{first}..{last}"] if is_range else ["--max-count=1", last]
+    messages = git(folder, "log", "--format=%B", *commits, "--").decode(errors="replace").strip()
+    return Subject(title, files, [], elsewhere, last, messages[:_MOST_MESSAGE_CHARS])
+
+
+def _commit(folder: Path, name: str) -> str:
+    """The id of the commit with this name, or ''."""
+    if name.startswith(("-", "^")):
+        return ""
+    return (
+        git(folder, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", ok=(0, 1, 128)).decode().strip()
+    )
+
+
+def _parent(folder: Path, commit: str) -> str:
+    if parent := _commit(folder, f"{commit}^"):
+        return parent
+    if b"\nparent " in git(folder, "cat-file", "commit", commit).partition(b"\n\n")[0]:
+        raise AiaError("This shallow clone lacks the commit before it. Run `git fetch --deepen 1`.")
+    return _empty_tree(folder)
+
+
+def _empty_tree(folder: Path) -> str:
+    return git(folder, "hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def _diff(folder: Path, *ends: str) -> tuple[list[FileDiff], list[str]]:
+    """The diffs of the files under the folder, and the names of the others."""
+
+    def files(*words: str) -> list[FileDiff]:
+        return split_diff(os.fsdecode(git(folder, "diff", *_DIFF, *words)))[1]
+
+    inside = files("--relative", *ends, "--", ".")
+    top = git_root(folder)
+    if top == folder.resolve():
+        return inside, []
+    others = files("--no-relative", *ends, "--", ":/", ":!.")
+    return inside, [os.path.relpath(f"{top}/{each.name}", folder) for each in others]

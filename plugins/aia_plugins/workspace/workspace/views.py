@@ -1,0 +1,70 @@
+"""A view of the project that only reads: of the workspace itself, or of a commit."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import ExitStack, asynccontextmanager, closing
+from pathlib import Path
+
+from aia import AiaError, Session, Tool, in_thread, shorten
+from aia_plugins.workspace._shared.scratch import Scratch
+
+from . import is_on
+from .briefing import briefing
+from .copies import Baseline, Copy, allowed_tools
+from .exporting import export
+from .folder import Workspace
+
+
+@asynccontextmanager
+async def open_view(session: Session, commit: str = "") -> AsyncIterator[View]:
+    with ExitStack() as cleanup:
+        view = View(Workspace(session, session.folder), cleanup)
+        if commit:
+            view.folder = cleanup.enter_context(closing(Scratch(view.root))).folder
+            await in_thread(export, view.root, commit, view.folder)
+        yield view
+
+
+class View(Workspace):
+    """The protocol of the same name, in the group's shared package, documents it."""
+
+    def __init__(self, original: Workspace, cleanup: ExitStack) -> None:
+        super().__init__(original.session, original.root)
+        self._original = original
+        self._cleanup = cleanup
+        self._baseline: Baseline | None = None
+
+    def tools(self) -> list[Tool]:
+        return [tool for tool in allowed_tools(self) if tool.read_only]
+
+    def reason_to_ask(self, given: str) -> str:
+        path = self.locate(given)
+        if self.is_copy and path.is_relative_to(self.folder):  # all of a commit is tracked
+            reason = "is private" if self.is_guarded(path) else ""
+        else:
+            reason = super().reason_to_ask(given)
+        if reason:
+            raise AiaError(f"{shorten(given, 200)} {reason}, so it is not yours to read.")
+        return ""
+
+    def is_guarded(self, path: Path) -> bool:
+        return super().is_guarded(path) or self._original.is_guarded(self.root / self.name_of(path))
+
+    def is_private(self, name: str) -> bool:
+        return self.is_guarded(self.folder / name)
+
+    def instructions(self, names: Collection[str]) -> str:
+        return "" if is_on(self.session) else briefing(self._original)
+
+    async def prepare_copies(self, least: int) -> int:
+        if not self._original.sandboxed:
+            return 0
+        self._baseline = self._cleanup.enter_context(closing(Baseline(self._original)))
+        return await self._baseline.fill(least, self.folder if self.is_copy else None)
+
+    @asynccontextmanager
+    async def copy(self) -> AsyncIterator[Copy]:
+        assert self._baseline, "prepare_copies comes first"
+        with closing(await self._baseline.copy()) as copy:
+            yield copy

@@ -1,0 +1,314 @@
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from aia import ProviderError, TooLong
+from aia.testing import call
+from support.crews import seen
+from support.projects import FIXED, PYTHON, plain_git, tree
+
+FAULTY = (
+    "def mean(values):\n    return sum(values) / 2\n"
+    + "\n" * 8
+    + "def first(values):\n    return values[1]\n"
+)
+CONFIRMED = {"reason": "I traced it.", "verdict": "confirmed"}
+DISPUTED = {"reason": "A guard stops it.", "verdict": "disputed"}
+
+
+def finding(title, path="stats.py", line=2, severity="medium"):
+    return {
+        "path": path,
+        "line": line,
+        "title": title,
+        "details": f"All about {title}.",
+        "severity": severity,
+    }
+
+
+@pytest.fixture
+def play(chat, repository, write):
+    """A faulty new file. Each keyword is a model with its findings, or with a function of its request."""
+    write("stats.py", FAULTY)
+
+    def script(groups=(), check=lambda request: CONFIRMED, **reviews):
+        def reply(request):
+            if request.robot == "Merger":
+                if isinstance(groups, Exception):
+                    return groups
+                return {"groups": [{"fault": "One cause", "numbers": each} for each in groups]}
+            if request.robot.startswith("Checker"):
+                return check(request)
+            review = reviews[request.model.name]
+            return review(request) if callable(review) else {"findings": review}
+
+        chat.model.default = reply
+        return ",".join(reviews)
+
+    return script
+
+
+def audit(chat, models, *words):
+    """The exit status and the data."""
+    result = chat.command("-m", models, "--json", "--audit", *words)
+    return result.returncode, json.loads(result.stdout)
+
+
+def commit(message="More"):
+    plain_git("add", "-A")
+    plain_git("commit", "-m", message)
+
+
+def reading(path):
+    """A reviewer that reads one file and finds nothing."""
+    return lambda request: (
+        {"findings": []} if request.messages[-1].role == "tool" else call("read", path=path)
+    )
+
+
+# What is audited
+
+
+def test_the_uncommitted_change_has_new_files_and_no_keys(chat, play, write, repository):
+    write("calc.py", FIXED)
+    write("deploy.pem", "private-word")
+    write("logo.png", b"\0\1")
+    before = tree(repository)
+    status, data = audit(chat, play(a=[]), "look for races")
+    [request] = chat.requests
+    assert "    2 +    return a + b" in seen(request) and "   12 +    return values[1]" in seen(request)
+    assert "look for races" in seen(request) and "Keep functions short." in request.system
+    assert "private-word" not in seen(request) and all(tool.read_only for tool in request.tools)
+    assert [each["path"] for each in data["left_out"]] == ["deploy.pem", "logo.png"]
+    assert status == 0 and data["findings"] == [] and "No fault was found" in data["answer"]
+    assert tree(repository) == before
+
+
+def test_with_nothing_uncommitted_it_takes_the_last_commit(chat, play):
+    commit("Add the mean")
+    audit(chat, play(a=[]))
+    assert "Add the mean" in seen(chat.requests[0]) and "return a - b" not in seen(chat.requests[0])
+
+
+@pytest.mark.parametrize("revision", ["HEAD~1", "HEAD~2..HEAD~1", "HEAD~2...HEAD~1"])
+def test_the_tools_read_the_revision_that_is_audited(chat, play, write, revision):
+    commit()
+    write("stats.py", "later = 1\n")
+    commit()
+    audit(chat, play(a=reading("stats.py")), revision)
+    assert "sum(values)" in chat.requests[-1].messages[-1].text and "later" not in seen(chat.requests[-1])
+
+
+def test_a_range_leaves_out_what_its_start_has_gained(chat, play, write):
+    plain_git("switch", "-c", "topic")
+    commit()
+    plain_git("switch", "main")
+    write("other.py", "elsewhere = 1\n")
+    commit()
+    plain_git("switch", "topic")
+    audit(chat, play(a=[]), "main...")
+    assert "sum(values)" in seen(chat.requests[0]) and "elsewhere" not in seen(chat.requests[0])
+
+
+def test_a_key_file_stays_out_under_a_new_name(chat, play, write):
+    write("prod.env", "".join(f"TOKEN{n}=private-word\n" for n in range(9)))
+    commit()
+    plain_git("mv", "prod.env", "notes é.txt")
+    write("notes é.txt", Path("notes é.txt").read_text() + "more\n")
+    write("calc.py", FIXED)
+    _, data = audit(chat, play(a=[]))
+    assert "private-word" not in seen(chat.requests[0]) and data["left_out"][0]["path"] == "notes é.txt"
+
+
+@pytest.mark.parametrize("path", [".env", "build/out.txt", "../outside"])
+def test_a_reviewer_is_refused_what_would_need_a_question(chat, play, write, path):
+    write("../outside", "private-word")
+    audit(
+        chat,
+        play(a=reading(path)),
+    )
+    assert "not yours to read" in chat.requests[-1].messages[-1].text
+
+
+def test_in_a_subfolder_the_rest_of_the_change_is_named(chat, play, write, monkeypatch):
+    write("tests/test_calc.py", "pass\n")
+    write("calc.py", FIXED)
+    monkeypatch.chdir("tests")
+    _, data = audit(chat, play(a=[finding("Blank", "test_calc.py", 1)]))
+    assert [each["path"] for each in data["left_out"]] == ["../calc.py", "../stats.py"]
+    assert data["findings"][0]["place_exists"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["HEAD..HEAD"], "nothing to audit"), (["mian..."], "not a commit"), (["a", "b"], "one revision")],
+)
+def test_a_bad_revision_costs_no_request(chat, play, words, message):
+    result = chat.command("--audit", *words)
+    assert result.returncode == 1 and message in result.stderr and not chat.requests
+
+
+def test_outside_a_repository_it_says_so(chat):
+    result = chat.command("--audit")
+    assert result.returncode == 1 and "no Git repository" in result.stderr and not chat.requests
+
+
+def test_a_large_change_is_split_and_every_line_is_reviewed(chat, play, write):
+    lines = [f"value_{n} = {n}" for n in range(6000)]
+    write("big.py", "\n".join(lines[:5000]))
+    write("small.py", "\n".join(lines[5000:]))
+    taken = []
+
+    def review(request):
+        if len(request.messages[-1].text) > 20_000:
+            return TooLong("Too long.")
+        taken.extend(re.findall(r"\+(value_.*)", request.messages[-1].text))
+        return {"findings": []}
+
+    assert audit(chat, play(a=review))[0] == 0 and sorted(taken) == sorted(lines)
+
+
+# Merging and checking
+
+
+def test_findings_are_merged_checked_on_another_model_and_ordered(chat, play):
+    models = play(
+        a=[finding("Halves", severity="low"), finding("False alarm", severity="high")],
+        b=[finding("Divides by two"), finding("Skips the first", line=12, severity="high")],
+        groups=[[1, 3]],
+        check=lambda request: DISPUTED if "False alarm" in seen(request) else CONFIRMED,
+    )
+    status, data = audit(chat, models)
+    assert status == 3
+    assert [
+        (each["title"], each["status"], each["found_by"], each["checked_by"]) for each in data["findings"]
+    ] == [
+        ("Skips the first", "confirmed", ["b"], "a"),
+        ("Divides by two", "confirmed", ["a", "b"], "a"),
+        ("False alarm", "disputed", ["a"], "b"),
+    ]
+    assert "Halves" in data["answer"] and "### Disputed\n\n3. `stats.py:2` False alarm" in data["answer"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_finding_is_lost_whatever_the_merger_says(chat, play, seed):
+    chance = random.Random(seed)
+    groups = [[chance.randint(-1, 8) for _ in range(chance.randint(0, 4))] for _ in range(4)]
+    reviews = {model: [finding(f"{model}{n}") for n in range(3)] for model in "ab"}
+    _, data = audit(chat, play(groups=groups if seed else ProviderError("Down."), **reviews))
+    titles = [claim["title"] for each in data["findings"] for claim in each["claims"]]
+    assert sorted(titles) == ["a0", "a1", "a2", "b0", "b1", "b2"]
+    assert all(title in data["answer"] for title in titles)
+
+
+def test_a_finding_at_no_real_place_is_kept_and_marked(chat, play):
+    places = [("b/stats.py", 2), ("stats.py", 99), ("gone.py", 1), ("/etc/passwd", 1), ("a\0b", 1)]
+    _, data = audit(chat, play(a=[finding(f"At {n}", *place) for n, place in enumerate(places)]))
+    assert {each["title"] for each in data["findings"] if each["place_exists"]} == {"At 0"}
+    assert data["answer"].count("(no such place)") == 4
+
+
+def down(request):
+    return ProviderError("Down.")
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ({"a": [], "b": down}, 1),
+        ({"a": down}, 1),
+        ({"a": [finding("Halves")], "check": down}, 1),
+        ({"a": [finding("Halves")], "b": down}, 3),
+    ],
+)
+def test_a_failure_never_gives_a_clean_report(chat, play, script, status):
+    result = chat.command("-m", play(**script), "--audit")
+    assert result.returncode == status and "incomplete" in result.stdout and "No fault" not in result.stdout
+
+
+def test_only_disputed_findings_give_a_clean_exit(chat, play):
+    assert audit(chat, play(a=[finding("Halves")], check=lambda _: DISPUTED))[0] == 0
+
+
+def test_in_a_chat_the_report_joins_the_conversation(chat, play):
+    chat.start(play(a=[finding("Halves")]))
+    chat.type("/audit look for slips")
+    assert "look for slips" in seen(chat.requests[0])
+    chat.model.reply("Fine.")
+    chat.type("fix the first")
+    assert "1. Halves" in seen(chat.requests[-1])
+
+
+def test_it_works_with_a_server_that_takes_no_schema(aia, server, repository, write):
+    write("stats.py", FAULTY)
+    server.replies.extend(
+        [f"```json\n{json.dumps({'findings': [finding('Halves')]})}\n```", json.dumps(CONFIRMED)]
+    )
+    result = aia("-m", "claude-3-haiku-20240307", "--audit")
+    assert result.returncode == 3, result.stderr
+    assert all("JSON Schema" in request.prompt for request in server.requests)
+
+
+# Reproducing
+
+
+def prover(test="assert stats.mean([3]) == 3", old="/ 2", new="/ len(values)", name="t.py"):
+    """A checker that writes a test and a fix, and confirms."""
+
+    def check(request):
+        if request.messages[-1].role == "tool":
+            return CONFIRMED | {"command": f"{PYTHON} -S {name}", "test_files": [f"./{name}"]}
+        written = call("write", path=name, content=f"import stats\n{test}\n")
+        return [written, call("edit", path="stats.py", old=old, new=new)]
+
+    return check
+
+
+def test_a_finding_is_reproduced_in_a_copy(bubblewrap, chat, play, repository):
+    before = tree(repository)
+    status, data = audit(chat, play(a=[finding("Halves")], check=prover()), "--sandbox")
+    [found] = data["findings"]
+    assert status == 3 and found["status"] == "reproduced" and tree(repository) == before
+    shown = found["reproduction"]
+    assert (
+        "AssertionError" in shown["failure"] and "+import stats" in shown["test"] and "len(" in shown["fix"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("check", "why"),
+    [
+        (prover(test="import no_such_module"), "fails with its fix too"),
+        (prover(test="pass"), "passes without its fix"),
+        (prover(old="not there"), "no fix"),
+    ],
+)
+def test_a_test_and_a_fix_that_do_not_run_so_reproduce_nothing(bubblewrap, chat, play, check, why):
+    [found] = audit(chat, play(a=[finding("Halves")], check=check), "--sandbox")[1]["findings"]
+    assert found["status"] == "confirmed" and why in found["not_reproduced"]
+
+
+def test_an_old_commit_is_reproduced_with_todays_ignored_files(bubblewrap, chat, play, write):
+    commit()
+    write("stats.py", "def mean(values):\n    return 3\n")
+    check = prover(test="open('build/out.txt'); assert stats.mean([3]) == 3")
+    [found] = audit(chat, play(a=[finding("Halves")], check=check), "--sandbox", "HEAD")[1]["findings"]
+    assert found["status"] == "reproduced"
+
+
+def test_two_fixes_to_one_file_are_applied_and_undone(bubblewrap, chat, play):
+    second = prover("assert stats.first([7, 8]) == 7", "[1]", "[0]", "u.py")
+    models = play(
+        a=[finding("Halves"), finding("Skips", line=12)],
+        check=lambda request: (second if "Skips" in seen(request) else prover())(request),
+    )
+    chat.start(models, sandbox__enabled=True).interactive = True
+    chat.answer("y", "y", "y")
+    chat.type("/audit")
+    assert Path("stats.py").read_text() == FAULTY.replace("/ 2", "/ len(values)").replace("[1]", "[0]")
+    assert Path("t.py").exists() and Path("u.py").exists()
+    chat.type("/undo")
+    assert Path("stats.py").read_text() == FAULTY and not Path("t.py").exists()
