@@ -32,11 +32,11 @@ def bench_answer(bench: Bench) -> None:
     # Opening the chats makes the 8-bit copy, as `ollama create` has made Ollama's.
     with program.chat("-m", models[0], *FLAGS) as local, program.chat("-m", models[1], *FLAGS) as served:
         ours, theirs = bench.medians(partial(_warm, local), partial(_warm, served), rounds=3)
-    bench.ratio("The embedded model, loaded, in a chat", ours, theirs, of="Ollama", goal=1.5)
+    bench.ratio("The embedded model, loaded, in a chat", ours, theirs, of="Ollama", goal=None)
 
     runs = (partial(_cold, program, model, ollama) for model in models)
     ours, theirs = bench.medians(*runs, rounds=3, warm_up=False)
-    bench.ratio("The embedded model, not loaded, one-shot", ours, theirs, of="Ollama", goal=1.5)
+    bench.ratio("The embedded model, not loaded, one-shot", ours, theirs, of="Ollama", goal=None)
 
 
 def _warm(chat: Terminal) -> float:

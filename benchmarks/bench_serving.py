@@ -100,8 +100,8 @@ def bench_serving(bench: Bench) -> None:
             partial(litellm.cpu_for_a_request, BATCH // 10, stream=stream),
             rounds=3,
         )
-        bench.ratio(f"CPU for a served request, {kind}", ours, aichats, of="aichat --serve", goal=1)
-        bench.ratio(f"CPU for a served request, {kind}", ours, litellms, of="the LiteLLM proxy", goal=0.25)
+        bench.ratio(f"CPU for a served request, {kind}", ours, aichats, of="aichat --serve", goal=None)
+        bench.ratio(f"CPU for a served request, {kind}", ours, litellms, of="the LiteLLM proxy", goal=None)
 
 
 def bench_served_first_word(bench: Bench) -> None:

@@ -1,34 +1,47 @@
-"""How soon AIA answers, takes input and shows help, beside `llm`."""
+"""How soon AIA answers, takes input and shows help, beside `llm`. Answers come over TLS."""
 
+import ssl
 from functools import partial
+from pathlib import Path
 
-from . import CLAUDE, GPT, PROMPT, Bench, Cost, Program
+from support.network import Authority
+
+from . import CLAUDE, GPT, PROMPT, Bench, Cost, Program, Skip, StandIn
 
 ANSWER = "Scattering"
 QUESTION = "why is the sky blue?"
 MODELS = {"OpenAI": GPT, "Claude": CLAUDE}
 COMPATIBLE = ("gemini", "openrouter", "groq", "deepseek", "mistral", "xai")
 LLM_PROMPT = "\n> "
-TYPING_TIME = (
-    0.5  # before the first message; a quick typist's, so that loading in the background gains little
-)
+# Before the first message. It is a quick typist's, so that loading in the background gains little.
+TYPING_TIME = 0.5
 
 
 def one_shot(program: Program, model: str) -> partial[Cost]:
     return partial(program.run, "-m", model, QUESTION, expect=ANSWER)
 
 
+def over_tls(bench: Bench) -> tuple[StandIn, dict[str, str]]:
+    """A server that speaks TLS, and the variable that has a client load the system's certificates and its."""
+    if not (system := ssl.get_default_verify_paths().cafile):
+        raise Skip("needs the system's certificates in a file")
+    authority = Authority(bench.folder())
+    bundle = bench.folder() / "certificates.pem"
+    bundle.write_bytes(Path(system).read_bytes() + authority.file.read_bytes())
+    return bench.serve(ANSWER, tls=authority.tls), {"SSL_CERT_FILE": str(bundle)}
+
+
 def bench_one_shot(bench: Bench) -> None:
-    server = bench.serve(ANSWER)
+    server, trust = over_tls(bench)
     for vendor, model in MODELS.items():
-        aia, llm = bench.aia(server), bench.llm(server, claude=model == CLAUDE)
+        aia, llm = bench.aia(server, **trust), bench.llm(server, claude=model == CLAUDE, **trust)
         ours, theirs = bench.medians(one_shot(aia, model), one_shot(llm, model))
-        bench.ratio(f"One-shot answer, {vendor}", ours.wall, theirs.wall, of="llm", goal=0.2)
+        bench.ratio(f"One-shot answer, {vendor}", ours.wall, theirs.wall, of="llm", goal=0.3)
         bench.ratio(f"One-shot memory, {vendor}", ours.memory, theirs.memory, of="llm", goal=0.75, unit="MB")
 
 
 def bench_chat(bench: Bench) -> None:
-    server = bench.serve(ANSWER)
+    server, trust = over_tls(bench)
 
     def chat(program: Program, command: str, prompt: str, model: str) -> tuple[float, float]:
         with program.terminal(command, "-m", model) as terminal:
@@ -37,7 +50,7 @@ def bench_chat(bench: Bench) -> None:
             return ready, terminal.ask(QUESTION, until=ANSWER)
 
     for vendor, model in MODELS.items():
-        aia, llm = bench.aia(server), bench.llm(server, claude=model == CLAUDE)
+        aia, llm = bench.aia(server, **trust), bench.llm(server, claude=model == CLAUDE, **trust)
         ours, theirs = bench.medians(
             partial(chat, aia, "--chat", PROMPT, model), partial(chat, llm, "chat", LLM_PROMPT, model)
         )

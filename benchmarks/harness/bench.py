@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from ssl import SSLContext
 from typing import Any, TypeVar
 
 from support.standin import Received, Reply, StandIn
@@ -34,21 +35,23 @@ class Bench(ExitStack):
         """A new empty directory."""
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
-    def serve(self, reply: str | Reply | Callable[[Received], str | Reply] = "OK") -> StandIn:
+    def serve(
+        self, reply: str | Reply | Callable[[Received], str | Reply] = "OK", tls: SSLContext | None = None
+    ) -> StandIn:
         """A model server on loopback, which answers every request so."""
-        return self.enter_context(StandIn(default=reply))  # type: ignore[no-untyped-call]
+        return self.enter_context(StandIn(default=reply, tls=tls))  # type: ignore[no-untyped-call]
 
     def aia(self, server: StandIn | None = None, **env: str) -> Program:
         """AIA in a new home, with its OpenAI and Anthropic traffic sent to the server."""
         return Program(peers.aia(), self.folder(), (server or self.serve()).env | env)
 
-    def llm(self, server: StandIn | None = None, *, claude: bool = False) -> Program:
-        """`llm`, likewise. Its own files go under `llm/` in its home.
+    def llm(self, server: StandIn | None = None, *, claude: bool = False, **env: str) -> Program:
+        """`llm` in a new home, with its traffic sent to the server. Its own files go under `llm/` in its home.
 
         Its Anthropic plugin slows every start, so it is loaded only when asked for.
         """
         home = self.folder()
-        env = {"LLM_USER_PATH": str(home / "llm"), "LLM_LOAD_PLUGINS": "llm-anthropic" if claude else ""}
+        env |= {"LLM_USER_PATH": str(home / "llm"), "LLM_LOAD_PLUGINS": "llm-anthropic" if claude else ""}
         return Program(peers.llm(), home, (server or self.serve()).env | env)
 
     def aichat(self, server: StandIn) -> Program:
