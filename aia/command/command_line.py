@@ -11,7 +11,7 @@ import click
 
 from aia.base.errors import AiaError, did_you_mean
 from aia.base.text import shorten
-from aia.command.parameters import WORDS, Command, Declaration, declarations
+from aia.command.parameters import WORDS, Command, Declaration, declarations, flags_of, mentioned
 from aia.kit.unquoted_message import Words
 from aia.spec.options import Action, Setting
 
@@ -45,11 +45,12 @@ def parse(session: Session, words: Sequence[str], own: Sequence[Declaration] = (
     actions = session.registry.all(Action)
     named = {word.partition("=")[0] for word in _before_dashes(words)}
     chosen = [action for action in actions if named.intersection(action.flags)]
-    command = Command([*own, *declarations(session, with_options_of=chosen)])
+    known = [*own, *declarations(session, with_options_of=chosen)]
+    command = Command(mentioned(known, words))
     try:
         return read(command, words)
     except click.NoSuchOption as error:
-        raise _unknown_flag(error.option_name, command, actions) from None
+        raise _unknown_flag(error.option_name, known, actions) from None
     except click.BadOptionUsage as error:
         raise _misused_flag(error.option_name, command) from None
 
@@ -140,9 +141,12 @@ def _misused_flag(flag: str, command: Command) -> AiaError:
     return AiaError(f"{flag} needs a value{f': {metavar}' if metavar else ''}.")
 
 
-def _unknown_flag(flag: str, command: Command, actions: Sequence[Action]) -> AiaError:
-    owners = [action.flags[-1] for action in actions if flag in Command(action.options).flags]
+def _unknown_flag(flag: str, known: Sequence[Declaration], actions: Sequence[Action]) -> AiaError:
+    owners = [
+        action.flags[-1] for action in actions if any(flag in flags_of(each) for each in action.options)
+    ]
     if owners:
         return AiaError(f"{flag} goes with {' or '.join(owners)}.")
-    hint = did_you_mean(flag, command.flags) or " See --help, or put quotes around a message that holds it."
+    near = did_you_mean(flag, (name for each in known for name in flags_of(each)))
+    hint = near or " See --help, or put quotes around a message that holds it."
     return AiaError(f"No such option '{shorten(flag)}'.{hint}")

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from aia.command.command_line import read
-from aia.command.parameters import Command, Declaration
+from aia.command.parameters import Command, Declaration, mentioned
 from aia.host.discovery import Finder
 from aia.host.unloaded import declared_by
 from aia.settings.core import KERNEL_SETTINGS
@@ -25,8 +25,9 @@ def early_settings(words: Sequence[str], own: Sequence[Declaration]) -> dict[str
     known = [*own, *KERNEL_SETTINGS]
     if any(_may_join_flags(word) for word in words):
         known += declared_by(source for source in Finder().sources(None) if source.origin == "built-in")
+    command = Command(mentioned([*known, _OTHER_LETTERS], words))
     try:
-        return read(Command([*known, _OTHER_LETTERS]), words, lenient=True).settings
+        return read(command, words, lenient=True).settings
     except click.UsageError:  # it is named once all flags are known
         return {}
 

@@ -61,6 +61,20 @@ def declarations(session: Session, with_options_of: Iterable[Action] = ()) -> li
     return [*options, *general_settings(session), *session.registry.all(Action)]
 
 
+def mentioned(declarations: Iterable[Declaration], words: Sequence[str]) -> list[Declaration]:
+    """Those that the words may use. click works on every option it is given, at each start."""
+    names = {word.partition("=")[0] for word in words}
+    letters = {f"-{letter}" for word in words if word[:1] == "-" and word[:2] != "--" for letter in word}
+    possible = names | letters
+    return [each for each in declarations if possible.intersection(flags_of(each))]
+
+
+def flags_of(declared: Declaration) -> tuple[str, ...]:
+    """All its flags, with the one that turns it off."""
+    negation = declared.negation if isinstance(declared, Setting) else ""
+    return (*declared.flags, negation) if negation else declared.flags
+
+
 def general_settings(session: Session) -> list[Setting]:
     """The settings that are not one action's own."""
     owned = {option.key for action in session.registry.all(Action) for option in action.options}
