@@ -26,13 +26,16 @@ _VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT
 
 def tls_context() -> ssl.SSLContext:
     """Trusts the system's certificates, and any in SSL_CERT_FILE, REQUESTS_CA_BUNDLE and their like."""
+    places = {os.environ[name]: name for name in _VARIABLES if os.environ.get(name)}
     if sys.platform == "linux":
-        context = ssl.create_default_context()
+        # Named here, the file is read once and off the interpreter lock. A variable's is read below.
+        system = ssl.get_default_verify_paths()
+        cafile = None if system.cafile in places else system.cafile
+        context = ssl.create_default_context(cafile=cafile, capath=system.capath)
     else:
         import truststore
 
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    places = {os.environ[name]: name for name in _VARIABLES if os.environ.get(name)}
     for place, variable in places.items():
         try:
             if variable == "SSL_CERT_DIR" or os.path.isdir(place):

@@ -46,7 +46,7 @@ class Bench(ExitStack):
         return Program(peers.aia(), self.folder(), (server or self.serve()).env | env)
 
     def llm(self, server: StandIn | None = None, *, claude: bool = False, **env: str) -> Program:
-        """`llm` in a new home, with its traffic sent to the server. Its own files go under `llm/` in its home.
+        """`llm` in a new home, sent to the server. Its own files go under `llm/` there.
 
         Its Anthropic plugin slows every start, so it is loaded only when asked for.
         """

@@ -63,10 +63,13 @@ def takes_schema(session: Session, request: Request) -> bool:
 
 
 async def prepare(session: Session, model: Model) -> None:
-    ModelServer(session, model, await endpoint(session, model)).warm_up()
+    server = ModelServer(session, model, await endpoint(session, model))
+    if not session.interactive:  # a chat draws its input line first, and then calls `warm_up`
+        server.warm_up()
 
 
 async def warm_up(session: Session, model: Model) -> None:
+    ModelServer(session, model, await endpoint(session, model)).warm_up()
     for module in ("sending", "anthropic", "responses"):
         await in_thread(importlib.import_module, f"{__name__}.{module}")
     model_profile(session, model)
