@@ -62,6 +62,8 @@ class Setting(NamedTuple):
     """Off for one that a child session starts without, such as a file to write to."""
     incidental: bool = False
     """It changes no answer, as with a display or a budget, so the results of a batch outlast a change."""
+    reads: str = ""
+    """For a list of paths whose content shapes answers: a glob for the files that count in a folder."""
 
     @property
     def name(self) -> str:

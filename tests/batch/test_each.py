@@ -198,7 +198,7 @@ def test_a_missing_column_stops_the_run_before_any_request(chat, write, classify
         (["Say it.", "--each", "*.none"], "no files in '*.none'"),
         (["Say it.", "--each", "a.md", "b.md"], "put quotes around a pattern"),
         (["Say it.", "--each", "t.csv", "-o", "t.csv"], "both the rows and the output"),
-        (["Say it.", "--each", "t.csv", "-o", "out.xlsx"], "must end in .csv"),
+        (["Say it.", "--each", "t.csv", "-o", "out.txt"], "must end in .csv"),
         (["Say it.", "--each", "t.csv", "-o", "no/out.csv"], "No such file"),
         (["Say it.", "--each", "t.csv", "--mode", "verfy"], "Unknown mode"),
         (["classify", "--each", "t.csv", "--param", "tnoe=x"], "Did you mean tone?"),
@@ -259,6 +259,27 @@ def test_no_cell_is_a_formula(chat, write, text):
     chat.command("Say it.", "--each", "t.jsonl", "-o", "out.csv")
     [row] = table("out.csv")
     assert (row["'=name"], row["answer"]) == (f"'{text}", "'=HYPERLINK(1)")
+
+
+@pytest.mark.parametrize("amount", ["-1,234.50", "-1.234,50 €", "+15%", "-$3"])
+def test_a_signed_amount_stays_a_number(chat, write, amount):
+    write("t.jsonl", json.dumps({"amount": amount}))
+    chat.command("Say it.", "--each", "t.jsonl", "-o", "out.csv")
+    assert table("out.csv")[0]["amount"] == amount
+
+
+@pytest.mark.parametrize(("delimiter", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), ("\t", "utf-16")])
+def test_the_output_is_saved_as_the_rows_were(chat, write, delimiter, encoding):
+    write("t.csv", f"id{delimiter}Größe\n1{delimiter}L\n".encode(encoding))
+    chat.command("Say it.", "--each", "t.csv", "-o", "out.csv")
+    assert Path("out.csv").read_bytes().startswith(delimiter.join(["index", "id", "Größe"]).encode(encoding))
+
+
+def test_columns_fill_the_tags_of_a_message(echo, write):
+    write("t.csv", "id,text\n1,<%= id %>\n")
+    result = echo.command("Sort <%= text %> and <%%= this %>.", "--each", "t.csv")
+    assert answers(result) == ["Sort <%= id %> and <%= this %>."]
+    assert "Did you mean text?" in echo.command("Sort <%= txet %>.", "--each", "t.csv").stderr
 
 
 def test_rows_can_be_piped_to_the_installed_command(aia, server):

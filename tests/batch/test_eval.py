@@ -131,6 +131,14 @@ def test_only_what_is_new_is_asked(evaluate, chat, flags, asked):
     assert len(chat.requests) - 12 == asked
 
 
+def test_a_kept_answer_serves_any_limit_that_it_fits(evaluate, chat):
+    asked = []
+    for limit in ("50", "500", "20", "2"):
+        evaluate("--limit", "1", "--max-tokens", limit)
+        asked.append(len(chat.requests))
+    assert asked == [1, 1, 1, 2]
+
+
 def test_kept_answers_are_private(evaluate):
     evaluate()
     assert stat.S_IMODE((data_dir() / "evaluations.db").stat().st_mode) == 0o600

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from aia import ProviderError
+from aia import Finish, ProviderError
 from support.batches import json_lines, numbered_sheet, table
 from support.command import AIA
 from support.standin import Reply
@@ -62,7 +62,6 @@ def test_a_file_that_was_cut_short_is_made_whole_for_nothing(run, echo, out):
 @pytest.mark.parametrize(
     ("flags", "files", "named"),
     [
-        ([], {"t.csv": numbered_sheet(4)}, "the rows"),
         ([], {"../home/.prompts/classify.md": "Sort <%= text %>"}, "the prompt"),
         (["--param", "tone=dry"], {}, "the prompt"),
         (["-m", "gpt-4o-mini"], {}, "models"),
@@ -114,7 +113,55 @@ def test_a_file_from_elsewhere_is_kept(run, write):
     assert (run().returncode, Path("out.csv").read_text()) == (1, "my work")
 
 
-def test_removing_the_file_starts_anew(run, echo):
+@pytest.mark.parametrize("out", ["out.csv", "out.jsonl"])
+def test_only_rows_that_are_new_are_paid_for(run, echo, write, out):
+    run(out=out)
+    write("t.csv", "note,text\na,row 2\nb,mended\nc,row 0\nd,row 2\n")
+    echo.requests.clear()
+    assert run(out=out).returncode == 0
+    assert [request.messages[0].text for request in echo.requests] == ["calm: mended", "calm: row 2"]
+    run(out=f"whole.{out}")
+    assert Path(out).read_bytes() == Path(f"whole.{out}").read_bytes()
+
+
+def test_more_tokens_are_no_change_and_fewer_are(run, echo):
+    echo.model.reply(["half", Finish(cut_short="Cut.")])
+    assert [run("--max-tokens", limit).returncode for limit in ("50", "500")] == [1, 0]
+    assert len(echo.requests) == 4
+    assert "in: --max-tokens." in run("--max-tokens", "5").stderr
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--docs", "in/fees.md"), ("--tools", "in/fees.py")])
+def test_a_change_to_documents_or_tools_is_a_change(run, write, monkeypatch, flag, name):
+    monkeypatch.setenv("AIA_SEARCH__VECTORS", "false")
+    write(name, "def fee():\n    'The fee.'\n    return 10")
+    assert [run(flag, "in", "--limit", limit, out="in/out.csv").returncode for limit in "12"] == [0, 0]
+    write(name, "def fee():\n    'The fee.'\n    return 99")
+    assert f"in: the files of {flag}." in run(flag, "in", out="in/out.csv").stderr
+
+
+def test_another_server_is_a_change(run, monkeypatch):
+    run("-m", "gpt-4o-mini")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    assert "in: the server." in run("-m", "gpt-4o-mini").stderr
+
+
+def test_a_file_that_was_moved_is_written_again_for_nothing(run, echo):
+    run()
+    Path("out.csv").rename("trial.csv")
+    assert "out.csv.journal. Remove it to ask anew" in run().stderr
+    assert (len(echo.requests), table("out.csv")) == (3, table("trial.csv"))
+
+
+def test_no_known_key_is_in_the_journal(run, echo, write, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", key := "sk-a1B2c3D4e5F6g7H8i9J0")
+    write("t.csv", f"text\n{key}\n")
+    run("--mode", "verify")
+    assert table("out.csv")[0]["text"] == key
+    assert key.encode() not in Path("out.csv.journal").read_bytes()
+
+
+def test_a_changed_run_starts_anew_once_the_file_is_gone(run, echo):
     run()
     Path("out.csv").unlink()
     assert (run("-t", "1").returncode, len(echo.requests)) == (0, 6)

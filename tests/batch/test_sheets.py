@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from aia_plugins.batch.sheets import Sheet
+from aia_plugins.batch.sheets import SheetFile
 from support.batches import json_lines
 
 CLEAN = 'id,text\n1,"Jams, again; help"\n2,"Café\n""closed"""\n'
@@ -120,6 +120,6 @@ def test_any_table_that_a_program_writes_is_read_back(chat, write):
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerows([("id", "text", "note"), *rows])
         write("t.csv", text.getvalue())
-        assert [tuple(record.row.values()) for record in Sheet(chat.session, "t.csv").records()] == rows
+        assert [tuple(record.row.values()) for record in SheetFile(chat.session, "t.csv").records()] == rows
 
     check()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
-from aia import Action, Material, Session, Setting, hookimpl
+from aia import Action, Guard, Material, Session, Setting, ToolUse, hookimpl
 
 
 async def run_each(session: Session, source: str, arguments: tuple[str, ...], piped: Material) -> int:
@@ -37,20 +38,37 @@ def _output(key: str, help: str) -> Setting:
     return _option(key, Path, None, help, "FILE")._replace(flags=("-o", "--output"), in_working_folder=True)
 
 
+def refuse_repeats(session: Session, use: ToolUse) -> None:
+    """A row that goes on from an earlier run may not make that run's changes again."""
+    check: Callable[[ToolUse], None] | None = session.state("batch.check", lambda: None)
+    if check:
+        check(use)
+
+
+@hookimpl
+def aia_guards() -> list[Guard]:
+    return [Guard(before_tool=refuse_repeats)]
+
+
 @hookimpl
 def aia_options() -> list[Action]:
     arm = _option("eval.arm", list, [], "One way to answer, as flags; give it once for each", "FLAGS")
     return [
         Action(
             ("--each",),
-            "Run once for each row of a CSV, TSV or JSONL file, or each file of a folder or glob",
+            "Run once for each row of a sheet or JSONL file, or each file of a folder or glob",
             run_each,
             "ROWS",
             arguments="MESSAGE | PROMPT_ID",
             takes_input=True,
             options=(
-                _output("each.output", "Write to a .csv or .jsonl file; the same command again resumes"),
+                _output(
+                    "each.output", "Write to a .csv, .xlsx or .jsonl file; the same command again resumes"
+                ),
                 _sheet("each.sheet"),
+                _option(
+                    "each.again", bool, False, "Run rows that are held back for having changed something"
+                ),
                 _count("each.limit", None, "Only the first N rows"),
             ),
         ),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from aia import AiaError, Material, Session, settings_from_flags, shorten
@@ -22,7 +22,7 @@ _MOST_CAUSES = 20
 class Arm:
     """One set of flags, and its tally."""
 
-    def __init__(self, label: str, task: Task, twin: int, questions: int) -> None:
+    def __init__(self, label: str, task: Task, twins: list[int], questions: int) -> None:
         self.label = label
         self.task = task
         self.hits = array("I", [0]) * questions
@@ -37,7 +37,8 @@ class Arm:
         """The grade and a few words of each answer, if the differences are to be listed."""
         self.cost: float | None = 0.0
         self.seconds = 0.0
-        self._identity = digest([sorted(task.fingerprint.items()), twin])
+        self._identity = digest([sorted(task.fingerprint.parts.items()), twins[0]])
+        self._first_identity = digest([sorted(task.fingerprint.first_form.items()), twins[1]])
 
     @property
     def errors(self) -> int:
@@ -56,6 +57,10 @@ class Arm:
         """The name under which an answer is kept. The scorer has no part in it."""
         return digest([self._identity, question.input, question.copy, repeat])
 
+    def first_key(self, question: Question, repeat: int) -> str:
+        """The name under which version 0.2.0 kept it."""
+        return digest([self._first_identity, question.input, question.copy, repeat])
+
     def note_price(self, cost: float | None, seconds: float) -> None:
         self.cost = added(self.cost, cost)
         self.seconds += seconds
@@ -69,7 +74,7 @@ class Arm:
 
 
 async def prepared_arms(
-    session: Session, arguments: Sequence[str], piped: Material, questions: int
+    session: Session, arguments: Sequence[str], piped: Material, questions: int, own_files: Collection[str]
 ) -> list[Arm]:
     """An arm for each `--arm`, or else for each of the models. Raises for one that could answer nothing."""
     wanted = [(flags, _settings(session, flags)) for flags in session.settings["eval.arm"]]
@@ -81,12 +86,13 @@ async def prepared_arms(
     for label, settings in wanted:
         task = Task(session, settings)
         try:
-            await task.prepare(arguments, piped)
+            await task.prepare(arguments, piped, own_files)
         except AiaError as error:
             raise AiaError(f"The arm '{label}': {error}") from error
-        identity = digest(sorted(task.fingerprint.items()))
-        arms.append(Arm(label.strip() or "(no flags)", task, twins[identity], questions))
-        twins[identity] += 1
+        forms = (task.fingerprint.parts, task.fingerprint.first_form)
+        identities = [digest(sorted(form.items())) for form in forms]
+        arms.append(Arm(label.strip() or "(no flags)", task, [twins[each] for each in identities], questions))
+        twins.update(set(identities))
     return arms
 
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from aia import AiaError, shorten
 
+from .formats import cell_text
 from .headers import column_key
-from .sheets import Record, cell_text
+from .sheets import Record
 
 _IN_ONE_CELL = ("choices", "options", "endings", "answer_choices", "mc1_targets", "target_scores")
 _ONE_OF_SEVERAL = re.compile(r"(?:(?:option|choice|answer|ending|sol|op)_?([a-z]|\d\d?)|([a-z]))")

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,14 +23,14 @@ from aia import (
     shorten,
 )
 
-from . import report
+from . import first_format, report
 from .arms import Arm, prepared_arms
 from .journal import Journal
 from .questions import Question, Questions
-from .replies import Replies
 from .runner import Order, RowScreen, Runner, Workload, dollars
 from .scorers import ASK_FOR_ANSWER_LINE, Scoring, scoring_for
 from .sheets import STANDARD_INPUT, Record, Row
+from .steps import Steps
 
 _GRADES = {True: "right", False: "wrong", None: "unread"}
 _A_REPORT = rb'[\d,]+ questions?, (each asked|scored by) |\{"arm": '
@@ -42,8 +43,9 @@ async def run(session: Session, source: str, arguments: Sequence[str], piped: Ma
     with ExitStack() as stack:
         questions = stack.enter_context(closing(Questions(session, source, piped.text)))
         background = Material() if source in STANDARD_INPUT else piped
-        arms = await prepared_arms(session, arguments, background, len(questions))
-        journal = stack.enter_context(closing(Journal(_kept_answers(session))))
+        own = {os.path.realpath(each) for each in (source, settings["eval.output"]) if each}
+        arms = await prepared_arms(session, arguments, background, len(questions), own)
+        journal = stack.enter_context(closing(Journal(session, _kept_answers(session))))
         scorer = await scoring_for(session, questions, journal)
         evaluation = Evaluation(session, questions, arms, scorer, journal)
         evaluation.check()
@@ -116,6 +118,8 @@ class Evaluation:
             arm.task.check(Record(question.place, _columns(question)))
 
     async def run(self) -> None:
+        if first_format.has_been_used(self._journal):
+            self._adopt_first_answers()
         self._runner.estimate([self._workload(arm) for arm in self._arms])
         await self._runner.run("Answers", self._jobs(self._arms), self._do)
         if self._reused:
@@ -132,7 +136,14 @@ class Evaluation:
                     yield _Job(question, arm, arm.key(question, repeat))
 
     def _is_kept(self, job: _Job) -> bool:
-        return not self._session.settings["eval.fresh"] and job.key in self._journal
+        answer = None if self._session.settings["eval.fresh"] else self._journal.get(job.key)
+        fingerprint = job.arm.task.fingerprint
+        return bool(answer and fingerprint.has_room_for(answer["max_tokens"], answer["output_tokens"]))
+
+    def _adopt_first_answers(self) -> None:
+        for question, repeat, arm in product(self._questions, range(self._repeats), self._arms):
+            keys = arm.first_key(question, repeat), arm.key(question, repeat)
+            first_format.adopt_answer(self._journal, *keys, arm.task.fingerprint.max_tokens)
 
     def _workload(self, arm: Arm) -> Workload:
         conversations = 0
@@ -173,18 +184,20 @@ class Evaluation:
     async def _ask(self, job: _Job) -> dict[str, Any]:
         values = job.arm.task.values(_columns(job.question))
         message = "\n\n".join(filter(None, ["" if values else job.question.input, self._closing]))
+        order = Order(job.place, job.arm.task, values, lambda _: Material(message))
+        steps = Steps(self._journal, job.key, "--fresh")
         if self._session.settings["eval.fresh"]:
-            self._journal.forget_replies(job.key)
-        replies = Replies(self._journal, job.key)
-        result = await self._runner.ask(
-            Order(job.place, job.arm.task, values, lambda _: Material(message)), replies
-        )
+            steps = steps.started_over()
+        objection = steps.objection
+        result = self._runner.refuse(order, objection) if objection else await self._runner.ask(order, steps)
         answer = {
             "text": result.fields["answer"] or "",
             "error": result.error,
             "cost": result.fields["cost"],
             "seconds": result.seconds,
             "has_closing": bool(self._closing),
+            "max_tokens": job.arm.task.fingerprint.max_tokens,
+            "output_tokens": (result.fields["usage"] or {}).get("output_tokens"),
         }
         if result.turn and not result.turn.mode and len(result.turn.outcome) > 1:
             self._session.warn_once(
@@ -193,7 +206,9 @@ class Evaluation:
             )
         if not result.error:
             self._journal.put(job.key, answer)
-        replies.close()
+            self._journal.forget_change(job.key)  # its answer now stands for it
+        if not objection:
+            steps.close(result.error)
         return answer
 
     async def _score(self, job: _Job, text: str) -> bool | None:

@@ -6,18 +6,55 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from aia import Library, Mode, Model, Session, Setting
+from aia import (
+    Document,
+    Endpoints,
+    Library,
+    Mode,
+    Model,
+    Session,
+    Setting,
+    document_suffixes,
+    in_thread,
+    list_files,
+)
 
 _NAMED_FILE = re.compile(
     r"""\b(?:include|insert|attach|schema:)[ (]+['"]?([^'"\0\n]{1,255})"""  # in a prompt
     r"""|\$ref['"]?\s*:\s*['"]?([^'"\0\n#}]{1,255})"""  # in a schema
 )
 _SEARCHED_CHARACTERS = 1_000_000
+
+
+class Fingerprint(NamedTuple):
+    """A hash of each thing that shapes a task's answers, by a name that the user knows."""
+
+    parts: dict[str, str]
+    max_tokens: list[int | None]
+    """Each model's. It stands apart, since an answer that was whole is the same under a higher one."""
+    first_form: dict[str, str]
+    """The parts as version 0.2.0 had them: with `max_tokens`, and with no server, tool or document."""
+
+    def differences(self, parts: Mapping[str, str] | None, max_tokens: list[int | None] | None) -> list[str]:
+        """The names of what has changed since an earlier run."""
+        changed = {name for name, _ in (parts or {}).items() ^ self.parts.items()}
+        if any(
+            old and new and new < old for old, new in zip(max_tokens or (), self.max_tokens, strict=False)
+        ):
+            changed.add("--max-tokens")
+        if "models" in changed:
+            changed.discard("the server")
+        return sorted(changed)
+
+    def has_room_for(self, max_tokens: list[int | None], output_tokens: int | None) -> bool:
+        """Whether an answer that came under those limits would also be whole under these."""
+        pairs = zip(max_tokens, self.max_tokens, strict=False)
+        return all(not new or min(old or new + 1, output_tokens or new + 1) <= new for old, new in pairs)
 
 
 def digest(value: Any) -> str:
@@ -33,8 +70,64 @@ def file_digest(path: str | Path) -> str:
         return ""
 
 
-async def what_shapes_answers(session: Session, models: Sequence[Model]) -> dict[str, Any]:
-    """All of a session that does, by names that the user knows."""
+async def fingerprint_of(
+    session: Session,
+    models: Sequence[Model],
+    message: tuple[str, Mapping[str, Any], Sequence[Document], object],
+    own_files: Collection[str],
+) -> Fingerprint:
+    """`message` has the written words, the parameters, the prompt's files and what goes with every row.
+
+    `own_files` are the real paths of the run's rows and output, which may lie in a folder that it searches.
+    """
+    written, given, documents, files = message
+    included = list(map(file_digest, files_named_by(each.path for each in documents)))
+    first = await _what_shapes_answers(session, models)
+    first["the prompt"] = [written, given, [(each.meta, each.body) for each in documents], *included]
+    first["the files"] = files
+    parts = {name: value for name, value in first.items() if name != "--max-tokens"}
+    parts["models"] = list(map(_without_max_tokens, first["models"]))
+    steps = [(_without_max_tokens(each.meta), each.body) for each in documents]
+    parts["the prompt"] = [written, given, steps, *included]
+    if endpoints := session.service(Endpoints):
+        custom = [model for model in models if endpoints.is_custom(session, model)]
+        parts["the server"] = [endpoints.address(session, model.vendor) for model in custom]
+    for setting in session.settings.declared.values():
+        if setting.reads and session.settings[setting.key]:
+            content = await in_thread(_files_read, session, setting, own_files)
+            parts[f"the files of {_name_of(setting)}"] = content
+    usual = session.settings["llm.max_tokens"]
+    max_tokens = [entry.get("max_tokens", usual) for entry in session.settings["models"]]
+    return Fingerprint(_digests(parts), max_tokens, _digests(first))
+
+
+def _digests(parts: Mapping[str, Any]) -> dict[str, str]:
+    return {name: digest(value) for name, value in parts.items()}
+
+
+def _without_max_tokens(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_max_tokens(value) if isinstance(value, Mapping) else value
+        for name, value in values.items()
+        if str(name).rpartition(".")[2] != "max_tokens"
+    }
+
+
+def _files_read(session: Session, setting: Setting, own_files: Collection[str]) -> list[str]:
+    """A hash of each file that the setting's files, folders and globs stand for."""
+    paths = []
+    for word in session.settings[setting.key]:
+        path = session.settings.path(setting.key, word)
+        if path.is_file():
+            paths.append(path)
+        elif path.is_dir() or set(word) & set("*?["):
+            folder, pattern = (path, setting.reads) if path.is_dir() else (Path(), str(path))
+            listing = list_files(folder, pattern, documents=document_suffixes(session))
+            paths += [folder / name for name in listing.files]
+    return [file_digest(path) for path in paths if os.path.realpath(path) not in own_files]
+
+
+async def _what_shapes_answers(session: Session, models: Sequence[Model]) -> dict[str, Any]:
     parts = dict(_chosen_settings(session))
     parts["models"] = [
         {**entry, "name": [model.vendor, model.id]}
@@ -76,7 +169,11 @@ def _chosen_settings(session: Session) -> Iterator[tuple[str, Any]]:
             continue
         if isinstance(value, Path) and value.is_file():
             value = list(map(file_digest, [value, *files_named_by([value])]))
-        yield setting.flags[-1] if setting.flags else setting.key, value
+        yield _name_of(setting), value
+
+
+def _name_of(setting: Setting) -> str:
+    return setting.flags[-1] if setting.flags else setting.key
 
 
 def _default(setting: Setting) -> Any:

@@ -7,10 +7,29 @@ import io
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-][$€£]?(\d+([,.'’\s]\d{3})*([.,]\d*)?|\.\d+)([eE][+-]?\d+)?(\s?[%$€£])?")
 _ACCOUNTS = ("error", "cost", "input_tokens", "output_tokens")
+
+
+class Form(NamedTuple):
+    """How a table is saved, so that its results can open as it did."""
+
+    delimiter: str = ","
+    encoding: str = "utf-8"
+    has_mark: bool = False
+    """Whether it starts with a byte-order mark."""
+
+
+def table_form(source: Form, suffix: str) -> Form:
+    delimiter = "\t" if suffix == ".tsv" else source.delimiter
+    # Excel splits UTF-16 only at tabs.
+    return Form(delimiter, source.encoding if delimiter == "\t" else "utf-8", source.has_mark)
+
+
+def cell_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 class JsonLines:
@@ -26,29 +45,38 @@ class JsonLines:
 class Table:
     """A result's index, input, schema fields, answer, error and cost, each in a column."""
 
-    def __init__(self, delimiter: str, inputs: Iterable[str], fields: Sequence[str]) -> None:
+    def __init__(
+        self, delimiter: str, inputs: Iterable[str], fields: Sequence[str], notes: Sequence[str] = ()
+    ) -> None:
+        """`notes` are the fields that a mode adds to a result."""
         self._delimiter = delimiter
         self._inputs = list(inputs)
         self._fields = fields
+        self._last = [*notes, *_ACCOUNTS]
 
-    def header(self) -> str:
-        own = ["json" if self._fields else "answer", *_ACCOUNTS]
+    @property
+    def names(self) -> list[str]:
+        own = ["json" if self._fields else "answer", *self._last]
         fields = _apart(self._fields, ["index", *own], "answer.")
         inputs = _apart(self._inputs, ["index", *own, *fields], "input.")
-        return self._line(["index", *inputs, *fields, *own])
+        return ["index", *inputs, *fields, *own]
 
-    def record(self, result: dict[str, Any]) -> str:
+    def values(self, result: dict[str, Any]) -> list[Any]:
         data = _data(result["answer"]) if self._fields else {}
         usage = result["usage"] or {}
-        return self._line(
-            [
-                result["index"],
-                *map(result["input"].get, self._inputs),
-                *map(data.get, self._fields),
-                result["answer"],
-                *map({**result, **usage}.get, _ACCOUNTS),
-            ]
-        )
+        return [
+            result["index"],
+            *map(result["input"].get, self._inputs),
+            *map(data.get, self._fields),
+            result["answer"],
+            *map({**result, **usage}.get, self._last),
+        ]
+
+    def header(self) -> str:
+        return self._line(self.names)
+
+    def record(self, result: dict[str, Any]) -> str:
+        return self._line(self.values(result))
 
     def _line(self, values: Iterable[Any]) -> str:
         text = io.StringIO()

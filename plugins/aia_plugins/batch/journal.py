@@ -5,25 +5,29 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from aia import AiaError
+from aia import AiaError, Session, redacted
 
 _WAIT_SECONDS = 30
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS replies (entry, request, value TEXT NOT NULL, PRIMARY KEY (entry, request));
+CREATE TABLE IF NOT EXISTS steps (key TEXT NOT NULL, value TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS steps_by_key ON steps (key);
+CREATE TABLE IF NOT EXISTS changes (key TEXT PRIMARY KEY, tool TEXT NOT NULL, is_accounted_for);
+CREATE TABLE IF NOT EXISTS known_rows (key TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 
 
 class Journal:
-    """JSON values by number or by name. With no path, it lasts only as long as the run."""
+    """JSON values by name, with no known key in them. With no path, it lasts only as long as the run."""
 
-    def __init__(self, path: Path | None, *, exclusive: bool = False) -> None:
+    def __init__(self, session: Session, path: Path | None, *, exclusive: bool = False) -> None:
         self.lasts = path is not None
+        self._session = session
         self._name = str(path or "a temporary file")
         with self._trouble_named():
             if path:  # SQLite gives its log the mode of this file
@@ -32,54 +36,81 @@ class Journal:
             self._database = sqlite3.connect(path or "", timeout=wait, isolation_level=None)
             if exclusive:
                 self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
-            self._database.execute(f"PRAGMA journal_mode = {'WAL' if path else 'OFF'}")
+            self._database.execute(f"PRAGMA journal_mode = {'WAL' if path else 'MEMORY'}")
             self._database.execute("PRAGMA synchronous = NORMAL")
+            self._database.execute("PRAGMA secure_delete = ON")
             self._database.executescript(_SCHEMA)
 
-    def get(self, key: int | str) -> Any:
+    def get(self, key: str) -> Any:
         """The value, or `None`."""
-        found = self._run("SELECT value FROM entries WHERE key = ?", key).fetchone()
+        found = self.run("SELECT value FROM entries WHERE key = ?", key).fetchone()
         return json.loads(found[0]) if found else None
 
-    def __contains__(self, key: int | str) -> bool:
-        return self._run("SELECT 1 FROM entries WHERE key = ?", key).fetchone() is not None
+    def __contains__(self, key: str) -> bool:
+        return self.run("SELECT 1 FROM entries WHERE key = ?", key).fetchone() is not None
 
-    def put(self, key: int | str, value: Any) -> None:
-        self._run("INSERT OR REPLACE INTO entries VALUES (?, ?)", key, json.dumps(value))
+    def put(self, key: str, value: Any) -> None:
+        self.run("INSERT OR REPLACE INTO entries VALUES (?, ?)", key, self._stored(value))
 
-    def reply(self, key: int | str, request: str) -> Any:
-        """The reply to one request of an entry that is still to come, or `None`."""
-        found = self._run(
-            "SELECT value FROM replies WHERE entry = ? AND request = ?", key, request
-        ).fetchone()
-        return json.loads(found[0]) if found else None
-
-    def put_reply(self, key: int | str, request: str, value: Any) -> None:
-        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", key, request, json.dumps(value))
-
-    def forget_replies(self, key: int | str) -> None:
-        self._run("DELETE FROM replies WHERE entry = ?", key)
-
-    def numbered(self, start: int = 0) -> Iterator[Any]:
-        """The values that have numbers, in order. SQLite sorts every number before any text."""
-        for (value,) in self._run(
-            "SELECT value FROM entries WHERE key >= ? AND key < '' ORDER BY key", start
-        ):
-            yield json.loads(value)
+    def forget(self, key: str) -> None:
+        self.run("DELETE FROM entries WHERE key = ?", key)
 
     def forget_failures(self) -> None:
-        self._run("DELETE FROM entries WHERE key < '' AND json_extract(value, '$.error') IS NOT NULL")
+        self.run("DELETE FROM entries WHERE json_extract(value, '$.error') IS NOT NULL")
 
-    def clear(self) -> None:
-        self._run("DELETE FROM replies")
-        self._run("DELETE FROM entries")
+    def forget_answers(self) -> None:
+        """What the rows have changed stays on record."""
+        self.run("DELETE FROM steps")
+        self.run("DELETE FROM entries")
+
+    def steps(self, key: str) -> list[Any]:
+        """What has happened so far in a conversation that has no answer yet."""
+        found = self.run("SELECT value FROM steps WHERE key = ? ORDER BY rowid", key)
+        return [json.loads(value) for (value,) in found]
+
+    def add_step(self, key: str, step: Any) -> None:
+        self.run("INSERT INTO steps VALUES (?, ?)", key, self._stored(step))
+
+    def replace_steps(self, key: str, steps: Iterable[Any] = ()) -> None:
+        with self.at_once():
+            self.run("DELETE FROM steps WHERE key = ?", key)
+            for step in steps:
+                self.add_step(key, step)
+
+    def change(self, key: str) -> str | None:
+        """What a conversation has changed something with, if it has."""
+        found = self.run("SELECT tool FROM changes WHERE key = ?", key).fetchone()
+        return found[0] if found else None
+
+    def note_change(self, key: str, tool: str) -> None:
+        self.run("INSERT OR IGNORE INTO changes VALUES (?, ?, 0)", key, tool)
+
+    def forget_change(self, key: str) -> None:
+        self.run("DELETE FROM changes WHERE key = ?", key)
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """All that the block writes is kept, or none of it. It must not await."""
+        self.run("SAVEPOINT block")
+        try:
+            yield
+        except BaseException:
+            if self._database.in_transaction:  # a full disk has ended it already
+                self.run("ROLLBACK TO block")
+            raise
+        finally:
+            if self._database.in_transaction:
+                self.run("RELEASE block")
 
     def close(self) -> None:
         self._database.close()
 
-    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
+    def run(self, statement: str, *values: object) -> sqlite3.Cursor:
         with self._trouble_named():
             return self._database.execute(statement, values)
+
+    def _stored(self, value: Any) -> str:
+        return json.dumps(redacted(self._session, value) if self.lasts else value)
 
     @contextmanager
     def _trouble_named(self) -> Iterator[None]:

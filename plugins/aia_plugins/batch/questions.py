@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from string import ascii_uppercase
@@ -12,8 +11,9 @@ from typing import Any, NamedTuple
 from aia import AiaError, Session, shorten
 
 from .choices import Choices, as_data, choices_of
+from .formats import cell_text
 from .rows import Rows
-from .sheets import Record, Sheet, cell_text, column_named
+from .sheets import Record, SheetFile, column_named
 
 _INPUT = ("input", "question", "question_stem", "problem", "ctx", "goal", "sentence")
 _TARGET = ("target", "answer", "answerKey", "correct_answer", "correct", "label", "cop")
@@ -36,17 +36,14 @@ class Questions:
     """The questions of one file, which can be gone through again and again."""
 
     def __init__(self, session: Session, source: str, piped: str) -> None:
-        self._rows = Rows()
-        self._source = source
+        self._rows = Rows(lambda row: row["input"])
         self._limit = session.settings["eval.limit"]
         self._unused: dict[str, None] = {}
         self._numbered = _NumberedTargets()
-        sheet = Sheet(session, source, piped, session.settings["eval.sheet"])
-        seen: Counter[int] = Counter()
+        sheet = SheetFile(session, source, piped, session.settings["eval.sheet"])
         for record in sheet.records((*_INPUT[:2], *_TARGET[:2])):
             text, target = self._read(record, sheet.has_types)
-            self._rows.add({"place": record.place, "input": text, "target": target, "copy": seen[hash(text)]})
-            seen[hash(text)] += 1
+            self._rows.add({"place": record.place, "input": text, "target": target})
         if not self._rows.count:
             raise AiaError(f"{source} has no questions.")
         self._reading = self._numbered.reading(session, source)
@@ -57,9 +54,10 @@ class Questions:
         return min(self._rows.count, self._limit or self._rows.count)
 
     def __iter__(self) -> Iterator[Question]:
-        for number, row in islice(self._rows, len(self)):
+        for number, key, row in islice(self._rows, len(self)):
             target = row.pop("target")
-            yield Question(number, target=target if isinstance(target, str) else target[self._reading], **row)
+            target = target if isinstance(target, str) else target[self._reading]
+            yield Question(number, target=target, copy=int(key.partition("-")[2]), **row)
 
     def close(self) -> None:
         self._rows.close()

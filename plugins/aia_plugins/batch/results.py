@@ -1,25 +1,30 @@
 """Puts results out in their rows' order, and takes up a file where an earlier run stopped.
 
-A result goes to the journal as soon as it comes, and to the output when all before it have. So the
-output is always the start of what the journal holds, and a kill can leave nothing that is not whole there.
+A result goes to the journal as soon as it comes, and to the output when all before it have. Each run writes
+the output anew from the journal, so rows may be mended, added or moved in between.
 """
 
 from __future__ import annotations
 
-import io
+import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from aia import AiaError, Session
+from aia import AiaError, Session, Turn, write_whole
 
-from .formats import JsonLines, Table
+from . import first_format
+from .fingerprint import Fingerprint, file_digest
+from .formats import Form, JsonLines, Table, table_form
 from .journal import Journal
+from .rows import Rows
+from .workbooks import MOST_ROWS, as_workbook
 
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_SUFFIXES = (*_DELIMITERS, ".jsonl", ".ndjson")
+_TABLES = (".csv", ".tsv", ".xlsx")
+_SUFFIXES = (*_TABLES, ".jsonl", ".ndjson")
+_ONE_WRITE = 1 << 16
 
 
 def journal_of(path: Path) -> Path:
@@ -34,32 +39,39 @@ def own_files(path: Path) -> set[str]:
 class Results(ExitStack):
     """Results on their way to standard output. Leaving the block puts out those that wait behind a gap."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, rows: Rows) -> None:
         super().__init__()
         self._session = session
+        self._rows = rows
         self._next = 0
         self._format: JsonLines | Table = JsonLines()
 
     def begin(self) -> None:
-        self.journal = Journal(None)
+        self.journal = Journal(self._session, None)
         self.callback(self.journal.close)
-        self.callback(self._put_out_the_rest)
+        self.callback(self._put_out, past_gaps=True)
 
-    def add(self, result: dict[str, Any], schema: Mapping[str, Any] | None) -> None:
-        self.journal.put(result["index"], result)
-        self._put_out_the_next()
+    def add(self, key: str, result: Mapping[str, Any], turn: Turn | None) -> None:
+        self.journal.put(key, result)
+        self._put_out()
 
-    def _put_out_the_next(self) -> None:
-        while result := self.journal.get(self._next):
-            self._put_out(result)
+    def _results(self, start: int = 0, *, past_gaps: bool = True) -> Iterator[dict[str, Any]]:
+        for index, key, row in self._rows.starting_at(start):
+            if result := self.journal.get(key):
+                yield {"index": index, "input": row, **result}
+            elif not past_gaps:
+                return
 
-    def _put_out_the_rest(self) -> None:
-        for result in self.journal.numbered(self._next):
-            self._put_out(result)
-
-    def _put_out(self, result: dict[str, Any]) -> None:
-        self._next = result["index"] + 1
-        self._write(self._format.record(result))
+    def _put_out(self, *, past_gaps: bool = False) -> None:
+        text = ""
+        for result in self._results(self._next, past_gaps=past_gaps):
+            self._next = result["index"] + 1
+            text += self._format.record(result)
+            if len(text) > _ONE_WRITE:
+                self._write(text)
+                text = ""
+        if text:
+            self._write(text)
 
     def _write(self, text: str) -> None:
         self._session.screen.write(text)
@@ -68,87 +80,117 @@ class Results(ExitStack):
 class ResultsFile(Results):
     """Results on their way to a file, with a journal beside it."""
 
-    def __init__(self, session: Session, path: Path, fingerprint: dict[str, str], columns: Iterable[str]):
-        super().__init__(session)
+    def __init__(self, session: Session, rows: Rows, path: Path, fingerprint: Fingerprint, form: Form):
+        super().__init__(session, rows)
         self._path = path
+        self._suffix = path.suffix.lower()
         self._fingerprint = fingerprint
-        self._columns = columns
-        self._delimiter = _DELIMITERS.get(path.suffix.lower())
+        self._form = table_form(form, self._suffix) if self._suffix in _TABLES else Form()
+        self._written = hashlib.sha256()
 
     def begin(self) -> None:
-        path = self._path
-        if path.suffix.lower() not in _SUFFIXES:
-            raise AiaError(f"Cannot write results to {path}: its name must end in .csv, .tsv or .jsonl.")
-        holds_text = path.is_file() and path.stat().st_size > 0
-        if holds_text and not journal_of(path).exists():
+        if self._suffix not in _SUFFIXES:
+            raise AiaError(
+                f"Cannot write results to {self._path}: its name must end in .csv, .tsv, .xlsx or .jsonl."
+            )
+        holds_text = self._path.is_file() and self._path.stat().st_size > 0
+        if holds_text and not journal_of(self._path).exists():
             raise self._kept("no run of --each left its journal beside it")
-        self.journal = Journal(journal_of(path), exclusive=True)
+        self.journal = Journal(self._session, journal_of(self._path), exclusive=True)
         self.callback(self.journal.close)
-        earlier = self.journal.get("fingerprint")
-        if not path.exists() or (not holds_text and earlier != self._fingerprint):
-            self.journal.clear()
-            self.journal.put("fingerprint", self._fingerprint)
-        elif earlier != self._fingerprint:
-            changed = {name for name, _ in (earlier or {}).items() ^ self._fingerprint.items()}
-            raise self._kept(f"this run differs from the one that wrote it, in: {', '.join(sorted(changed))}")
-        self._choose_format()
         with self._trouble_named():
-            self._file = self.enter_context(path.open("ab", buffering=0))
-            self._file.truncate(self._length_to_keep())
+            self._take_up(holds_text)
+            self._open()
         self.journal.forget_failures()
-        self.callback(self._put_out_the_rest)
-        self._put_out_the_next()
+        self.callback(self._put_out, past_gaps=True)
+        self._put_out()
 
-    def add(self, result: dict[str, Any], schema: Mapping[str, Any] | None) -> None:
-        if self._delimiter and not result["error"] and "fields" not in self.journal:
-            self.journal.put("fields", list((schema or {}).get("properties", ())))
+    def add(self, key: str, result: Mapping[str, Any], turn: Turn | None) -> None:
+        if self._suffix in _TABLES and turn and not result["error"] and "fields" not in self.journal:
+            notes = [name for name, value in turn.data.items() if not isinstance(value, list | dict)]
+            self.journal.put("notes", notes)
+            self.journal.put("fields", list((turn.schema or {}).get("properties", ())))
             self._choose_format()
-        super().add(result, schema)
+        super().add(key, result, turn)
+
+    def _take_up(self, holds_text: bool) -> None:
+        """Raises, with the file and its journal as they were, if this run must not go on from them."""
+        journal = self.journal
+        with journal.at_once():
+            if first_format.is_in_use(journal):
+                changed = first_format.differences(journal, self._fingerprint, self._rows)
+                if (
+                    holds_text
+                    and not changed
+                    and not first_format.is_unedited(journal, self._path, self._rows)
+                ):
+                    raise self._kept("it has been edited since it was written")
+                first_format.convert(journal, self._rows)
+                self._note_written(file_digest(self._path))
+            else:
+                changed = self._fingerprint.differences(journal.get("fingerprint"), journal.get("max_tokens"))
+            if changed and holds_text:
+                raise self._kept(f"this run differs from the one that wrote it, in: {', '.join(changed)}")
+            if changed:
+                journal.forget_answers()
+            self._choose_format()
+            if holds_text and not self._is_unedited():
+                raise self._kept("it has been edited since it was written")
+            journal.put("fingerprint", self._fingerprint.parts)
+            journal.put("max_tokens", self._fingerprint.max_tokens)
+        if not self._path.exists() and any(not result["error"] for result in self._results()):
+            self._session.notice(f"Using the answers in {journal_of(self._path)}. Remove it to ask anew.")
+
+    def _is_unedited(self) -> bool:
+        """Whether the file is as a run left it, or only cut short."""
+        if file_digest(self._path) in (self.journal.get("written") or ()):
+            return True
+        with self._path.open("rb") as file:
+            for result in self._results():
+                expected = self._encoded(self._format.record(result), is_first=not file.tell())
+                if not expected.startswith(found := file.read(len(expected))):
+                    return False
+                if len(found) < len(expected):
+                    break
+            return not file.read(1)
+
+    def _note_written(self, *digests: str) -> None:
+        """Before each write: what the file may hold after a kill."""
+        self.journal.put("written", digests)
+
+    def _open(self) -> None:
+        self._file = self.enter_context(self._path.open("wb", buffering=0))
 
     def _choose_format(self) -> None:
-        if self._delimiter:
-            self._format = Table(self._delimiter, self._columns, self.journal.get("fields") or ())
+        if self._suffix in _TABLES:
+            fields, notes = (self.journal.get(name) or () for name in ("fields", "notes"))
+            self._format = Table(self._form.delimiter, self._rows.columns, fields, notes)
 
-    def _length_to_keep(self) -> int:
-        """The bytes before the first row that is failed or missing. Raises if the file holds others' work."""
-        length = 0
-        with open(self._path, "rb") as file:
-            for result in self.journal.numbered():
-                expected = self._encoded(self._format.record(result), with_header=not file.tell())
-                found = file.read(len(expected))
-                if found != expected:
-                    self._refuse_edits(found + file.read(io.DEFAULT_BUFFER_SIZE), expected)
-                    return length
-                if result["index"] == self._next and not result["error"]:
-                    length += len(expected)
-                    self._next += 1
-            self._refuse_edits(file.read(io.DEFAULT_BUFFER_SIZE), b"")
-        return length
-
-    def _refuse_edits(self, rest: bytes, expected: bytes) -> None:
-        """The file may end in a record that was cut short, and in nothing else."""
-        is_torn_line = rest.startswith(b'{"index"') and b"\n" not in rest
-        if not expected.startswith(rest) and not is_torn_line:
-            raise self._kept("it has been edited since it was written")
-
-    def _put_out_the_next(self) -> None:
-        if not self._delimiter or "fields" in self.journal:  # the first answer tells a table's columns
-            super()._put_out_the_next()
+    def _put_out(self, *, past_gaps: bool = False) -> None:
+        if past_gaps or self._suffix not in _TABLES or "fields" in self.journal:
+            super()._put_out(past_gaps=past_gaps)  # the first answer tells a table's columns
 
     def _write(self, text: str) -> None:
         with self._trouble_named():
-            data = self._encoded(text, with_header=not self._file.seek(0, os.SEEK_END))
+            data = self._encoded(text, is_first=not self._file.tell())
+            before = self._written.hexdigest()
+            self._written.update(data)
+            self._note_written(before, self._written.hexdigest())
             while data:
                 data = data[self._file.write(data) :]
 
-    def _encoded(self, record: str, *, with_header: bool) -> bytes:
-        text = self._format.header() + record if with_header else record
-        return text.encode(errors="backslashreplace")
+    def _encoded(self, text: str, *, is_first: bool) -> bytes:
+        if is_first:
+            text = "\ufeff" * self._form.has_mark + self._format.header() + text
+        return text.encode(self._form.encoding, errors="backslashreplace")
 
     def _kept(self, cause: str) -> AiaError:
-        return AiaError(
-            f"{self._path} is left as it is, since {cause}. Name another file, or remove it to start anew."
-        )
+        way_on = "Name another file, or remove it."
+        if "journal" in vars(self) and self.journal.run("SELECT 1 FROM changes").fetchone():
+            way_on = (
+                "Move it away to go on. With another file's name, its rows would make their changes again."
+            )
+        return AiaError(f"{self._path} is left as it is, since {cause}. {way_on}")
 
     @contextmanager
     def _trouble_named(self) -> Iterator[None]:
@@ -157,3 +199,26 @@ class ResultsFile(Results):
         except OSError as error:
             self._next = 1 << 62  # nothing may follow a record that is cut short
             raise AiaError(f"Cannot write the output file {self._path}: {error.strerror}.") from None
+
+
+class ResultsWorkbook(ResultsFile):
+    """A workbook cannot be added to, so it is written whole when the run ends."""
+
+    def begin(self) -> None:
+        if self._rows.count > MOST_ROWS:
+            raise AiaError(f"A workbook holds {MOST_ROWS:,} rows at most. Write the results to a .csv file.")
+        super().begin()
+
+    def _open(self) -> None:
+        self._path.touch()
+
+    def _put_out(self, *, past_gaps: bool = False) -> None:
+        table = self._format
+        if not (past_gaps and isinstance(table, Table)):
+            return
+        with self._trouble_named():
+            data = as_workbook(
+                self._session, str(self._path), table.names, map(table.values, self._results())
+            )
+            self._note_written(file_digest(self._path), hashlib.sha256(data).hexdigest())
+            write_whole(self._path.resolve(), data, self._path.stat().st_mode & 0o777)

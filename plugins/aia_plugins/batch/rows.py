@@ -6,47 +6,75 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from aia import AiaError, Session, document_suffixes, in_thread, list_files, shorten
 
-from .fingerprint import file_digest
+from .fingerprint import digest, file_digest
 from .sheets import Row, sheet_suffixes
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
+class KeyedRow(NamedTuple):
+    number: int
+    key: str
+    """A digest of what it sends, a dash, and how many rows before it send the same."""
+    cells: Row
+
+
 class Rows:
     """A copy of the rows, which a later change to their file cannot disturb."""
 
-    def __init__(self) -> None:
+    def __init__(self, what_is_sent: Callable[[Row], Any], *, are_files: bool = False) -> None:
         self.count = 0
         self.columns: dict[str, None] = {}
         """Every column, in the order that they came."""
+        self.are_files = are_files
+        self._what_is_sent = what_is_sent
         self._hash = hashlib.sha256()
         self._database = sqlite3.connect("")  # a private file that goes with the process
-        self._database.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, row TEXT)")
+        self._database.execute(
+            "CREATE TABLE rows (number INTEGER PRIMARY KEY, content, copy, row, UNIQUE (content, copy))"
+        )
 
     def add(self, row: Row) -> None:
+        """A file's content is read when its turn comes, and counts toward its key now."""
         text = json.dumps(row)
-        self._database.execute("INSERT INTO rows VALUES (?, ?)", (self.count, text))
-        self._hash.update(text.encode())
+        held = file_digest(row["file"]) if self.are_files else ""
+        self._database.execute(
+            "INSERT INTO rows SELECT :number, :content, coalesce(max(copy) + 1, 0), :row "
+            "FROM rows WHERE content = :content",
+            {"number": self.count, "content": self.content(row, held), "row": text},
+        )
+        self._hash.update((text + held).encode())
         self.columns.update(dict.fromkeys(row))
         self.count += 1
 
-    def add_file(self, name: str) -> None:
-        """A file as a row. Its content is read when its turn comes, and counts toward the digest now."""
-        self.add({"file": name})
-        self._hash.update(file_digest(name).encode())
+    def content(self, row: Row, held: str = "") -> str:
+        return digest([self._what_is_sent(row), held])[:32]
 
     @property
     def digest(self) -> str:
+        """Of all the rows, by which version 0.2.0 knew them."""
         return self._hash.hexdigest()
 
-    def __iter__(self) -> Iterator[tuple[int, Row]]:
-        for index, text in self._database.execute("SELECT number, row FROM rows ORDER BY number"):
-            yield index, json.loads(text)
+    def __iter__(self) -> Iterator[KeyedRow]:
+        return self.starting_at(0)
+
+    def starting_at(self, start: int) -> Iterator[KeyedRow]:
+        found = self._database.execute("SELECT * FROM rows WHERE number >= ? ORDER BY number", (start,))
+        for number, content, copy, text in found:
+            yield KeyedRow(number, f"{content}-{copy}", json.loads(text))
+
+    def __contains__(self, key: str) -> bool:
+        content, _, copy = key.partition("-")
+        found = self._database.execute(
+            "SELECT 1 FROM rows WHERE (content, copy) = (?, ?)", (content, int(copy))
+        )
+        return found.fetchone() is not None
 
     def close(self) -> None:
         self._database.close()

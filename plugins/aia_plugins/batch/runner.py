@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from aia import (
     Activity,
     AiaError,
+    Approval,
     FileSaver,
     Material,
     Model,
@@ -19,6 +20,7 @@ from aia import (
     Session,
     Turn,
     Usage,
+    Verdict,
     parallel,
     price,
     total_price,
@@ -26,7 +28,7 @@ from aia import (
 )
 
 from .pacing import Pacer
-from .replies import Replies
+from .steps import Steps
 from .task import Task
 
 T = TypeVar("T")
@@ -125,22 +127,28 @@ class Runner:
             activity.progress(self.done, self.total)
             await parallel(worker(activity) for _ in range(workers))
 
-    async def ask(self, order: Order, replies: Replies) -> Result:
+    async def ask(self, order: Order, steps: Steps) -> Result:
         """One row's conversation. Its failure is in the result."""
         async with self._pacer.admitted(order.task):
+            screen = RowScreen(self, order.place)
+            conversation = order.task.conversation(screen)
+            steps.follow(conversation)
             try:
-                result = await self._converse(order, replies)
+                result = await self._converse(order, steps, conversation, screen)
             finally:
-                self.pay_for(replies.paid)
+                self.pay_for(conversation.ledger)
+                steps.note_other_changes()
             if not result.error:
                 self._pacer.note_price(order.task, result.fields["cost"] or 0)
         return result
 
-    async def _converse(self, order: Order, replies: Replies) -> Result:
+    def refuse(self, order: Order, reason: str) -> Result:
+        """The result of a row that is not run."""
+        self.tell(order.place, reason, "error")
+        return Result({**_NO_TURN, "error": reason, "cost": 0.0}, None, 0.0)
+
+    async def _converse(self, order: Order, steps: Steps, conversation: Session, screen: RowScreen) -> Result:
         started = time.perf_counter()
-        screen = RowScreen(self, order.place)
-        conversation = order.task.conversation(screen)
-        replies.follow(conversation)
         turn = None
         files = []
         try:
@@ -152,17 +160,21 @@ class Runner:
                 files = saver.save(turn)
         except (Exception, SystemExit) as error:
             conversation.report(error)
-        if replies.failure and not screen.error:  # a mode made do, and so its answer is not the mode's own
-            conversation.report(replies.failure)
-        requests = [*replies.recalled, *replies.paid]  # with those of a pipeline's earlier steps
+        # A mode that made do has not given its own answer. To go on after a failure is a cascade's design.
+        if steps.failure and not screen.error and not (turn and turn.mode == "cascade"):
+            conversation.report(steps.failure)
+        if steps.unfinished and not screen.error:
+            conversation.report(AiaError(steps.unfinished))
+        recalled = steps.recalled
+        requests = [*recalled, *conversation.ledger]  # with those of a pipeline's earlier steps
         if turn:
             turn.requests = requests
+            steps.price_drafts(turn)
         fields = turn_json(turn) if turn else {**_NO_TURN, "cost": _cost(self.session, requests)}
         fields["error"] = fields["error"] or screen.error or None
         if files:
             fields["files"] = list(map(str, files))
-        seconds = time.perf_counter() - started + sum(each.seconds for each in replies.recalled)
-        return Result(fields, turn, seconds)
+        return Result(fields, turn, time.perf_counter() - started + sum(each.seconds for each in recalled))
 
     def pay_for(self, requests: Sequence[RequestEnded]) -> None:
         """Adds their cost to the run's total."""
@@ -205,6 +217,11 @@ class RowScreen(Screen):
     async def ask(self, question: str) -> str | None:
         async with self._runner.asking:
             return await self._runner.session.screen.ask(f"{self._place}: {question}")
+
+    async def approve(self, approval: Approval) -> Verdict | None:
+        placed = approval._replace(question=f"{self._place}: {approval.question}")
+        async with self._runner.asking:
+            return await self._runner.session.screen.approve(placed)
 
 
 def _cost(session: Session, requests: Sequence[RequestEnded]) -> float | None:

@@ -85,7 +85,7 @@ def kind_of(target: AnswerValue) -> str:
     return "number" if target.number else "choice" if target.letter else "exact"
 
 
-def scoring_by_value(questions: Iterable[Question], kind: str = "") -> Scoring:
+def scoring_by_value(session: Session, questions: Iterable[Question], kind: str = "") -> Scoring:
     """With no kind, each question is scored as suits its own target. Raises for one that none could match."""
     kinds = set()
     for question in questions:
@@ -95,6 +95,8 @@ def scoring_by_value(questions: Iterable[Question], kind: str = "") -> Scoring:
                 f"{question.place}: the target '{shorten(question.target)}' is no {kind}. "
                 "Mend it, or choose another --score."
             )
+        if own == "exact" and not kind and re.fullmatch(r"-?[\d. ]+,\d+", question.target):
+            session.warn_once("Targets such as 3,5 are scored as text. For a number, write 3.5.")
         kinds.add(kind or own)
     return Scoring(" and ".join(sorted(kinds)), lambda _, case: grade(case, kind), by_value=True)
 
@@ -108,7 +110,7 @@ async def scoring_for(session: Session, questions: Iterable[Question], journal: 
     if name in added:
         return Scoring(name, added[name], argument)
     if words in ("", *KINDS):
-        return scoring_by_value(questions, words)
+        return scoring_by_value(session, questions, words)
     if name == "judge" and argument:
         async with session.child(argument, settings={"flags.save": False}) as sample:
             await sample.check_crew()

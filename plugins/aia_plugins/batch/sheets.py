@@ -15,8 +15,9 @@ from typing import Any, NamedTuple, NoReturn
 
 from aia import AiaError, Guard, Session, shorten
 
+from .formats import Form
 from .headers import Layout, column_key, column_names, find_layout, has_content
-from .workbooks import workbook_rows, workbook_suffixes
+from .workbooks import chosen_sheet, workbook_suffixes
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
@@ -37,13 +38,6 @@ class Record(NamedTuple):
     row: Row
 
 
-class Form(NamedTuple):
-    """How a table is saved, so that its results can open as it did."""
-
-    delimiter: str = ","
-    encoding: str = "utf-8"
-
-
 def sheet_suffixes(session: Session) -> tuple[str, ...]:
     return (*_TEXT_SUFFIXES, *workbook_suffixes(session))
 
@@ -55,11 +49,7 @@ def column_named(row: Iterable[str], name: str) -> str | None:
     return next((column for column in row if column_key(column) == column_key(name)), None)
 
 
-def cell_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-class Sheet:
+class SheetFile:
     """A file of rows, or for `-` the piped text. `tab` names one of a workbook's sheets."""
 
     def __init__(self, session: Session, name: str, piped: str = "", tab: str | None = None) -> None:
@@ -76,9 +66,10 @@ class Sheet:
     def records(self, wanted: Collection[str] = ()) -> Iterator[Record]:
         """The `wanted` columns help to find the header."""
         keys = set(map(column_key, wanted))
-        if rows := workbook_rows(self._session, self._name, self._tab):
-            self.form = Form(encoding="utf-8-sig")  # without the mark, Excel takes it for a code page
-            layout = find_layout({"": [cells for _, cells in rows[:_SAMPLE_LINES]]}, keys, self._label)
+        if sheet := chosen_sheet(self._session, self._name, self._tab):
+            self.form = Form(has_mark=True)  # without it, Excel takes UTF-8 for a code page
+            layout = find_layout({"": sheet.rows[:_SAMPLE_LINES]}, keys, self._label)
+            rows = enumerate(sheet.rows, sheet.first_row)
             yield from self._table((each for each in rows if has_content(each[1])), layout)
             return
         with self._opened() as lines:
@@ -91,7 +82,8 @@ class Sheet:
                 return
             samples = {each: list(csv.reader(sample, delimiter=each)) for each in _DELIMITERS}
             layout = find_layout(samples, keys, self._label)
-            self.form = self.form._replace(delimiter=layout.delimiter)
+            if suffix == ".csv" or layout.delimiter != "\t":
+                self.form = self.form._replace(delimiter=layout.delimiter)
             yield from self._table(_filled_rows(chain(sample, lines), layout.delimiter, self._label), layout)
 
     def _table(self, rows: NumberedRows, layout: Layout) -> Iterator[Record]:
@@ -131,8 +123,9 @@ class Sheet:
                     guard.before_read(session, Path(name))
             with open(name, "rb") as file:
                 marked = (encoding for mark, encoding in _ENCODINGS.items() if file.peek(3).startswith(mark))
-                self.form = Form(encoding=next(marked, "utf-8"))
-                yield _lines(session, io.TextIOWrapper(file, self.form.encoding), name)
+                encoding = next(marked, "utf-8")
+                self.form = Form(",", "utf-16-le" if encoding == "utf-16" else "utf-8", encoding != "utf-8")
+                yield _lines(session, io.TextIOWrapper(file, encoding), name)
         except UnicodeError:
             raise AiaError(
                 f"{name} is not UTF-8 text. It is binary or in an old code page: save it as CSV in UTF-8."

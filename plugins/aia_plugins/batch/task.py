@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -23,8 +23,11 @@ from aia import (
     shorten,
 )
 
-from .fingerprint import digest, file_digest, files_named_by, what_shapes_answers
+from .fingerprint import Fingerprint, fingerprint_of
+from .formats import cell_text
 from .sheets import Record, Row, column_named
+
+_TAG = re.compile(r"<%%|<%= *([^%\s](?:[^%\n]{0,200}[^%\s])?) *%>")
 
 
 class Task:
@@ -37,13 +40,13 @@ class Task:
         self._written = ""
         self._files: list[Material] = []
         self._given: dict[str, Any] = {}
+        self._in_message: list[str] = []
         self.variables: list[str] = []
-        """The names in the prompt that a column may fill."""
+        """The names in the prompt or the message that a column may fill."""
         self.models: list[Model] = []
-        self.fingerprint: dict[str, str] = {}
-        """A hash of each thing that shapes the answers, by a name that the user knows."""
+        self.fingerprint = Fingerprint({}, [], {})
 
-    async def prepare(self, arguments: Sequence[str], piped: Material) -> None:
+    async def prepare(self, arguments: Sequence[str], piped: Material, own_files: Collection[str]) -> None:
         """Reads the command line's words, and raises now what every row would."""
         opening = await read_opening(self._session, arguments)
         self._written = opening.written
@@ -56,11 +59,14 @@ class Task:
             documents = self._prompt.documents if self._prompt else ()
             for session in (self._session, sample):
                 self._given |= await _given_values(session, documents)
-            self.variables = [name for name in _variables(documents) if name not in self._given]
+            self._in_message = [name for name in _TAG.findall(self._written) if name]
+            names = dict.fromkeys([*_variables(documents), *self._in_message])
+            self.variables = [name for name in names if name not in self._given]
             with self._applied(sample):
                 await sample.check_crew()
                 self.models = [sample.route(member.model) for member in sample.crew]
-                self.fingerprint = await self._fingerprint(sample, documents)
+                message = (self._written, self._given, documents, self._files)
+                self.fingerprint = await fingerprint_of(sample, self.models, message, own_files)
 
     @property
     def is_empty(self) -> bool:
@@ -76,7 +82,14 @@ class Task:
         return self._session.child(settings=self._settings, screen=screen)
 
     def check(self, record: Record) -> None:
-        """Raises if the row lacks a column that the prompt requires."""
+        """Raises if the row lacks a column that the prompt or the message requires."""
+        for name in self._in_message:
+            if name not in self._given and column_named(record.row, name) is None:
+                hint = did_you_mean(name, record.row) or f" It has: {shorten(', '.join(record.row), 200)}."
+                raise AiaError(
+                    f"{record.place} has no column '{shorten(name)}', which the message names.{hint} "
+                    "A tag that is to be sent as it stands starts with <%%."
+                )
         defaults = self._prompt.parameters if self._prompt else {}
         for name, default in defaults.items():
             if default is None and name not in self._given and column_named(record.row, name) is None:
@@ -101,22 +114,17 @@ class Task:
 
     async def send(self, conversation: Session, values: Mapping[str, Any], data: Material) -> Turn | None:
         """Asks it of one row. Neither the values nor the data that follows is expanded."""
-        material = joined([Material(self._written), *self._files, data])
+        values = {**self._given, **values}
+        message = _TAG.sub(lambda tag: cell_text(values[tag[1]]) if tag[1] else "<%", self._written)
+        material = joined([Material(message), *self._files, data])
         if self._prompt:
-            return await self._prompt.run(conversation, {**self._given, **values}, material)
+            return await self._prompt.run(conversation, values, material)
         return await conversation.send(material.text, material.attachments, written=self._written)
 
     @contextmanager
     def _applied(self, session: Session) -> Iterator[None]:
         with self._prompt.applied(session) if self._prompt else nullcontext():
             yield
-
-    async def _fingerprint(self, session: Session, documents: Sequence[Document]) -> dict[str, str]:
-        parts = await what_shapes_answers(session, self.models)
-        parts["the prompt"] = [self._written, self._given, [(each.meta, each.body) for each in documents]]
-        parts["the prompt"] += map(file_digest, files_named_by(each.path for each in documents))
-        parts["the files"] = self._files
-        return {name: digest(value) for name, value in parts.items()}
 
 
 def _variables(documents: Iterable[Document]) -> list[str]:

@@ -1,13 +1,126 @@
-"""A workbook's rows."""
+"""Rows from a workbook's sheet, and results into a new workbook."""
 
 from __future__ import annotations
 
-from aia import Session
+import datetime
+import io
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from aia import AiaError, Session, Sheet, Workbooks, counted, shorten
+
+from .formats import cell_text
+
+MOST_ROWS = 1_048_575
+_CELL_LENGTH = 32_767
+_ESCAPE_LENGTH = len("_x0000_")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.(\d+))?(%?)")
+_EXACT_DIGITS = 15
+_LINES_OF_NOTES = 10
 
 
 def workbook_suffixes(session: Session) -> tuple[str, ...]:
-    return ()
+    workbooks = session.service(Workbooks)
+    return workbooks.suffixes if workbooks else ()
 
 
-def workbook_rows(session: Session, name: str, tab: str | None) -> list[tuple[int, list[str]]] | None:
-    return None
+def chosen_sheet(session: Session, name: str, wanted: str | None) -> Sheet | None:
+    """The sheet that holds the rows, or `None` if the file is no workbook."""
+    workbooks = session.service(Workbooks)
+    is_named_so = workbooks and name.lower().endswith(workbooks.suffixes)
+    sheets = (
+        workbooks.sheets(session, session.inputs.data(Path(name)), name)
+        if workbooks and is_named_so
+        else None
+    )
+    if sheets is None:
+        if wanted:
+            raise AiaError(f"--sheet names a sheet of a workbook, and {name} is none.")
+        return None
+    if wanted:
+        fitting = [each for each in sheets if each.name.casefold() == wanted.casefold()]
+    else:
+        fitting = _without_notes(session, name, [each for each in sheets if not each.hidden])
+    if sheets and len(fitting) != 1:
+        names = shorten(", ".join(each.name for each in sheets), 200)
+        raise AiaError(f"Choose the sheet of {name} with --sheet NAME. It has: {names}.")
+    sheet = fitting[0] if fitting else Sheet("", [])
+    if sheet.unsaved:
+        raise AiaError(
+            f"{name}: the formula in {sheet.unsaved[0]} was saved with no value. "
+            "Open the workbook in a spreadsheet program, and save it again."
+        )
+    if sheet.hidden_rows:
+        session.notice(f"{name}: its {counted(len(sheet.hidden_rows), 'hidden row')} will be run too.")
+    return sheet
+
+
+def _without_notes(session: Session, name: str, sheets: list[Sheet]) -> list[Sheet]:
+    """Beside the one table of a workbook, a few lines in one column are notes."""
+    tables = [each for each in sheets if len(each.rows) > _LINES_OF_NOTES or len(each.rows[0]) > 1]
+    if len(tables) != 1 or len(sheets) == 1:
+        return sheets
+    others = shorten(", ".join(each.name for each in sheets if each is not tables[0]), 200)
+    session.notice(f"{name}: reading the sheet {tables[0].name}, and not {others}. --sheet NAME chooses.")
+    return tables
+
+
+def as_workbook(session: Session, name: str, header: list[str], records: Iterable[list[Any]]) -> bytes:
+    """A workbook of one sheet. No text becomes a formula, and none is cut."""
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Results")
+    sheet.freeze_panes = "A2"
+    sheet.append([_text_cell(sheet, each) for each in header])
+    for record in records:
+        cells = []
+        overflow: list[str] = []
+        for value in record:
+            first, *rest = _in_pieces(cell_text(value)) if isinstance(value, str | list | dict) else [value]
+            cells.append(_cell(sheet, first))
+            overflow += rest
+        if overflow:
+            session.warn_once(
+                f"{name}: text that is too long for a cell goes on after its row's last column."
+            )
+        sheet.append([*cells, *(_text_cell(sheet, each) for each in overflow)])
+    data = io.BytesIO()
+    book.save(data)
+    return data.getvalue()
+
+
+def _in_pieces(text: str) -> list[str]:
+    needs_room = _NOT_IN_XML.search(text) or max(text, default="") > "\uffff"
+    size = _CELL_LENGTH // _ESCAPE_LENGTH if needs_room else _CELL_LENGTH
+    return [text[start : start + size] for start in range(0, len(text), size)] or [""]
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    """Text becomes a number or a date only if the cell then shows that same text."""
+    from openpyxl.cell import WriteOnlyCell
+
+    if not isinstance(value, str):
+        return value
+    number = _NUMBER.fullmatch(value)
+    if number and len(value) <= _EXACT_DIGITS:
+        decimals, percent = number.groups()
+        cell = WriteOnlyCell(sheet, float(value.replace("%", "e-2")))
+        cell.number_format = ("0." + "0" * len(decimals) if decimals else "0") + percent
+        return cell
+    if re.fullmatch(r"(19[1-9]|20\d)\d-\d\d-\d\d", value):
+        with suppress(ValueError):
+            return datetime.date.fromisoformat(value)
+    return _text_cell(sheet, value) if value else None
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
+    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+    cell.data_type = "s"
+    return cell

@@ -185,5 +185,6 @@ def aia_options() -> list[Setting]:
             "Python files or folders of tools, and named sets such as task_board and crew",
             ("--tools",),
             metavar="FILES",
+            reads="*.py",
         )
     ]

@@ -26,7 +26,7 @@ class _Account:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.beyond_ledger = 0.0
-        """Dollars for children's requests, and for those whose usage never came."""
+        """Dollars for the requests whose usage never came."""
         self.unmetered: set[Model] = set()
         """Models whose servers answer in full and report no usage."""
         self.counted: dict[tuple[str, Model], Counted] = {}
@@ -85,8 +85,6 @@ class Hold(NamedTuple):
         for account in self.accounts:
             if dollars is None:
                 account.beyond_ledger += self._guess(ended)
-            elif account.session is not session:
-                account.beyond_ledger += dollars
         if ended.usage:
             _account(session).counted[ended.robot, ended.model] = Counted(self.request, ended.usage.input)
         elif dollars is None and not ended.error:

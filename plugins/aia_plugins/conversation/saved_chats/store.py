@@ -13,8 +13,6 @@ from aia import AiaError, RequestEnded, Session, total_price
 from . import database, records
 from .chat import Chat
 
-_BATCH_SECONDS = 1
-
 
 def store_of(session: Session) -> Store:
     return session.shared("saved_chats.store", lambda: Store(session.root))
@@ -27,13 +25,13 @@ class Store:
         self._root = root
         self._db: sqlite3.Connection | None = None
         self._requests: list[tuple[Chat | None, RequestEnded]] = []
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
 
     def count(self, request: RequestEnded, chat: Chat | None) -> None:
-        """Notes a request. It is written with the next save of any chat, or in a batch a moment later."""
+        """Notes a request. It is written with the next save of any chat, or else before the next request."""
         self._requests.append((chat, request))
         if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._write_requests)
+            self._timer = asyncio.get_running_loop().call_soon(self._write_requests)
 
     def save(self, session: Session, chat: Chat) -> None:
         try:

@@ -97,6 +97,7 @@ def aia_options() -> list[Setting | Action]:
             "Search this folder, file or glob for each message",
             ("--docs",),
             negation="--no-docs",
+            reads="**",
             metavar="PATH",
             parse=lambda paths: [str(path) for path in paths],
             whole_values=True,

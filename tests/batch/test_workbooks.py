@@ -1,0 +1,82 @@
+import datetime
+from pathlib import Path
+
+import pytest
+from openpyxl import Workbook, load_workbook
+
+from support.batches import json_lines
+
+TICKETS = [
+    ["Tickets of May"],
+    [],
+    ["id", "text", "day"],
+    [1, "jams", datetime.date(2024, 5, 1)],
+    [2.5, "007"],
+]
+
+
+def save(**sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("t.xlsx")
+
+
+def cells():
+    return [[cell.value for cell in row] for row in load_workbook("out.xlsx").active]
+
+
+def test_a_workbook_goes_in_and_comes_back_with_its_types(chat):
+    save(May=TICKETS)
+    chat.model.reply("=1+1", "a\x1bb")
+    assert chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx").returncode == 0
+    assert chat.requests[0].messages[0].text == "Sort this.\n\nid: 1\ntext: jams\nday: 2024-05-01"
+    assert [row[:5] for row in cells()] == [
+        ["index", "id", "text", "day", "answer"],
+        [0, 1, "jams", datetime.datetime(2024, 5, 1), "=1+1"],
+        [1, 2.5, "007", None, "a_x001B_b"],
+    ]
+    assert load_workbook("out.xlsx").active["E2"].data_type == "s"
+
+
+def test_a_workbook_of_results_is_taken_up_unless_it_was_edited(chat):
+    save(May=TICKETS)
+    words = ["Sort this.", "--each", "t.xlsx", "-o", "out.xlsx", "--limit"]
+    for limit in "12":
+        chat.command(*words, limit)
+    assert (len(chat.requests), len(cells())) == (2, 3)
+    Path("out.xlsx").write_bytes(Path("t.xlsx").read_bytes())
+    assert "has been edited" in chat.command(*words, "2").stderr
+
+
+def test_text_that_is_too_long_for_a_cell_is_not_cut(chat):
+    save(May=TICKETS)
+    chat.model.default = "long " * 8000 + "end"
+    assert "too long for a cell" in chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx").stderr
+    assert cells()[1][4] + cells()[1][-1] == chat.model.default
+
+
+def test_one_of_several_sheets_must_be_named(chat):
+    save(May=TICKETS, June=[["id", "text"], [3, "slow"]])
+    assert "--sheet NAME. It has: May, June." in chat.command("Sort this.", "--each", "t.xlsx").stderr
+    result = chat.command("Sort this.", "--each", "t.xlsx", "--sheet", "june")
+    assert [line["input"] for line in json_lines(result.stdout)] == [{"id": "3", "text": "slow"}]
+
+
+def test_a_sheet_of_notes_is_passed_over_and_named(chat):
+    save(About=[["Exported by Ann"]], May=TICKETS)
+    assert "reading the sheet May, and not About" in chat.command("Sort this.", "--each", "t.xlsx").stderr
+    assert len(chat.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"), [(4, "100.0%"), ("=2*2", "formula in B2 was saved with no value")]
+)
+def test_questions_may_be_a_workbook(chat, answer, said):
+    save(Quiz=[["Question", "Answer"], ["Double 2.", answer]])
+    chat.model.default = "Answer: 4"
+    result = chat.command("--eval", "t.xlsx")
+    assert said in result.stdout + result.stderr
