@@ -64,6 +64,7 @@ from aia.kit.services import (
     Prompt,
     Prompts,
     Roles,
+    ServedTool,
     Summarizer,
     TokenCounter,
 )
@@ -260,6 +261,7 @@ __all__ = [
     "Scorer",
     "Screen",
     "Send",
+    "ServedTool",
     "Service",
     "Session",
     "SessionClosing",

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from aia.spec.members import Member
     from aia.spec.messages import Material, Transcript
     from aia.spec.provider import Model, Request, Usage
+    from aia.spec.tools import Tool
 
 
 class ModelInfo(NamedTuple):
@@ -172,6 +173,20 @@ class FileSaver(Protocol):
 
     def save(self, turn: Turn) -> list[Path]:
         """The path of each of the turn's files. One that is saved already is not written again."""
+
+
+class ServedTool(Protocol):
+    """A tool that `--serve-mcp` offers to other programs. Every one that is loaded is served."""
+
+    name: str
+    """It takes the place of the tool of a mode with this name, even while `tool` gives `None`."""
+
+    def tool(self, session: Session) -> Tool | None:
+        """The tool, or `None` if this server has no use for it. Its result is text or a JSON object.
+
+        The server adds the argument `models`, and checks the others against the schema. For each call,
+        `use.session` is a new conversation with those models as its crew.
+        """
 
 
 class BannerWanted(NamedTuple):

@@ -8,6 +8,7 @@ from support.workplace import write
 
 CONFIG = """
 serve:
+  ignore: [top_k]
   models:
     teacher: {model: gpt-4o, role: ./tutor.md, mode: verify 0.4}
     handbook: {model: gpt-4o, docs: [handbook]}

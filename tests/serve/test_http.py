@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from openai.types import Model
-from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from openai.types.chat import ChatCompletionChunk
 
-from support.served import events, question, streamed
+from support.served import complete, content, events, question, refusal, streamed
 from support.standin import Reply
 from support.workplace import write
 
@@ -17,23 +17,6 @@ WEATHER = {
     "type": "function",
     "function": {"name": "weather", "parameters": {"type": "object", "properties": {}}},
 }
-
-
-def complete(served, body):
-    response = served.fetch(body)
-    assert response.status == 200, response.text
-    return ChatCompletion.model_validate_json(response.text)
-
-
-def content(served, body):
-    return complete(served, body).choices[0].message.content
-
-
-def refusal(served, *request, **headers):
-    response = served.fetch(*request, **headers)
-    error = json.loads(response.text)["error"]
-    assert error.keys() == {"message", "type", "param", "code"}
-    return response.status, error["message"]
 
 
 def until(condition):
@@ -120,6 +103,13 @@ def test_a_role_by_its_id(served, upstream):
     assert upstream.requests[0].system == "Talk like a pirate."
 
 
+def test_an_edited_role_applies_from_the_next_request(served, upstream):
+    for text in ("Be kind.", "Be blunt."):
+        write(served.home / ".prompts/roles/critic.md", text)
+        complete(served, question("gpt-4o=critic"))
+    assert [request.system for request in upstream.requests] == ["Be kind.", "Be blunt."]
+
+
 def test_drafts_stream_as_reasoning(served, upstream):
     upstream.script(Reply("First draft here", chunk=2), Reply("Second draft here", chunk=2), "Settled.")
     response = served.fetch(question("verify:gpt-4o", stream=True))
@@ -153,7 +143,7 @@ def test_a_response_format_is_kept(served, upstream):
     upstream.script('{"age": "old"}', '{"age": 3}')
     schema = {"type": "object", "properties": {"age": {"type": "integer"}}}
     body = question(response_format={"type": "json_schema", "json_schema": {"name": "x", "schema": schema}})
-    assert content(served, body) == '{"age": 3}'
+    assert json.loads(content(served, body)) == {"age": 3}
 
 
 def test_a_stop_sequence_ends_the_reply(served, upstream):
@@ -195,8 +185,8 @@ def test_what_a_client_sends_is_data(served, upstream):
         (b"{", 400, "not JSON"),
         ({"model": "gpt-4o"}, 400, "needs a message"),
         (question(temperature=9), 400, "at most 2"),
-        (question(n=2), 400, "`n` must be 1"),
-        (question("verify", tools=[WEATHER]), 400, "work with a single model"),
+        (question(n=2), 400, "`n` is not supported"),
+        (question("verify", tools=[WEATHER]), 400, "--serve-mcp"),
         (
             question(text=[{"type": "image_url", "image_url": {"url": "http://127.0.0.1:9/a.png"}}]),
             400,

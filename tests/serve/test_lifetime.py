@@ -93,3 +93,12 @@ def test_a_port_that_is_taken_is_named(chat):
 def test_a_mistake_in_the_config_stops_the_start(chat):
     write_config("serve: {models: {mine: {modle: gpt}}}")
     assert "serve.models: mine: Unknown setting 'modle'" in chat.command("--serve", "0").stderr
+
+
+def test_a_stalled_upload_does_not_hold_off_sigterm(server):
+    with Served() as served:
+        stalled = served.open(b"{", content_length="99")
+        served.fetch(None, "/v1/models")  # by its answer, the server has begun on the other
+        served.process.terminate()
+        assert stalled.getresponse().status == 408
+        served.process.wait(30)

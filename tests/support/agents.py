@@ -18,6 +18,7 @@ import pytest
 
 from .command import ROOT
 from .servers import INSTALLED, conda_installed
+from .standin import Reply, StandIn
 
 PACKAGES = {
     "acpx": "acpx@0.19.1",
@@ -35,8 +36,19 @@ _USERS_ENVIRONMENT = dict(os.environ)
 """As it is before the fixtures replace HOME, where the installers have their settings."""
 
 
+class AgentsModel(StandIn):
+    """A stand-in that takes any request. The usual one holds requests to rules that only AIA must keep."""
+
+    def _reply_to(self, request):
+        reply = self.replies.popleft() if self.replies else self.default
+        reply = reply(request) if callable(reply) else reply
+        return Reply(reply) if isinstance(reply, str) else reply
+
+
 def installed(*commands):
     """A PATH that has Node 24 and these agents, which are installed on first use."""
+    if not commands:
+        return os.defpath
     # Under an older Node, npm takes older packages without a word.
     node = conda_installed("node24", "nodejs=24", "node", _USERS_ENVIRONMENT)
     if node is None:

@@ -72,3 +72,22 @@ def events(response):
 def streamed(response, field="content"):
     deltas = [choice["delta"] for event in events(response) for choice in event.get("choices", ())]
     return "".join(delta.get(field, "") for delta in deltas)
+
+
+def complete(served, body):
+    from openai.types.chat import ChatCompletion  # slow, and the benchmarks do without
+
+    response = served.fetch(body)
+    assert response.status == 200, response.text
+    return ChatCompletion.model_validate_json(response.text)
+
+
+def content(served, body):
+    return complete(served, body).choices[0].message.content
+
+
+def refusal(served, *request, **headers):
+    response = served.fetch(*request, **headers)
+    error = json.loads(response.text)["error"]
+    assert error.keys() == {"message", "type", "param", "code"}
+    return response.status, error["message"]

@@ -9,6 +9,7 @@ from aia import (
     Action,
     AiaError,
     Directive,
+    Event,
     Library,
     Listener,
     Member,
@@ -67,6 +68,13 @@ def check(session: Session, _: SessionStarted) -> None:
         _skill(session, str(name))
 
 
+def forget_edited(session: Session, _: Event) -> None:
+    """A server runs for days, so each of its requests gets the files as they are now."""
+    from .texts import texts_of
+
+    texts_of(session).forget_edited()
+
+
 def add_skill(session: Session, name: str) -> str:
     if not name:
         raise AiaError("Usage: /skill NAME. /skills lists them.")
@@ -108,7 +116,7 @@ def aia_services() -> list[Service]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
-    return [Listener(SessionStarted, check)]
+    return [Listener(SessionStarted, check), Listener("server.asked", forget_edited)]
 
 
 @hookimpl

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from aia import AiaError, Expander, Session, did_you_mean, shorten
 from aia_plugins.prompts._shared.folders import roles_folder
 
 from .common import is_path, may_be_path, table
+from .texts import texts_of
 
 
 def files(session: Session) -> dict[str, Path]:
@@ -37,25 +37,20 @@ def find(session: Session, name: str) -> Path:
     raise AiaError(f"Role '{shorten(name)}' not found: there is no file {where}.{near}")
 
 
-class _Rendered:
-    def __init__(self) -> None:
-        self.texts: dict[tuple[Path, str], str] = {}
-        self.lock = asyncio.Lock()
-
-
 async def text(session: Session, name: str) -> str:
     """A role's text. A session and its children render it once, so that its commands run once."""
-    rendered = session.shared("roles", _Rendered)
-    key = (roles_folder(session), name)
-    async with rendered.lock:
-        if key not in rendered.texts:
-            document = session.inputs.document(find(session, name))
+    texts = texts_of(session)
+    key = ("role", roles_folder(session), name)
+    async with texts.rendering:
+        if key not in texts.by_key:
+            path = find(session, name)
+            document = session.inputs.document(path)
             if not document.body.strip():
                 session.warn_once(f"The role {document.path} has no text.")
             expander = session.service(Expander)
             body = await expander.expand_document(session, document, {}) if expander else document.body
-            rendered.texts[key] = body.strip()
-    return rendered.texts[key]
+            texts.keep(key, path, body.strip())
+        return texts.by_key[key]
 
 
 def listing(session: Session) -> str:

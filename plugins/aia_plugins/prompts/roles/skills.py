@@ -9,6 +9,7 @@ from aia import AiaError, Session, did_you_mean, shorten
 from aia_plugins.prompts._shared.folders import skills_folder
 
 from .common import may_be_path, table
+from .texts import texts_of
 
 
 def files(session: Session) -> dict[str, Path]:
@@ -40,15 +41,15 @@ def _at_path(session: Session, name: str) -> Path:
 
 def text(session: Session, name: str, *, by_path: bool) -> str:
     """A skill's text. It is read once a session, since each request needs it."""
-    texts: dict[tuple[Path | None, str], str] = session.shared("skills", dict)
+    texts = texts_of(session)
     by_path = by_path and may_be_path(name)
-    key = (None if by_path else skills_folder(session), name)
-    if key not in texts:
+    key = ("skill", None if by_path else skills_folder(session), name)
+    if key not in texts.by_key:
         path = _at_path(session, name) if by_path else find(session, name)
         if not (body := session.inputs.document(path).body.strip()):
             raise AiaError(f"{path} has no text after its front matter.")
-        texts[key] = body
-    return texts[key]
+        texts.keep(key, path, body)
+    return texts.by_key[key]
 
 
 def listing(session: Session, terms: str) -> str:

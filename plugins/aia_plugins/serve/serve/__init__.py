@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakSet
 
 from aia import Action, Service, Session, Setting, Tool, ToolFilter, hookimpl
 
@@ -11,32 +12,41 @@ from aia import Action, Service, Session, Setting, Tool, ToolFilter, hookimpl
 async def serve_http(session: Session, address: str) -> None:
     from .listening import serve
 
-    _role(session).is_server = True
+    server_state(session).is_serving = True
     await serve(session, address)
 
 
 async def serve_mcp(session: Session, _: str) -> None:
     from .mcp_server import serve
 
-    _role(session).is_server = True
+    server_state(session).is_serving = True
     await serve(session)
 
 
-class _Role:
-    is_server = False
+class ServerState:
+    def __init__(self) -> None:
+        self.is_serving = False
+        self.promised_read_only = False
+        """Whether a client has been told that no call changes anything."""
+        self.inspections: WeakSet[Session] = WeakSet()
+        """Sessions that only find out whether that is still true."""
 
 
-def _role(session: Session) -> _Role:
-    return session.shared("serve", _Role)
+def server_state(session: Session) -> ServerState:
+    return session.shared("serve", ServerState)
 
 
-class NamedTools:
-    """A server offers only the tools that the user has named."""
+class ToolsOfServedRobots:
+    """A server's robots get the tools that the user has named, and with -w those that read the workspace."""
 
     def allows(self, session: Session, tool: Tool) -> bool:
-        if not _role(session).is_server:
+        state = server_state(session)
+        if not state.is_serving:
             return True
-        return tool.name in session.settings["serve.tools"] or tool.source in session.settings["serve.tools"]
+        if state.promised_read_only and not tool.read_only and session not in state.inspections:
+            return False  # it has come since the promise, as by a reload
+        named = session.settings["serve.tools"]
+        return tool.name in named or tool.source in named or (tool.source == "workspace" and tool.read_only)
 
     def select(self, session: Session, tools: Sequence[Tool], message: str) -> Sequence[Tool]:
         return tools
@@ -51,7 +61,7 @@ def _combinations(given: dict[str, Any]) -> dict[str, Any]:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service(ToolFilter, NamedTools())]
+    return [Service(ToolFilter, ToolsOfServedRobots())]
 
 
 @hookimpl
@@ -67,5 +77,6 @@ def aia_options() -> list[Setting | Action]:
         Setting("serve.modes", list, [], "Modes that are served although they change files"),
         Setting("serve.prompts", list, [], "Prompts that --serve-mcp offers"),
         Setting("serve.hosts", list, [], "Host names by which clients may reach --serve"),
-        Setting("serve.queue", int, 512, "Most requests that a server has in hand at once", minimum=1),
+        Setting("serve.ignore", list, [], "Fields of a request that --serve drops instead of refusing"),
+        Setting("serve.queue", int, 512, "Most requests that a server has under way at once", minimum=1),
     ]

@@ -11,11 +11,15 @@ from typing import Any
 from aia import AiaError, Session, describe, shorten, stop
 
 from . import offers
-from .reading import Json, read_question
+from .fields import Json
+from .reading import read_question
 from .refusals import Refusal, refusal_for
 from .replies import EventStream, Send, redacted_body, send_json, send_whole
 
 Receive = Callable[[], Awaitable[Json]]
+
+_UPLOAD_PAUSE_SECONDS = 60
+_LAST_UPLOADS_SECONDS = 2
 
 
 class App:
@@ -27,7 +31,17 @@ class App:
             host.lower(),
             *(str(each).lower() for each in server.settings["serve.hosts"]),
         }
-        self._in_hand = 0
+        self._open_requests = 0
+        self._uploads: set[asyncio.Timeout] = set()
+        """The time limit of each body that is on its way."""
+        self._is_closing = False
+
+    def begin_closing(self) -> None:
+        """Gives the bodies that are on their way a last moment, so that none holds up the server's end."""
+        self._is_closing = True
+        for limit in self._uploads:
+            if not limit.expired():
+                limit.reschedule(asyncio.get_running_loop().time() + _LAST_UPLOADS_SECONDS)
 
     async def __call__(self, scope: Json, receive: Receive, send: Send) -> None:
         try:
@@ -41,7 +55,7 @@ class App:
             await send_json(send, refusal.status, redacted_body(self._server, refusal), refusal.headers)
 
     def _admit(self, headers: dict[bytes, bytes]) -> None:
-        """A web page can make a browser send requests here, but cannot hide its origin or its host's name."""
+        """Refuses a request without the token, and one whose origin or host shows that a web page sent it."""
         host = headers.get(b"host", b"").decode("latin-1").lower()
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if name not in self._hosts and not _is_address(name):
@@ -73,30 +87,44 @@ class App:
 
     async def _complete(self, headers: dict[bytes, bytes], receive: Receive, send: Send) -> None:
         limit = self._server.settings["serve.queue"]
-        if self._in_hand >= limit:
-            message = f"The server has {limit} requests in hand already (serve.queue)."
+        if self._open_requests >= limit:
+            message = f"The server has {limit} requests under way already (serve.queue)."
             raise Refusal(429, message, "rate_limit_exceeded", retry_after="1")
-        self._in_hand += 1
+        self._open_requests += 1
         try:
             self._check_size(int(headers.get(b"content-length", 0)))
             if (body := await self._body(receive)) is None:
                 return
-            question = read_question(body)
+            question = read_question(body, self._server.settings["serve.ignore"])
             if question.streams:
                 await _while_connected(EventStream(self._server, question, send).run(), receive)
             else:
                 await _while_connected(send_whole(self._server, question, send), receive)
         finally:
-            self._in_hand -= 1
+            self._open_requests -= 1
 
     async def _body(self, receive: Receive) -> bytes | None:
         """The whole body, or `None` if the client left before it was sent."""
+        try:
+            async with asyncio.timeout(
+                _LAST_UPLOADS_SECONDS if self._is_closing else _UPLOAD_PAUSE_SECONDS
+            ) as limit:
+                self._uploads.add(limit)
+                return await self._read(receive, limit)
+        except TimeoutError:
+            raise Refusal(408, "The request's body did not arrive in time.", connection="close") from None
+        finally:
+            self._uploads.discard(limit)
+
+    async def _read(self, receive: Receive, limit: asyncio.Timeout) -> bytes | None:
         body = bytearray()
         while (message := await receive())["type"] == "http.request":
             body += message["body"]
             self._check_size(len(body))
             if not message["more_body"]:
                 return bytes(body)
+            if not self._is_closing:
+                limit.reschedule(asyncio.get_running_loop().time() + _UPLOAD_PAUSE_SECONDS)
         return None
 
     def _check_size(self, size: int) -> None:
@@ -121,7 +149,7 @@ async def _while_connected(reply: Coroutine[Any, Any, None], receive: Receive) -
 
 
 def _is_address(host: str) -> bool:
-    """An address in figures is safe, since only a name can be made to lead here later."""
+    """Whether a host is an IP address. That is safe, since only a name can be made to lead here later."""
     try:
         ipaddress.ip_address(host)
     except ValueError:

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 from aia import (
     AiaError,
     Incomplete,
+    JsonChecker,
     Material,
-    Piece,
+    Message,
+    Origin,
+    Progress,
+    Reasoning,
+    ReasoningWritten,
+    Request,
+    RoundStarted,
     Session,
     Source,
+    TextWritten,
     Turn,
+    TurnEvent,
     Usage,
+    parts_left_out,
     total_usage,
     turn_json,
 )
@@ -23,13 +32,15 @@ from .narration import Narrator
 from .offers import Offer, conversation, offer_for
 from .passing_through import PassThrough
 from .reading import Question
-from .refusals import Refusal, is_length_limit
+from .refusals import Refusal, early_finish, is_unexplained, unsupported
 
 Emit = Callable[[str, Any], None]
 """Takes one field of a delta: `content`, `reasoning_content`, `tool_calls` or `sources`.
 
 `replace` gives the whole content anew, where the outcome is not what has been written.
 """
+
+_USE_MCP = "A program with tools of its own can ask a crew through MCP: aia --serve-mcp."
 
 
 class Completion:
@@ -52,8 +63,10 @@ class Completion:
         """What has been emitted of it."""
         self._session = server
         self._sources: list[Source] = []
-        self._is_plain = False
-        self._is_live = question.schema is None and not question.stop
+        self._is_one_model = False
+        self._is_live = question.schema is None and not question.stop and not question.tools.must_call
+        self._asking: set[Origin] = set()
+        """The work that has gone to a model. Other text is a mode's own, and repeats what its robots said."""
 
     async def run(self) -> None:
         question = self._question
@@ -64,14 +77,11 @@ class Completion:
             if question.system:
                 parts = (session.settings["prompts.system_prompt"], question.system)
                 session.settings.set("prompts.system_prompt", "\n\n".join(filter(None, parts)))
-            self._is_plain = not offer.mode and len(session.crew) == 1
+            self._is_one_model = not offer.mode and len(session.crew) == 1
             try:
                 outcome = await self._outcome(session, offer)
             except AiaError as error:
-                if question.schema is not None or not is_length_limit(error):
-                    raise
-                outcome = error.text if isinstance(error, Incomplete) else "".join(self._heard)
-                self.finish_reason = "length"
+                outcome = self._partial_outcome(error)
             finally:
                 self.narrator.flush()
                 self._cite(session.last_turn)
@@ -83,46 +93,77 @@ class Completion:
     async def _outcome(self, session: Session, offer: Offer) -> str:
         question = self._question
         *earlier, last = question.messages
-        if question.tools or last.role != "user":
+        if question.tools.offered or last.role != "user":
             return await self._pass_through(session)
+        await _refuse_what_a_model_lacks(session, question)
         chief = session.robot()
         history = (
-            each._replace(robot=chief.name, seat=chief.member.seat, model=chief.model) for each in earlier
+            each._replace(robot=chief.name, seat=chief.member.seat, model=chief.model, echo=None)
+            for each in earlier
         )
         await session.rewind(tuple(history), "resume")
         message = Material(last.text, last.attachments)
-        if question.schema is None:
-            return await session.ask(message, mode=offer.mode, on_piece=self._hear)
-        data = await session.ask(message, mode=offer.mode, schema=question.schema, on_piece=self._hear)
-        return json.dumps(data, ensure_ascii=False)
+        with session.subscribe(self._hear):
+            if question.schema is None:
+                return await session.ask(message, mode=offer.mode)
+            await session.ask(message, mode=offer.mode, schema=question.schema)
+        return _json_text(session, question.schema)
 
     async def _pass_through(self, session: Session) -> str:
-        if not self._is_plain:
-            what = "Messages that do not end with the user's"
-            if self._question.tools:
-                what = "A client's own tools"
-            raise Refusal(400, f"{what} work with a single model, not with a mode or a crew.")
-        passing = PassThrough(self._question, self._hear)
-        await passing.run(session)
-        if passing.calls:
+        if not self._is_one_model and self._question.tools.offered:
+            problem = f"`tools` work with a single model, not with a mode or a crew. {_USE_MCP}"
+            raise Refusal(400, problem, "unsupported_parameter", param="tools")
+        if not self._is_one_model:
+            raise Refusal(400, "For a mode or a crew, `messages` must end with the user's.", param="messages")
+        await _refuse_what_a_model_lacks(session, self._question)
+        text, calls = await PassThrough(session, self._question, self._hear_unlabelled).run()
+        if calls:
             self.finish_reason = "tool_calls"
             self.has_begun = True
-            self._emit("tool_calls", passing.calls)
-        return passing.text
+            self._emit("tool_calls", calls)
+        return text
 
-    def _hear(self, piece: Piece) -> None:
-        if not self.has_begun and piece.kind != "progress":
+    def _partial_outcome(self, error: AiaError) -> str:
+        """What came before a token limit or a filter stopped the answer. Any other failure is raised."""
+        if reason := early_finish(error):
+            self.finish_reason = reason
+            return error.text if isinstance(error, Incomplete) else "".join(self._heard)
+        if is_unexplained(error) and not self._session.ledger:  # the request could not even be sent
+            raise Refusal(400, str(error)) from None
+        raise error
+
+    def _hear(self, event: TurnEvent) -> None:
+        origin = event.origin
+        if isinstance(event, RoundStarted):
+            self._asking.add(origin)
+        elif isinstance(event, Progress):
+            self.narrator.note(event.text)
+        elif isinstance(event, TextWritten) and origin.kind == "answer" and self._is_outcome(origin):
+            self._hear_unlabelled(event.text)
+        elif isinstance(event, ReasoningWritten) and self._is_one_model:
+            self._hear_unlabelled(Reasoning(event.text))
+        elif isinstance(event, TextWritten | ReasoningWritten) and origin in self._asking:
+            self._begin()
+            self.narrator.add(event)
+
+    def _is_outcome(self, origin: Origin) -> bool:
+        return self._is_one_model or origin.final
+
+    def _hear_unlabelled(self, words: str | Reasoning) -> None:
+        """Takes words that go to the client with no speaker's name."""
+        self._begin()
+        if isinstance(words, Reasoning):
+            self._emit("reasoning_content", words.text)
+            return
+        self._heard.append(words)
+        if self._is_live:
+            self.narrator.flush()
+            self._write(words)
+
+    def _begin(self) -> None:
+        if not self.has_begun:
             self.has_begun = True
             self._cite(self._session.turn)
-        if piece.kind == "answer" and (self._is_plain or piece.final):
-            self._heard.append(piece.text)
-            if self._is_live:
-                self.narrator.flush()
-                self._write(piece.text)
-        elif piece.kind == "reasoning" and self._is_plain:
-            self._emit("reasoning_content", piece.text)
-        elif piece.part >= 0:  # a mode's own reply repeats what its robots have said
-            self.narrator.add(piece)
 
     def _cite(self, turn: Turn | None) -> None:
         """Lists the new sources. It is done early, since clients expect no reasoning after the answer."""
@@ -133,7 +174,7 @@ class Completion:
             self._sources += new
             self.narrator.note("\n- ".join(["Sources:", *(source.label for source in new)]))
 
-    def _note(self, text: str) -> None:
+    def _note(self, text: str, is_warning: bool) -> None:
         self.is_troubled = True
         self.narrator.note(text)
 
@@ -153,3 +194,25 @@ class Completion:
             self._emit("replace", outcome)
         elif outcome != written:
             self._write(outcome.removeprefix(written))
+
+
+async def _refuse_what_a_model_lacks(session: Session, question: Question) -> None:
+    """Refuses a field that one of the crew cannot honour, before any of them is paid."""
+    tools = question.tools.offered
+    demands = question.demands | ({"tools": "tools"} if tools else {})
+    for robot in map(session.robot, session.crew if demands else ()):
+        model = session.route(robot.model)
+        request = Request(
+            model, (Message("user", "?"),), "", tools, None, robot.sampling, extras=robot.extras
+        )
+        for part, reason in (await parts_left_out(session, request)).items():
+            if part in demands:
+                raise unsupported(demands[part], reason)
+
+
+def _json_text(session: Session, schema: dict[str, Any]) -> str:
+    """The checked answer as text, since Python's floats would round a long number."""
+    checker = session.service(JsonChecker)
+    assert checker and session.last_turn
+    whole = [answer for answer in session.last_turn.answers if not answer.error]
+    return checker.checked(whole[-1].text, schema)

@@ -29,6 +29,11 @@ class _Server(uvicorn.Server):
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, setattr, self, "should_exit", True)
         yield
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        assert isinstance(self.config.app, App)
+        self.config.app.begin_closing()
+        await super().shutdown(sockets)
+
 
 async def serve(session: Session, address: str) -> None:
     host, port = _host_and_port(address)
@@ -98,7 +103,7 @@ def _token(session: Session) -> tuple[str, str]:
 
 
 def _make_token(path: Path) -> None:
-    """Of servers that start at the same moment, the first to link its file decides for all."""
+    """Writes a new token. Of servers that start at the same moment, the first to link its file wins."""
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     draft = path.with_name(f".token-{os.getpid()}")
     write_whole(draft, f"aia-{secrets.token_hex(24)}\n".encode())

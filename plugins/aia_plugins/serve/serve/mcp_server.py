@@ -1,9 +1,9 @@
-"""--serve-mcp: a tool to ask any model or crew, one for each mode, and the prompts that the user lists."""
+"""--serve-mcp: the protocol's side of listing tools and calling them."""
 
 from __future__ import annotations
 
 import asyncio
-import re
+import json
 import sys
 from collections.abc import AsyncIterator
 from typing import Any
@@ -13,24 +13,24 @@ from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from aia import VERSION, AiaError, Incomplete, Material, Mode, Piece, Session, describe, in_thread, stop
+from aia import (
+    VERSION,
+    AiaError,
+    Incomplete,
+    Progress,
+    Session,
+    TurnEvent,
+    WorkEnded,
+    WorkStarted,
+    describe,
+    in_thread,
+    stop,
+)
 
-from . import mcp_prompts, offers
+from . import mcp_prompts, mcp_tools, offers, server_state
 
-_ASK = "Ask another model, or several at once, for an answer or a second opinion. They see only the prompt."
-_ARGUMENTS = {
-    "type": "object",
-    "properties": {
-        "prompt": {"type": "string", "description": "The question, with all the text and code that it needs"},
-        "models": {
-            "type": "string",
-            "description": "Such as `gpt` or `gpt,sonnet`. By default, the server's own.",
-        },
-    },
-    "required": ["prompt"],
-    "additionalProperties": False,
-}
 _POLL_SECONDS = 0.5
+_QUIET_SECONDS = 5
 
 
 async def serve(session: Session) -> None:
@@ -68,7 +68,7 @@ class _Wire:
         self._session.screen.write(text)
 
     async def flush(self) -> None:
-        """`write` has done it."""
+        """Does nothing, since `write` flushes."""
 
 
 class _Tools:
@@ -76,33 +76,44 @@ class _Tools:
         self.changes = InMemorySubscriptionBus()
         self._server = server
         self._client: Any = None
-        self._in_hand = 0
-
-    def _modes(self) -> dict[str, Mode]:
-        """The served modes, under names that a tool can have."""
-        modes = offers.served_modes(self._server).values()
-        by_name = {re.sub(r"[^A-Za-z0-9_-]", "_", mode.name): mode for mode in modes}
-        return {"ask_mode" if name == "ask" else name: mode for name, mode in by_name.items()}
+        self._open_calls = 0
 
     async def list(self, context: Any, params: object) -> types.ListToolsResult:
         self._client = context
-        await self._server.host.refresh(thorough=False)
-        named = ", ".join(self._server.settings["serve.models"])
-        descriptions = {"ask": f"{_ASK} These can stand for `models` too: {named}." if named else _ASK}
-        descriptions |= {name: mode.help for name, mode in self._modes().items()}
-        tools = [
-            types.Tool(name=n, description=text, input_schema=_ARGUMENTS) for n, text in descriptions.items()
+        server = self._server
+        await server.host.refresh(thorough=False)
+        tools = mcp_tools.served_tools(server).values()
+        read_only = all(tool.read_only for tool in tools) and not await offers.can_change_things(server)
+        server_state(server).promised_read_only = read_only
+        hints = types.ToolAnnotations(
+            read_only_hint=read_only,
+            destructive_hint=not read_only,
+            open_world_hint=True,  # the prompt goes to the models' providers
+        )
+        listed = [
+            types.Tool(
+                name=tool.name,
+                description=tool.description,
+                input_schema=dict(tool.parameters),
+                annotations=hints,
+            )
+            for tool in tools
         ]
-        return types.ListToolsResult(tools=tools)
+        return types.ListToolsResult(tools=listed)
 
     async def announce_changes(self) -> None:
-        """Tells the client when a mode comes or goes."""
-        known = self._modes().keys()
+        """Tells the client when a reload adds or removes a tool."""
+        server = self._server
+        registry = server.registry
+        known = mcp_tools.served_tools(server).keys()
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            await self._server.host.refresh(thorough=False)
-            if self._modes().keys() != known:
-                known = self._modes().keys()
+            await server.host.refresh(thorough=False)
+            if server.registry is registry:
+                continue
+            registry = server.registry
+            if (names := mcp_tools.served_tools(server).keys()) != known:
+                known = names
                 await self.changes.publish(ToolsListChanged())
                 if self._client:  # one that speaks an earlier version of MCP has no subscription
                     await self._client.session.send_tool_list_changed()
@@ -110,68 +121,65 @@ class _Tools:
     async def call(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         progress = _Progress(context)
         reporting = asyncio.create_task(progress.report())
-        self._in_hand += 1
+        self._open_calls += 1
         try:
-            texts = [await self._answer(params.name, params.arguments or {}, progress)]
-            failed = False
+            result = await self._result(params.name, params.arguments or {}, progress)
         except Exception as error:
-            texts = [error.text] if isinstance(error, Incomplete) else []
-            texts.append(self._server.secrets.redact(describe(error)))
-            failed = True
+            partial = [error.text] if isinstance(error, Incomplete) else []
+            reason = self._server.secrets.redact(describe(error))
+            return types.CallToolResult(content=_texts(*partial, reason), is_error=True)
         finally:
-            self._in_hand -= 1
+            self._open_calls -= 1
             await stop([reporting])
-        texts += [] if failed else progress.warnings
-        return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=failed)
+        if isinstance(result, str):
+            return types.CallToolResult(content=_texts(result, *progress.remarks))
+        content = _texts(json.dumps(result, ensure_ascii=False), *progress.remarks)
+        return types.CallToolResult(content=content, structured_content=result)
 
-    async def _answer(self, tool: str, arguments: dict[str, Any], progress: _Progress) -> str:
+    async def _result(self, name: str, arguments: dict[str, Any], progress: _Progress) -> Any:
         server = self._server
-        prompt = arguments.get("prompt")
-        models = arguments.get("models") or ""
-        if (
-            not isinstance(prompt, str)
-            or not isinstance(models, str)
-            or arguments.keys() - {"prompt", "models"}
-        ):
-            raise AiaError("Give `prompt` as text, and optionally `models` as text.")
-        if self._in_hand > server.settings["serve.queue"]:
-            raise AiaError("The server has too many calls in hand (serve.queue).")
-        server.inputs.check_size(len(prompt), "The prompt")
+        if self._open_calls > server.settings["serve.queue"]:
+            raise AiaError("The server has too many calls under way (serve.queue).")
         await server.host.refresh(thorough=False)
-        if tool == "ask":
-            offer = offers.offer_for(server, models or offers.OWN_CREW)
-        else:
-            modes = self._modes()
-            offer = offers.mode_offer(server, modes[tool].name if tool in modes else tool, models)
-        async with offers.conversation(server, offer, {}, progress.warn) as session:
-            return await session.ask(Material(prompt), mode=offer.mode, on_piece=progress.hear)
+        return await mcp_tools.call(server, name, arguments, progress.hear, progress.tell)
+
+
+def _texts(*texts: str) -> list[types.ContentBlock]:
+    return [types.TextContent(text=text) for text in texts]
 
 
 class _Progress:
     """Tells the client what is being done, and at least every few seconds that it goes on."""
 
     def __init__(self, context: Any) -> None:
-        self.warnings: list[str] = []
         self._context = context
         self._lines: asyncio.Queue[str] = asyncio.Queue()
-        self._parts: set[int] = set()
+        self._warnings: list[str] = []
+        self._last_notices: list[str] = []
+        """Those since the last robot ended its work, such as the list of sources."""
 
-    def hear(self, piece: Piece) -> None:
-        if piece.kind == "progress":
-            self._lines.put_nowait(piece.text.strip())
-        elif piece.part not in self._parts:
-            self._parts.add(piece.part)
-            self._lines.put_nowait(f"{piece.robot} [{piece.model}] is writing")
+    @property
+    def remarks(self) -> list[str]:
+        """What belongs beside the result."""
+        return [*self._warnings, *self._last_notices]
 
-    def warn(self, text: str) -> None:
-        self.warnings.append(text)
+    def hear(self, event: TurnEvent) -> None:
+        if isinstance(event, Progress):
+            self._lines.put_nowait(event.text.strip())
+        elif isinstance(event, WorkStarted):
+            self._lines.put_nowait(f"{event.origin.robot} [{event.origin.model}] is at work")
+        elif isinstance(event, WorkEnded):
+            self._last_notices.clear()
+
+    def tell(self, text: str, is_warning: bool) -> None:
+        (self._warnings if is_warning else self._last_notices).append(text)
         self._lines.put_nowait(text)
 
     async def report(self) -> None:
         count = 0
         while True:
             try:
-                async with asyncio.timeout(5):
+                async with asyncio.timeout(_QUIET_SECONDS):
                     line = await self._lines.get()
             except TimeoutError:
                 line = "Still working"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from aia import Piece
+from aia import Origin, ReasoningWritten, TextWritten
 
-_Speaker = tuple[int, str]
+_Speaker = tuple[Origin, bool]
+"""Whose words they are, and whether they are thoughts."""
 
 
 class Narrator:
@@ -15,30 +16,28 @@ class Narrator:
     def __init__(self, write: Callable[[str], None]) -> None:
         self._write = write
         self._speaker: _Speaker | None = None
-        self._waiting: dict[_Speaker, list[Piece]] = {}
+        self._waiting: dict[_Speaker, list[str]] = {}
         self._has_spoken = False
         """Whether the speaker has said anything since the last tick."""
         self._gap = ""
 
-    def add(self, piece: Piece) -> None:
-        speaker = (piece.part, piece.kind)
-        if piece.kind == "progress":
-            self.note(piece.text)
-        elif speaker == self._speaker:
+    def add(self, event: TextWritten | ReasoningWritten) -> None:
+        speaker = (event.origin, isinstance(event, ReasoningWritten))
+        if speaker == self._speaker:
             self._has_spoken = True
-            self._write(piece.text)
+            self._write(event.text)
         else:
-            self._waiting.setdefault(speaker, []).append(piece)
+            self._waiting.setdefault(speaker, []).append(event.text)
             if self._speaker is None:
                 self._next_speaker()
 
     def note(self, text: str) -> None:
-        """A line of AIA's own."""
+        """Writes a line of AIA's own."""
         self.flush()
         self._paragraph(text.strip())
 
     def tick(self) -> None:
-        """Call it about once a second. A speaker who has paused gives way."""
+        """Has a speaker who has paused give way. Call it about once a second."""
         if self._waiting and not self._has_spoken:
             self._next_speaker()
         self._has_spoken = False
@@ -51,10 +50,10 @@ class Narrator:
     def _next_speaker(self) -> None:
         self._speaker = next(iter(self._waiting))
         self._has_spoken = True
-        pieces = self._waiting.pop(self._speaker)
-        thinking = ", thinking" if pieces[0].kind == "reasoning" else ""
-        words = "".join(piece.text for piece in pieces)
-        self._paragraph(f"**{pieces[0].robot} [{pieces[0].model}]**{thinking}:\n{words}")
+        origin, is_thinking = self._speaker
+        thinking = ", thinking" if is_thinking else ""
+        words = "".join(self._waiting.pop(self._speaker))
+        self._paragraph(f"**{origin.robot} [{origin.model}]**{thinking}:\n{words}")
 
     def _paragraph(self, text: str) -> None:
         self._write(self._gap + text)

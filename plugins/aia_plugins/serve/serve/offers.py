@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NamedTuple
 
-from aia import AiaError, Mode, Screen, Session, did_you_mean, shorten
+from aia import AiaError, BudgetLeft, Event, Mode, Screen, Session, Workspaces, did_you_mean, shorten
 
+from . import server_state
 from .refusals import Refusal
 
-Tell = Callable[[str], None]
+Tell = Callable[[str, bool], None]
+"""Takes what AIA says during a request, and whether it is a warning."""
 
 OWN_CREW = "aia"
 """The name for the server's own crew, under its own flags."""
@@ -29,12 +31,12 @@ class Offer(NamedTuple):
 
     mode: str | None = None
     models: Sequence[str] = ()
-    """With none, the server's own."""
+    """If it is empty, the server's own models answer."""
     combination: Mapping[str, Any] = {}
     """The settings under a name in `serve.models`."""
 
 
-def _tell_nobody(text: str) -> None:
+def _tell_nobody(text: str, is_warning: bool) -> None:
     pass
 
 
@@ -46,10 +48,11 @@ class ClientScreen(Screen):
         self._tell = tell
 
     def say(self, text: str, style: str = "plain") -> None:
-        if style in ("warning", "error"):
+        is_warning = style in ("warning", "error")
+        if is_warning:
             self._server.warn(text)
-        if style != "plain":  # a mode's progress comes as pieces
-            self._tell(text)
+        if style != "plain":  # a mode's progress comes as events
+            self._tell(text, is_warning)
 
 
 def served_modes(server: Session) -> dict[str, Mode]:
@@ -59,7 +62,7 @@ def served_modes(server: Session) -> dict[str, Mode]:
 
 
 def names(server: Session) -> list[str]:
-    """Those to list. Many more work."""
+    """The names that `/v1/models` lists. Many more work."""
     models = [server.route(entry["name"]).name for entry in server.settings["models"]]
     return list(dict.fromkeys([OWN_CREW, *server.settings["serve.models"], *models, *served_modes(server)]))
 
@@ -114,6 +117,36 @@ def _checked_models(server: Session, models: str) -> list[str]:
     return entries
 
 
+def has_workspace(session: Session) -> bool:
+    workspaces = session.service(Workspaces)
+    return workspaces is not None and workspaces(session).holds(session.folder)
+
+
+async def can_change_things(server: Session) -> bool:
+    """Whether any name that a client may ask for leads to a mode or a tool that changes something."""
+    if server.settings["serve.modes"]:
+        return True
+    combinations = [offer_for(server, name) for name in server.settings["serve.models"]]
+    for offer in (Offer(server.settings["mode"]), *combinations):
+        child = server.child(screen=ClientScreen(server))
+        server_state(server).inspections.add(child)
+        with _set_up(child, offer, {}):
+            async with child:
+                if await _can_change_things(child, offer.mode or ""):
+                    return True
+    return False
+
+
+async def _can_change_things(session: Session, mode: str) -> bool:
+    name, _, arguments = mode.strip().removeprefix("/").partition(" ")
+    modes = [each for each in session.registry.modes.values() if name.lower() in (each.name, *each.aliases)]
+    if any(each.changes_files for each in modes):
+        return True
+    if arguments and has_workspace(session):  # they may be a command to run there
+        return True
+    return not all(tool.read_only for tool in await session.tools())
+
+
 async def check_config(server: Session) -> None:
     """Raises for a mistake in `serve.models` now, and not at some client's request."""
     server.host.check_required()
@@ -130,6 +163,7 @@ async def conversation(
     server: Session, offer: Offer, settings: Mapping[str, Any], tell: Tell = _tell_nobody
 ) -> AsyncIterator[Session]:
     """A session for one request. It is saved nowhere, and its crew is checked."""
+    await server.emit(Event("server.asked"))
     child = server.child(screen=ClientScreen(server, tell))
     with _set_up(child, offer, settings):
         try:
@@ -137,6 +171,14 @@ async def conversation(
             yield child
         finally:
             await child.close()
+            _forget_requests(server)
+
+
+def _forget_requests(server: Session) -> None:
+    """Keeps the server's ledger from growing for ever. A budget needs it, and also bounds it."""
+    budget_left = server.service(BudgetLeft)
+    if budget_left is None or budget_left(server) is None:
+        server.ledger.clear()
 
 
 async def _start(child: Session) -> None:
@@ -151,7 +193,7 @@ async def _start(child: Session) -> None:
 
 @contextmanager
 def _set_up(child: Session, offer: Offer, of_client: Mapping[str, Any]) -> Iterator[None]:
-    """A combination stands as front matter of the config file, so that its paths start in that folder."""
+    """Applies the settings. A combination is front matter, whose paths start beside the config file."""
     settings = child.settings
     with settings.front_matter({}, settings.path("serve.models", "")):
         for key, value in {"mode": None, **offer.combination}.items():
@@ -163,5 +205,5 @@ def _set_up(child: Session, offer: Offer, of_client: Mapping[str, Any]) -> Itera
                 settings.set(key, value, "command line")
         except AiaError as error:
             raise Refusal(400, str(error)) from None
-        child.has_tools = bool(settings["serve.tools"])
+        child.has_tools = bool(settings["serve.tools"]) or has_workspace(child)
         yield

@@ -10,24 +10,36 @@ from aia import AiaError, OverBudget, ProviderError, Refused, TooLong, describe
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _CLIENTS_FAULT = (400, 404, 413, 422)
+_EARLY_FINISHES = {"reached its token limit": "length", "content filter": "content_filter"}
 
 
 class Refusal(AiaError):
     """An error for the client, with its status."""
 
-    def __init__(self, status: int, message: str, code: str | None = None, **headers: str) -> None:
+    def __init__(
+        self, status: int, message: str, code: str | None = None, *, param: str | None = None, **headers: str
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.code = code
+        self.param = param
+        """The field of the request that is at fault."""
         self.headers = {name.replace("_", "-"): value for name, value in headers.items()}
 
     def body(self) -> dict[str, Any]:
         kind = _TYPES.get(self.status, "invalid_request_error" if self.status < 500 else "server_error")
-        return {"error": {"message": str(self), "type": kind, "param": None, "code": self.code}}
+        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
+
+
+def unsupported(path: str, reason: str = "") -> Refusal:
+    """The refusal of a field that AIA cannot honour."""
+    problem = f"cannot be honoured: {reason}" if reason else "is not supported as it is given"
+    remedy = f"Leave it out, or add {path.rpartition('.')[2]} to the server's setting serve.ignore."
+    return Refusal(400, f"`{path}` {problem}. {remedy}", "unsupported_parameter", param=path)
 
 
 def refusal_for(error: BaseException) -> Refusal:
-    """What a failure means to the client. The deepest cause decides, since a mode may have wrapped it."""
+    """What a failure means to the client. Its causes decide, since a mode may have wrapped it."""
     message = describe(error)
     causes = list(_causes(error))
     for cause in causes:
@@ -44,10 +56,17 @@ def refusal_for(error: BaseException) -> Refusal:
     return Refusal(502 if isinstance(error, AiaError) else 500, message, x_should_retry="false")
 
 
-def is_length_limit(error: BaseException) -> bool:
-    """Whether an answer stopped at its token limit, which to OpenAI's clients is no error."""
-    upstream = [cause for cause in _causes(error) if isinstance(cause, ProviderError)]
-    return bool(upstream) and upstream[0].status is None and "reached its token limit" in str(upstream[0])
+def early_finish(error: BaseException) -> str:
+    """The `finish_reason` of an answer that was cut short in a way that is no error to a client, or ''."""
+    cause = next((each for each in _causes(error) if isinstance(each, ProviderError)), None)
+    if cause is None or cause.status is not None:
+        return ""
+    return next((reason for words, reason in _EARLY_FINISHES.items() if words in str(cause)), "")
+
+
+def is_unexplained(error: BaseException) -> bool:
+    """Whether a failure is only AIA's own complaint, with no cause that has a status of its own."""
+    return all(type(cause) is AiaError for cause in _causes(error))
 
 
 def _from_upstream(error: ProviderError, message: str) -> Refusal:

@@ -12,7 +12,8 @@ from typing import Any
 from aia import Session, Usage, stop
 
 from .completion import Completion
-from .reading import Json, Question
+from .fields import Json
+from .reading import Question
 from .refusals import Refusal, refusal_for
 
 Send = Callable[[Json], Awaitable[None]]
