@@ -14,6 +14,7 @@ MODES = {
     # work: options, directive, requests in a row, text that ends the work
     "/verify": (("-m", GPT), "/verify", 2, "Finding"),
     "--consensus": ((*CREW, "--consensus"), "", 2, "(consensus)"),
+    "/cascade, passed on": (("-m", f"{GPT},{GPT},{CLAUDE}"), "/cascade", 2, "Passed on"),
     "/decompose": (("-m", GPT), "/decompose", 3, "Total flow"),
     "/debate, 5 rounds and a conclusion": (CREW, "/debate", 6, "Conclusion"),
     "/spawn": (("-m", GPT), "/spawn", 2, "Finding"),

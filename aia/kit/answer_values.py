@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -15,6 +16,14 @@ _WRAPPERS = ("**", "__", "*", "_", "`", '"', "'", "$$", "$", "“ ”", "‘ ’
 _WRAPPED_START = r"^(?:\$?\\boxed\{([^{}]*)\}\$?|\*\*([^*]+)\*\*|\$([^$]+)\$|\\\((.+?)\\\))(?=[.:]? )"
 _MOST_WRAPPERS = 8
 _LETTER = r"(?i)(?:(?:option|choice) )?\(?([a-z])(?:\)|[.:](?= )|(?= [-(])|$)[*_]* ?(?:- )?(.*)"
+_POINTS_ELSEWHERE = r"""(?x)
+    \b(?: above | below | see | refer | attached | previous | preceding | following | follows | earlier
+        | shown | described | provided | given | listed | explained | stated | written | outlined | here
+        | siehe | oben | voir | dessus | arriba | acima | sopra | выше )\b
+  | 如上 | 见上 | 上述 | 上記 | [↑☝👆]
+  | \b(?:the|this|that|my|full)\ (?:\w+\ )?(?:answer|reply|response|explanation|text|code|list|table|steps)$
+  | ^\W*(?: n/a | none | null | unknown | unsure | no\ answer | pass | done | <?answer>? )?\W*$
+"""
 _JOINS_NUMBERS = r"[-+*/^x]|minus|negative|plus|times|over|or|to|and|of|root|\\\w+"
 
 
@@ -31,8 +40,16 @@ class AnswerValue(NamedTuple):
     @classmethod
     def of(cls, answer: str, question: str = "") -> AnswerValue:
         """The value of a short answer. The question tells what its lettered options are, if it has any."""
-        bare = _bare(answer)
-        return cls(_comparable(bare), read_number(bare), _letter(bare, _options(question)))
+        return _value(answer, question)
+
+    @classmethod
+    def closing(cls, reply: str, question: str = "") -> AnswerValue | None:
+        """The value of an `Answer:` line that ends the reply and stands for all of it, if there is one."""
+        line = (answer_line(reply) or "").strip()
+        if line in ("", "X") or "\n" in line:  # X is what the model is shown in the answer's place
+            return None
+        value = _value(line, question)
+        return None if not value.number and re.search(_POINTS_ELSEWHERE, value.text) else value
 
     @classmethod
     def last_in(cls, reply: str) -> AnswerValue:
@@ -62,6 +79,13 @@ class AnswerValue(NamedTuple):
         return self.text == other.text and not self.number
 
 
+@lru_cache(256)  # the arms of an evaluation mostly give the same few answers
+def _value(answer: str, question: str) -> AnswerValue:
+    bare = _bare(answer)
+    return AnswerValue(_comparable(bare), read_number(bare), _letter(bare, _options(question)))
+
+
+@lru_cache(4)
 def answer_line(reply: str) -> str | None:
     """All that follows the reply's last `Answer:`, which may be more than a line."""
     labels = list(re.finditer(_LABEL, reply))

@@ -86,6 +86,7 @@ def aia_options() -> list[Action]:
                 _count("eval.limit", None, "Only the first N questions"),
                 _count("eval.repeat", 1, "Ask each question N times, and average"),
                 _option("eval.differences", bool, False, "List the questions on which the arms differ"),
+                _option("eval.recommend", bool, False, "Find the cheapest cascade as good as the best model"),
                 _option("eval.fresh", bool, False, "Ask again, in place of the answers that are kept"),
                 _option("eval.json", bool, False, "Print a JSON line for each arm"),
                 _output("eval.output", "Also write the report to FILE"),

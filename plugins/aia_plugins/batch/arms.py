@@ -8,15 +8,17 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from aia import AiaError, Material, Session, settings_from_flags, shorten
+from aia import AiaError, AnswerValue, Material, Session, settings_from_flags, shorten
 
+from .cascades import Record
 from .fingerprint import digest
 from .questions import Question
 from .runner import added
 from .statistics import Scores
-from .task import Task
+from .task import Task, model_words
 
 _MOST_CAUSES = 20
+_NO_FLAGS = "(no flags)"
 
 
 class Arm:
@@ -37,6 +39,10 @@ class Arm:
         """The grade and a few words of each answer, if the differences are to be listed."""
         self.cost: float | None = 0.0
         self.seconds = 0.0
+        self.record: Record | None = None
+        """Each of its answers, if it is a single model that `--recommend` may use."""
+        self.has_price = True
+        """Whether every answer that came has one."""
         self._identity = digest([sorted(task.fingerprint.parts.items()), twins[0]])
         self._first_identity = digest([sorted(task.fingerprint.first_form.items()), twins[1]])
 
@@ -52,6 +58,26 @@ class Arm:
         self.hits[question.number] += bool(is_right)
         self.wrong += is_right is False
         self.unread += is_right is None
+
+    @property
+    def other_flags(self) -> tuple[str, ...]:
+        """Its flags, apart from its model."""
+        return () if self.label == _NO_FLAGS else _without_model(self.label)
+
+    def keep_record(self, repeats: int) -> None:
+        if len(self.task.crew) == 1 and not self.task.has_mode:
+            count = len(self.hits) * repeats
+            self.record = Record([None] * count, [False] * count, [0.0] * count)
+
+    def note_answer(
+        self, place: int, question: Question, answer: dict[str, Any], is_right: bool | None
+    ) -> None:
+        """`place` counts the answers of all questions and repeats."""
+        if self.record:
+            self.record.values[place] = AnswerValue.closing(answer["text"], question.input)
+            self.record.right[place] = bool(is_right)
+            self.record.costs[place] = answer["cost"] or 0.0
+            self.has_price &= answer["cost"] is not None
 
     def key(self, question: Question, repeat: int) -> str:
         """The name under which an answer is kept. The scorer has no part in it."""
@@ -80,7 +106,10 @@ async def prepared_arms(
     wanted = [(flags, _settings(session, flags)) for flags in session.settings["eval.arm"]]
     if not wanted:
         await session.check_crew()
-        wanted = [(_flags_for(entry), {"models": [entry]}) for entry in session.settings["models"]]
+        wanted = [
+            (shlex.join(["-m", model_words(entry)]), {"models": [entry]})
+            for entry in session.settings["models"]
+        ]
     arms = []
     twins: Counter[str] = Counter()  # equal arms must not share answers, or chance would not show
     for label, settings in wanted:
@@ -91,7 +120,7 @@ async def prepared_arms(
             raise AiaError(f"The arm '{label}': {error}") from error
         forms = (task.fingerprint.parts, task.fingerprint.first_form)
         identities = [digest(sorted(form.items())) for form in forms]
-        arms.append(Arm(label.strip() or "(no flags)", task, [twins[each] for each in identities], questions))
+        arms.append(Arm(label.strip() or _NO_FLAGS, task, [twins[each] for each in identities], questions))
         twins.update(set(identities))
     return arms
 
@@ -103,5 +132,12 @@ def _settings(session: Session, flags: str) -> dict[str, Any]:
         raise AiaError(f"The arm '{flags}': {error}") from None
 
 
-def _flags_for(entry: dict[str, Any]) -> str:
-    return "-m " + "=".join(filter(None, [entry["name"], entry.get("role")]))
+def _without_model(flags: str) -> tuple[str, ...]:
+    words = iter(shlex.split(flags))
+    others = []
+    for word in words:
+        if word in ("-m", "--model"):
+            next(words, None)
+        elif not word.startswith(("-m", "--model=")):
+            others.append(word)
+    return tuple(others)

@@ -15,6 +15,7 @@ from .formats import Form, cell_text
 from .results import Results, ResultsFile, ResultsWorkbook, own_files
 from .rows import IMAGES, KeyedRow, Rows, files_in, is_sheet
 from .runner import Order, Runner, Workload, dollars
+from .savings import Savings
 from .sheets import STANDARD_INPUT, Record, Row, SheetFile
 from .steps import Steps
 from .task import Task
@@ -62,6 +63,7 @@ class Batch:
         self._output = _output_of(session)
         self._form = Form()
         self._held_back = 0
+        self._savings = Savings(session, task.models[-1])
         self._again = session.settings["each.again"]
 
     async def read(self, piped: str) -> None:
@@ -138,6 +140,8 @@ class Batch:
         result = await runner.ask(order, steps)
         results.add(key, result.fields, result.turn)
         steps.close(result.error)
+        if result.turn and not result.error:
+            self._savings.add(result.turn)
         return not result.error
 
     def _sum_up(self, runner: Runner) -> None:
@@ -146,7 +150,7 @@ class Batch:
             parts.append(f"{runner.failed:,} failed")
         if runner.dollars:
             parts.append(dollars(runner.dollars))
-        text = ", ".join(parts) + "."
+        text = f"{', '.join(parts)}. {self._savings.sentence}".strip()
         if self._output and (runner.failed > self._held_back or runner.done < runner.total):
             text += " The same command again does the rest."
         self._session.notice(text)

@@ -23,7 +23,7 @@ from aia import (
     shorten,
 )
 
-from . import first_format, report
+from . import first_format, recommending, report
 from .arms import Arm, prepared_arms
 from .journal import Journal
 from .questions import Question, Questions
@@ -49,8 +49,13 @@ async def run(session: Session, source: str, arguments: Sequence[str], piped: Ma
         scorer = await scoring_for(session, questions, journal)
         evaluation = Evaluation(session, questions, arms, scorer, journal)
         evaluation.check()
+        if settings["eval.recommend"]:
+            recommending.prepare(session, arms)
         await evaluation.run()
         text = report.write(session, questions, arms, scorer)
+        if settings["eval.recommend"]:
+            text += "\n" if settings["eval.json"] else "\n\n"
+            text += recommending.write(session, questions, arms)
     session.screen.write(text)
     if path := settings["eval.output"]:
         try:
@@ -89,6 +94,7 @@ class _Job(NamedTuple):
     question: Question
     arm: Arm
     key: str
+    repeat: int
 
     @property
     def place(self) -> str:
@@ -133,7 +139,7 @@ class Evaluation:
         for question in self._questions:
             for repeat in range(self._repeats):
                 for arm in arms:
-                    yield _Job(question, arm, arm.key(question, repeat))
+                    yield _Job(question, arm, arm.key(question, repeat), repeat)
 
     def _is_kept(self, job: _Job) -> bool:
         answer = None if self._session.settings["eval.fresh"] else self._journal.get(job.key)
@@ -155,7 +161,7 @@ class Evaluation:
         return Workload(arm.task.models, conversations, characters)
 
     async def _do(self, job: _Job) -> bool:
-        question, arm, _ = job
+        question, arm = job.question, job.arm
         answer = self._kept(job) if self._is_kept(job) else await self._ask(job)
         arm.note_price(answer["cost"], answer["seconds"])
         try:
@@ -166,6 +172,7 @@ class Evaluation:
             arm.note_error(question, self._session.secrets.redact(describe(error)))
             return False
         arm.note_grade(question, is_right)
+        arm.note_answer(question.number * self._repeats + job.repeat, question, answer, is_right)
         if self._session.settings["eval.differences"]:
             words = shorten(final_answer(answer["text"]) or answer["text"], 60)
             arm.answers[question.number] = _GRADES[is_right], words
@@ -190,8 +197,9 @@ class Evaluation:
             steps = steps.started_over()
         objection = steps.objection
         result = self._runner.refuse(order, objection) if objection else await self._runner.ask(order, steps)
+        is_bare_value = self._closing and result.fields.get("cascade") == "agreed"
         answer = {
-            "text": result.fields["answer"] or "",
+            "text": ("Answer: " if is_bare_value else "") + (result.fields["answer"] or ""),
             "error": result.error,
             "cost": result.fields["cost"],
             "seconds": result.seconds,

@@ -44,6 +44,9 @@ class Task:
         self.variables: list[str] = []
         """The names in the prompt or the message that a column may fill."""
         self.models: list[Model] = []
+        self.crew: list[str] = []
+        """Its models as `-m` takes them."""
+        self.has_mode = False
         self.fingerprint = Fingerprint({}, [], {})
 
     async def prepare(self, arguments: Sequence[str], piped: Material, own_files: Collection[str]) -> None:
@@ -65,6 +68,8 @@ class Task:
             with self._applied(sample):
                 await sample.check_crew()
                 self.models = [sample.route(member.model) for member in sample.crew]
+                self.crew = list(map(model_words, sample.settings["models"]))
+                self.has_mode = bool(sample.settings["mode"])
                 message = (self._written, self._given, documents, self._files)
                 self.fingerprint = await fingerprint_of(sample, self.models, message, own_files)
 
@@ -125,6 +130,10 @@ class Task:
     def _applied(self, session: Session) -> Iterator[None]:
         with self._prompt.applied(session) if self._prompt else nullcontext():
             yield
+
+
+def model_words(entry: Mapping[str, Any]) -> str:
+    return "=".join(filter(None, [entry["name"], entry.get("role")]))
 
 
 def _variables(documents: Iterable[Document]) -> list[str]:

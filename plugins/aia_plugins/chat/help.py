@@ -12,7 +12,7 @@ _SUBJECTS = {
     "Everyday": "model retry continue undo redo diff audit attach edit copy clear exit",
     "Add to the conversation": "insert paste webpage docs shell include skill resource python ruby",
     "The crew": "robots add_recruit reskill drop_recruit compare skills",
-    _MODES: "verify debate consensus decompose delegate spawn compete orchestrate concurrent",
+    _MODES: "verify debate consensus cascade decompose delegate spawn compete orchestrate concurrent",
     "With modes": "drafts off",
     "This chat": "review compact checkpoint checkpoints restore name fork export cost",
     "Code, tools and tasks": "workspace audit tools mcp task tasks plan",
