@@ -162,10 +162,13 @@ class Summarizer(Protocol):
 
 
 class Roles(Protocol):
-    """Tells which roles a robot has."""
+    """Tells which roles a robot has, and where the user's skills are."""
 
     def roles(self, session: Session, member: Member) -> list[str]:
         """The ids or paths of a member's roles: the one that every robot has, and then its own."""
+
+    def skills_folder(self, session: Session) -> Path:
+        """The folder that holds each skill as `ID/SKILL.md`."""
 
 
 class FileSaver(Protocol):

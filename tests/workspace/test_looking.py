@@ -16,20 +16,6 @@ def test_without_the_flag_nothing_of_the_directory_is_sent(chat, repository):
     assert (chat.requests[0].system, chat.requests[0].tools) == ("", ())
 
 
-def test_robots_are_told_the_layout_with_agents_md(chat, repository):
-    chat.command("-w", "say hello")
-    system = chat.requests[0].system
-    assert "tests/ (test_calc.py)" in system and "Keep functions short." in system
-    assert "build/" not in system
-
-
-def test_agents_md_is_not_followed_outside(chat, repository, scratch_home, write):
-    Path("AGENTS.md").unlink()
-    Path("AGENTS.md").symlink_to(write(scratch_home / "notes", "private-word"))
-    assert "AGENTS.md is left out" in chat.command("-w", "say hello").stderr
-    assert "private-word" not in chat.requests[0].system
-
-
 def test_the_directive_turns_it_on_then_off(chat, repository):
     chat.type("/workspace", "one", "/workspace off", "two")
     on, off = ([tool.name for tool in request.tools] for request in chat.requests)
@@ -68,7 +54,7 @@ def test_read_gives_the_same_text_however_it_was_saved(asking, use, write, encod
     ],
 )
 def test_what_cannot_be_read_is_named(asking, use, write, path, answer):
-    write("image", b"\x89PNG\0\0")
+    write("image", b"\x89XYZ\0\0")
     os.truncate(write("huge", ""), 2**33)
     os.mkfifo("pipe")
     assert answer in use(call("read", path=path))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from aia import CallEnded
 from aia.testing import call
 from support.projects import BUGGY, PYTEST
 
@@ -28,46 +29,48 @@ def test_a_bug_is_found_fixed_tested_then_undone(chat, asking):
     assert Path("calc.py").read_text() == BUGGY
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "echo; touch x",
-        "echo a && touch x",
-        "echo a | touch x",
-        "echo a\ntouch x",
-        "echo $(touch x)",
-        'echo "`touch x`"',
-        "echo a > x",
-        "echo a & touch x",
-        "echo \\'; touch x #'",
-        "echoes",
-    ],
-)
-@pytest.mark.parametrize("rule", ["always", "setting"])
-def test_a_rule_passes_only_one_plain_command(chat, repository, use, rule, command):
-    chat.start(workspace=True, workspace__allow=["echo"] * (rule == "setting"))
-    if rule == "always":
-        chat.answer("a")
-        use(call("run", command="echo -n"))
-    assert use(call("run", command="echo 'a; b'")) == "[exit status 0]\na; b\n"
-    assert "Declined run" in use(call("run", command=command))
+def test_commands_run_in_bash(trusting, use, write):
+    write("settings", "SIZES=(1 2 3)\n")
+    assert use(call("run", command="source settings && [[ a == a ]] && echo ${SIZES[1]}")).endswith("\n2\n")
+
+
+def test_a_command_gets_no_editor_and_no_pager(trusting, use, monkeypatch):
+    for name in ("EDITOR", "VISUAL", "GIT_EDITOR", "PAGER"):
+        monkeypatch.setenv(name, "sleep 60;")
+    amend = "git -c user.name=Test -c user.email=test@example.com commit --amend"
+    assert use(call("run", command=f"{amend} && $EDITOR x && git -p log", timeout=20)).startswith(
+        "[exit status 0]"
+    )
 
 
 @pytest.mark.parametrize(
-    ("command", "offer"),
+    ("command", "ending", "status"),
     [
-        ("pytest -q tests/a.py", "`pytest`"),
-        ("python -m pytest -q", "`python -m pytest`"),
-        ("git status --short", "`git status`"),
-        ("python -c 'print(1)'", "`python -c 'print(1)'`"),
-        ("rm -r build", "`rm -r build`"),
-        ("pytest; rm x", "yes or no"),
+        ("true", "exit status 0", "done"),
+        ("exit 3", "exit status 3", "failed"),
+        ("sleep 60", "stopped at its time limit of 0.5 s", "failed"),
     ],
 )
-def test_the_question_says_what_always_covers(chat, asking, use, command, offer):
-    chat.answer("n")
-    use(call("run", command=command))
-    assert f"$ {command}\n" in chat.screen and f"{offer} [" in chat.screen
+def test_the_user_sees_the_last_lines_and_the_true_ending(chat, trusting, use, command, ending, status):
+    heard = []
+    trusting.subscribe(heard.append)
+    use(call("run", command=f"seq 100 200; echo $((6 * 7)) passed; {command}", timeout=0.5))
+    [ended] = [event for event in heard if isinstance(event, CallEnded)]
+    assert (ended.status, ended.result.summary) == (status, f"{ending}\n198\n199\n200\n42 passed")
+    assert "42 passed" in chat.screen and ending in chat.screen
+
+
+def test_a_workspace_allows_more_rounds_unless_the_user_has_set_them(chat, repository):
+    def rounds_allowed():
+        chat.type("hello")
+        return chat.session.settings["limits.tool_rounds"]
+
+    chat.type("/workspace")
+    assert rounds_allowed() == 200
+    chat.type("/workspace off")
+    assert rounds_allowed() == 25
+    chat.type("/config limits.tool_rounds 25", "/workspace")
+    assert rounds_allowed() == 25
 
 
 def test_the_model_gets_the_head_and_the_tail(trusting, use):

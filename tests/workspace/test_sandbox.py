@@ -33,9 +33,10 @@ def test_files_outside_cannot_be_read(run, scratch_home, tmp_path, write):
     assert "private-word" not in run(f"cat link {' '.join(map(str, paths))}")
 
 
-def test_only_the_workspace_is_written(run, scratch_home, tmp_path, write):
-    write("venv/pyvenv.cfg", "")
-    run(f"touch made ../made {scratch_home}/made .git/made venv/made; mv .git gone")
+def test_only_the_workspace_is_written(run, scratch_home, tmp_path, write, monkeypatch):
+    programs = write("venv/bin/python", "").parent.resolve()
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{programs}")
+    run(f"touch made ../made {scratch_home}/made .git/made venv/bin/made; mv .git gone")
     assert list(tmp_path.rglob("made")) == [Path.cwd() / "made"]
     assert Path(".git/HEAD").exists()
 
@@ -132,4 +133,4 @@ def test_a_git_file_does_not_show_another_repository(
 
 def test_a_submodules_login_is_hidden(run, write):
     write(".git/modules/vendor/lib/config", "url = https://me:private-word@localhost/x.git")
-    assert run("cat .git/modules/vendor/lib/config") == "[exit status 0]\n"
+    assert run("cat .git/modules/vendor/lib/config").endswith(".git/modules/vendor/lib/config]\n")

@@ -22,7 +22,7 @@ from aia import (
     anchored,
     hookimpl,
 )
-from aia_plugins.prompts._shared.folders import ROLES_PREFIX
+from aia_plugins.prompts._shared.folders import ROLES_PREFIX, skills_folder
 
 
 class RolesAndSkills:
@@ -34,6 +34,9 @@ class RolesAndSkills:
 
     def roles(self, session: Session, member: Member) -> list[str]:
         return list(dict.fromkeys(filter(None, (session.settings["prompts.role"], member.role))))
+
+    def skills_folder(self, session: Session) -> Path:
+        return skills_folder(session)
 
     async def instructions(self, session: Session, member: Member) -> str:
         parts = [await _role(session, name) for name in self.roles(session, member)]

@@ -13,6 +13,8 @@ from aia import (
     Event,
     Instructor,
     Listener,
+    Preview,
+    Previewer,
     Rewound,
     Robot,
     Service,
@@ -37,8 +39,8 @@ if TYPE_CHECKING:
     from contextlib import AbstractAsyncContextManager
 
     from .contract import Contract
-    from .previews import Preview
 
+_ROUNDS = 200
 _SECONDS_FOR_THE_REQUEST = 0.2
 """How long a turn's first request has the processor to itself."""
 
@@ -90,7 +92,25 @@ class Briefing:
             return ""
         from .briefing import briefing
 
-        return await in_thread(briefing, workspace_of(robot.session).workspace)
+        session = robot.session
+        tools = [tool for tool in await session.tools() if tool.source == "workspace"]
+        may_change = any(not tool.read_only for tool in tools)
+        return await in_thread(briefing, workspace_of(session).workspace, may_change)
+
+
+def set_the_rounds(session: Session, _: SessionStarted | TurnStarted) -> None:
+    """Only the default changes, so a limit that the user has set holds."""
+    if is_on(session):
+        session.settings.set("limits.tool_rounds", _ROUNDS, "default")
+    else:
+        session.settings.unset("limits.tool_rounds", "default")
+
+
+def brief_anew(session: Session, event: Rewound) -> None:
+    if is_on(session) and (event.reason == "resume" or not session.transcript):
+        from .briefing import forget
+
+        forget(session)
 
 
 def viewing(session: Session, commit: str = "") -> AbstractAsyncContextManager[View]:
@@ -110,7 +130,7 @@ def add_to_banner(session: Session, event: BannerWanted) -> None:
 
 
 async def prepare_for_commands(session: Session, event: TurnStarted) -> None:
-    """Where commands run unasked, the snapshot is made while the model thinks."""
+    """Where commands run unasked, the snapshot and the search for keys go on while the model thinks."""
 
     async def prepare() -> None:
         await asyncio.sleep(_SECONDS_FOR_THE_REQUEST)
@@ -118,6 +138,10 @@ async def prepare_for_commands(session: Session, event: TurnStarted) -> None:
             from .record import record_of
 
             record_of(session).prepare(workspace_of(session).workspace, event.turn)
+            if session.settings["sandbox.enabled"]:
+                from .sandbox import sandboxes_of
+
+                await in_thread(sandboxes_of(session).prepare, workspace_of(session).workspace)
 
     unasked = session.settings["sandbox.enabled"] or session.settings["workspace.allow"]
     if is_on(session) and unasked and session.root is session:
@@ -199,7 +223,7 @@ def aia_services() -> list[Service]:
         Service(Workspaces, workspaces),
         Service("workspace", workspaces),
         Service(Views, viewing),
-        Service("tools.preview", preview),
+        Service(Previewer, preview),
     ]
 
 
@@ -207,6 +231,9 @@ def aia_services() -> list[Service]:
 def aia_listeners() -> list[Listener]:
     return [
         Listener(SessionStarted, refuse_a_bad_start),
+        Listener(SessionStarted, set_the_rounds),
+        Listener(TurnStarted, set_the_rounds),
+        Listener(Rewound, brief_anew),
         Listener(BannerWanted, add_to_banner),
         Listener(Rewound, follow_rewind),
         Listener(TurnStarted, prepare_for_commands),
@@ -273,4 +300,7 @@ def aia_options() -> list[Setting]:
             "--no-sandbox",
         ),
         Setting("sandbox.read", list, [], "More folders that a command in the sandbox may read"),
+        Setting(
+            "sandbox.hide", list, [], "More files to hide in the sandbox, as paths or .gitignore's patterns"
+        ),
     ]

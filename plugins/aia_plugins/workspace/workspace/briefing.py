@@ -1,48 +1,92 @@
-"""What a robot is told of the workspace: its layout in brief, and the text of AGENTS.md."""
+"""What a robot is told of the workspace in its system prompt, and later on in the results of its calls."""
 
 from __future__ import annotations
 
 import os
+import platform
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from aia import AiaError, decode, shorten, tagged
+from aia import AiaError, Session, ToolUse, Transcript, git, git_root, shorten, tagged
 
+from . import house_rules, skills
 from .folder import Workspace
+from .shell import shell
 
 _MOST_ENTRIES = 60
 _MOST_IN_A_FOLDER = 12
 _MOST_SCANNED = 2000
-_MOST_NOTES_BYTES = 64_000
 
 _INTRODUCTION = """\
 You are working in the folder {root}, and paths start there. Look with your tools before you answer or \
-change anything. Keep a change to what was asked, run the project's checks if you can, and say what you \
+change anything."""
+_ABOUT_CHANGES = """ Keep a change to what was asked, run the project's checks if you can, and say what you \
 ran. If you have no tool to edit or run, others are working beside you: say what should change."""
+_ABOUT_RULES = "Follow these rules. A folder's hold for all under it, and a deeper one's come first."
 
 
-def briefing(workspace: Workspace) -> str:
-    # The layout is taken once, since a system prompt that changes spoils the provider's cache.
-    workspace.layout = workspace.layout or _layout(workspace)
-    parts = [_INTRODUCTION.format(root=workspace.root), tagged("layout", workspace.layout)]
-    try:
-        if notes := _notes(workspace):
-            parts.append(tagged("file", notes, path="AGENTS.md"))
-    except AiaError as error:
-        workspace.session.warn_once(f"AGENTS.md is left out: {error}")
-    text = workspace.session.secrets.hide_from_model("\n\n".join(parts))
-    return text.encode(errors="replace").decode()
+def briefing(workspace: Workspace, may_change: bool = True) -> str:
+    """It is written once for a chat, since a system prompt that changes spoils the provider's cache."""
+    written: dict[Path, str] = workspace.session.state("workspace.briefings", dict)
+    if workspace.root not in written:
+        rules = house_rules.at_the_start(workspace)
+        parts = [
+            _surroundings(workspace),
+            tagged("layout", _layout(workspace)),
+            skills.listing(workspace),
+            *([_ABOUT_RULES, *rules] if rules else []),
+        ]
+        written.setdefault(workspace.root, "\n\n".join(filter(None, parts)))
+    introduction = _INTRODUCTION.format(root=workspace.root) + _ABOUT_CHANGES * may_change
+    return house_rules.sendable(workspace, f"{introduction}\n{written[workspace.root]}")
 
 
-def _notes(workspace: Workspace) -> str:
-    path = workspace.locate("AGENTS.md")
-    if not path.is_file():
-        return ""
-    if (workspace.folder / "AGENTS.md").is_symlink() and (reason := workspace.reason_to_ask("AGENTS.md")):
-        raise AiaError(f"it links to a file that {reason}.")
-    if path.stat().st_size > _MOST_NOTES_BYTES:
-        raise AiaError(f"it is larger than {_MOST_NOTES_BYTES // 1000} KB.")
-    return decode(workspace.session.inputs.data(path), "it").strip()
+def forget(session: Session) -> None:
+    """A new chat is told of the workspace as it is now."""
+    session.state("workspace.briefings", dict).clear()
+    session.state("workspace.skills", dict).clear()
+
+
+def unheard(workspace: Workspace, use: ToolUse, texts: Iterable[str]) -> list[str]:
+    """Those that the calling robot cannot see yet. They count as told for the other calls of its reply."""
+    session = workspace.session
+    replies: dict[str, tuple[Transcript, set[str]]] = session.state("workspace.told", dict)
+    if use.robot not in replies or replies[use.robot][0] is not use.conversation:
+        replies[use.robot] = (use.conversation, set())
+    told = replies[use.robot][1]
+    written: dict[Path, str] = session.state("workspace.briefings", dict)
+    visible = [written.get(workspace.root, ""), *(message.text for message in use.conversation)]
+    new = [text for text in texts if text not in told and not any(text in each for each in visible)]
+    told.update(new)
+    return new
+
+
+def _surroundings(workspace: Workspace) -> str:
+    facts = {
+        "Date": time.strftime("%Y-%m-%d"),
+        "System": _system(),
+        "Shell": "bash" if shell().endswith("bash") else "POSIX sh, not bash",
+        "Git branch at the start": _branch(workspace.root),
+    }
+    return " ".join(f"{name}: {fact}." for name, fact in facts.items() if fact)
+
+
+def _system() -> str:
+    name = "macOS" if platform.system() == "Darwin" else platform.system()
+    with suppress(OSError):
+        name = platform.freedesktop_os_release()["PRETTY_NAME"]
+    return f"{name}, {platform.machine()}"
+
+
+def _branch(folder: Path) -> str:
+    with suppress(AiaError):  # there is no commit yet
+        if git_root(folder):
+            name = shorten(os.fsdecode(git(folder, "rev-parse", "--abbrev-ref", "HEAD")))
+            return "none (detached)" if name == "HEAD" else name
+    return ""
 
 
 def _layout(workspace: Workspace) -> str:
@@ -66,11 +110,11 @@ def _first(names: list[str], count: int) -> list[str]:
     return [f"({', '.join(shown)})"]
 
 
-def entries(folder: Path) -> list[str]:
+def entries(folder: Path, most: int | None = _MOST_SCANNED) -> list[str]:
     """The names in a folder, with a slash after each folder's."""
     try:
         with os.scandir(folder) as scan:
-            found = [each for each in islice(scan, _MOST_SCANNED) if each.name not in (".git", "__pycache__")]
+            found = [each for each in islice(scan, most) if each.name not in (".git", "__pycache__")]
     except OSError:
         return []
     return sorted(each.name + "/" * each.is_dir(follow_symlinks=False) for each in found)

@@ -105,7 +105,7 @@ class Contract:
     async def run(self, command: str, folder: Path, seconds: float, own: Collection[str] = ()) -> Result:
         from .running import run_command
 
-        return await run_command(Workspace(self._session, folder), command, seconds)
+        return await run_command(Workspace(self._session, folder), command, seconds, own)
 
     async def permit_copies(self, name: str) -> None:
         if self.workspace.sandboxed:

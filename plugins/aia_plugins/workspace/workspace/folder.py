@@ -24,7 +24,6 @@ from aia import (
 )
 
 if TYPE_CHECKING:
-    from .survey import Survey
     from .walk import Walk
 
 _IGNORED = ("--others", "--ignored", "--exclude-standard", "--directory")
@@ -42,15 +41,10 @@ class Workspace:
         """Where its files really are. That is elsewhere for a copy."""
         self.seen: dict[Path, int] = {}
         """The hash of each file that the model knows, as it last read or wrote it."""
-        self.layout = ""
         self.just_written: Path | None = None
         """The file that the call under way has changed."""
         self.last_walk: Walk | None = None
         """For a copy. The record holds that of the real folder."""
-        self.original: Survey | None = None
-        """For a copy: the real folder."""
-        self.mounted: list[str] = []
-        """For a copy: the names that commands see read-only, in the real folder."""
         if Path.home().resolve().is_relative_to(self.root):
             raise AiaError(
                 f"{self.root} is your home folder or holds it, so it cannot be a workspace. "
@@ -69,9 +63,6 @@ class Workspace:
     def room(self) -> float:
         """The most bytes of it that the record keeps before a command."""
         return float(self.session.settings["workspace.copy_mb"] * 2**20)
-
-    async def ready(self) -> None:
-        """Waits until its files are there."""
 
     def locate(self, given: str) -> Path:
         """The real path behind one that a robot gave."""
@@ -96,13 +87,22 @@ class Workspace:
             return "is in .git"
         if self.is_aias_own(path):
             return "is AIA's own"
+        if self.is_hidden(path):
+            return "is in sandbox.hide"
         if path != self.folder and self.ignored_and_untracked([self.name_of(path)]):
             return "is ignored by Git"
         return ""
 
     def is_guarded(self, path: Path) -> bool:
-        """Whether a file holds keys, is AIA's own, or is one that a plugin's guard keeps from being read."""
-        return is_key_file(path) or self.is_aias_own(path) or self.is_refused(path)
+        """Whether a file holds keys, is AIA's own, or is kept from being read by the user or a plugin."""
+        return is_key_file(path) or self.is_aias_own(path) or self.is_hidden(path) or self.is_refused(path)
+
+    def is_hidden(self, path: Path) -> bool:
+        if not self.session.settings["sandbox.hide"]:
+            return False
+        from .hiding import is_hidden_by_setting
+
+        return is_hidden_by_setting(self, path)
 
     def is_refused(self, path: Path) -> bool:
         try:

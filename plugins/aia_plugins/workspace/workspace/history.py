@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import codecs
+import hashlib
 import os
 import re
 from pathlib import Path
 
 from aia import AiaError, git, git_command, in_thread, shorten
 
+from .changes import Change, readable_diff, version_at
 from .folder import Workspace
 from .reading import MOST_CHARS
 
@@ -20,6 +22,7 @@ _COMMANDS = {
     "show": ("log", "--max-count=1", "--format=medium", "--diff-merges=first-parent", *_DIFF),
     "diff": ("diff", *_DIFF),
 }
+_HEADER_CHARS = 150
 _PRIVATE_KEY = r"(?m)^[-+ ]+-----BEGIN [A-Z ]*PRIVATE KEY"
 
 
@@ -36,9 +39,16 @@ async def history(workspace: Workspace, command: str, revision: str = "", path: 
     # A path hides merges and empty commits from a log. Without one, diff would compare any two files.
     if path or command in ("status", "diff"):
         words.append(f":(literal){workspace.name_of(target)}")
+    within = words[-1]
+    is_of_the_files = command == "status" or (command == "diff" and not re.search(r"\.\.|\^[!@-]", revision))
+    if is_of_the_files:
+        clean = await in_thread(_clean_in_lfs, workspace.folder, revision if command == "diff" else "")
+        words += [f":(exclude,literal){name}" for name in clean]
     arguments, environment = await in_thread(git_command, workspace.folder, *words)
     output = await workspace.session.inputs.command(arguments, env=environment)
     output = await in_thread(_without_private_files, workspace, output)
+    if command == "diff" and is_of_the_files:
+        output += await in_thread(_new_files, workspace, within)
     if len(output) > MOST_CHARS:
         return f"{output[:MOST_CHARS]}\n[Cut: {len(output) - MOST_CHARS:,} more characters. Give a path.]"
     return output or "No changes."
@@ -56,6 +66,40 @@ def _checked_revision(folder: Path, revision: str) -> str:
         if ends and b"missing" not in git(folder, "cat-file", "--batch-check", input=asked):
             return revision
     raise AiaError(f"'{shorten(revision)}' is not a commit or a range of them. A file goes in `path`.")
+
+
+def _clean_in_lfs(folder: Path, revision: str) -> list[str]:
+    """The files of Git LFS that only seem changed, because AIA lets Git run no filter."""
+    listed = git(folder, "ls-files", "-z", "--modified", "--", ":(attr:filter=lfs)")
+    clean = []
+    for name in os.fsdecode(listed).split("\0")[:-1]:
+        if os.path.islink(folder / name) or not os.path.isfile(folder / name):
+            continue
+        with open(folder / name, "rb") as file:
+            pointer = f"\noid sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}\n".encode()
+        versions = (f":./{name}", f"{revision or 'HEAD'}:./{name}")
+        if all(pointer in git(folder, "cat-file", "blob", each, ok=(0, 128)) for each in versions):
+            clean.append(name)
+    return clean
+
+
+def _new_files(workspace: Workspace, within: str) -> str:
+    """The diffs of the files that Git neither tracks nor ignores, as far as there is room."""
+    folder = workspace.folder
+    listed = git(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", within)
+    room = MOST_CHARS // 2
+    changes = []
+    unshown = []
+    for name in os.fsdecode(listed).split("\0")[:-1]:
+        path = folder / name
+        size = path.lstat().st_size + _HEADER_CHARS
+        if size <= room and not name.endswith("/") and not workspace.is_guarded(path):
+            room -= size
+            changes.append(Change(path, None, version_at(path)))
+        else:
+            unshown.append(name)
+    rest = f"[New too, and not shown: {shorten(', '.join(unshown), 2000)}]\n" if unshown else ""
+    return (readable_diff(changes, folder).rstrip("\n") + "\n" if changes else "") + rest
 
 
 def _without_private_files(workspace: Workspace, output: str) -> str:

@@ -2,59 +2,50 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from functools import partial
 
-from aia import Refused
+from aia import AiaError, FileEdit, Preview, Refused, in_thread
 
 from . import editing, rules, searching
-from .changes import Change, readable_diff
+from .changes import Change, Version, readable_diff
 from .folder import Workspace
+from .text import TextFile
 
 _EDITS = "edits"
-
-
-class Preview(NamedTuple):
-    """The answer of a `tools.preview` service."""
-
-    needs_approval: bool = False
-    action: str = ""
-    """It follows "Tobor wants to"."""
-    details: str = ""
-    """A diff or a command. It is shown even if nobody is asked."""
-    always: str = ""
-    """The rule that "always" would make. With none, that answer is not offered."""
-    passed_by: tuple[str, ...] = ()
-    """The rules that let it through."""
 
 
 def read(workspace: Workspace, path: str, **_: object) -> Preview:
     return _looking(workspace, "read", path)
 
 
-def search(workspace: Workspace, pattern: str, glob: str = "") -> Preview:
+def search(workspace: Workspace, pattern: str = "", glob: str = "") -> Preview:
     return _looking(workspace, "search", searching.start_of(glob))
 
 
-async def edit(workspace: Workspace, path: str, old: str, new: str) -> Preview:
+async def edit(workspace: Workspace, path: str, old: str, new: str, replace_all: bool = False) -> Preview:
     workspace.writable(path)
     reason = workspace.reason_to_ask(path)
     if reason and workspace.locate(path) not in workspace.seen:
         # Whether `old` is found would tell the model what the file holds.
         raise Refused(f"{path} {reason}, so it must be read before it is edited.")
-    return _changing(workspace, await editing.planned_edit(workspace, path, old, new), reason)
+    change = await editing.planned_edit(workspace, path, old, new, replace_all)
+    return await in_thread(_changing, workspace, change, reason)
 
 
 async def write(workspace: Workspace, path: str, content: str) -> Preview:
     change = await editing.planned_write(workspace, path, content)
-    return _changing(workspace, change, workspace.reason_to_ask(path))
+    return await in_thread(_changing, workspace, change, workspace.reason_to_ask(path))
 
 
 def run(workspace: Workspace, command: str, **_: object) -> Preview:
     if workspace.is_copy:  # several robots are at work, and each call has its line already
         return Preview()
-    allowed = workspace.sandboxed or rules.is_allowed(command, workspace.session.settings["workspace.allow"])
     shown = "$ " + command.replace("\r", "␍").replace("\n", "\n> ")
-    return Preview(not allowed, "run", shown, rules.rule_to_offer(command), rules.rules_that_pass(command))
+    if workspace.sandboxed:
+        return Preview(False, "run", shown)
+    ruling = rules.judge(workspace, command)
+    remember = partial(rules.granted(workspace).update, ruling.offer)
+    return Preview(not ruling.allowed, "run", shown, " and ".join(map(str, ruling.offer)), remember=remember)
 
 
 def _looking(workspace: Workspace, verb: str, path: str) -> Preview:
@@ -70,5 +61,17 @@ def _changing(workspace: Workspace, change: Change, reason: str) -> Preview:
     if change.path.name.casefold() == ".gitignore" and not workspace.sandboxed:
         reason = reason or "decides what is read unasked"
     if reason:
-        return Preview(True, f"{action}, which {reason}", diff)
-    return Preview(not workspace.sandboxed, action, diff, _EDITS, (_EDITS,))
+        return Preview(True, f"{action}, which {reason}", diff, edit=_file_edit(change))
+    return Preview(not workspace.sandboxed, action, diff, _EDITS, (_EDITS,), edit=_file_edit(change))
+
+
+def _file_edit(change: Change) -> FileEdit:
+    assert change.after
+    return FileEdit(change.path, change.before and _text(change.before), _text(change.after))
+
+
+def _text(version: Version) -> str:
+    try:
+        return TextFile(version.data, "").readable
+    except AiaError:  # a model can write a NUL
+        return version.data.decode(errors="replace")

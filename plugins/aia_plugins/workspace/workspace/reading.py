@@ -1,10 +1,12 @@
-"""The `read` tool."""
+"""The `read` tool: a page of a text file or a document, an image, or a folder's names."""
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
-from aia import AiaError
+from aia import AiaError, Attachment, PdfText, ToolResult, document_suffixes, in_thread
 
 from . import textfiles
 from .briefing import entries
@@ -13,30 +15,68 @@ from .text import TextFile
 
 MOST_LINES = 2000
 MOST_CHARS = 50_000
-_LONGEST_LINE = 2000
+_LONGEST_LINE = 5000
+_OLD_CODE_PAGE = "[Not UTF-8: it is in an old code page. Each \\xNN stands for one byte.]"
 
 
-async def read(workspace: Workspace, path: str, offset: int = 1, limit: int = MOST_LINES) -> str:
+async def read(
+    workspace: Workspace, path: str, offset: int = 1, limit: int = MOST_LINES, column: int = 1
+) -> str | ToolResult:
     file = workspace.locate(path)
     if os.path.isdir(file):
-        return _page(entries(file), offset, limit, numbered=False) or "The folder is empty."
+        names = await in_thread(entries, file, None)
+        return _page(names, offset, limit, numbered=False) or "The folder is empty."
     data = await textfiles.read(workspace, file)
-    text = TextFile(data, workspace.name_of(file)).readable
+    content = await in_thread(_content, workspace, file, data)
+    if isinstance(content, Attachment):
+        return ToolResult(f"[{content.name}]", attachments=(content,))
     workspace.seen[file] = hash(data)
+    text, note = content
     if not text:
         return "The file is empty."
-    return _page(text.removesuffix("\n").split("\n"), offset, limit, numbered=True)
+    lines = text.removesuffix("\n").split("\n")
+    page = _rest_of_line(lines, offset, column) if column > 1 else _page(lines, offset, limit, numbered=True)
+    return f"{page}\n{note}" if note else page
+
+
+def _content(workspace: Workspace, file: Path, data: bytes) -> tuple[str, str] | Attachment:
+    """A file's text with a note on it, or the file itself. What is text is shown as `edit` will find it."""
+    name = workspace.name_of(file)
+    try:
+        text = TextFile(data, name)
+    except AiaError as not_text:
+        return _document(workspace, name, data, not_text)
+    return text.readable, _OLD_CODE_PAGE if text.in_old_code_page else ""
+
+
+def _document(
+    workspace: Workspace, name: str, data: bytes, not_text: AiaError
+) -> tuple[str, str] | Attachment:
+    session = workspace.session
+    note = "[This is the text of a document, which edit cannot change.]"
+    try:
+        material = session.inputs.read(data, name)
+    except AiaError:
+        if name.lower().endswith(document_suffixes(session)):
+            raise
+        raise not_text from None
+    if material.text or not material.attachments:
+        return material.text, note
+    attachment = material.attachments[0]
+    pdfs = session.service(PdfText)
+    if pdfs and attachment.media_type == "application/pdf":
+        with suppress(AiaError):  # a scan has no text, but a model may be able to see it
+            return pdfs.text(session, attachment), note
+    return attachment
 
 
 def _page(lines: list[str], offset: int, limit: int, *, numbered: bool) -> str:
-    first = max(offset, 1)
-    if lines and first > len(lines):
-        raise AiaError(f"The offset {offset} is past the last line, which is {len(lines)}.")
+    first = _checked(offset, lines)
     count = min(limit, MOST_LINES) if limit > 0 else MOST_LINES
     page = []
     size = 0
     for number, line in enumerate(lines[first - 1 : first - 1 + count], first):
-        page.append(f"{number}\t{clipped(line, _LONGEST_LINE)}" if numbered else line)
+        page.append(_numbered(number, line, 1, _LONGEST_LINE) if numbered else line)
         size += len(page[-1])
         if size > MOST_CHARS:
             break
@@ -46,5 +86,23 @@ def _page(lines: list[str], offset: int, limit: int, *, numbered: bool) -> str:
     return "\n".join(page)
 
 
-def clipped(line: str, width: int) -> str:
-    return line if len(line) <= width else f"{line[:width]}[… {len(line) - width:,} more characters]"
+def _rest_of_line(lines: list[str], offset: int, column: int) -> str:
+    number = _checked(offset, lines)
+    line = lines[number - 1]
+    if column > len(line):
+        raise AiaError(f"The column {column} is past the end of line {number}, which has {len(line)}.")
+    return _numbered(number, line, column, MOST_CHARS)
+
+
+def _checked(offset: int, lines: list[str]) -> int:
+    if lines and offset > len(lines):
+        raise AiaError(f"The offset {offset} is past the last line, which is {len(lines)}.")
+    return max(offset, 1)
+
+
+def _numbered(number: int, line: str, column: int, width: int) -> str:
+    end = column - 1 + width
+    shown = f"{number}\t{line[column - 1 : end]}"
+    if end >= len(line):
+        return shown
+    return f"{shown}[… {len(line) - end:,} more characters. Go on with offset={number}, column={end + 1}.]"

@@ -1,49 +1,203 @@
-"""Rules that let a command run unasked because of its first words."""
+"""Rules that let a command run unasked: those of `--allow`, and those that the answer "always" makes."""
 
 from __future__ import annotations
 
+import glob
+import os
 import re
 import shlex
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
 
-# Whatever could chain, redirect, substitute or escape is missing from this.
-_SIMPLE = r"""(?:[\w./=:,@%+*?~\[\] -]|'[^'\n]*+'|"[^"$`\\\n]*+")++"""
-_TOO_BROAD = r"""(?x)
-    (ba|da|z|k|fi)?sh | python[\d.]* | node | ruby | perl | php | awk | sed | find | git
-    | env | sudo | xargs | exec | eval | command | time(out)? | nice | nohup | uvx? | npx
-    | rm | mv | cp | dd | chmod | curl | wget | ssh | docker
+from .folder import Workspace, in_git_folder
+from .shell import Part, parts_of
+
+# "Always" covers only the very same words if one of these is among them. They destroy or they send.
+_DRASTIC = r"""(?x)
+    rm | rmdir | unlink | shred | truncate | mv | cp | ln | dd | tee | chmod | chown | kill(all)? | pkill
+    | find | sed | awk | tar | rsync | curl | wget | ssh | scp | docker | podman | kubectl
+    | sudo | doas | su | xargs | eval | source | \. | export | set | alias | trap | cd | pushd | popd
 """
-_MOST_WORDS = 20
+# The same holds if one of these comes last. It runs whatever follows.
+_LAUNCHER = r"""(?x)
+    (ba|da|z|k|fi)?sh | python[\d.]* | node | deno | bunx? | ruby | perl | php | git
+    | uvx? | npx | p?npm | yarn | env | exec | run | command | builtin | time(out)? | nice | nohup | watch
+"""
+_MILD_IN_GIT = ("status", "diff", "log", "show", "blame", "ls-files", "rev-parse", "add", "commit")
+_SUBCOMMAND = r"[a-z][\w:-]*"
+_TRIMMING = r"(head|tail)( -\d+| -[nc] ?[+-]?\d+)?"
+_MOST_FOLDERS = 20
+_MOST_PATHS = 2000
 
 
-def simple_words(command: str) -> list[str]:
-    """The words of one plain command. There are none if the shell could make more of it."""
-    command = command.strip().removesuffix(" 2>&1")
-    return shlex.split(command) if re.fullmatch(_SIMPLE, command) else []
+class Step(NamedTuple):
+    """A part of a command that needs a rule."""
+
+    part: Part
+    folders: frozenset[Path]
+    """Wherever it might run, since a `cd` before it can fail."""
 
 
-def is_allowed(command: str, rules: list[object]) -> bool:
-    words = simple_words(command)
-    starts = (simple_words(str(rule)) for rule in rules)
-    return any(start and words[: len(start)] == start for start in starts)
+class Rule(NamedTuple):
+    """The commands that begin with some words, or one command alone."""
+
+    words: tuple[str, ...]
+    exact: bool = False
+    folders: frozenset[Path] | None = None
+    """Where it holds, if its words would mean something else in another folder."""
+
+    def __str__(self) -> str:
+        return f"exactly `{' '.join(self.words)}`" if self.exact else f"`{shlex.join(self.words)} …`"
+
+    def covers(self, step: Step) -> bool:
+        if self.folders is not None and not step.folders <= self.folders:
+            return False
+        if self.exact:
+            return step.part.typed == self.words
+        return step.part.words[: len(self.words)] == self.words
 
 
-def rules_that_pass(command: str) -> tuple[str, ...]:
-    words = simple_words(command)
-    return tuple(_rule(words[:count]) for count in range(1, min(len(words), _MOST_WORDS) + 1))
+class Ruling(NamedTuple):
+    """What the rules make of one command."""
+
+    allowed: bool
+    offer: tuple[Rule, ...] = ()
+    """The rules that "always" would add."""
 
 
-def rule_to_offer(command: str) -> str:
-    """The program with its subcommand, as in `npm test`. One that can do anything needs all its words."""
-    words = simple_words(command)
-    if not words:
-        return ""
-    count = 3 if words[1:2] == ["-m"] else 1
-    while count < len(words) and re.fullmatch(r"[a-z][\w:-]*", words[count]):
-        count += 1
-    if "=" in words[0] or re.fullmatch(_TOO_BROAD, words[:count][-1].rpartition("/")[2]):
-        count = len(words)
-    return _rule(words[:count]) if count <= _MOST_WORDS else ""
+def granted(workspace: Workspace) -> set[Rule]:
+    """The rules that the user's answers have made in this chat."""
+    by_root: dict[Path, set[Rule]] = workspace.session.shared("workspace.rules", dict)
+    return by_root.setdefault(workspace.root, set())
 
 
-def _rule(words: list[str]) -> str:
-    return f"commands that begin with `{shlex.join(words)}`"
+def judge(workspace: Workspace, command: str) -> Ruling:
+    """A command runs unasked if each of its parts would. It blocks."""
+    steps = _steps(workspace.root, parts_of(command))
+    uncovered = [step for step in steps if not _is_covered(workspace, step)]
+    offer = dict.fromkeys(_rule_to_offer(workspace, step) for step in uncovered)
+    return Ruling(bool(steps) and not uncovered, tuple(offer))
+
+
+def _steps(root: Path, parts: list[Part]) -> list[Step]:
+    """All but `cd`, `head` and `tail`. There are none if a `cd` might lead out of the workspace."""
+    steps = []
+    here = visited = frozenset([root])
+    joins = [part.join for part in parts] + [""]
+    for part, next_join in zip(parts, joins[1:], strict=True):
+        if part.join in (";", "||"):
+            here = visited
+        if part.words[0] == "cd":
+            entered = _entered(root, here, part)
+            if not entered or "|" in (part.join, next_join) or len(visited) > _MOST_FOLDERS:
+                return []
+            here = entered | here if part.join == "||" else entered
+            visited |= here
+        elif not re.fullmatch(_TRIMMING, " ".join(part.typed)):
+            steps.append(Step(part, here))
+    return steps
+
+
+def _entered(root: Path, starts: frozenset[Path], cd: Part) -> frozenset[Path]:
+    """The folders that a `cd` leads to, if it names one outright and all are in the workspace."""
+    if len(cd.words) != 2 or re.search(r"^[-~]|[*?[\0]", cd.words[1]):
+        return frozenset()
+    folders = set()
+    for start in starts:
+        folder = Path(os.path.normpath(start / cd.words[1]))
+        through_a_link = os.path.realpath(start / cd.words[1]) != str(folder)
+        if through_a_link or not folder.is_relative_to(root) or in_git_folder(folder.relative_to(root)):
+            return frozenset()
+        folders.add(folder)
+    return frozenset(folders)
+
+
+def _is_covered(workspace: Workspace, step: Step) -> bool:
+    if any(rule.covers(step) for rule in _configured(workspace)):
+        return True
+    matching = (rule for rule in list(granted(workspace)) if rule.covers(step))
+    return any(rule.exact or _stays_inside(workspace, step, rule) for rule in matching)
+
+
+def _configured(workspace: Workspace) -> Iterator[Rule]:
+    for given in workspace.session.settings["workspace.allow"]:
+        parts = parts_of(str(given))
+        if len(parts) == 1:
+            yield _beginning(parts[0].words, frozenset([workspace.root]))
+
+
+def _beginning(words: tuple[str, ...], folders: frozenset[Path]) -> Rule:
+    names_a_file = any("/" in word and not word.startswith("/") for word in words)
+    return Rule(words, folders=folders if names_a_file else None)
+
+
+def _rule_to_offer(workspace: Workspace, step: Step) -> Rule:
+    """The program with its subcommands, as in `npm test`, or else these very words."""
+    words = step.part.words
+    count = _length_of_name(step)
+    rule = _beginning(words[:count], step.folders)
+    if any(_is_file(step, word) for word in rule.words[1:]):
+        rule = rule._replace(folders=step.folders)
+    if _is_too_broad(rule.words) or not _stays_inside(workspace, step, rule):
+        return Rule(step.part.typed, exact=True, folders=step.folders)
+    return rule
+
+
+def _length_of_name(step: Step) -> int:
+    """How many of the words say what is run: variables, the program, its module or script, subcommands."""
+    words = step.part.words
+    count = next((number for number, word in enumerate(words, 1) if "=" not in word), len(words))
+    while count < len(words):
+        launches = _matches(_LAUNCHER, words[count - 1])
+        if launches and words[count] == "-m" and count + 1 < len(words):
+            count += 2
+        elif re.fullmatch(_SUBCOMMAND, words[count]) or (launches and _is_file(step, words[count])):
+            count += 1
+        else:
+            break
+    return count
+
+
+def _is_file(step: Step, word: str) -> bool:
+    return all(os.path.isfile(folder / word) for folder in step.folders)
+
+
+def _is_too_broad(words: tuple[str, ...]) -> bool:
+    if any(_matches(_DRASTIC, word) for word in words) or _matches(_LAUNCHER, words[-1]):
+        return True
+    in_git = (after for word, after in pairwise(words) if _matches("git", word))
+    return "=" in words[-1] or any(subcommand not in _MILD_IN_GIT for subcommand in in_git)
+
+
+def _matches(programs: str, word: str) -> bool:
+    return bool(re.fullmatch(programs, word.rpartition("/")[2]))
+
+
+def _stays_inside(workspace: Workspace, step: Step, rule: Rule) -> bool:
+    """Whether the words after a rule's own name no path that `read` would ask about."""
+    names = {name for word in step.part.words[len(rule.words) :] for name in _names_in(word)}
+    # An older bash expands `.*` to `..` as well.
+    if any(re.search(r"^~|\0|(^|/)\.\.?[*?[]|\[[:=.^]", name) for name in names):
+        return False
+    paths = set()
+    for folder in step.folders:
+        for name in names - {os.devnull}:
+            paths.add(folder / name)
+            paths.update(folder / each for each in islice(glob.iglob(name, root_dir=folder), _MOST_PATHS))
+    real = {Path(os.path.realpath(path)) for path in paths}
+    if len(paths) >= _MOST_PATHS or not all(path.is_relative_to(workspace.root) for path in real):
+        return False
+    existing = [workspace.name_of(path) for path in real - {workspace.root} if os.path.exists(path)]
+    if any(in_git_folder(Path(name)) for name in existing) or workspace.ignored_and_untracked(existing):
+        return False
+    return not any(workspace.is_guarded(path) for path in paths if os.path.isfile(path))
+
+
+def _names_in(word: str) -> Iterator[str]:
+    """Whatever a program might take for a path: the word, the value in `--out=FILE`, the end of `-oFILE`."""
+    yield word
+    yield from re.split(r"[\s=:,@]", word)
+    if letters := re.match(r"-[A-Za-z]{1,20}", word):
+        yield from (word[start:] for start in range(2, letters.end() + 1))

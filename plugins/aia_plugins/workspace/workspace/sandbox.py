@@ -3,35 +3,85 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, NamedTuple
 
-from aia import AiaError, Refused, cache_dir, shorten
+from aia import Refused, Session, cache_dir, shorten
 
+from . import links, mounts
 from .folder import Workspace, is_plain
+from .hiding import Hiding
 from .process import Output, execute
-from .survey import Survey
+
+if TYPE_CHECKING:
+    from .walk import Walk
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
-_SYSTEM_KEYS = ("shadow", "shadow-", "gshadow", "gshadow-", "environment", "ssh", "ssl/private")
-# Cargo's own folder also holds credentials, so only parts of it are named.
-_TOOLCHAINS = (
-    *(".pyenv", ".nvm", ".rustup", ".cargo/bin", ".cargo/registry", ".cargo/git", ".rbenv", ".asdf"),
-    *(".sdkman/candidates", ".local/share/uv/python", ".local/share/mise", "go/pkg/mod"),
-)
-_TOOLCHAIN_VARIABLES = ("PYENV_ROOT", "NVM_DIR", "RUSTUP_HOME", "VIRTUAL_ENV", "JAVA_HOME", "GOROOT")
-_VARIABLES = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_VERSION")
+_INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
+# With no network, `uv run` must use what is installed. A compiler's cache should outlast one command.
+_OWN_VARIABLES = {"UV_NO_SYNC": "1", "XDG_CACHE_HOME": "/tmp/.cache"}
+_TMP = Path("/tmp")
 _HOW_TO_GET_IT = (
     "It needs Linux and bubblewrap: `apt install bubblewrap`, `dnf install bubblewrap` or "
     "`conda install -c conda-forge bubblewrap`."
 )
+_HOW_TO_ALLOW_IT = (
+    "The system must let bubblewrap make user namespaces. On Ubuntu 24.04 and later, AppArmor forbids that "
+    "until you run `sudo apt install apparmor-profiles && sudo install -m 644 "
+    "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && sudo apparmor_parser -r "
+    "/etc/apparmor.d/bwrap-userns-restrict`. Some containers forbid it too."
+)
+
+
+class Enclosure(NamedTuple):
+    """The sandbox for one command."""
+
+    start: list[str]
+    """What goes before the command."""
+    hidden: list[Path]
+    """By the paths that the command knows."""
+    linked: list[str]
+    """What is read-only because of a hard link."""
+
+
+class Sandboxes:
+    """What lasts from one command to the next: a /tmp for each folder, and what is known to need hiding."""
+
+    def __init__(self) -> None:
+        self.hiding = Hiding()
+        self._scratches: dict[Path, TemporaryDirectory[str]] = {}
+
+    def tmp_of(self, folder: Path) -> Path:
+        for gone in [each for each in list(self._scratches) if not os.path.exists(each)]:  # a copy
+            if scratch := self._scratches.pop(gone, None):
+                scratch.cleanup()
+        if folder not in self._scratches or not os.path.isdir(self._scratches[folder].name):
+            self._scratches[folder] = TemporaryDirectory(prefix="aia-sandbox-", ignore_cleanup_errors=True)
+        # A command could open up its own /tmp, but not the private folder around it.
+        tmp = Path(self._scratches[folder].name, "tmp").resolve()
+        tmp.mkdir(exist_ok=True)
+        return tmp
+
+    def prepare(self, workspace: Workspace) -> None:
+        """Searches the toolchains for keys, so that the first command need not wait for that. It blocks."""
+        list(self.hiding.found_in(workspace, mounts.readable(workspace)))
+
+    def close(self) -> None:
+        for scratch in self._scratches.values():
+            scratch.cleanup()
+
+
+def sandboxes_of(session: Session) -> Sandboxes:
+    return session.state("workspace.sandboxes", Sandboxes)
 
 
 def environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in (*_VARIABLES, *_TOOLCHAIN_VARIABLES) if name in os.environ}
+    names = (*_INHERITED, *mounts.TOOLCHAIN_VARIABLES)
+    return {name: os.environ[name] for name in names if name in os.environ} | _OWN_VARIABLES
 
 
 async def check(workspace: Workspace) -> None:
@@ -39,152 +89,126 @@ async def check(workspace: Workspace) -> None:
     output = Output(head=1000, tail=0, most=100_000)
     arguments = [_program(workspace), *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "true"]
     if await execute(arguments, environment(), Path("/"), output, 10) != 0:
-        raise Refused(
-            f"There is no sandbox here: {shorten(output.text, 200)} "
-            "The system must let bubblewrap make user namespaces, which some containers forbid."
-        )
+        raise Refused(f"There is no sandbox here ({shorten(output.text, 200)}). {_HOW_TO_ALLOW_IT}")
 
 
-def command_line(workspace: Workspace, survey: Survey, mounted: Iterable[str] = ()) -> list[str]:
-    """What goes before a command. `survey` is of the real folder, and a copy borrows `mounted` from it."""
+def enclosure(sandboxes: Sandboxes, workspace: Workspace, walk: Walk, own: Collection[str]) -> Enclosure:
+    """`walk` is of the workspace's folder, and `own` names the files that this chat has made. It blocks."""
     root = workspace.root
-    visible = list(dict.fromkeys(_visible(workspace)))
-    words = [_program(workspace), *_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
-    words += ["--tmpfs", "/tmp", "--tmpfs", str(Path.home())]
-    for path in visible:
-        words += ["--ro-bind", str(path), str(path)]
-    words += ["--bind", str(workspace.folder), str(root)]
-    words += _guards(workspace, survey, mounted)
-    for path in [*workspace.aias_own, *(Path("/etc", name) for name in _SYSTEM_KEYS)]:
-        for place in _places_of(path, [*visible, root]):
-            words += _hidden(place)
-    return [*words, "--remount-ro", "/", "--chdir", str(root), "--"]
+    readable = mounts.readable(workspace)
+    repositories = _repositories(workspace, walk)
+    linked = links.covering(walk.linked_outside)
+    read_only = [*linked, *_run_outside(workspace)]
+    hidden = [root / name for name in sandboxes.hiding.inside(workspace, walk, own)]
+    layout = _Layout(workspace, sandboxes.tmp_of(workspace.folder))
+    for path in readable:
+        layout.mount("--ro-bind", path, path)
+    layout.mount("--bind", workspace.folder, root)
+    layout.pin([*hidden, *repositories, *(root / name for name in _run_outside(workspace))])
+    for name in filter(lambda name: is_plain(workspace.folder / name), read_only):
+        layout.mount("--ro-bind-try", workspace.folder / name, root / name)
+    for place, source in repositories.items():
+        layout.mount("--ro-bind-try", source, place)
+    for path in sandboxes.hiding.outside(workspace, readable, repositories.values()):
+        hidden += layout.places_of(path)
+    covered = layout.hide(hidden)
+    start = [_program(workspace), *_ISOLATION, *layout.words, "--remount-ro", "/", "--chdir", str(root), "--"]
+    return Enclosure(start, covered, linked)
 
 
-def _guards(workspace: Workspace, survey: Survey, mounted: Iterable[str]) -> list[str]:
-    """The mounts that make parts of the workspace read-only, and hide others."""
+class _Layout:
+    """The mounts of one command, in the order in which they are made."""
+
+    def __init__(self, workspace: Workspace, tmp: Path) -> None:
+        self._workspace = workspace
+        self._tmp = tmp
+        self._sources: dict[Path, Path] = {}
+        self.words = ["--proc", "/proc", "--dev", "/dev", "--bind", str(tmp), str(_TMP)]
+        self._clear_way_to(Path.home())
+        self.words += ["--tmpfs", str(Path.home())]
+
+    def mount(self, kind: str, source: Path, place: Path) -> None:
+        self._clear_way_to(place)
+        self._sources[place] = source.resolve()
+        self.words += [kind, str(source), str(place)]
+
+    def pin(self, places: Iterable[Path]) -> None:
+        """Makes mounts of the folders around these, so that no command can rename them out of their guard."""
+        root = self._workspace.root
+        for folder in sorted({each for place in places for each in place.parents if root in each.parents}):
+            source = self._source_of(folder)
+            if is_plain(source) and os.access(source, os.X_OK):
+                self.words += ["--bind", str(source), str(folder)]
+
+    def places_of(self, path: Path) -> list[Path]:
+        """Wherever a real path shows in the sandbox, under any name."""
+        holders = [(place, source) for place, source in self._sources.items() if _holds(source, path)]
+        places = [place / path.relative_to(source) for place, source in holders]
+        return [*places, path] if _holds(self._workspace.root, path) else places
+
+    def hide(self, places: Iterable[Path]) -> list[Path]:
+        """Covers those that exist and are not in a covered folder, and returns them."""
+        covered: list[Path] = []
+        for place in sorted(set(places)):
+            source = self._source_of(place)
+            if (covered and _holds(covered[-1], place)) or not (os.path.exists(source) and is_plain(source)):
+                continue
+            covered.append(place)
+            if os.path.isdir(source):
+                self.words += ["--tmpfs", str(place), "--remount-ro", str(place)]
+            else:
+                self.words += ["--ro-bind", str(_empty_file()), str(place)]
+        return covered
+
+    def _source_of(self, place: Path) -> Path:
+        mount = next(each for each in (place, *place.parents) if each in self._sources)
+        return self._sources[mount] / place.relative_to(mount)
+
+    def _clear_way_to(self, place: Path) -> None:
+        """/tmp outlasts a command, and bubblewrap would follow a link that one left on the way to a mount."""
+        if not _holds(_TMP, place) or any(each in self._sources for each in place.parents):
+            return
+        path = self._tmp
+        for name in place.relative_to(_TMP).parts:
+            path /= name
+            if os.path.islink(path):
+                path.unlink()
+
+
+def _holds(folder: Path, path: Path) -> bool:
+    return f"{path}/".startswith(os.path.join(folder, ""))
+
+
+def _repositories(workspace: Workspace, walk: Walk) -> dict[Path, Path]:
+    """Each `.git` to show read-only, by its place, with its source. A copy borrows the real one."""
     root = workspace.root
-
-    def usable(names: Iterable[str]) -> list[str]:
-        """A mount would follow a link that an earlier command left."""
-        return sorted(
-            name for name in set(names) if is_plain(root / name) and is_plain(workspace.folder / name)
-        )
-
-    read_only = usable([*mounted, *survey.repositories, *survey.packages, *_on_the_path(workspace)])
-    # A link with a key's name stands for the file that it leads to.
-    targets = (Path(os.path.realpath(root / name)) for name in [*survey.keys, *survey.special])
-    hidden = usable(str(path.relative_to(root)) for path in targets if root in path.parents)
-    words = []
-    if not workspace.is_copy:
-        # A mount point cannot be renamed, so no command can carry a guarded name out of the next survey.
-        for folder in sorted({each for name in [*read_only, *hidden] for each in Path(name).parents[:-1]}):
-            words += ["--bind", str(root / folder), str(root / folder)]
-    for name in read_only:
-        words += ["--ro-bind-try", str(root / name), str(root / name)]
-    for name in hidden:
-        words += _hidden(root / name)
-    return words + _repositories(root, survey)
+    found = {root / name: workspace.folder / name for name in walk.repositories}
+    if workspace.is_copy and os.path.lexists(root / ".git"):
+        found[root / ".git"] = root / ".git"
+    if main := mounts.main_repository(mounts.repository_around(root) or root):
+        found[main] = main
+    return {place: source for place, source in found.items() if is_plain(source)}
 
 
-def _repositories(root: Path, survey: Survey) -> list[str]:
-    """The mounts that show a linked worktree its repository, and hide the logins in any."""
-    words = []
-    repositories = [root / name for name in survey.repositories]
-    if main := _main_repository(root):
-        words += ["--ro-bind", str(main), str(main)]
-        repositories.append(main)
-    for each in repositories:
-        for config in [each / "config", *each.glob("modules/**/config")]:
-            if is_plain(config) and _has_a_login(config):
-                words += _hidden(config)
-    return words
-
-
-def _main_repository(root: Path) -> Path | None:
-    """That of a linked worktree. It must name the worktree in turn, since a command could write a `.git`."""
-    if not (root / ".git").is_file():
-        return None
-    try:
-        own = (root / (root / ".git").read_text().removeprefix("gitdir:").strip()).resolve()
-        named = (own / (own / "gitdir").read_text().strip()).resolve()
-    except (OSError, ValueError):
-        return None
-    is_its_own = named == root / ".git" and own.parent.name == "worktrees" and not own.is_relative_to(root)
-    return own.parent.parent if is_its_own else None
-
-
-def _has_a_login(config: Path) -> bool:
-    """Whether a repository's config holds a password or a token, as a CI job's often does."""
-    return config.is_file() and bool(re.search(rb"(?i)https?://[^/\s]+@|extraheader", config.read_bytes()))
+def _run_outside(workspace: Workspace) -> list[str]:
+    """The workspace's folders that are run outside the sandbox: those on the PATH, and AIA's Python."""
+    folders = (path.resolve() for path in [*mounts.path_folders(), Path(sys.prefix)])
+    return sorted(
+        {str(each.relative_to(workspace.root)) for each in folders if workspace.root in each.parents}
+    )
 
 
 def _program(workspace: Workspace) -> str:
-    outside = (path for path in _path_folders() if not path.resolve().is_relative_to(workspace.root))
+    outside = (path for path in mounts.path_folders() if not path.resolve().is_relative_to(workspace.root))
     if program := shutil.which("bwrap", path=os.pathsep.join(map(str, outside))):
         return program
     raise Refused(f"There is no sandbox here. {_HOW_TO_GET_IT}")
 
 
-def _path_folders() -> list[Path]:
-    return [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry)]
-
-
-def _on_the_path(workspace: Workspace) -> list[str]:
-    """The workspace's own folders of programs. One that a command left there would be run outside."""
-    folders = (path.resolve() for path in _path_folders() if path.is_dir())
-    return [str(path.relative_to(workspace.root)) for path in folders if workspace.root in path.parents]
-
-
-def _visible(workspace: Workspace) -> Iterator[Path]:
-    """The folders to mount read-only, from the outermost."""
-    home = Path.home()
-    wanted = [*map(Path, _SYSTEM), *(home / name for name in _TOOLCHAINS)]
-    wanted += [Path(os.environ[name]) for name in _TOOLCHAIN_VARIABLES if name in os.environ]
-    for folder in _path_folders():
-        wanted += _installation(folder, workspace.root)
-    wanted = [
-        path for path in wanted if path.is_absolute() and not home.resolve().is_relative_to(path.resolve())
-    ]
-    settings = workspace.session.settings
-    for given in settings["sandbox.read"]:
-        wanted.append(Path(os.path.abspath(settings.path("sandbox.read", os.path.expanduser(str(given))))))
-        if not wanted[-1].exists():
-            raise AiaError(f"sandbox.read names {wanted[-1]}, which does not exist.")
-    mounted = [workspace.root]
-    for path in sorted({form for each in wanted if os.path.exists(each) for form in (each, each.resolve())}):
-        in_workspace = path.resolve().is_relative_to(workspace.root)
-        if not (
-            in_workspace or any(map(path.is_relative_to, mounted)) or workspace.is_aias_own(path.resolve())
-        ):
-            mounted.append(path)
-            yield path
-
-
-def _installation(folder: Path, root: Path) -> list[Path]:
-    """A folder on the PATH, and the rest of its environment if it has one."""
-    prefix = folder.parent
-    if not any(os.path.exists(prefix / mark) for mark in ("pyvenv.cfg", "conda-meta")):
-        return [folder]
-    if prefix.resolve().is_relative_to(root):  # what a workspace's links lead to is not to be trusted
-        return []
-    python = (folder / "python").resolve()
-    return [prefix, python.parent.parent] if python.parent.name == "bin" else [prefix]
-
-
-def _places_of(path: Path, mounts: list[Path]) -> list[Path]:
-    """Wherever a real path shows in the sandbox, under any name."""
-    holders = (mount for mount in mounts if path.is_relative_to(mount.resolve()))
-    return [mount / path.relative_to(mount.resolve()) for mount in holders if is_plain(path)]
-
-
-def _hidden(path: Path) -> list[str]:
-    if os.path.isdir(path):
-        return ["--tmpfs", str(path), "--remount-ro", str(path)]
-    if not os.path.exists(path):
-        return []
-    # Unlike /dev/null, an empty file does not stop a program that reads it, such as Git.
+def _empty_file() -> Path:
+    """Unlike /dev/null, it does not stop a program that reads it, such as Git."""
     empty = cache_dir() / "empty"
-    empty.parent.mkdir(parents=True, exist_ok=True)
-    empty.touch()
-    return ["--ro-bind", str(empty), str(path)]
+    if not empty.exists():
+        empty.parent.mkdir(parents=True, exist_ok=True)
+        empty.touch()
+    return empty

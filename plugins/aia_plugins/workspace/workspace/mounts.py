@@ -1,0 +1,110 @@
+"""The folders outside the workspace that a sandboxed command may read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from aia import AiaError, git_root, is_key_file
+
+from .folder import Workspace
+
+SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
+"""What the system's packages own. These are too large to search for keys, and hold none of the user's."""
+TOOLCHAIN_VARIABLES = ("PYENV_ROOT", "NVM_DIR", "RUSTUP_HOME", "VIRTUAL_ENV", "JAVA_HOME", "GOROOT")
+# Cargo's own folder also holds credentials, so only parts of it are named.
+_TOOLCHAINS = (
+    *(".pyenv", ".nvm", ".rustup", ".cargo/bin", ".cargo/registry", ".cargo/git", ".rbenv", ".asdf"),
+    *(".sdkman/candidates", ".local/share/uv/python", ".local/share/mise", "go/pkg/mod"),
+)
+
+
+def readable(workspace: Workspace) -> dict[Path, bool]:
+    """What to mount read-only, from the outermost, and whether each is installed software."""
+    home = Path.home()
+    wanted = dict.fromkeys(
+        [*SYSTEM, Path("/etc"), Path("/opt"), *(home / name for name in _TOOLCHAINS)], True
+    )
+    wanted |= {Path(os.environ[name]): True for name in TOOLCHAIN_VARIABLES if name in os.environ}
+    for folder in path_folders():
+        if not (is_the_systems(folder) or folder.resolve().is_relative_to(workspace.root)):
+            wanted.setdefault(folder, False)
+            wanted |= dict.fromkeys(_installations(folder, workspace.root), True)
+    if top := repository_around(workspace.root):
+        wanted[top] = False
+    wanted = {path: wanted[path] for path in wanted if path.is_absolute() and not _holds_home(path)}
+    wanted |= dict.fromkeys(chosen(workspace), False)
+    forms = {form: wanted[path] for path in wanted if os.path.exists(path) for form in (path, path.resolve())}
+    mounts: dict[Path, bool] = {}
+    for path in sorted(forms):
+        real = path.resolve()
+        is_left_out = real.is_relative_to(workspace.root) or workspace.is_aias_own(real)
+        if not is_left_out and not any(map(path.is_relative_to, [workspace.root, *mounts])):
+            mounts[path] = forms[path]
+    return mounts
+
+
+def chosen(workspace: Workspace) -> Iterator[Path]:
+    """The paths of `sandbox.read`."""
+    settings = workspace.session.settings
+    for given in settings["sandbox.read"]:
+        path = Path(os.path.abspath(settings.path("sandbox.read", os.path.expanduser(str(given)))))
+        if not path.exists():
+            raise AiaError(f"sandbox.read names {path}, which does not exist.")
+        yield path
+
+
+def is_the_systems(path: Path) -> bool:
+    return any(map(path.resolve().is_relative_to, SYSTEM))
+
+
+def path_folders() -> list[Path]:
+    return [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry) and os.path.isdir(entry)]
+
+
+def repository_around(root: Path) -> Path | None:
+    """The top of the repository that a workspace is a part of, unless that is or holds the home folder."""
+    top = git_root(root)
+    return top if top and top != root and not _holds_home(top) else None
+
+
+def main_repository(top: Path) -> Path | None:
+    """That of a linked worktree. It must name the worktree in turn, since a command could write a `.git`."""
+    if not (top / ".git").is_file():
+        return None
+    try:
+        own = (top / (top / ".git").read_text().removeprefix("gitdir:").strip()).resolve()
+        named = (own / (own / "gitdir").read_text().strip()).resolve()
+    except (OSError, ValueError):
+        return None
+    is_its_own = named == top / ".git" and own.parent.name == "worktrees" and not own.is_relative_to(top)
+    return own.parent.parent if is_its_own else None
+
+
+def _holds_home(path: Path) -> bool:
+    return Path.home().resolve().is_relative_to(path.resolve())
+
+
+def _installations(folder: Path, root: Path) -> Iterator[Path]:
+    """What the programs in a folder need. pipx, `uv tool` and npm put only a link on the PATH."""
+    yield from _environment_of(folder)
+    links = (path for path in folder.glob("*") if path.is_symlink())
+    for program in {Path(os.path.realpath(link)) for link in links}:
+        # What a command can write does not decide what the next one sees.
+        if program.is_relative_to(root) or not (os.path.isfile(program) and os.access(program, os.X_OK)):
+            continue
+        packages = [each for each in program.parents if each.name == "node_modules"]
+        if needed := _environment_of(program.parent) or packages[-1:]:
+            yield from needed
+        elif not is_key_file(program):
+            yield program
+
+
+def _environment_of(programs: Path) -> list[Path]:
+    """The virtual or conda environment that a folder of programs belongs to, and its Python."""
+    prefix = programs.parent
+    if not any(os.path.exists(prefix / mark) for mark in ("pyvenv.cfg", "conda-meta")):
+        return []
+    python = (programs / "python").resolve()
+    return [prefix, python.parent.parent] if python.parent.name == "bin" else [prefix]
