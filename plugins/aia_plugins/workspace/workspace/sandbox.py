@@ -7,10 +7,10 @@ import shutil
 import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
 from aia import Refused, Session, cache_dir, shorten
+from aia_plugins.workspace._shared.scratch import Scratch
 
 from . import links, mounts
 from .folder import Workspace, is_plain
@@ -49,30 +49,30 @@ class Enclosure(NamedTuple):
 
 
 class Sandboxes:
-    """What lasts from one command to the next: a /tmp for each folder, and what is known to need hiding."""
+    """What lasts from one command to the next: /tmp, and what is known to need hiding."""
 
     def __init__(self) -> None:
         self.hiding = Hiding()
-        self._scratches: dict[Path, TemporaryDirectory[str]] = {}
+        self._scratch: Scratch | None = None
 
-    def tmp_of(self, folder: Path) -> Path:
-        for gone in [each for each in list(self._scratches) if not os.path.exists(each)]:  # a copy
-            if scratch := self._scratches.pop(gone, None):
-                scratch.cleanup()
-        if folder not in self._scratches or not os.path.isdir(self._scratches[folder].name):
-            self._scratches[folder] = TemporaryDirectory(prefix="aia-sandbox-", ignore_cleanup_errors=True)
-        # A command could open up its own /tmp, but not the private folder around it.
-        tmp = Path(self._scratches[folder].name, "tmp").resolve()
-        tmp.mkdir(exist_ok=True)
-        return tmp
+    def tmp_of(self, workspace: Workspace) -> Path:
+        """A copy has its own beside it, which goes when the copy does."""
+        if workspace.is_copy:
+            tmp = workspace.folder.with_name("tmp")
+            tmp.mkdir(exist_ok=True)
+            return tmp
+        if not (self._scratch and self._scratch.folder.is_dir()):
+            self.close()
+            self._scratch = Scratch(workspace.root)
+        return self._scratch.folder
 
     def prepare(self, workspace: Workspace) -> None:
         """Searches the toolchains for keys, so that the first command need not wait for that. It blocks."""
         list(self.hiding.found_in(workspace, mounts.readable(workspace)))
 
     def close(self) -> None:
-        for scratch in self._scratches.values():
-            scratch.cleanup()
+        if self._scratch:
+            self._scratch.close()
 
 
 def sandboxes_of(session: Session) -> Sandboxes:
@@ -100,7 +100,7 @@ def enclosure(sandboxes: Sandboxes, workspace: Workspace, walk: Walk, own: Colle
     linked = links.covering(walk.linked_outside)
     read_only = [*linked, *_run_outside(workspace)]
     hidden = [root / name for name in sandboxes.hiding.inside(workspace, walk, own)]
-    layout = _Layout(workspace, sandboxes.tmp_of(workspace.folder))
+    layout = _Layout(workspace, sandboxes.tmp_of(workspace))
     for path in readable:
         layout.mount("--ro-bind", path, path)
     layout.mount("--bind", workspace.folder, root)
