@@ -15,7 +15,7 @@ from typing import NamedTuple
 from aia.base.open_strings import OpenString, open_strings
 
 _MARGIN = r"(?:[ \t>]*+(?:[-*+•]|\d{1,9}[.)])[ \t]++)*+[ \t>]*+"
-MARK = r"`{3,}+(?![^`\n]*+`)|~{3,}+(?![^~\n]*+~)"
+MARK = r"`{3,}+(?![^`\n]*+`)|~{3,}+(?![^\n]*~~)"
 """The pattern of a fence's marks. With more of them further on in the line, they are inline."""
 FENCE = rf"^(?P<margin>{_MARGIN})(?P<mark>{MARK})(?P<info>[^\n]*+)"
 

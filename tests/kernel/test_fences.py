@@ -140,3 +140,14 @@ def test_the_screen_shows_the_blocks_that_are_found(monkeypatch, lookahead, marg
 def test_appending_in_ruby_opens_no_string():
     text = "```ruby\nlist << A\n```\n```\nA\n```"
     assert [block.code for block in code_blocks(text)] == ["list << A\n", "A\n"]
+
+
+@pytest.mark.parametrize("line", ["~~~struck~~~", "~~~ ~/notes", "• ```", "- - ```"])
+def test_a_line_that_is_nearly_a_fence_is_sent_as_typed(chat, line):
+    chat.type(line)
+    assert chat.requests[0].messages[0].text.startswith(line)
+
+
+def test_prose_is_let_go_once_it_shows_that_no_string_was_open():
+    stream = MarkdownStream(80, color=False)
+    assert "usual" in stream.feed('```\na 5" disk\n```\nIt is\nthe "usual" size.\n\nMore\n\n')

@@ -36,7 +36,8 @@ class OpenFence:
             return Sorted([line])
         self._held.append(line)
         self._held_size += len(line) + 1
-        if is_fence or len(self._held) == 2 or self._held_size > LOOKAHEAD_CHARS:
+        may_decide = is_fence or len(self._held) == 2 or not line.strip()  # a paragraph may refute a string
+        if may_decide or self._held_size > LOOKAHEAD_CHARS:
             return self._sort(complete=False)
         return Sorted([])
 

@@ -38,7 +38,7 @@ class Piece(NamedTuple):
 _MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
 _VARIABLE = r"\$(?:[A-Z][A-Z0-9_]*+\b|\{[A-Z][A-Z0-9_]*+\})"
 _START = re.compile(
-    rf"""^(?:{_MARGIN}(?P<fence>`{{3,}}+(?![^`\n]*+`)|~{{3,}}+)
+    rf"""^(?:{_MARGIN}(?P<fence>`{{3,}}+(?![^`\n]*+`)|~{{3,}}+(?![^\n]*~~))
             | [ ]{{0,3}}/(?P<directive>[A-Za-z]\w*+)(?!\S))
     | (?=[`<$\\])(?: (?P<ticks>`+) | (?P<comment><!--) | (?P<tag><%)
                    | (?P<escape>\\\$) | (?P<command>\$\() | (?P<variable>{_VARIABLE}))""",
