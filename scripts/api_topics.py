@@ -2,6 +2,7 @@
 
 TOPICS = {
     "Add a directive": "hookimpl aia_directives Directive Directives LineHandler Line",
+    "Change the input line": "ExitCheck InputHistory terminal_path",
     "Add a mode": "aia_modes Mode Turn Answer Robot Member Draft aia.kit.plans aia.base.concurrency",
     "Give the robots tools": "aia_tool_sources ToolSource Tool ToolUse ToolFilter ToolMaker aia.spec.tools",
     "Ask before a call": "aia.spec.approval",

@@ -27,7 +27,7 @@ class Outcome(NamedTuple, Generic[T]):
 
     @property
     def partial(self) -> str:
-        """What came of an answer that stopped early."""
+        """The text so far, if the error is an answer that stopped early."""
         return self.error.text if isinstance(self.error, Incomplete) else ""
 
 
@@ -40,7 +40,7 @@ async def resolve(result: Awaitable[T] | T) -> T:
 
 
 async def parallel(parts: Iterable[Awaitable[T]]) -> list[T]:
-    """Each part's result, in order. If one fails, the rest are cancelled and its error is raised."""
+    """Runs the parts at once, for their results in order. An error cancels the rest, and is raised."""
     parts = list(parts)
     before = beside_others.set(beside_others.get() or len(parts) > 1)
     tasks = [asyncio.ensure_future(part) for part in parts]
@@ -83,7 +83,7 @@ async def streamed(
 
 
 async def attempt(work: Awaitable[T]) -> Outcome[T]:
-    """The result or the error. A guard's refusal is still raised, since it holds for all the work."""
+    """Awaits the work, and gives its result or its error. A guard's refusal is still raised."""
     started = time.perf_counter()
     try:
         return Outcome(await work, None, time.perf_counter() - started)
@@ -94,7 +94,7 @@ async def attempt(work: Awaitable[T]) -> Outcome[T]:
 
 
 async def settle(parts: Iterable[Awaitable[T]]) -> list[Outcome[T]]:
-    """Each part's result or error, in order. A failure leaves the others running."""
+    """Runs the parts at once, for each one's result or error in order. A failure stops no other."""
     return await parallel(attempt(part) for part in parts)
 
 

@@ -130,7 +130,10 @@ class Secrets:
         return sorted({each.name for each in self._secrets if each.hidden_in(text) != text})
 
     def refuse_placeholder(self, text: str, name: str, history: Iterable[tuple[float, str]]) -> None:
-        """`history` has each message's time and text. An earlier run saved them with keys hidden."""
+        """Raises if the text holds a placeholder where a key was hidden.
+
+        `history` has each message's time and text. An earlier run saved them with keys hidden.
+        """
         if PLACEHOLDER not in text:
             return
         resumed = (earlier for moment, earlier in history if moment < self._since)

@@ -50,7 +50,7 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
         await session.emit(ChatOpened())
         session.show("Entering interactive chat mode...")
         console.rule("═")
-        interrupts.between_work_ends_run = False
+        interrupts.exit_on_idle_interrupt = False
         with console.early_prompt() if opening.empty else nullcontext():
             from aia.terminal.input_line import InputLine
 
@@ -63,14 +63,14 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
         while line := await input_line.read():
             await handle(session.enter(line))
     finally:
-        interrupts.between_work_ends_run = True
+        interrupts.exit_on_idle_interrupt = True
         console.keyboard.stop_listening()
         console.mode.restore()
     session.show("Chat session ended.")
 
 
 async def _get_ready(session: Session) -> None:
-    """What the first answer needs, loaded while the user types."""
+    """Loads what the first answer needs, while the user types."""
     await asyncio.sleep(0.01)  # the input line is drawn first
     for name in dict.fromkeys(member.model for member in session.crew):
         with suppress(Exception):  # the first request will name the trouble

@@ -57,7 +57,7 @@ def config_file_in(words: Sequence[str]) -> Path | None:
 
 
 def read_flags(session: Session, words: Sequence[str], config_file: Path | None = None) -> CommandLine | None:
-    """Sets what the flags set, in a session that has read `config_file`. A mistake is reported: `None`."""
+    """Applies the flags to a session that has read `config_file`. Reports a mistake, and gives `None`."""
     try:
         line = parse(session, words, OWN_FLAGS)
         if _config_file(line.settings) != config_file:
@@ -81,8 +81,9 @@ def _config_file(settings: Mapping[str, Any]) -> Path | None:
 
 
 def _refuse_action_within_message(session: Session, line: CommandLine) -> None:
-    """`aia what does ls -h mean` asks for no help. An action that takes words judges them itself."""
+    """Raises for an action's flag among plain words, as in `aia what does ls -h mean`."""
     late = set(line.arguments.flags_after_first)
+    # An action that takes words judges them itself.
     if any(late.intersection(action.flags) and not action.arguments for action, _ in line.actions):
         unquoted_message(session, line.arguments)
 

@@ -101,7 +101,7 @@ def _width() -> int:
 
 
 def _subject(plugin: Plugin | None) -> str:
-    """A built-in's group, or else the plugin's own name."""
+    """The heading for a plugin's flags: a built-in's group, or else the plugin's own name."""
     if plugin is None:
         return "Other"
     if plugin.source.origin == "built-in":

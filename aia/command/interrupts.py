@@ -22,6 +22,8 @@ def run_to_the_end(work: Coroutine[Any, Any, T]) -> T:
 
 
 class Interrupts:
+    """The command's signal handlers."""
+
     def __init__(self) -> None:
         self.ended_by = 0
         """The signal that ended the run, if one did."""
@@ -29,7 +31,8 @@ class Interrupts:
         self._main = asyncio.current_task()
         self._work: asyncio.Task[bool] | None = None
         self._unanswered = False
-        self.between_work_ends_run = True
+        self.exit_on_idle_interrupt = True
+        """Whether Ctrl+C ends the run when no work is in hand."""
         # The loop's own handlers would never run while a plugin blocks it.
         signal.signal(signal.SIGINT, self._on_signal)
         for number in (signal.SIGTERM, signal.SIGHUP):
@@ -37,7 +40,7 @@ class Interrupts:
                 self._loop.add_signal_handler(number, self.end, number)
 
     async def run(self, work: Awaitable[Any]) -> bool:
-        """Whether the work got to its end. Ctrl+C stops only this."""
+        """Runs work that Ctrl+C stops without ending the run. Returns whether it finished."""
 
         async def guarded() -> bool:
             try:
@@ -58,8 +61,8 @@ class Interrupts:
         return finished
 
     @contextmanager
-    def noting_the_end(self) -> Iterator[None]:
-        """A signal ends the block, and leaves its number in `ended_by`."""
+    def catching_signals(self) -> Iterator[None]:
+        """Catches the cancel that a signal causes in the block, and leaves its number in `ended_by`."""
         try:
             yield
         except (asyncio.CancelledError, KeyboardInterrupt):
@@ -82,5 +85,5 @@ class Interrupts:
         self._unanswered = False
         if work:
             work.cancel()
-        elif self.between_work_ends_run:
+        elif self.exit_on_idle_interrupt:
             self.end(signal.SIGINT)

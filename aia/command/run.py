@@ -32,11 +32,11 @@ async def run(session: Session, console: Console, line: CommandLine) -> int:
     console.on_output_error = lambda: None if session.ignore_broken_pipe else interrupts.end(signal.SIGPIPE)
     status = 0
     with console.in_use():
-        with interrupts.noting_the_end():
+        with interrupts.catching_signals():
             status = await carry_out(session, console, line, interrupts)
             await asyncio.sleep(0)  # a cancel that the last write caused lands here, not in the closing
         console.clear()
-        with interrupts.noting_the_end():
+        with interrupts.catching_signals():
             await session.close()
     if interrupts.ended_by == signal.SIGINT and console.terminal:
         discard_keys(console.terminal)
@@ -66,7 +66,7 @@ async def carry_out(
 
 
 def _warn_of_stray_failure(session: Session, loop: object, context: dict[str, Any]) -> None:
-    """A callback failed, with nobody to raise to. The loop's other complaints are for developers."""
+    """Warns of a callback that failed. The event loop's other complaints show only with `--debug`."""
     if "handle" in context and (error := context.get("exception")):
         session.warn_once(describe(error), error)
     elif session.settings["flags.debug"]:

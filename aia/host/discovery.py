@@ -24,7 +24,7 @@ _TRUSTED_SECONDS = 1
 
 
 class PluginSource(NamedTuple):
-    """Two of these are equal only if loading them would give the same plugin."""
+    """Where a plugin is, and its source. Two are equal only if loading them would give the same plugin."""
 
     name: str
     origin: Literal["given", "directory", "installed", "built-in"]
@@ -65,7 +65,7 @@ class Finder:
         self._read_at = 0.0
 
     def sources(self, directory: Path | None, *, thorough: bool = True) -> list[PluginSource]:
-        """Strongest first: the directory, installed plugins, built-ins."""
+        """Every plugin, strongest first: the directory, installed plugins, built-ins."""
         if thorough or time.monotonic() - self._read_at > _TRUSTED_SECONDS:
             self._read_installed()
             self._read_at = time.monotonic()
@@ -84,7 +84,7 @@ class Finder:
         self._installed = [_with_files(source, read_once) for source in self._installed]
 
     def _follow_editable_installs(self) -> None:
-        """Each is a .pth file, and Python reads those only when it starts."""
+        """Updates the path from the .pth files of editable installs, which Python reads only at its start."""
         own = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
         folders = [*site.getsitepackages(), *own]
         before = self._linked

@@ -41,7 +41,7 @@ class _Wanted(NamedTuple):
 
 
 class Host:
-    """`session.host`, which a session shares with its children."""
+    """`session.host`: loads and reloads the plugins of a session and its children."""
 
     __public__ = "plugins after_sync refresh check_required"
 

@@ -25,7 +25,7 @@ _shared_versions: dict[str, object] = {}
 
 @contextmanager
 def imported(source: PluginSource, *, again: bool) -> Iterator[tuple[object, Callable[[], object]]]:
-    """The plugin, and a function that forgets it. If the block fails, the version before it is back."""
+    """Imports a plugin, and gives it with a function that unloads it. A failure restores the old version."""
     if source.origin == "given":
         yield source.given, lambda: None
         return
@@ -63,7 +63,7 @@ def _remove_modules(*packages: str) -> dict[str, ModuleType]:
 
 
 def _drop_bytecode(source: PluginSource) -> None:
-    """Python judges bytecode by size and whole seconds, and so can miss a quick edit."""
+    """Deletes the plugin's bytecode. Python judges it by size and whole seconds, and misses a quick edit."""
     importlib.invalidate_caches()
     for path in (*source.files, *source.shared_files):
         with suppress(OSError):

@@ -53,7 +53,7 @@ class Plugin:
 
 
 class Loader(pluggy.PluginManager):
-    """Holds one plugin at a time: with several, a hook that raises would lose the others' results."""
+    """Loads plugins one at a time: with several, a hook that raises would lose the others' results."""
 
     def __init__(self) -> None:
         super().__init__("aia")
@@ -116,7 +116,7 @@ def _misfit(module: object, error: Exception) -> AiaError:
 
 
 def is_marked_required(source: PluginSource) -> bool:
-    """Whether it says `AIA_REQUIRED = True`."""
+    """Whether the plugin's source says `AIA_REQUIRED = True`."""
     return "True" in _stated(source, "AIA_REQUIRED")
 
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Registry:
-    """`session.registry`. Everything is in order of strength, and the strongest takes a name."""
+    """`session.registry`: all that plugins add, strongest first. Of two with one name, the first wins."""
 
     __public__ = "plugins modes directives all added_by"
 
@@ -48,7 +48,7 @@ class Registry:
         return self._by_plugin.get(plugin, ())
 
     def arms(self, directive: Directive) -> bool:
-        """Whether the directive is a mode's."""
+        """Whether the directive is the one that arms a mode."""
         return directive in self._arming
 
     def _add(self, plugin: Plugin, item: Any) -> None:

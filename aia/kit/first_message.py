@@ -82,7 +82,7 @@ def _hint_for_message(arguments: Sequence[str]) -> str:
 
 
 def _refuse_missing_files(messages: list[str], *, after_prompt: bool) -> None:
-    """A misspelt name with a space in it must not pass for more of the message."""
+    """Raises if one of the messages is more likely a misspelt file name with a space in it."""
     like_files = [each for each in messages if len(each) < 256 and re.fullmatch(FILE_NAME, each)]
     if len(messages) > 1:
         missing = (like_files or messages)[-1]
@@ -109,6 +109,6 @@ def _near_file(name: str) -> str | None:
 
 
 def _is_message(argument: str) -> bool:
-    """It has a space, or is in a script that is written without them, or could not be a file's name."""
+    """Whether the argument has a space, is in a script without spaces, or is too long to name a file."""
     unspaced_script = any("\u0e00" <= c <= "\u0eff" or "\u3000" <= c <= "\u9fff" for c in argument[:50])
     return any(map(str.isspace, argument)) or unspaced_script or len(os.fsencode(argument)) > 255

@@ -20,7 +20,7 @@ _SKILL = "skill:"
 
 
 class Recruit(NamedTuple):
-    """A robot as it was asked for. `member` checks it, and makes it real."""
+    """A robot as it was asked for. `member` checks it, and gives the crew's member."""
 
     name: str
     model: str = ""
@@ -30,7 +30,7 @@ class Recruit(NamedTuple):
 
     @classmethod
     def parse(cls, session: Session, words: str) -> Recruit:
-        """From `NAME [MODEL] [skill:ID[,ID]...] [PROMPT]`."""
+        """Reads `NAME [MODEL] [skill:ID[,ID]...] [PROMPT]`."""
         name, rest = _first_word(words)
         model, after = _first_word(rest)
         model, rest = (model, after) if _is_model(session, model, after) else ("", rest)
@@ -49,7 +49,7 @@ class Recruit(NamedTuple):
         return self.model.lower() in ("", *_INHERIT)
 
     async def member(self, session: Session) -> Member:
-        """Raises for a name that cannot be mentioned, a missing skill, or a model that cannot be used."""
+        """The crew's new member. Raises for a bad name, a missing skill or a model that cannot be used."""
         if not re.fullmatch(r"\w++(?:-\w++)*+", self.name):
             raise AiaError(
                 f"'{shorten(self.name)}' cannot be a name. Use letters and digits, with - or _ inside."

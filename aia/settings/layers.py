@@ -23,7 +23,8 @@ _SHARED = ("file", "environment")
 
 
 def _plain_keys(value: Any, depth: int = 4) -> Any:
-    """Ruby writes a symbol as `:name`. The depth reaches a server's `env`, and ends a circular alias."""
+    """The value with the colon taken off each key, since Ruby writes a symbol as `:name`."""
+    # The depth reaches a server's `env`, and ends a circular alias.
     if depth and isinstance(value, Mapping):
         return {str(key).removeprefix(":"): _plain_keys(each, depth - 1) for key, each in value.items()}
     return [_plain_keys(each, depth - 1) for each in value] if depth and isinstance(value, list) else value
@@ -122,7 +123,8 @@ class Settings:
         return _WEAKEST_FIRST.index(self.source(key)) > _WEAKEST_FIRST.index(self.source(other))
 
     def _names_no_model(self, key: str, layer: Layer) -> bool:
-        """An empty list must not bring in a hosted default, in place of the user's own weaker choice."""
+        """Whether the layer gives an empty list of models."""
+        # That must not bring in a hosted default, in place of the user's own choice in a weaker layer.
         if key != "models" or layer == "command line":
             return False
         return not self._convert(self.declared[key], self._layers[layer][key], layer)
@@ -145,7 +147,7 @@ class Settings:
         self._values.pop(setting.key, None)
 
     def unset(self, key: str, layer: Layer = "chat") -> None:
-        """Lets the weaker layers show again."""
+        """Removes the setting from one layer, so that a weaker layer's value holds again."""
         key = self.find(key).key
         self._layers[layer].pop(key, None)
         self._values.pop(key, None)

@@ -34,7 +34,7 @@ class Container(NamedTuple):
 
 
 class Document:
-    """Turns lines into `rows`. No block changes a value in place, so shallow copies are enough."""
+    """Turns lines into `rows`. A shallow `copy` of any of its blocks can go on alone, for a preview."""
 
     def __init__(self, width: int, color: bool) -> None:
         self.rows: list[Styled] = []

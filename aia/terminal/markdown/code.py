@@ -127,7 +127,7 @@ def _lexer(language: str) -> Lexer | None:
 
 @cache
 def _languages() -> dict[str, str]:
-    """Pygments' names and file extensions. Asked for an unknown name, it scans every package."""
+    """A lexer's name by alias or suffix. Asked for an unknown name, Pygments would scan every package."""
     from pygments.lexers import get_all_lexers
 
     known = [(names, files) for _, names, files, _ in get_all_lexers(plugins=False) if names]

@@ -21,7 +21,7 @@ _NARROW = frozenset(map(chr, [*range(0x250), *range(0x2010, 0x2028)])).union("â”
 
 
 class Styled:
-    """`styles` is as long as `text`, so that slicing and joining need no bookkeeping."""
+    """Text and its styles, one for each character, so that slicing and joining need no bookkeeping."""
 
     __slots__ = ("styles", "text")
 

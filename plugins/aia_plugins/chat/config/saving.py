@@ -26,7 +26,7 @@ class _Entry(NamedTuple):
 
 
 def save(session: Session, setting: Setting) -> None:
-    """Raises, and leaves the file as it was, unless the result differs from it in this setting alone."""
+    """Writes one setting to the config file. Raises, and writes nothing, if anything else would change."""
     file = Path(os.path.realpath(session.settings.file))  # a link into a folder of dotfiles stays a link
     try:
         old = file.read_bytes() if file.exists() else b""
@@ -85,7 +85,7 @@ def _inline(value: Any) -> str:
 
 
 def _entries(node: Any, path: tuple[str, ...]) -> Iterator[_Entry]:
-    """Those of the top level, and of each section."""
+    """The file's entries: those of the top level, and of each section."""
     for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
         yield _Entry((*path, str(key.value)), key, value)
         if not path:
@@ -114,7 +114,7 @@ def _end(text: str, node: Any) -> int:
 
 
 def _replaced(text: str, entry: _Entry, written: str) -> str:
-    """Comments among the lines of the old value go on lines of their own, above the key."""
+    """The text with an entry's value replaced. Comments within the old value move above the key."""
     start = entry.key.end_mark.index
     end = max(_end(text, entry.value), text.index(":", start) + 1)
     line = text.rfind("\n", 0, start) + 1

@@ -26,7 +26,7 @@ def load(path: Path) -> list[Line]:
 
 
 def append(path: Path, line: Line) -> None:
-    """Only AIA's own file is cut down: one that the user named may hold anything."""
+    """Adds an entry. Only AIA's own file is cut short: one that the user named may hold anything."""
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)

@@ -83,7 +83,7 @@ async def _install_into(session: Session, scratch: Path, requirement: str, *, ed
 
 
 def _constraints() -> list[str]:
-    """A plugin shares one process with AIA, so it must take AIA's libraries as they are."""
+    """Pins for AIA's own libraries. A plugin shares its process, so it must take them as they are."""
     folders = list({sysconfig.get_path("purelib"), sysconfig.get_path("platlib")})
     ours = [each for each in distributions(path=folders) if not each.entry_points.select(group="aia")]
     pins = [f"{each.name}=={each.version}" for each in ours if _normalized(each.name) not in _STRANGERS]

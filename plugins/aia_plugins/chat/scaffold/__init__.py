@@ -78,7 +78,7 @@ def _generate(name: str, kind: str, folder: str) -> Path:
 
 
 def _next_steps(package: Path) -> str:
-    """The test needs AIA's own interpreter."""
+    """The commands that install and test the package, with AIA's own interpreter."""
     import shlex
     from importlib.util import find_spec
 
