@@ -47,7 +47,7 @@ from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.places import cache_dir, prompts_dir
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.processes import process_group
-from aia.kit.reading import PdfText, document_suffixes, markdown_of_html, text_of, texts_of
+from aia.kit.reading import PdfText, document_suffixes, markdown_of_html, reader_versions, text_of, texts_of
 from aia.kit.recruiting import Recruit, guests
 from aia.kit.schemas import schema_of
 from aia.kit.scoring import EvalCase, Scorer
@@ -355,6 +355,7 @@ __all__ = [
     "proxy_for",
     "read_only",
     "read_opening",
+    "reader_versions",
     "reason_to_leave_out",
     "redacted",
     "resolve",

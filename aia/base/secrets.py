@@ -77,7 +77,7 @@ class _Secret(NamedTuple):
 class Secrets:
     """`session.secrets`: the values that are hidden."""
 
-    __public__ = "hidden_from_model add consider redact hide_from_model names_in"
+    __public__ = "hidden_from_model checksum add consider redact hide_from_model names_in"
 
     def __init__(self) -> None:
         self.hidden_from_model = False
@@ -86,6 +86,13 @@ class Secrets:
         self._since = time.time()
         for name, value in os.environ.items():
             self.consider(name, value)
+
+    @property
+    def checksum(self) -> str:
+        """Changes with the known secrets. It is too short to give one away, so it may be stored."""
+        from zlib import crc32
+
+        return f"{crc32(ascii(sorted(self._secrets)).encode()) & 0xFFFF:04x}"
 
     def add(self, value: str, name: str = "one of your keys") -> None:
         """Hides a key that is in use, wherever it stands whole. `name` says where it came from."""

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Protocol
 
 from aia.base.concurrency import in_thread
 from aia.base.errors import AiaError
+from aia.base.version import VERSION
 from aia.kit.files import list_files
 from aia.kit.text import counted
-from aia.spec.extensions import Reader
+from aia.spec.extensions import Reader, Service
+from aia.spec.options import Setting
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -33,6 +35,31 @@ def document_suffixes(session: Session) -> tuple[str, ...]:
     """The kinds of file, other than plain text, that `text_of` can read."""
     suffixes = [suffix for reader in session.registry.all(Reader) for suffix in reader.suffixes]
     return (*suffixes, ".pdf") if session.service(PdfText) else tuple(suffixes)
+
+
+def reader_versions(session: Session) -> dict[str, str]:
+    """For each of `document_suffixes`, a word that changes when such a file may read differently.
+
+    It follows the reader's plugin, that plugin's settings, and the installed libraries.
+    """
+    import hashlib
+    import sysconfig
+
+    libraries = Path(sysconfig.get_path("purelib"))
+    installed = libraries.stat().st_mtime_ns if libraries.exists() else 0
+    pdfs = session.service(PdfText)
+    versions: dict[str, str] = {}
+    for plugin in session.registry.plugins:
+        suffixes = [suffix for each in plugin.adds if isinstance(each, Reader) for suffix in each.suffixes]
+        suffixes += [".pdf" for each in plugin.adds if isinstance(each, Service) and pdfs in each]
+        if suffixes:
+            source = plugin.source
+            code = [text for _, text in sorted({**source.files, **source.shared_files}.items())]
+            settings = [session.settings.get(each.key) for each in plugin.adds if isinstance(each, Setting)]
+            facts = (VERSION, installed, plugin.name, source.release, code, settings)
+            version = hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
+            versions |= {suffix: versions.get(suffix, "") + version for suffix in suffixes}
+    return versions
 
 
 def markdown_of_html(html: str, address: str = "") -> str:

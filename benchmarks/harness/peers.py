@@ -44,6 +44,12 @@ def inspect_ai() -> Path:
 
 
 @cache
+def markitdown() -> Path:
+    """A Python that has it."""
+    return _environment("markitdown", "markitdown[docx,pptx]") / "python"
+
+
+@cache
 def aichat() -> Path:
     if named := os.environ.get("BENCH_AICHAT") or shutil.which("aichat"):
         return Path(named)

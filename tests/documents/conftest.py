@@ -20,3 +20,25 @@ def found(chat):
         return [json.loads(line) for line in result.stdout.splitlines()]
 
     return search
+
+
+@pytest.fixture
+def sent(chat, write):
+    """The text that a model gets of a file."""
+
+    def send(name, content, *flags):
+        result = chat.command(*flags, "read this", str(write(name, content)))
+        assert result.returncode == 0, result.stderr
+        return chat.requests[-1].messages[-1].text.removeprefix(f"read this\n\nFile: {name}\n")
+
+    return send
+
+
+@pytest.fixture
+def pdf_text(chat, write):
+    def insert(content):
+        write("a.pdf", content)
+        chat.type("/insert a.pdf")
+        return "[Page 1]" + chat.requests[-1].messages[-1].text.partition("[Page 1]")[2]
+
+    return insert

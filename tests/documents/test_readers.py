@@ -24,18 +24,6 @@ NOTEBOOK = {
 }
 
 
-@pytest.fixture
-def sent(chat, write):
-    """The text that a model gets of a file."""
-
-    def send(name, content, *flags):
-        result = chat.command(*flags, "read this", str(write(name, content)))
-        assert result.returncode == 0, result.stderr
-        return chat.requests[-1].messages[-1].text.removeprefix(f"read this\n\nFile: {name}\n")
-
-    return send
-
-
 def test_word(sent):
     assert sent("a.DOCX", documents.word()) == (
         "# Travel policy\n\nTrains beat planes, naïvely.\n\n|  |  |\n| --- | --- |\n| Oslo | 90 |\n\n"
@@ -142,12 +130,16 @@ def test_a_document_has_a_time_limit(chat, write):
     assert "takes more than 0.01 s" in chat.type("/insert a.docx")
 
 
-@pytest.mark.parametrize("model", ["gpt-3.5-turbo", "ollama/smol", "local/smol"])
-def test_a_model_that_takes_no_pdfs_gets_the_text(chat, write, model):
-    chat.command("-m", model, "read this", str(write("a.pdf", documents.pdf("Otters", ""))))
+def test_a_model_that_takes_no_pdfs_gets_the_text(chat, write):
+    chat.command("-m", "gpt-3.5-turbo", "read this", str(write("a.pdf", documents.pdf("Otters", ""))))
     (message,) = chat.requests[0].messages
     assert "[Page 1]\nOtters\n\n[Page 2]\n(No text" in message.text
     assert not message.attachments
+
+
+def test_an_unknown_model_on_a_server_of_your_own_gets_the_text(aia, server, write):
+    aia("-m", "openai/smol", "read this", write("a.pdf", documents.pdf("Otters")))
+    assert "[Page 1]\\nOtters" in json.dumps(server.requests[-1].body)
 
 
 def test_each_of_a_crew_gets_a_pdf_in_the_form_that_it_takes(aia, server, write):

@@ -17,7 +17,7 @@ def test_a_passage_is_a_line_of_json(found, write):
     write("notes/b.md", "Bears do not.")
     text = "  Otters hold hands.\nThey sleep so."
     assert found("otter") == [
-        {"path": "notes/a.md", "start": 3, "end": 4, "page": None, "score": 1, "text": text}
+        {"path": "notes/a.md", "start": 3, "end": 4, "page": None, "score": 1, "text": text, "context": ""}
     ]
 
 

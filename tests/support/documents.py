@@ -15,8 +15,8 @@ def saved(document):
     return file.getvalue()
 
 
-def pdf(*pages, encrypted=False):
-    """A page for each text. An empty one has no text, as in a scan."""
+def pdf(*pages, encrypted=False, drawn=False):
+    """A page for each text, or if `drawn` for each content stream. An empty one has no text, as in a scan."""
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -25,6 +25,7 @@ def pdf(*pages, encrypted=False):
     ]
     for text in pages:
         content = f"BT /F 12 Tf 72 700 Td ({text}) Tj ET" if text else "0 0 99 99 re f"
+        content = text if drawn else content
         objects.append(
             "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] "
             f"/Resources << /Font << /F 3 0 R >> >> /Contents {len(objects) + 2} 0 R >>"
@@ -53,6 +54,37 @@ def word():
         cell.text = text
     document.sections[0].header.paragraphs[0].text = "Draft of Acme"
     return saved(document)
+
+
+def archive(parts):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as packed:
+        for name, content in parts.items():
+            packed.writestr(name, content)
+    return file.getvalue()
+
+
+def links(**parts):
+    """Relationships, each with its kind for an id."""
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    each = (
+        f'<Relationship Id="{kind}" Type="{kinds}/{kind}" Target="{part}"/>' for kind, part in parts.items()
+    )
+    space = "http://schemas.openxmlformats.org/package/2006/relationships"
+    return f'<Relationships xmlns="{space}">{"".join(each)}</Relationships>'
+
+
+def word_of(body, numbering=""):
+    """A .docx of this XML."""
+    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    return archive(
+        {
+            "_rels/.rels": links(officeDocument="word/document.xml"),
+            "word/_rels/document.xml.rels": links(numbering="numbering.xml"),
+            "word/document.xml": f"<w:document {space}><w:body>{body}</w:body></w:document>",
+            "word/numbering.xml": f"<w:numbering {space}>{numbering}</w:numbering>",
+        }
+    )
 
 
 def excel(cells, value=0):

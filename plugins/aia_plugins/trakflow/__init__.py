@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from aia import (
     Directive,
+    Event,
     Listener,
     PlanEnded,
     PlanStarted,
@@ -48,6 +49,12 @@ def record(session: Session, event: PlanEvent) -> None:
         recorder_of(session).hear(event)
 
 
+async def name_leftovers(session: Session, event: Event) -> None:
+    from .leftovers import name_leftovers
+
+    await name_leftovers(session, event)
+
+
 def task_board(session: Session) -> list[Tool]:
     from .tool import TASK_BOARD
 
@@ -78,7 +85,8 @@ def aia_options() -> list[Setting]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
-    return [Listener(event, record) for event in (PlanStarted, StepAdded, StepStarted, StepEnded, PlanEnded)]
+    events = (PlanStarted, StepAdded, StepStarted, StepEnded, PlanEnded)
+    return [*(Listener(event, record) for event in events), Listener("chat.deleted", name_leftovers)]
 
 
 @hookimpl

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import count
@@ -74,6 +75,11 @@ class Board:
         tests = [_LISTED, *(f"t.{column} = ?" for column in equal)]
         tests += ["t.id IN (SELECT task_id FROM labels WHERE name = ?)"] * len(labels)
         return self._select(" AND ".join(tests), *equal.values(), *labels)
+
+    def created_between(self, start: float, end: float) -> list[str]:
+        """The ids of those tasks. The times are in seconds since 1970."""
+        query = "SELECT id FROM tasks WHERE created_at BETWEEN ? AND ? ORDER BY created_at"
+        return [task_id for (task_id,) in self._db.execute(query, (_stamp(start), _stamp(end)))]
 
     def counts(self) -> dict[str, int]:
         rows = self._db.execute(f"SELECT status, count(*) FROM tasks t WHERE {_LISTED} GROUP BY +status")
@@ -243,4 +249,8 @@ class Board:
 
 
 def _now() -> str:
-    return f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}"
+    return _stamp(time.time())
+
+
+def _stamp(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S.%f}"

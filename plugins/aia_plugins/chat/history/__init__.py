@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from aia import InputHistory, Line, Service, Session, Setting, data_dir, hookimpl
+from aia import AiaError, Event, InputHistory, Line, Listener, Service, Session, Setting, data_dir, hookimpl
 
 
 class HistoryFile:
@@ -28,6 +28,23 @@ class HistoryFile:
                 file.append(path, line)
             except OSError as error:
                 session.warn_once(f"Cannot write the history file {path}: {error.strerror}.")
+
+
+def erase(session: Session, event: Event) -> None:
+    """Takes a deleted chat's messages out. The file does not say which chat its other entries are of."""
+    from . import file
+
+    path = session.settings["output.history_file"]
+    try:
+        if path and file.erase(path, event.data["texts"]):
+            session.notice(f"The input history, {path}, keeps what else was typed, such as directives.")
+    except OSError as error:
+        session.report(AiaError(f"The chat's messages stay in the history file {path}: {error.strerror}."))
+
+
+@hookimpl
+def aia_listeners() -> list[Listener]:
+    return [Listener("chat.deleted", erase)]
 
 
 @hookimpl

@@ -9,6 +9,7 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,6 +46,27 @@ def append(path: Path, line: Line) -> None:
             file.seek(0)
             file.write(_bytes([*rows, row][-ENTRIES:]))
             file.truncate()
+
+
+def erase(path: Path, messages: Collection[str]) -> int:
+    """Takes out the entries that became these messages, and counts those that stay."""
+    if not path.is_file():
+        return 0
+    with path.open("r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        rows = file.read().splitlines(keepends=True)
+        kept = [row for row in rows if not any(_became(_parse(each).text, messages) for each in _rows(row))]
+        if kept != rows:
+            file.seek(0)
+            file.writelines(kept)
+            file.truncate()
+    return len(kept)
+
+
+def _became(entry: str, messages: Collection[str]) -> bool:
+    """A message has lost its directive, as in `/verify TEXT`, and may have gained files after its words."""
+    words = entry.partition(" ")[2] if entry.startswith("/") else entry
+    return bool(words) and any(f"{text.strip()}\n\n".startswith(f"{words.strip()}\n\n") for text in messages)
 
 
 def _bytes(rows: list[str]) -> bytes:

@@ -1,8 +1,10 @@
 """--delete-session: erasing a chat, and telling the plugins that keep something for it.
 
 They hear the event `chat.deleted`. Its data holds only what no other chat has, as a fork may:
-`questions`, the `time` of each of the user's messages, and `files`, the bytes of each file that a model
-or a tool made.
+`questions`, the `time` of each of the user's messages, `texts`, each form of those messages' text, and
+`files`, the bytes of each file that a model or a tool made. `ended` is when the chat was last saved.
+
+A listener erases what it keeps of the chat, or tells the user where that stays.
 """
 
 from __future__ import annotations
@@ -22,6 +24,17 @@ _FILES = """
     SELECT data FROM files WHERE chat = :id AND role != 'user'
     EXCEPT SELECT data FROM files WHERE chat != :id AND role != 'user'
 """
+_TEXTS = """
+    WITH texts AS (
+        SELECT chats.id AS chat, form.value AS text
+        FROM messages JOIN chats ON number = messages.chat,
+        json_each(
+            json_array(text, json_extract(details, '$.original'), json_extract(details, '$.written'))
+        ) AS form
+        WHERE role = 'user' AND form.value != ''
+    )
+    SELECT text FROM texts WHERE chat = :id EXCEPT SELECT text FROM texts WHERE chat != :id
+"""
 
 
 async def delete(session: Session, words: str) -> None:
@@ -32,7 +45,12 @@ async def delete(session: Session, words: str) -> None:
         db.execute("PRAGMA secure_delete = ON")
         with db:
             db.execute("BEGIN IMMEDIATE")
-            its_own = {"questions": _own_questions(db, chat_id), "files": _own_files(db, chat_id)}
+            its_own = {
+                "questions": _own_questions(db, chat_id),
+                "texts": _own_texts(db, chat_id),
+                "files": _own_files(db, chat_id),
+                "ended": db.execute("SELECT updated FROM chats WHERE id = ?", (chat_id,)).fetchone()[0],
+            }
             _remove_rows(db, chat_id)
         await session.emit(Event("chat.deleted", its_own))
         db.execute("VACUUM")  # pages keep stale copies of rows that have moved
@@ -52,6 +70,10 @@ def _own_questions(db: sqlite3.Connection, chat_id: str) -> list[float]:
         if asked := json.loads(details).get("time"):
             (own if holder == chat_id else others).add(asked)
     return sorted(own - others)
+
+
+def _own_texts(db: sqlite3.Connection, chat_id: str) -> list[str]:
+    return [text for (text,) in db.execute(_TEXTS, {"id": chat_id})]
 
 
 def _own_files(db: sqlite3.Connection, chat_id: str) -> list[bytes]:

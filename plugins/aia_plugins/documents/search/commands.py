@@ -8,10 +8,10 @@ import shlex
 
 from aia import AiaError, Session, in_thread, shorten
 
-from .index import delete
-from .places import Place, named_paths, place
+from . import forgetting
+from .places import named_paths, place
 from .searching import Hit, search
-from .words import telling_terms
+from .words import folded, telling_terms
 
 _LISTED = 10
 _PREVIEW_LINES = 3
@@ -54,11 +54,7 @@ async def forget(session: Session, path: str) -> str:
     names = [os.path.expanduser(path)] if path else named_paths(session)
     if not names:
         raise AiaError("--forget-index needs a path, or --docs PATH.")
-    lines = []
-    for name in names:
-        existed = await in_thread(delete, Place(name, name, "").index_folder)
-        lines.append(f"Deleted the index of {name}." if existed else f"{name} has no index.")
-    return "\n".join(lines)
+    return "\n".join([line for name in names for line in await in_thread(forgetting.forget, name)])
 
 
 def _names(args: str) -> list[str]:
@@ -73,13 +69,15 @@ def _names(args: str) -> list[str]:
 def _as_json(hit: Hit) -> str:
     source = hit.source
     fields = {"path": source.path, "start": source.start, "end": source.end, "page": source.page}
-    return json.dumps({**fields, "score": round(hit.score, 4), "text": hit.text})
+    return json.dumps({**fields, "score": round(hit.score, 4), "text": hit.text, "context": hit.context})
 
 
 def _preview(hit: Hit, query: str, width: int) -> str:
     """Its place and score, over the lines that hold most of the query."""
     wanted = telling_terms(query)
     lines = list(filter(str.strip, hit.text.split("\n")))
-    by_worth = sorted(range(len(lines)), key=lambda n: -sum(term in lines[n].lower() for term in wanted))
+    by_worth = sorted(
+        range(len(lines)), key=lambda n: -sum(term in folded(lines[n]).lower() for term in wanted)
+    )
     shown = [f"  {shorten(lines[n], width - 2)}" for n in sorted(by_worth[:_PREVIEW_LINES])]
     return "\n".join([f"{hit.source.label}  ({hit.score:.2f})", *shown])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from aia import Tool, ToolUse, Turn, schema_of, tagged
+from aia import Session, Tool, ToolUse, Turn, schema_of, tagged
 
 from .searching import Hit, search
 from .words import telling_terms
@@ -31,7 +31,7 @@ async def add_passages(turn: Turn) -> None:
         related = related[: limit // 4]  # the message stands on its own
     in_turns = (hit for pair in zip_longest(direct, related) for hit in pair if hit)
     hits = list({(hit.source, hit.text): hit for hit in in_turns}.values())[:limit]
-    turn.context.append(_quoted(hits))
+    turn.context.append(_quoted(turn.session, hits))
     turn.sources += [hit.source for hit in hits]
 
 
@@ -42,7 +42,7 @@ async def _search_again(use: ToolUse) -> str:
     hits = _strong(found)
     if session.turn:
         session.turn.sources += [hit.source for hit in hits]
-    return _quoted(hits)
+    return _quoted(session, hits)
 
 
 TOOL = Tool(
@@ -73,7 +73,14 @@ def _strong(hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.score >= _WEAK * hits[0].score]
 
 
-def _quoted(hits: Sequence[Hit]) -> str:
+def _quoted(session: Session, hits: Sequence[Hit]) -> str:
     if not hits:
         return _NOTHING
-    return "\n\n".join([_INTRODUCTION, *(tagged("passage", h.text, source=h.source.label) for h in hits)])
+    passages = [tagged("passage", _in_context(hit), source=hit.source.label) for hit in hits]
+    # The index has hidden the keys already, and the model must not write their stand-in to a file.
+    session.secrets.hidden_from_model |= any("[secret]" in passage for passage in passages)
+    return "\n\n".join([_INTRODUCTION, *passages])
+
+
+def _in_context(hit: Hit) -> str:
+    return f"{hit.context}\n[…]\n{hit.text}" if hit.context else hit.text

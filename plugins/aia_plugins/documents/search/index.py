@@ -8,21 +8,28 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from .passages import Passage
 from .words import inner_words, title_words
 
-_FILE = "index-1.db"  # a new format takes a new name
+_FILE = "index-2.db"  # a new format takes a new name
+_OLD_FILE = "index-1.db"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp TEXT, left_out TEXT, error TEXT) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY, file BLOB, start, end, page, digest INTEGER);
+CREATE TABLE IF NOT EXISTS passages (
+    id INTEGER PRIMARY KEY, file BLOB, start, end, page, context, digest INTEGER
+);
 CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, parts, title, tokenize = 'porter unicode61');
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
+    text, parts, title, tokenize = "porter unicode61 categories 'L* N* Co M*'"
+);
+CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS vectors (digest INTEGER, model TEXT, vector BLOB, PRIMARY KEY (digest, model));
 """
+_WITH_TEXT = "passages JOIN words ON words.rowid = id"
 _WITH_VECTORS = "passages LEFT JOIN vectors ON vectors.digest = passages.digest AND model = ?"
 
 
@@ -50,14 +57,16 @@ class Index:
     def add(self, name: str, entry: Entry, passages: Iterable[Passage]) -> None:
         file = os.fsencode(name)
         self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (file, *entry))
-        for text, *place in passages:
+        for passage in passages:
+            text = passage.text
             digest = int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
             row = self._db.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", (file, *place, digest)
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", (file, *passage[1:], digest)
             )
+            parts = f"{inner_words(text)} {passage.context} {inner_words(passage.context)}"
             self._db.execute(
                 "INSERT INTO words (rowid, text, parts, title) VALUES (?, ?, ?, ?)",
-                (row.lastrowid, text, inner_words(text), title_words(file.decode(errors="replace"), text)),
+                (row.lastrowid, text, parts, title_words(file.decode(errors="replace"), text)),
             )
 
     def remove(self, name: str) -> None:
@@ -66,6 +75,28 @@ class Index:
         self._db.execute("DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE file = ?)", file)
         self._db.execute("DELETE FROM passages WHERE file = ?", file)
         self._db.execute("DELETE FROM files WHERE name = ?", file)
+
+    def erase(self, names: Iterable[str]) -> None:
+        """As `remove`, but nothing of the files stays on the disk."""
+        for name in names:
+            self.remove(name)
+        self.drop_unused_vectors()
+        self._db.execute("INSERT INTO words (words) VALUES ('optimize')")  # until then it keeps the words
+        self.commit()
+        self._db.execute("VACUUM")
+
+    def files_where(self, test: Callable[[str], bool]) -> set[str]:
+        """The files that have a passage which passes the test."""
+        rows = self._db.execute(f"SELECT file, text FROM {_WITH_TEXT}")
+        return {os.fsdecode(file) for file, text in rows if test(text)}
+
+    def note(self, name: str) -> str:
+        row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+        return os.fsdecode(row[0]) if row else ""
+
+    def set_note(self, name: str, value: str) -> None:
+        if self.note(name) != value:
+            self._db.execute("REPLACE INTO notes VALUES (?, ?)", [name, os.fsencode(value)])
 
     def drop_unused_vectors(self) -> None:
         self._db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)")
@@ -80,9 +111,7 @@ class Index:
 
     def passage(self, number: int) -> tuple[str, Passage]:
         """Its file's name, and the passage."""
-        query = (
-            "SELECT file, text, start, end, page FROM passages JOIN words ON words.rowid = id WHERE id = ?"
-        )
+        query = f"SELECT file, text, start, end, page, context FROM {_WITH_TEXT} WHERE id = ?"
         file, *passage = self._db.execute(query, [number]).fetchone()
         return os.fsdecode(file), Passage(*passage)
 
@@ -107,7 +136,21 @@ def opened(folder: Path, while_waiting: Callable[[], None]) -> Iterator[Index]:
         os.close(os.open(folder / _FILE, os.O_CREAT | os.O_RDWR, 0o600))
         with closing(sqlite3.connect(folder / _FILE)) as db:
             db.executescript(f"PRAGMA secure_delete = ON; BEGIN; {_SCHEMA} COMMIT;")
+            if (folder / _OLD_FILE).exists():
+                _replace_old(db, folder)
             yield Index(db)
+
+
+def exists(folder: Path) -> bool:
+    return (folder / _FILE).exists()
+
+
+def _replace_old(db: sqlite3.Connection, folder: Path) -> None:
+    """The old format may hold keys. Only its vectors are worth keeping, since they are slow to make."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(folder / _OLD_FILE)) as old, db:
+        db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", old.execute("SELECT * FROM vectors"))
+    for file in folder.glob(f"{_OLD_FILE}*"):
+        file.unlink()
 
 
 def delete(folder: Path) -> bool:

@@ -6,14 +6,26 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .outline import Columns, Indented, Markdown, Outline, Rows
+
 _MOST_CHARACTERS = 1500
 _LEAST_CHARACTERS = 450
 # From the best down: before a heading or what is not indented; after a gap, a line, a sentence, a word.
 _BREAKS = [
     re.compile(f"(?s).*{ending}")
-    for ending in (r"\n\n(?=#{1,6} )", r"\n\n(?=\S)", r"\n\n", r"\n", r"([.!?] |[。！？])", " ")
+    for ending in (
+        r"\n\n(?=#{1,6} )",
+        r"\n\n(?=\S)",
+        r"\n\n",
+        r"(?<!\w-)\n",
+        r"\n",
+        r"([.!?] |[。！？])",
+        " ",
+    )
 ]
-_PAGE = r"(?m)^\[(?:Page|Slide) (\d{1,9})\]$"
+_PAGE = r"(?m)\[(?:Page|Slide) (\d{1,9})\]$"
+_PART = r"(?m)^(?=\[(?:(?:Page|Slide) \d{1,9}|Sheet .*)\]$)"
+_SCAN = r"(?m)^\((No text|Mostly a picture).* scan.*\)$"
 
 
 class Passage(NamedTuple):
@@ -23,25 +35,59 @@ class Passage(NamedTuple):
     start: int | None = None
     end: int | None = None
     page: int | None = None
+    context: str = ""
+    """The lines above it that it belongs under, such as headings and a table's header."""
 
 
-def of_plain_file(text: str) -> Iterator[Passage]:
+def of_plain_file(text: str, name: str) -> Iterator[Passage]:
     text = text.replace("\r\n", "\n")
     if "\n" not in text:
         text = text.replace("\r", "\n")
     line = 1
-    for piece in _pieces(text):
-        if words := _trimmed(piece):
+    for piece, words, context in _in_context(text, _outline_of(text, name)):
+        if words:
             start = line + piece.count("\n", 0, piece.index(words))
-            yield Passage(words, start, start + words.count("\n"))
+            yield Passage(words, start, start + words.count("\n"), context=context)
         line += piece.count("\n")
 
 
 def of_document(text: str) -> Iterator[Passage]:
-    first, *rest = re.split(_PAGE, text)
-    for page, content in [(None, first), *zip(map(int, rest[::2]), rest[1::2], strict=True)]:
-        for words in filter(None, map(_trimmed, _pieces(content))):
-            yield Passage(words, page=page)
+    """No passage runs from one page, slide or sheet into the next."""
+    for part in re.split(_PART, text):
+        page = re.match(_PAGE, part)
+        content = part[page.end() :] if page else part
+        outline = (
+            Rows(part)
+            if part.startswith("[Sheet ")
+            else Columns()
+            if part.startswith("[Page ")
+            else Markdown()
+        )
+        for _, words, context in _in_context(content, outline):
+            if words:
+                yield Passage(words, page=int(page[1]) if page else None, context=context)
+
+
+def scanned_pages(text: str) -> list[int]:
+    """Those that a PDF's reader has marked as having words that it cannot read."""
+    pages = (part for part in re.split(_PART, text) if re.search(_SCAN, part))
+    return [int(found[1]) for part in pages if (found := re.match(_PAGE, part))]
+
+
+def _outline_of(text: str, name: str) -> Outline:
+    if len(text) <= _MOST_CHARACTERS:
+        return Outline()
+    if name.lower().endswith((".csv", ".tsv", ".tab", ".xls")):
+        return Rows(text)
+    return Markdown() if name.lower().endswith((".md", ".markdown", ".mdx", ".txt")) else Indented()
+
+
+def _in_context(text: str, outline: Outline) -> Iterator[tuple[str, str, str]]:
+    """Each piece, as it is and trimmed, with the lines above it that it belongs under."""
+    for piece in _pieces(text):
+        words = _trimmed(piece)
+        yield piece, words, "\n".join(outline.above(words))
+        outline.follow(piece)
 
 
 def _pieces(text: str) -> Iterator[str]:

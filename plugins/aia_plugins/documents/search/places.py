@@ -21,7 +21,7 @@ class Place(NamedTuple):
     @property
     def index_folder(self) -> Path:
         digest = hashlib.sha256(os.fsencode(os.path.realpath(self.name))).hexdigest()
-        return cache_dir() / "search" / digest[:24]
+        return _indexes_folder() / digest[:24]
 
     def listing(self) -> Listing:
         if self.pattern:
@@ -30,6 +30,14 @@ class Place(NamedTuple):
 
     def path_of(self, file: str) -> str:
         return os.path.join(self.folder, file).removeprefix("./")
+
+
+def _indexes_folder() -> Path:
+    return cache_dir() / "search"
+
+
+def all_indexes() -> list[Path]:
+    return sorted(filter(Path.is_dir, _indexes_folder().glob("*")))
 
 
 def place(name: str) -> Place:

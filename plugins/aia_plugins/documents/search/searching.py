@@ -32,6 +32,7 @@ class Hit(NamedTuple):
     text: str
     score: float
     """From 0 to 1, and only for comparing the passages of one query."""
+    context: str
 
 
 async def search(session: Session, queries: Sequence[str], limit: int) -> list[list[Hit]]:
@@ -100,7 +101,7 @@ class _Search(NamedTuple):
                 seen.add(identity)
                 shown = os.fsencode(path).decode(errors="replace")
                 source = Source(path=shown, start=passage.start, end=passage.end, page=passage.page)
-                yield Hit(source, passage.text, score)
+                yield Hit(source, passage.text, score, passage.context)
 
     def _may_read(self, path: Path) -> bool:
         """The guards are asked again, since the index may be older than they are."""

@@ -14,10 +14,13 @@ from aia import (
     AiaError,
     Refused,
     Session,
+    counted,
     decode,
     document_suffixes,
     is_key_file,
+    reader_versions,
     reason_to_leave_out,
+    shorten,
     text_of,
 )
 
@@ -69,6 +72,9 @@ class Work:
 def update_passages(session: Session, place: Place, index: Index, work: Work) -> None:
     """Reads the files that are new or changed, and drops those that are gone."""
     listing = place.listing()
+    index.set_note("place", os.path.realpath(place.name))
+    index.set_note("start", os.path.realpath(place.folder))
+    _erase_new_keys(session, index)
     stamps = _stamps(session, place, listing.files)
     entries = index.entries()
     stale = [name for name, entry in entries.items() if entry.stamp != stamps.get(name) or not entry.stamp]
@@ -98,9 +104,19 @@ def update_vectors(session: Session, index: Index, embedder: Embedder, work: Wor
         index.add_vectors(embedder.name, numbers, (row.tobytes() for row in embedder.embed(texts)))
 
 
+def _erase_new_keys(session: Session, index: Index) -> None:
+    """A key may have become known since its file was read. Such a file is read again."""
+    secrets = session.secrets
+    if index.note("keys") != secrets.checksum:
+        if holders := index.files_where(lambda text: secrets.redact(text) != text):
+            index.erase(holders)
+        index.set_note("keys", secrets.checksum)
+
+
 def _stamps(session: Session, place: Place, names: list[str]) -> dict[str, str]:
     """A stamp for each file. It is empty for one so fresh that it could change again within the same tick."""
-    documents = document_suffixes(session)
+    readers = reader_versions(session)
+    documents = tuple(readers)
     limit = session.inputs.limit
     limits = f"{limit} {session.settings['limits.command_seconds']}"  # higher ones give a file another try
     folder = os.path.join(place.folder, "")
@@ -111,7 +127,9 @@ def _stamps(session: Session, place: Place, names: list[str]) -> dict[str, str]:
         except OSError:
             continue  # it has just gone
         is_fresh = 0 <= time.time_ns() - stat.st_ctime_ns < _CLOCK_TICK_NS
-        reading = limits if name.lower().endswith(documents) else stat.st_size > limit
+        reading = str(stat.st_size > limit)
+        if name.lower().endswith(documents):
+            reading = " ".join([limits, *(readers[end] for end in documents if name.lower().endswith(end))])
         stamps[name] = "" if is_fresh else f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {reading}"
     return stamps
 
@@ -129,10 +147,23 @@ def _read(
     except Refused as error:
         return Entry("", error=str(error)), []  # a guard may think otherwise next time
     except AiaError as error:
-        return Entry(stamp, error=str(error).encode(errors="replace").decode()), []
+        return Entry(stamp, error=session.secrets.redact(str(error)).encode(errors="replace").decode()), []
+    without_keys = session.secrets.redact(text)
     if name.lower().endswith(documents) and not _is_as_written(session, path, text):
-        return Entry(stamp), list(passages.of_document(text))
-    return Entry(stamp), list(passages.of_plain_file(text))
+        return Entry(stamp, error=_scans(path, text)), list(passages.of_document(without_keys))
+    return Entry(stamp), list(passages.of_plain_file(without_keys, name))
+
+
+def _scans(path: str, text: str) -> str:
+    """Names the pages that cannot be searched, or is ''."""
+    pages = passages.scanned_pages(text)
+    if not pages:
+        return ""
+    numbers = shorten(", ".join(map(str, pages)), 60)
+    shown = os.fsencode(path).decode(errors="replace")
+    return (
+        f"{counted(len(pages), 'scanned or picture page')} of {shown} ({numbers}). OCR would add the words."
+    )
 
 
 def _is_as_written(session: Session, path: str, text: str) -> bool:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from io import StringIO
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from . import marks
 
@@ -17,7 +18,7 @@ class Style(NamedTuple):
     """Excel's number format."""
     struck: bool = False
     shown: str = ""
-    """The cell's text, where a file stores that in place of a format."""
+    """The cell's text, where a file stores that in place of a format, or has formats inside it."""
 
 
 class Looks:
@@ -50,6 +51,9 @@ def of_xls(data: bytes) -> dict[str, Looks]:
         looks = found[sheet.name] = Looks()
         for row in range(sheet.nrows):
             looks.styles[row] = {n: styles[sheet.cell_xf_index(row, n)] for n in range(sheet.row_len(row))}
+        for (row, column), runs in sheet.rich_text_runlist_map.items():
+            shown = _with_shifts(sheet.cell_value(row, column), runs, book.font_list)
+            looks.styles[row][column] = looks.styles[row][column]._replace(shown=shown)
         looks.hidden_rows = {row for row, info in sheet.rowinfo_map.items() if info.hidden}
         looks.hidden_columns = {column for column, info in sheet.colinfo_map.items() if info.hidden}
         looks.links = {
@@ -59,3 +63,13 @@ def of_xls(data: bytes) -> dict[str, Looks]:
             (place, marks.comment("", note.text)) for place, note in sheet.cell_note_map.items()
         ]
     return found
+
+
+def _with_shifts(text: str, runs: list[tuple[int, int]], fonts: list[Any]) -> str:
+    """A cell's text, where each run is the place at which a font takes over."""
+    marked = text[: runs[0][0]] if runs else text
+    for (start, font), (end, _) in pairwise([*runs, (len(text), 0)]):
+        shift = {1: marks.raised, 2: marks.lowered}.get(fonts[font].escapement)
+        part = shift(text[start:end]) if shift else text[start:end]
+        marked += f"~~{part}~~" if part and fonts[font].struck_out else part
+    return marked

@@ -23,7 +23,7 @@ _SIGN_FONTS = {
     "wingdings": dict(zip(b" (*JKLlnopqruvx\x9f\xa7\xa8\xab\xd8", " ☎✉☺😐☹●■☐☐☐☐◆❖☒•▪☐★➢", strict=True))
     | dict(zip(b"\xdf\xe0\xe1\xe2\xe7\xe8\xfb\xfc\xfd\xfe", "←→↑↓←→✗✓☒☑", strict=True)),
     "wingdings 2": dict(zip(b" OPQRST\xa3", " ✗✓☒☑☒☒☐", strict=True)),
-    "wingdings 3": {0x20: " "},
+    "wingdings 3": dict(zip(b" fghi", " ←→↑↓", strict=True)),
     "webdings": dict(zip(b" acr", " ✓☐✗", strict=True)),
 }
 

@@ -15,7 +15,8 @@ from .pdf_drawn import Drawn
 from .pdf_layout import Box, laid_out
 from .pdf_words import PageText
 
-_NO_TEXT = "(No text: blank or a scan.)"
+_BLANK = "(Blank.)"
+_NO_TEXT = "(No text: a picture or a scan.)"
 _MOSTLY_PICTURE = "(Mostly a picture or a scan, whose words are not read.)"
 _LEAST_PICTURE = 0.02  # of the page. Smaller ones are logos, bullets and rules.
 _SCAN = 0.5  # of the page
@@ -32,7 +33,7 @@ def text(data: bytes) -> str:
     with document:
         document.init_forms()
         pages = [_page_text(document, number) for number in range(len(document))]
-    if not any(pages):
+    if all(page in ("", _BLANK) for page in pages):
         raise ValueError("it is a scan, with no text. Run OCR on it, or send it to a model that takes PDFs")
     return "\n\n".join(f"[Page {number}]\n{page or _NO_TEXT}" for number, page in enumerate(pages, 1))
 
@@ -60,6 +61,8 @@ def _page_text(document: Any, number: int) -> str:
             words += f"\n{_MOSTLY_PICTURE}"
         elif count := sum(share > _LEAST_PICTURE for share in shares):
             words += f"\n{marks.picture()}" if count == 1 else f"\n[{count} pictures]"
+    elif not pdfium.FPDFPage_CountObjects(page):
+        words = _BLANK
     page.close()
     return words.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # PDFium counts in UTF-16
 

@@ -98,6 +98,8 @@ class _Copy:
         elif group.kind == "formfield" and re.search(r"\\fftype1\b", source):
             states = dict(re.findall(r"\\ff(res|defres)([01])\b", source))
             self._waiting.append(marks.checkbox(states.get("res", states.get("defres")) == "1"))
+        elif group.kind == "field" and "FORMCHECKBOX" in source and not self._waiting:
+            self._waiting.append("[A box to tick, whose state is not saved]")
         elif _SET_APART.fullmatch(group.kind):
             del self._pieces[group.start :]
             alone = self._preamble + "{" + source.partition(f"\\{group.kind}")[2] + "}"

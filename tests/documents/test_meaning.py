@@ -1,0 +1,258 @@
+"""What a person sees in a document is what the model reads. LibreOffice saved the files in `saved/`."""
+
+import email.message
+import io
+import json
+import random
+import struct
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from aia import Workbooks
+from aia_plugins.documents.readers.formats import numbers
+from support import documents
+
+SAVED = Path(__file__).with_name("saved")
+
+
+@pytest.mark.parametrize("kind", ["docx", "doc", "odt", "rtf"])
+def test_a_lease_means_the_same_in_each_format(sent, kind):
+    text = sent(f"a.{kind}", (SAVED / f"lease.{kind}").read_bytes())
+    for part in ["6 µg of H₂O", "$500¹ for 10⁶", "Too high]", "[hidden: floor 150]", "5 µg ☑", "[Picture]"]:
+        assert part in text
+    assert "is [deleted: 30][inserted: 60] days" in text
+    assert "Fee is 100" not in text
+    assert "| York | 95 |" in text
+    assert text.endswith("Headers and footers:\nDRAFT")
+    if kind == "rtf":
+        assert "state is not saved] Smoker0" in text
+    else:
+        assert "☐ Smoker0\n\n☒ Smoker1" in text
+
+
+def test_a_lease_means_the_same_as_a_pdf(pdf_text):
+    text = pdf_text((SAVED / "lease.pdf").read_bytes())
+    for part in ["6 µg of H₂O", "$500¹ for 10⁶", "~~100~~ 200", "~~30~~60 days", "☐  Smoker0", "☒  Smoker1"]:
+        assert part in text
+
+
+def test_a_document_is_known_by_its_content(sent):
+    assert "6 µg" in sent("a.doc", (SAVED / "lease.rtf").read_bytes())
+    assert sent("b.doc", "Only text") == "Only text"
+
+
+def numbered(*paragraphs):
+    """Each is a list's id and a level. Lists 1 and 2 share a definition, and so does 3, which restarts."""
+    levels = "".join(
+        f'<w:lvl w:ilvl="{n}"><w:start w:val="1"/><w:numFmt w:val="decimal"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
+        for n, text in enumerate(["§%1", "§%1.%2", "§%1.%2.%3"])
+    )
+    restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride>'
+    lists = "".join(
+        f'<w:num w:numId="{n}"><w:abstractNumId w:val="0"/>{restart * (n == 3)}</w:num>' for n in (1, 2, 3)
+    )
+    body = "".join(
+        f'<w:p><w:pPr><w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="{n}"/></w:numPr></w:pPr>'
+        "<w:r><w:t>Term</w:t></w:r></w:p>"
+        for n, level in paragraphs
+    )
+    return documents.word_of(body, f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>{lists}')
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "labels"),
+    [
+        ([(1, 0), (2, 0), (1, 0)], "§1 §2 §3"),
+        ([(1, 0), (1, 0), (3, 0), (3, 0)], "§1 §2 §1 §2"),
+        ([(1, 0), (1, 2), (1, 1)], "§1 §1.1.1 §1.2"),
+    ],
+)
+def test_clauses_are_counted_as_word_counts_them(sent, paragraphs, labels):
+    assert [word for word in sent("a.docx", numbered(*paragraphs)).split() if "§" in word] == labels.split()
+
+
+def test_the_rows_of_a_repeating_section_are_read(sent):
+    row = "<w:tr><w:tc><w:p><w:r><w:t>{}</w:t></w:r></w:p></w:tc></w:tr>"
+    section = f"<w:sdt><w:sdtContent>{row.format('Oslo')}</w:sdtContent></w:sdt>"
+    assert "| Oslo |" in sent("a.docx", documents.word_of(f"<w:tbl>{row.format('City')}{section}</w:tbl>"))
+
+
+def test_a_deck_keeps_what_its_slides_show(sent):
+    import pptx
+    from pptx.chart.data import CategoryChartData
+    from pptx.enum.chart import XL_CHART_TYPE
+
+    deck = pptx.Presentation(io.BytesIO(documents.powerpoint("", "10")))
+    first, second = deck.slides
+    first.element.set("show", "0")
+    power = second.shapes.title.text_frame.paragraphs[0].add_run()
+    power.text = "6"
+    power.font._element.set("baseline", "30000")
+    data = CategoryChartData(number_format="0%")
+    data.categories = ["Jan", "Feb", "Mar"]
+    data.add_series("Share", [0.155, None, 0.2])
+    second.shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 99, 99, data)
+    text = sent("a.pptx", documents.saved(deck))
+    assert text.startswith("[Slide 1]\n[Hidden slide]\n")
+    assert "[Slide 2]\n\n## 10⁶\n\n[Chart]\n,Jan,Feb,Mar\nShare,15.5%,,20%\n" in text
+
+
+def test_a_book(sent):
+    page = '<html><body><p>10<sup>6</sup> <img alt="Map"/></p></body></html>'
+    parts = {
+        "mimetype": "application/epub+zip",
+        "META-INF/container.xml": '<container><rootfile full-path="a.opf"/></container>',
+        "a.opf": '<package><manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"/>'
+        '</manifest><spine><itemref idref="a"/></spine></package>',
+        "a.xhtml": page,
+    }
+    assert sent("a.epub", documents.archive(parts)) == "10⁶ [Picture: Map]"
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_workbook_means_the_same_in_each_format(sent, kind):
+    text = sent(f"a.{kind}", (SAVED / f"rates.{kind}").read_bytes())
+    for cell in [
+        "12.3456%",
+        "-5.00",
+        "€ 1234.50",
+        "-$1234.50",
+        "1234567",
+        "012-34-5678",
+        "2024-02-01",
+        "10⁶",
+    ]:
+        assert f",{cell}" in text
+    for mark in [
+        "02134 [Comment: check]",
+        "[hidden column] cost",
+        "[hidden row]",
+        "~~old~~",
+        "example.com/a)",
+    ]:
+        assert mark in text
+    assert text.endswith("[Sheet Pay, hidden]\n9")
+
+
+def test_the_cells_of_a_workbook_come_without_marks(chat):
+    chat.start()
+    data = (SAVED / "rates.xlsx").read_bytes()
+    rates, pay = chat.session.service(Workbooks).sheets(chat.session, data, "a.xlsx")
+    assert [row[1] for row in rates.rows[:2]] == ["12.3456%", "02134"]
+    assert (rates.hidden, rates.hidden_rows, pay.hidden) == (False, [8], True)
+
+
+def test_a_binary_workbook_has_its_formats():
+    from aia_plugins.documents.readers.formats.looks_xlsx import of_xlsb
+    from aia_plugins.documents.readers.formats.package import Package
+
+    def record(kind, body=b""):
+        return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(body)]) + body
+
+    def string(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    parts = {
+        "_rels/.rels": documents.links(officeDocument="book.bin"),
+        "_rels/book.bin.rels": documents.links(styles="styles.bin", worksheet="sheet.bin"),
+        "book.bin": record(156, bytes(8) + string("worksheet") + string("Rates")),
+        "styles.bin": record(47, bytes(4)) + record(617) + record(47, bytes(4)) + record(47, b"\0\0\x09\0"),
+        "sheet.bin": record(0, struct.pack("<I7xB", 2, 0x10)) + record(5, struct.pack("<IId", 3, 1, 0.15)),
+    }
+    looks = of_xlsb(Package(documents.archive(parts)))["Rates"]
+    assert (looks.styles[2][3].code, looks.hidden_rows) == ("0%", {2})
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "text"),
+    [
+        (1.1, "0.00", "1.10"),
+        (0.5, "#.00", "0.50"),
+        (-5, '0 "Cr";0 "Dr"', "-5 Dr"),
+        (0, '#,##0;(#,##0);"-"', "0"),
+        (7, '"INV-"0000', "INV-0007"),
+        (0.07, "0%", "7%"),
+        (15, '0"%"', "15%"),
+        (5551234, "[<=9999999]###-####;(###) ###-####", "555-1234"),
+    ],
+)
+def test_a_number_in_its_format(value, code, text):
+    assert numbers.shown(value, code) == text
+
+
+def test_no_format_changes_a_value():
+    chance = random.Random(26)
+    codes = [
+        "0",
+        "0.00",
+        "#,##0",
+        "0%",
+        "0.0%",
+        "0;[Red]0",
+        "0.0_);(0.0)",
+        '0.0,,"M"',
+        "0.00E+00",
+        "# ?/?",
+        "@",
+    ]
+    for _ in range(2000):
+        value = round(chance.uniform(-1, 1) * 10 ** chance.randint(-3, 9), chance.randint(0, 5))
+        text = numbers.shown(value, chance.choice(codes))
+        assert Decimal(text.removesuffix("%")) / (100 if "%" in text else 1) == Decimal(repr(value)), text
+
+
+def placed(*cells):
+    return documents.pdf(
+        " ".join(f"BT /F 12 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in cells), drawn=True
+    )
+
+
+def test_an_amount_stays_under_its_heading_however_a_pdf_draws_it(pdf_text):
+    cells = [(50, 700, "Day"), (200, 700, "Debit"), (350, 700, "Credit")]
+    cells += [(50, 680, "Mon"), (200, 680, "12.00"), (50, 660, "Tue"), (350, 660, "30.00")]
+    for seed in range(5):
+        random.Random(seed).shuffle(cells)
+        _, headings, monday, tuesday = pdf_text(placed(*cells)).split("\n")
+        assert monday.index("12.00") == headings.index("Debit")
+        assert tuesday.index("30.00") == headings.index("Credit")
+
+
+def test_the_columns_of_a_page_do_not_mix(pdf_text):
+    sides = [(50, "left"), (320, "right")]
+    cells = [
+        (x, 700 - 14 * n, f"Line {n} of the column on the {side} side") for x, side in sides for n in range(4)
+    ]
+    assert pdf_text(placed(*cells)).split("\n")[1:] == [text for *_, text in cells]
+
+
+def test_numbers_that_almost_touch_stay_apart(pdf_text):
+    page = "BT /F 12 Tf 50 700 Td [(6,102) -300 (8)] TJ ET"
+    assert pdf_text(documents.pdf(page, drawn=True)).endswith("6,102 8")
+
+
+def test_a_scan_with_a_stamp_is_marked(pdf_text):
+    picture = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+    assert "a picture or a scan" in pdf_text(documents.pdf(f"{picture} BT /F 9 Tf (Copy) Tj ET", drawn=True))
+
+
+def test_mail_is_read_as_its_reader_sees_it(sent):
+    mail = email.message.EmailMessage()
+    mail["Subject"] = "Größe"
+    mail.set_content("See the web.")
+    mail.add_alternative("<p>20 m<sup>2</sup>, schön</p>", subtype="html", charset="latin-1", cte="base64")
+    mail.add_attachment(b"x", "application", "pdf", filename="plan.pdf")
+    assert sent("a.eml", bytes(mail)) == "Subject: Größe\n\n20 m², schön\n\n[Attachment, not read: plan.pdf]"
+
+
+def test_a_merged_cell_of_a_page_keeps_the_columns(sent):
+    rows = "<tr><th>A</th><th>B</th><tr><td rowspan=2>North<td>Tea<tr><td>Milk"
+    assert sent("a.html", f"<html><table>{rows}</table></html>").endswith("| [merged: North] | Milk |")
+
+
+def test_a_notebook_has_its_tables(sent):
+    shown = {"text/html": "<table><tr><th>n<tr><td>4711</table>", "text/plain": "<Styler at 0x7f>"}
+    cell = {"cell_type": "code", "source": "x", "outputs": [{"output_type": "display_data", "data": shown}]}
+    assert "| 4711 |" in sent("a.ipynb", json.dumps({"cells": [cell]}))

@@ -1,0 +1,146 @@
+"""A passage can be understood alone, a word is found as people type it, and what stays in an index."""
+
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from aia import cache_dir, config_dir
+from support import documents
+
+ROWS = [(f"part{n}", n * 7) for n in range(400)]
+KEY = "sk-madeUP0123456789madeUPmadeUP"
+READER = """
+from aia import Reader, hookimpl
+
+@hookimpl
+def aia_readers():
+    return [Reader((".odd",), lambda session, data, name: "{}")]
+"""
+
+
+def stored(text):
+    return any(text.encode() in path.read_bytes() for path in cache_dir().rglob("*") if path.is_file())
+
+
+def settle():
+    """A file that is newer than the clock's tick is read at every search."""
+    time.sleep(0.03)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "row", "context"),
+    [
+        ("a.csv", "Stock in May,\n,\nsku,left\n", "{},{}\n", "Stock in May,\nsku,left"),
+        (
+            "a.md",
+            "# Shop\n## Old\n## Stock\n|sku|left|\n|-|-|\n",
+            "|{}|{}|\n",
+            "# Shop\n## Stock\n|sku|left|\n|-|-|",
+        ),
+        ("a.py", "class Shop:\n    def stock():\n", "        {} = {}\n", "class Shop:\n    def stock():"),
+    ],
+)
+def test_a_passage_comes_with_what_it_is_under(found, write, name, start, row, context):
+    write(f"notes/{name}", start + "".join(row.format(*each) for each in ROWS))
+    (passage,) = found("part300")
+    assert passage["context"] == context
+    assert found("part0")[0]["context"] == ""
+
+
+def test_the_model_gets_the_name_and_header_of_a_sheet(chat, write):
+    rows = enumerate([("sku", "left"), *ROWS], 1)
+    cells = {f"{column}{n}": cell for n, row in rows for column, cell in zip("AB", row, strict=True)}
+    write("notes/a.xlsx", documents.excel(cells))
+    chat.command("--docs", "notes", "how many of part300?")
+    assert "[Sheet Sales]\\nsku,left\\n[…]\\n" in repr(chat.requests[0])
+
+
+def test_a_table_in_a_pdf_has_its_header(found, write):
+    rows = [("Item", "Debit", "Credit"), *((name, amount, "") for name, amount in ROWS[:90])]
+    cells = ((50 + 200 * x, 780 - 8 * y, text) for y, row in enumerate(rows) for x, text in enumerate(row))
+    page = " ".join(f"BT /F 6 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in cells)
+    write("notes/a.pdf", documents.pdf(page, drawn=True))
+    assert found("part80")[0]["context"].split() == ["Item", "Debit", "Credit"]
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("a full reim-\nbursement", "reimbursement"),
+        ("Kranken\xadkasse", "krankenkasse"),
+        ("Hauptstraße", "HAUPTSTRASSE"),
+        ("Łódź", "lodz"),
+        ("η πληρωμή", "ΠΛΗΡΩΜΗ"),
+        ("שָׁלוֹם", "שלום"),
+        ("كتاب", "كِتَاب"),
+        ("the fee¹ is due", "fee"),
+        ("$500¹", "500"),
+        ("CO₂", "co2"),
+        ("ผมรักคุณ", "รัก"),
+        ("love❤️you", "you"),
+    ],
+)
+def test_a_word_is_found_as_it_is_typed(found, write, text, query):
+    write("notes/a.txt", text)
+    assert [each["text"] for each in found(query)] == [text]
+
+
+@pytest.mark.parametrize(("text", "query"), [("$500¹", "5001"), ("कर और कार", "किराया")])
+def test_another_word_is_not_found(found, write, text, query):
+    write("notes/a.txt", text)
+    assert not found(query)
+
+
+def test_scanned_pages_are_named(chat, write):
+    write("notes/a.pdf", documents.pdf("Cover", "", ""))
+    said = chat.command("--docs", "notes", "--search", "cover").stderr
+    assert "2 scanned or picture pages of notes/a.pdf (2, 3)" in said
+
+
+def test_a_changed_reader_reads_the_file_again(aia, write):
+    write("notes/a.odd", b"\0")
+    for word in ("otter", "heron"):
+        write(config_dir() / "plugins/odd.py", READER.format(word))
+        settle()
+        assert word in aia("--docs", "notes", "--search", word).stdout
+
+
+@pytest.mark.parametrize("known_at_first", [True, False])
+def test_a_known_key_is_not_in_the_index(found, write, monkeypatch, known_at_first):
+    write("notes/a.md", f"deploy with {KEY}")
+    settle()
+    if not known_at_first:
+        assert KEY in found("deploy")[0]["text"]
+    monkeypatch.setenv("DEPLOY_API_KEY", KEY)
+    assert found("deploy")[0]["text"] == "deploy with [secret]"
+    assert not stored(KEY)
+    assert not stored("0123456789")
+
+
+def test_forgetting_a_path_reaches_the_indexes_inside_and_around_it(chat, found, write):
+    write("notes/hr/pay/a.md", "quokka")
+    write("notes/b.md", "otter")
+    for path in ("notes", "notes/hr/pay", "notes/hr/**/*.md"):
+        assert found("quokka", path)
+    shutil.rmtree("notes/hr")
+    said = chat.command("--forget-index", "notes/hr").stdout
+    assert (said.count("Deleted"), said.count("Took 1 file")) == (2, 1)
+    assert stored("otter")
+    assert not stored("quokka")
+
+
+def test_an_older_index_is_named_until_its_vectors_are_taken_over(chat, found, write):
+    write("notes/a.md", "otter")
+    found("otter")
+    (index,) = cache_dir().rglob("index-2.db")
+    old = index.rename(index.with_name("index-1.db"))
+    with closing(sqlite3.connect(old)) as db, db:
+        db.execute("INSERT INTO vectors VALUES (1, 'model', x'00')")
+    assert str(index.parent) in chat.command("--forget-index", "elsewhere").stdout
+    assert found("otter")
+    assert not old.exists()
+    with closing(sqlite3.connect(index)) as db:
+        assert db.execute("SELECT model FROM vectors").fetchall() == [("model",)]
