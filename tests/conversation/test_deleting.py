@@ -8,7 +8,7 @@ from aia import data_dir
 def test_its_messages_leave_the_input_history(chat, write):
     write("a.txt", "Notes")
     chat.command("my blood type is rare", "a.txt")
-    chat_id = json.loads(chat.command("--list-sessions", "--json").stdout)["id"]
+    chat_id = json.loads(chat.command("--list-sessions", "--json").stdout)[0]["id"]
     history = data_dir() / "history"
     history.write_text("my blood\nmy blood type is rare\n/retry my blood type is rare\n/help\n")
     assert str(history) in chat.command("--delete-session", chat_id).stderr
