@@ -38,6 +38,22 @@ def test_an_answer_that_never_fits_prints_nothing(chat, schema):
     assert (chat.stdout, chat.session.failed) == ("", True)
 
 
+@pytest.mark.parametrize(
+    ("format", "bad", "good"),
+    [
+        ("date", "2026-02-30", "2026-02-28"),
+        ("date-time", "2026-02-28", "2026-02-28T10:00:00Z"),
+        ("time", "noon", "12:00:00+01:00"),
+        ("email", "unknown", "ann@example.org"),
+    ],
+)
+def test_a_value_in_the_wrong_format_is_repaired(chat, write, format, bad, good):
+    chat.start(schema=write("schema.json", json.dumps({"properties": {"v": {"format": format}}})))
+    chat.model.default = lambda request: {"v": good if len(request.messages) > 1 else bad}
+    chat.type("when?")
+    assert json.loads(chat.stdout) == {"v": good}
+
+
 def test_a_crew_gives_one_value_each(chat, write):
     chat.start("one,two", schema=write("schema.yml", "type: object\nrequired: [n]"))
     chat.model.default = lambda request: {"n": request.model.name}

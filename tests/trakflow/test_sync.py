@@ -96,6 +96,23 @@ def test_another_projects_old_line_undoes_nothing(go, tf):
     assert (exported()[0]["status"], exported("label")) == ("closed", [])
 
 
+def test_a_removal_reaches_another_machine(go, machine, tf):
+    machine("one")
+    blocker = tf.json("create", "Sand")["id"]
+    tf("dep", "add", blocker, "tf-0a01")
+    machine("two")
+    assert tf.ids("ready") == [blocker]
+    machine("one")
+    tf("dep", "remove", blocker, "tf-0a01")
+    tf("label", "remove", "tf-0a01", "garden")
+    machine("two")
+    assert set(tf.ids("ready")) == {blocker, "tf-0a01"}
+    assert tf.json("show", "tf-0a01")["labels"] == []
+    tf("label", "add", "tf-0a01", "garden")
+    machine("one")
+    assert tf.json("show", "tf-0a01")["labels"] == ["garden"]
+
+
 def test_a_later_return_to_an_earlier_state_is_taken_in(go, tf):
     tf("close", "tf-0a01")
     go("a", line("task", TASK | {"updated_at": "2999-05-05T00:00:00Z"}))

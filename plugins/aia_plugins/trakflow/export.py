@@ -16,6 +16,7 @@ Row = dict[str, Any]
 
 NEEDED = {"task": ("id", "title"), "dependency": ("source_id", "target_id"), "label": ("task_id", "name")}
 """The kinds of line that AIA knows, with the fields that each must have."""
+_REMOVED = "# removed: "
 
 
 class Export:
@@ -53,9 +54,16 @@ class Export:
         self._changed = True
 
     def remove(self, place: int) -> None:
-        del self._entries[place]
-        self._lines[place] = None
+        """Replaces a line by a note of its id. Absence alone could also mean an older branch."""
+        line_id = json.dumps(self._entries.pop(place)["data"].get("id"))
+        is_noted = line_id == "null" or _REMOVED + line_id in self._lines
+        self._lines[place] = None if is_noted else _REMOVED + line_id
         self._changed = True
+
+    def removed_ids(self) -> set[str]:
+        """The labels and dependencies that were removed, on any machine."""
+        notes = (re.fullmatch(f'{_REMOVED}"(.+)"', line or "") for line in self._lines)
+        return {note[1] for note in notes if note}
 
     def save(self) -> None:
         if not self._changed:

@@ -139,6 +139,9 @@ class Sync:
 
     def _take_links(self, export: Export, kind: str) -> None:
         table = _LINKS[kind][0]
+        removed = export.removed_ids()
+        self._note("aia_removed", removed)
+        self._db.executemany(f"DELETE FROM {table} WHERE id = ?", zip(removed))
         for place, line, link in self._link_lines(export, kind):
             if self._rows("aia_removed", id=line.get("id")):
                 export.remove(place)

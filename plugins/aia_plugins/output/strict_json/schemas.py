@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
 
+from jsonschema import FormatChecker
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from referencing import Registry
@@ -14,6 +16,19 @@ from referencing import Registry
 from aia import shorten
 
 from .parsing import parsed
+
+_FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
+
+
+# The library checks these two only with a further package.
+@_FORMATS.checks("date-time", raises=ValueError)
+def _is_date_time(value: object) -> bool:
+    return not isinstance(value, str) or (":" in value and bool(datetime.fromisoformat(value)))
+
+
+@_FORMATS.checks("time", raises=ValueError)
+def _is_time(value: object) -> bool:
+    return not isinstance(value, str) or (":" in value and bool(time.fromisoformat(value)))
 
 
 def checked(reply: str, schema: Mapping[str, Any]) -> str:
@@ -23,7 +38,7 @@ def checked(reply: str, schema: Mapping[str, Any]) -> str:
     except ValueError as error:
         raise ValueError(f"it is not plain JSON with nothing around it ({error})") from None
     # With no registry given, a `$ref` to an address would be fetched.
-    validator = validator_for(schema)(schema, registry=Registry())
+    validator = validator_for(schema)(schema, registry=Registry(), format_checker=_FORMATS)
     if problem := best_match(validator.iter_errors(data)):
         raise ValueError(f"at {problem.json_path}, {shorten(problem.message, 200)}")
     tidy = json.dumps(data, indent=2, ensure_ascii=False)
