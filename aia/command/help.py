@@ -22,24 +22,25 @@ _EXAMPLES = {
     'aia -m gpt,sonnet "tabs or spaces?"': "Watch two answer side by side",
     'aia -m gpt,sonnet --mode debate "SQL or not?"': "Have them argue, then conclude",
     'aia --sandbox -m gpt,sonnet --mode "compete pytest" "fix it"': "Keep the fix that passes",
+    "aia --audit HEAD": "Review a commit, and check each finding",
     'aia --docs ~/notes "what did we decide?"': "Answer from your own files",
     'aia --eval quiz.csv --arm "-m gpt" --arm "-m sonnet"': "Measure which is better",
     "aia --serve": "Offer crews to your editor",
 }
-_SHORT_EXAMPLES = 4
+_SHORT_EXAMPLES = 3
 _CLOSING = "In a chat, /help lists the directives.\nTo read this from the top: aia --help | less"
 
 _EVERYDAY = "Everyday"
 _MODES = "Modes, for --mode NAME"
 # Each flag by its last name, the most used first. One that is not here follows its plugin's subject.
 _SUBJECTS = {
-    _EVERYDAY: "--model --mode --chat --continue --workspace --docs --execute --output -h --help",
+    _EVERYDAY: "--model --mode --chat --continue --workspace --audit --docs --execute --output -h --help",
     _MODES: "",
     "Crews, roles and skills": """--consensus --role --skills --system-prompt --list-roles --list-skills
         --skills-dir""",
     "Models": """--set-key --available-models --list-providers --provider --effort --thinking --web-search
         --temperature --max-tokens --top-p --frequency-penalty --presence-penalty --option""",
-    "Saved chats": "--resume --show --list-sessions --delete-session --save --history-file",
+    "Saved chats": "--resume --show --list-sessions --delete-session --auto-compact --save --history-file",
     "Cost": "--cost --tokens --max-cost --usage",
     "Documents": "--search --forget-index --raw-html",
     "Prompts": """--fuzzy --list-prompts --param --next --pipeline --track-pipeline --as-prompt --prompts-dir
