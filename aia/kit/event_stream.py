@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncGenerator, Callable, Collection, Iterator
 from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from typing import TYPE_CHECKING, Any
@@ -76,6 +77,7 @@ class EventStream:
             yield b"", bytes(document)
             return
         parser = _Parser()
+        pacer = _Pacer()
         is_stream = "event-stream" in response.headers.get("content-type", "")
         piece = start
         while piece:
@@ -83,7 +85,7 @@ class EventStream:
                 is_stream = True
                 yield message
             self._check_size(parser.size)
-            piece = await _next(pieces)
+            piece = await pacer.next(pieces)
         for name, data in parser.feed(b"\n\n"):
             if _is_whole(data):
                 is_stream = True
@@ -109,6 +111,31 @@ class EventStream:
     def _check_size(self, size: int) -> None:
         if size > LARGEST_MESSAGE:
             raise ProviderError(f"{self._model} sent an event of over {LARGEST_MESSAGE // 10**6} MB.")
+
+
+class _Pacer:
+    """Lets the pieces of a quick stream gather. Waking for each costs three times as much as reading them."""
+
+    REST_SECONDS = 0.02
+    BUFFERED_SECONDS = 0.0002  # a piece that came sooner had arrived already
+    MANY = 100
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._count_at_last_wait = 0
+
+    async def next(self, pieces: AsyncGenerator[bytes]) -> bytes:
+        asked = time.monotonic()
+        piece = await _next(pieces)
+        waited = time.monotonic() - asked
+        self._count += 1
+        if waited > self.BUFFERED_SECONDS:
+            has_backlog = self._count - self._count_at_last_wait > self.MANY
+            self._count_at_last_wait = self._count
+            # A short answer, a slow stream and a reader that is behind are never held up.
+            if self._count > self.MANY and waited < self.REST_SECONDS and not has_backlog:
+                await asyncio.sleep(self.REST_SECONDS)
+        return piece
 
 
 class _Parser:

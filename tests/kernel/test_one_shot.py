@@ -179,3 +179,9 @@ def test_a_run_ends_in_order_while_a_thread_still_works(aia, server, tmp_path):
     )
     result = aia("say hi", env={"AIA_PLUGINS_DIR": str(tmp_path)})
     assert (result.returncode, result.stdout, result.stderr) == (0, "OK\n", "tidied")
+
+
+def test_a_long_quick_stream_comes_whole(aia, server):
+    text = " ".join(map(str, range(300)))
+    server.script(Reply(text, chunk=3, pace=0.001))
+    assert aia("count to 300").stdout == f"{text}\n"
