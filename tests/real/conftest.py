@@ -1,14 +1,12 @@
 """Real models and servers. What is missing is installed under the virtual environment, once."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from huggingface_hub import constants, snapshot_download
 
-from support.servers import CHAT_TEMPLATE, INSTALLED, Ollama, installed_ollama
+from support.servers import CHAT_TEMPLATE, Ollama, installed_ollama, pip_installed
 
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -67,10 +65,4 @@ def ollama(start_ollama):
 @pytest.fixture(scope="session")
 def litellm_proxy_program():
     """The proxy pins its own dependencies, so it gets an environment of its own."""
-    home = INSTALLED / "litellm-proxy"
-    if not (home / "bin/litellm").exists():
-        uv = [sys.executable, "-m", "uv", "-q"]
-        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, home], check=True)
-        install = ["pip", "install", "--compile-bytecode", "--python", home / "bin/python", "litellm[proxy]"]
-        subprocess.run([*uv, *install], check=True)
-    return home / "bin/litellm"
+    return pip_installed("litellm-proxy", "litellm[proxy]") / "litellm"

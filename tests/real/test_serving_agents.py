@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -12,7 +11,7 @@ from support.command import AIA
 from support.examples import blocks
 from support.responses import responses_events
 from support.served import Served
-from support.servers import INSTALLED
+from support.servers import pip_installed
 from support.standin import Reply
 from support.workplace import write
 
@@ -78,13 +77,7 @@ print(city.name)
 
 @pytest.fixture(scope="session")
 def python_with_pydantic_ai():
-    home = INSTALLED / "pydantic-ai"
-    if not (home / "ready").exists():
-        uv = [sys.executable, "-m", "uv", "-q"]
-        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, home], check=True)
-        subprocess.run([*uv, "pip", "install", "--python", home / "bin/python", PYDANTIC_AI], check=True)
-        (home / "ready").touch()
-    return home / "bin/python"
+    return pip_installed("pydantic-ai", PYDANTIC_AI) / "python"
 
 
 def chats_unless_forced(request):

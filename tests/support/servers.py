@@ -70,6 +70,18 @@ def conda_installed(folder, package, command, env=None):
     return program
 
 
+def pip_installed(folder, requirement):
+    """The `bin` of an environment that has this package alone, made on first use."""
+    home = INSTALLED / folder
+    if not (home / "ready").exists():
+        uv = [sys.executable, "-m", "uv", "-q"]
+        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, home], check=True)
+        install = ["pip", "install", "--compile-bytecode", "--python", home / "bin/python", requirement]
+        subprocess.run([*uv, *install], check=True)
+        (home / "ready").touch()
+    return home / "bin"
+
+
 def installed_ollama():
     """Its command, or None."""
     found = shutil.which("ollama")

@@ -11,7 +11,7 @@ from typing import Any
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
-from aia import AiaError, Material, ServedTool, Session, Tool, ToolUse, TurnEvent, did_you_mean, shorten
+from aia import AiaError, Material, Mode, ServedTool, Session, Tool, ToolUse, TurnEvent, did_you_mean, shorten
 
 from . import offers
 
@@ -26,11 +26,10 @@ def served_tools(server: Session) -> dict[str, Tool]:
     tools = {"ask": Tool("ask", f"{_ASK} {about}", _TAKES_A_PROMPT, _ask, read_only=True)}
     for mode in offers.served_modes(server).values():
         name = "ask_mode" if mode.name == "ask" else re.sub(r"[^A-Za-z0-9_-]", "_", mode.name)
-        what = (
-            f"Put a question to other AI models, and get the outcome of this method: {mode.help.rstrip('.')}."
-        )
         run = partial(_ask, mode=mode.name)
-        tools[name] = Tool(name, f"{what} {about}", _TAKES_A_PROMPT, run, read_only=not mode.changes_files)
+        tools[name] = Tool(
+            name, f"{_what_a_mode_does(mode)} {about}", _TAKES_A_PROMPT, run, read_only=not mode.changes_files
+        )
     for added in server.services(ServedTool):
         tools.pop(added.name, None)
         if tool := added.tool(server):
@@ -68,6 +67,11 @@ async def call(
 
 async def _ask(use: ToolUse, mode: str | None = None) -> str:
     return await use.session.ask(Material(use.arguments["prompt"]), mode=mode)
+
+
+def _what_a_mode_does(mode: Mode) -> str:
+    what = f"Put a question to other AI models, and get the outcome of this method: {mode.help.rstrip('.')}."
+    return f"{what} Here it runs without its arguments, {mode.usage}." if mode.usage else what
 
 
 def _what_the_models_have(server: Session) -> str:
