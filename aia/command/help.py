@@ -34,7 +34,7 @@ _EVERYDAY = "Everyday"
 _MODES = "Modes, for --mode NAME"
 # Each flag by its last name, the most used first. One that is not here follows its plugin's subject.
 _SUBJECTS = {
-    _EVERYDAY: "--model --mode --chat --continue --workspace --audit --docs --execute --output -h --help",
+    _EVERYDAY: "--model --mode --chat --continue --workspace --audit --docs --execute -h --help",
     _MODES: "",
     "Crews, roles and skills": """--consensus --role --skills --system-prompt --list-roles --list-skills
         --skills-dir""",
@@ -48,7 +48,8 @@ _SUBJECTS = {
     "Tools": """--tools --list-tools --allowed-tools --rejected-tools --mcp --mcp-list --mcp-login --mcp-use
         --mcp-skip --no-mcp --concurrent-auto""",
     "What may run": "--tool-approval --allow --sandbox --shell --allow-python-eval --allow-ruby-eval",
-    "Output": "--json --schema --extract --append --markdown --files-dir --speak --voice --speak-command",
+    "Output": """--output --json --schema --extract --append --markdown --files-dir --speak --voice
+        --speak-command""",
     "Scripts, batches and servers": "--script --each --eval --serve --serve-mcp",
     "Plugins": "--list-plugins --install --uninstall --new-plugin",
     "Setup and trouble": "--config-file --dump --completion --verbose --log-to --debug --version",
