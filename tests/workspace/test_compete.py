@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from aia import ProviderError, Workspaces, data_dir
+from aia import Event, ProviderError, Workspaces, data_dir
 from aia.testing import call
 from support.crews import seen
 from support.projects import BUGGY, FIXED, PYTHON, plain_git, tree
@@ -213,6 +213,8 @@ def test_it_is_never_applied_over_a_later_change(chat, plays, write):
     assert "Nothing is applied: calc.py has changed" in chat.type(f"/compete {CHECK}", "fix it")
     assert Path("calc.py").read_text() == "mine\n" and not Path("new").exists()
     assert "+    return a + b" in next((data_dir() / "patches").iterdir()).read_text()
+    chat.run(session.emit(Event("chat.deleted", {"questions": [session.last_turn.time]})))
+    assert not list((data_dir() / "patches").iterdir())
 
 
 @pytest.mark.parametrize("content", [b"one\r\ntwo", b"caf\xe9\ntwo\n"])

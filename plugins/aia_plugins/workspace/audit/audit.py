@@ -29,7 +29,7 @@ from .reviewing import claims_of, merged, room_of
 from .subject import Subject, subject_of
 
 _MOST_AT_ONCE_IN_COPIES = 8
-_COPIES_A_CHECK = 2
+_COPIES_A_CHECK = 3
 
 
 async def run(turn: Turn, revision: str, focus: str) -> None:

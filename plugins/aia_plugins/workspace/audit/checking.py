@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
-from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any
 
-from aia import AiaError, CommandResult, Proposal, Robot, Tool, describe, in_thread, parallel, shorten, tagged
+from aia import (
+    AiaError,
+    CommandResult,
+    Proposal,
+    Robot,
+    WorkspaceCopy,
+    describe,
+    in_thread,
+    parallel,
+    shorten,
+    stop,
+    tagged,
+)
 from aia_plugins.workspace._shared.access import CHECK_SECONDS
 
 from . import prompts
@@ -22,33 +35,44 @@ _FAILURE_LINES = 20
 async def check(audit: Audit, finding: Finding, number: int, *, in_copy: bool) -> None:
     """Gives the finding its status. If that fails, it stays unchecked."""
     reviewer = _another_model(audit.reviewers_that_worked, finding, number)
-    finding.checked_by = reviewer.model
-
-    async def verdict(tools: Sequence[Tool], more: str, schema: dict[str, Any]) -> dict[str, Any]:
-        checker = audit.helper(f"Checker {number}", reviewer, tools)
-        reply: dict[str, Any] = await checker.ask(_brief(audit, finding, checker) + more, schema)
-        finding.status = reply["verdict"]
-        finding.reason = reply["reason"]
-        return reply
-
+    checker = audit.helper(f"Checker {number}", reviewer, audit.view.tools())
+    finding.checked_by = checker.model
+    brief = _brief(audit, finding, checker)
     try:
-        if not in_copy:
-            await verdict(audit.view.tools(), "", prompts.VERDICT)
-            return
-        async with audit.view.copy() as copy:
-            reply = await verdict(copy.tools(), prompts.REPRODUCE, prompts.VERDICT_WITH_PROOF)
-            if finding.status == "disputed":
-                return
-            proposal = await copy.proposal()
-        finding.reproduction = await _reproduced(
-            audit, proposal, reply["command"].strip(), reply["test_files"]
-        )
-        finding.status = "reproduced"
+        if in_copy:
+            await _check_in_copy(audit, finding, checker, brief)
+        else:
+            _note(finding, await checker.ask(brief, prompts.VERDICT))
     except Exception as error:
         if finding.status == "unchecked":
             finding.reason = describe(error)
         else:
             finding.not_reproduced = describe(error)
+
+
+def _note(finding: Finding, reply: dict[str, Any]) -> None:
+    finding.status = reply["verdict"]
+    finding.reason = reply["reason"]
+
+
+async def _check_in_copy(audit: Audit, finding: Finding, checker: Robot, brief: str) -> None:
+    async with AsyncExitStack() as cleanup:
+
+        async def new_copy() -> WorkspaceCopy:
+            return await cleanup.enter_async_context(audit.view.copy())
+
+        own = await new_copy()
+        fresh = asyncio.create_task(parallel([new_copy(), new_copy()]))  # they are made while it thinks
+        cleanup.push_async_callback(stop, [fresh])
+        reply = await checker.but(tools=own.tools()).ask(
+            brief + prompts.REPRODUCE, prompts.VERDICT_WITH_PROOF
+        )
+        _note(finding, reply)
+        if finding.status == "confirmed":
+            tests = {os.path.normpath(name.removeprefix(f"{audit.root}/")) for name in reply["test_files"]}
+            whole = await own.proposal()
+            finding.reproduction = await _reproduced(await fresh, whole, tests, reply["command"].strip())
+            finding.status = "reproduced"
 
 
 def _another_model(robots: list[Robot], finding: Finding, number: int) -> Robot:
@@ -71,25 +95,25 @@ def _brief(audit: Audit, finding: Finding, checker: Robot) -> str:
     return audit.sendable(prompts.CHECK.format(title=audit.subject.title, claims=claims, diff=diff))
 
 
-async def _reproduced(audit: Audit, whole: Proposal, command: str, test_files: list[str]) -> Reproduction:
+async def _reproduced(
+    fresh: list[WorkspaceCopy], whole: Proposal, tests: set[str], command: str
+) -> Reproduction:
     """Raises, with the reason, unless the test fails alone and passes with the fix."""
-    tests = {os.path.normpath(name.removeprefix(f"{audit.root}/")) for name in test_files}
-    test = await in_thread(whole.only, tests)
-    fix = await in_thread(whole.only, set(whole.names) - tests)
+    test, fix = await parallel(in_thread(whole.only, names) for names in (tests, {*whole.names} - tests))
     if not (command and test.names):
         raise AiaError("The checker wrote no test.")
     if not fix.names:
         raise AiaError("The checker wrote no fix apart from its test.")
 
-    async def run(proposal: Proposal) -> CommandResult:
-        async with audit.view.copy() as copy:
-            await copy.take(proposal)
-            return await copy.run(command, CHECK_SECONDS)
+    async def run(copy: WorkspaceCopy, proposal: Proposal) -> CommandResult:
+        await copy.take(proposal)
+        return await copy.run(command, CHECK_SECONDS)
 
-    without, fixed = await parallel([run(test), run(whole)])
+    without, fixed = await parallel(map(run, fresh, (test, whole)))
     if without.passed:
         raise AiaError("The checker's test passes without its fix.")
     if not fixed.passed:
         raise AiaError(f"The checker's test fails with its fix too ({fixed.ending}).")
     failure = "\n".join([*without.output.splitlines()[-_FAILURE_LINES:], f"[{without.ending}]"])
-    return Reproduction(command, failure, await in_thread(test.patch), await in_thread(fix.patch), whole)
+    test_patch, fix_patch = await parallel(map(in_thread, (test.patch, fix.patch)))
+    return Reproduction(command, failure, test_patch, fix_patch, whole)

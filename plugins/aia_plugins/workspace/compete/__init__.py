@@ -2,7 +2,22 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Listener, Mode, Refused, Session, Turn, TurnEnded, Workspaces, counted, hookimpl
+from pathlib import Path
+
+from aia import (
+    AiaError,
+    Event,
+    Listener,
+    Mode,
+    Refused,
+    Session,
+    Turn,
+    TurnEnded,
+    Workspaces,
+    counted,
+    data_dir,
+    hookimpl,
+)
 
 
 async def arm(session: Session, check: str) -> str:
@@ -46,6 +61,16 @@ def say_how_to_edit(session: Session, event: TurnEnded) -> None:
         )
 
 
+def patch_file(asked: float) -> Path:
+    """Where a patch that could not be applied is kept, by the time of its question."""
+    return data_dir() / "patches" / f"{asked:.6f}.patch"
+
+
+def erase_patches(session: Session, event: Event) -> None:
+    for asked in event.data["questions"]:
+        patch_file(asked).unlink(missing_ok=True)
+
+
 @hookimpl
 def aia_modes() -> list[Mode]:
     help = "Have each robot attempt the next message in a copy of the workspace, judged by CHECK and a review"
@@ -54,4 +79,4 @@ def aia_modes() -> list[Mode]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
-    return [Listener(TurnEnded, say_how_to_edit)]
+    return [Listener(TurnEnded, say_how_to_edit), Listener("chat.deleted", erase_patches)]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from textwrap import indent
 
-from aia import AiaError, Draft, Turn, columns, counted, data_dir, fenced, shorten, total_price, write_whole
+from aia import AiaError, Draft, Turn, columns, counted, fenced, shorten, total_price, write_whole
 
+from . import patch_file
 from .attempts import Attempt
 
 _FAILURE_LINES = 15
@@ -118,7 +119,7 @@ async def _apply(turn: Turn, chosen: Attempt) -> bool:
     try:
         await chosen.proposal.apply()
     except AiaError as error:
-        path = data_dir() / "patches" / f"{turn.id}.patch"
+        path = patch_file(turn.time)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, chosen.patch.encode())
         turn.session.report(AiaError(f"Nothing is applied: {error} The diff is kept in {path}"))

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from aia import (
     AiaError,
     BannerWanted,
+    CheckedCascade,
     Directive,
     Event,
     Instructor,
     Listener,
     Preview,
     Previewer,
+    Refused,
     Rewound,
     Robot,
     Service,
@@ -25,6 +27,7 @@ from aia import (
     ToolEnded,
     ToolSource,
     ToolUse,
+    Turn,
     TurnEnded,
     TurnStarted,
     Workspaces,
@@ -111,6 +114,18 @@ def brief_anew(session: Session, event: Rewound) -> None:
         from .briefing import forget
 
         forget(session)
+
+
+class Cascades:
+    async def check(self, session: Session, check: str) -> None:
+        if not is_on(session):
+            raise Refused("A cascade with a CHECK needs a workspace. Start AIA with -w, or type /workspace.")
+
+    async def run(self, turn: Turn, check: str) -> None:
+        from .cascade import run
+
+        await self.check(turn.session, check)
+        await run(turn, workspace_of(turn.session), check)
 
 
 def viewing(session: Session, commit: str = "") -> AbstractAsyncContextManager[View]:
@@ -224,6 +239,8 @@ def aia_services() -> list[Service]:
         Service("workspace", workspaces),
         Service(Views, viewing),
         Service(Previewer, preview),
+        Service(CheckedCascade, Cascades()),
+        Service("tools.preview", preview),
     ]
 
 

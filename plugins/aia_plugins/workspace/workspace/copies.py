@@ -65,7 +65,9 @@ class Baseline:
         scratch = Scratch(self.workspace.root)
         self._scratches.append(scratch)
         await scratch.fill(self.folder, os.listdir(self.folder))
-        return Copy(self, scratch, await in_thread(self.walk, scratch.folder))
+        copy = Copy(self, scratch, await in_thread(self.walk, scratch.folder))
+        copy.session.background(in_thread(copy.look_for_keys))
+        return copy
 
     def walk(self, folder: Path) -> Walk:
         """Of a copy, without the ignored folders."""
@@ -89,6 +91,12 @@ class Copy(Workspace):
     @property
     def sandboxed(self) -> bool:
         return True
+
+    def look_for_keys(self) -> None:
+        """Reads the start of every file now, which the first command would otherwise wait for. It blocks."""
+        walk = Walk(self.folder)
+        _ = walk.keys
+        self.last_walk = self.last_walk or walk
 
     def tools(self) -> list[Tool]:
         return allowed_tools(self)
