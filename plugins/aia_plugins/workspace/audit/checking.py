@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .audit import Audit
 
 _FAILURE_LINES = 20
+_SHORT_CHARS = 12_000
 
 
 async def check(audit: Audit, finding: Finding, number: int, *, in_copy: bool) -> None:
@@ -84,9 +85,10 @@ def _another_model(robots: list[Robot], finding: Finding, number: int) -> Robot:
 
 
 def _brief(audit: Audit, finding: Finding, checker: Robot) -> str:
-    """With the diffs of the files that the claims name, or else with what fits of the whole."""
+    """With the whole diff if that is short, and otherwise with that of the files that the claims name."""
     diffs = audit.change.diffs
-    named = [name for name in diffs if any(claim.path == name for claim in finding.claims)]
+    is_long = sum(map(len, diffs.values())) > _SHORT_CHARS
+    named = [name for name in diffs if is_long and any(claim.path == name for claim in finding.claims)]
     shown, *rest = stretches("".join(diffs[name] for name in named or diffs), room_of(checker))
     diff = tagged("diff", shown.rstrip("\n") + "\n[The rest is too long to show.]" * bool(rest))
     if others := [name for name in diffs if named and name not in named]:

@@ -71,8 +71,8 @@ to dispute it. Where several findings are given, confirm if any of them holds, a
 REPRODUCE = """
 
 You are in a copy of your own, where you can edit and run with no network. If the fault is real, prove it:
-1. Write a small test that fails because of this fault and for no other reason. Put it in a new file, in the \
-project's own style, and run it.
+1. Write a small test that fails because of this fault and for no other reason. Put it in a new file that \
+is named for the fault, in the project's own style, and run it.
 2. Make the smallest fix, in other files, and run the test again. Mend nothing else, and leave no scratch \
 files.
 

@@ -110,8 +110,8 @@ async def _offer_fixes(turn: Turn, findings: list[Finding]) -> None:
         if await session.choose(question, "yn", "n") == "y":
             try:
                 await proposal.apply(merge=True)
-                applied.append(str(number))
+                applied.append(f"finding {number}")
             except AiaError as error:
                 session.warn(f"Finding {number} is not applied: {error}")
     if applied:
-        turn.reply(f"Applied, with its test: the fix of finding {', '.join(applied)}.")
+        turn.reply(f"The test and the fix are applied for: {', '.join(applied)}.")
