@@ -113,6 +113,23 @@ def test_a_range_leaves_out_what_its_start_has_gained(chat, play, write):
     assert "sum(values)" in seen(chat.requests[0]) and "elsewhere" not in seen(chat.requests[0])
 
 
+def test_lines_keep_their_numbers_whatever_gits_config(chat, play, write):
+    commit()
+    for setting in ("diff.suppressBlankEmpty", "diff.noprefix", "diff.mnemonicPrefix"):
+        plain_git("config", setting, "true")
+    write("stats.py", FAULTY.replace("[1]", "[2]"))
+    audit(chat, play(a=[]))
+    assert '<diff path="stats.py">' in seen(chat.requests[0])
+    assert "   12 +    return values[2]" in seen(chat.requests[0])
+
+
+def test_before_the_first_commit_every_file_is_new(chat, write):
+    plain_git("init")
+    write("stats.py", FAULTY)
+    chat.model.reply({"findings": []})
+    assert audit(chat, "a")[0] == 0 and "+def mean" in seen(chat.requests[0])
+
+
 def test_a_key_file_stays_out_under_a_new_name(chat, play, write):
     write("prod.env", "".join(f"TOKEN{n}=private-word\n" for n in range(9)))
     commit()

@@ -13,6 +13,8 @@ from aia_plugins.workspace._shared.diffs import FileDiff
 
 from .subject import Subject
 
+_BINARY = "binary, or in UTF-16"
+
 
 class Change(NamedTuple):
     """What is audited of a subject, and what is not."""
@@ -36,9 +38,11 @@ def change_of(subject: Subject, folder: Path, is_private: Callable[[str], bool],
         if is_private(file.name) or is_private(file.old_name) or file.shows_a_key:
             change.left_out[file.name] = "holds keys, or is private"
         elif re.search(r"(?m)^Binary files .* differ$", file.text):
-            change.left_out[file.name] = "binary"
+            change.left_out[file.name] = _BINARY
         else:
-            text = os.fsencode("\n".join(_numbered(file.text))).decode(errors="backslashreplace")
+            text = os.fsencode("".join(f"{line}\n" for line in _numbered(file.text))).decode(
+                errors="backslashreplace"
+            )
             change.diffs[file.name] = change.diffs.get(file.name, "") + text
     return change._replace(left_out=dict(sorted(change.left_out.items())))
 
@@ -53,7 +57,7 @@ def _as_new(folder: Path, name: str, most_bytes: int) -> str:
     elif path.stat().st_size > most_bytes:
         raise AiaError("larger than limits.input_mb")
     elif b"\0" in (data := path.read_bytes()):
-        raise AiaError("binary")
+        raise AiaError(_BINARY)
     lines = os.fsdecode(data).removesuffix("\n").split("\n")
     header = f"diff --git a/{name} b/{name}\nnew file\n@@ -0,0 +1,{len(lines)} @@\n"
     return header + "".join(f"+{line}\n" for line in lines)
@@ -62,15 +66,15 @@ def _as_new(folder: Path, name: str, most_bytes: int) -> str:
 def _numbered(diff: str) -> Iterator[str]:
     """Models miscount from a hunk's header, so each line of the new file gets its number."""
     number = None
-    for line in diff.split("\n"):
+    for line in diff.removesuffix("\n").split("\n"):
         if hunk := re.match(r"@@ -\S+ \+(\d+)", line):
             number = int(hunk[1])
             yield line
         elif number is None:
             if not line.startswith(("index ", "--- ", "+++ ")):
                 yield line
-        elif line.startswith(("+", " ")):
+        elif not line.startswith(("-", "\\")):
             yield f"{number:>5} {line}"
             number += 1
         else:
-            yield line and f"      {line}"
+            yield f"      {line}"
