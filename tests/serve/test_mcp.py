@@ -12,6 +12,7 @@ from aia_plugins.serve.serve import offers, server_state
 from support.command import AIA
 from support.common import write_config
 from support.examples import EXAMPLE
+from support.projects import plain_git
 from support.standin import Reply
 
 
@@ -169,6 +170,27 @@ def test_a_workspace_is_served_for_reading_only(server, write):
     assert {"read", "search"} <= offered and not offered & {"edit", "write", "run"}
     assert "4711" in server.requests[1].turns[-2][1]
     assert not os.path.exists("new.txt")
+
+
+def test_audit_is_a_tool_only_with_a_workspace(server, write):
+    plain_git("init")
+    write("calc.py", "half = 1 / 3\n")
+    found = {"path": "calc.py", "line": 1, "title": "A third", "details": "No half.", "severity": "low"}
+    server.script(json.dumps({"findings": [found]}), json.dumps({"reason": "True.", "verdict": "confirmed"}))
+
+    async def without(client):
+        assert "audit" not in {tool.name for tool in (await client.list_tools()).tools}
+
+    async def work(client):
+        result = await client.call_tool("audit", {"focus": "$(touch ran)"})
+        assert [each["status"] for each in result.structured_content["findings"]] == ["confirmed"]
+        refused = await client.call_tool("audit", {"revision": "--output=ran"})
+        assert refused.is_error and "not a commit" in refused.content[0].text
+
+    with_client(without)
+    with_client(work, "-w")
+    assert "$(touch ran)" in server.requests[0].prompt and "read" in server.requests[0].tools
+    assert not os.path.exists("ran")
 
 
 COUNTER = """

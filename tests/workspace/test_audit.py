@@ -113,6 +113,24 @@ def test_a_range_leaves_out_what_its_start_has_gained(chat, play, write):
     assert "sum(values)" in seen(chat.requests[0]) and "elsewhere" not in seen(chat.requests[0])
 
 
+def test_the_rules_of_a_changed_files_folder_are_given(chat, play, write):
+    write("tests/AGENTS.md", "Tests never sleep.")
+    commit()
+    write("tests/test_calc.py", "pass\n")
+    audit(chat, play(a=[]))
+    assert chat.requests[0].system.count("Tests never sleep.") == 1
+    assert chat.requests[0].system.count("Keep functions short.") == 1
+
+
+def test_a_file_that_has_just_been_ignored_stays_out(chat, play, write):
+    write("local.json", "private-word")
+    commit()
+    write(".gitignore", "local.json\nbuild/\n.env\n")
+    plain_git("rm", "--cached", "local.json")
+    audit(chat, play(a=[]))
+    assert "private-word" not in seen(chat.requests[0])
+
+
 def test_lines_keep_their_numbers_whatever_gits_config(chat, play, write):
     commit()
     for setting in ("diff.suppressBlankEmpty", "diff.noprefix", "diff.mnemonicPrefix"):

@@ -46,47 +46,47 @@ def asked(chat, model):
 
 
 def test_a_pass_by_the_first_model_costs_the_last_only_a_review(chat, plays):
-    result = cascade(chat, plays(cheap=change("a - b", "a + b"), dear="Never."), *APPROVED, "--json")
+    result = cascade(chat, plays(lean=change("a - b", "a + b"), dear="Never."), *APPROVED, "--json")
     assert result.returncode == 0 and Path("calc.py").read_text() == FIXED
-    assert json.loads(result.stdout)["cascade"] == {"passed": True, "model": "cheap", "reviewed": True}
+    assert json.loads(result.stdout)["check"] == {"passed": True, "model": "lean", "reviewed": True}
     assert not asked(chat, "dear") and chat.requests[-1].model.name == "dear"
     assert all(tool.read_only for tool in chat.requests[-1].tools)
 
 
 def test_the_next_model_takes_over_with_the_diff_and_the_failure(chat, plays):
     leak = call("run", command="echo MORE=private-word >> .env")
-    models = plays(cheap=[change("a - b", "a * b"), leak], down=ProviderError("Down."), dear=change("*", "+"))
+    models = plays(lean=[change("a - b", "a * b"), leak], down=ProviderError("Down."), dear=change("*", "+"))
     assert cascade(chat, models).returncode == 0 and Path("calc.py").read_text() == FIXED
     brief = seen(asked(chat, "dear")[0])
     assert "+    return a * b" in brief and "AssertionError" in brief and "private-word" not in brief
 
 
 def test_a_flagged_pass_counts_as_failed(chat, plays):
-    result = cascade(chat, plays(cheap=change("a - b", "5"), dear=change("5", "a + b")))
+    result = cascade(chat, plays(lean=change("a - b", "5"), dear=change("5", "a + b")))
     assert result.returncode == 0 and Path("calc.py").read_text() == FIXED
     assert "It weakens the check." in seen(asked(chat, "dear")[0])
 
 
 def test_if_the_review_fails_the_pass_stands_unreviewed(chat, plays):
     result = cascade(
-        chat, plays(review=lambda _: ProviderError("Down."), cheap=change("-", "+"), dear="Never.")
+        chat, plays(review=lambda _: ProviderError("Down."), lean=change("-", "+"), dear="Never.")
     )
     assert result.returncode == 0 and "unreviewed" in result.stdout and not asked(chat, "dear")
 
 
 def test_a_check_that_passes_already_is_named_and_idling_is_no_pass(chat, plays):
-    result = cascade(chat, plays(cheap="All is well.", dear=change("-", "+")), check="true")
+    result = cascade(chat, plays(lean="All is well.", dear=change("-", "+")), check="true")
     assert "passes before any change" in result.stderr and Path("calc.py").read_text() == FIXED
 
 
 def test_if_all_fail_the_run_fails_and_nothing_is_taken_back(chat, plays):
-    result = cascade(chat, plays(cheap=change("-", "*"), dear=change("*", "/")))
+    result = cascade(chat, plays(lean=change("-", "*"), dear=change("*", "/")))
     assert result.returncode == 1 and "a / b" in Path("calc.py").read_text()
 
 
 def test_the_check_is_approved_once_and_one_undo_takes_all_back(chat, plays, repository):
     before = tree(repository)
-    chat.start(plays(cheap=change("-", "*"), dear=call("write", path="new.py", content="")), workspace=True)
+    chat.start(plays(lean=change("-", "*"), dear=call("write", path="new.py", content="")), workspace=True)
     chat.answer("y", "a", "y")
     assert "Every model of the cascade failed" in chat.type(f"/cascade {CHECK}", "fix it")
     assert Path("new.py").exists()
@@ -96,6 +96,6 @@ def test_the_check_is_approved_once_and_one_undo_takes_all_back(chat, plays, rep
 
 @pytest.mark.parametrize(("flag", "message"), [("-w", "Declined"), ("--no-workspace", "needs a workspace")])
 def test_without_a_workspace_or_a_yes_nothing_is_sent(chat, plays, flag, message):
-    result = cascade(chat, plays(cheap=change("-", "+"), dear="Never."), flag)
+    result = cascade(chat, plays(lean=change("-", "+"), dear="Never."), flag)
     assert result.returncode == 1 and message in result.stderr and not chat.requests
     assert Path("calc.py").read_text() == BUGGY

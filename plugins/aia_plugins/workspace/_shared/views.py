@@ -18,8 +18,8 @@ class View(Protocol):
 
     def tools(self) -> list[Tool]: ...
 
-    def is_private(self, name: str) -> bool:
-        """Whether a file is kept from models, as a key file is."""
+    def private_among(self, names: Collection[str]) -> set[str]:
+        """Those that are kept from models, as key files and ignored files are. It blocks."""
 
     def instructions(self, names: Collection[str]) -> str:
         """What a robot's system prompt lacks of the layout, and of the rules for these files. It blocks."""

@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from aia import Action, Directive, Session, hookimpl
+from typing import Any
+
+from aia import Action, Directive, ServedTool, Service, Session, Tool, ToolUse, Workspaces, hookimpl
+
+_FOR_AGENTS = (
+    "Have other AI models audit a change in this repository for faults, and check each finding. "
+    "It changes no file, and can take minutes. Use it after you have made a change."
+)
+_ARGUMENTS = {
+    "revision": "A commit, or a range such as `main...`. By default what is uncommitted, or else HEAD.",
+    "focus": "What the change is meant to do, and anything to look for",
+}
 
 
 async def audit_action(session: Session, _: str, words: tuple[str, ...]) -> int:
@@ -15,6 +26,30 @@ async def audit_directive(session: Session, args: str) -> None:
     from .starting import from_chat
 
     await from_chat(session, args)
+
+
+class AuditTool:
+    """For `--serve-mcp`, which offers it only where it has a workspace."""
+
+    name = "audit"
+
+    def tool(self, session: Session) -> Tool | None:
+        workspaces = session.service(Workspaces)
+        if not (workspaces and workspaces(session).holds(session.folder)):
+            return None
+        properties = {name: {"type": "string", "description": text} for name, text in _ARGUMENTS.items()}
+        schema = {"type": "object", "properties": properties, "additionalProperties": False}
+        return Tool(self.name, _FOR_AGENTS, schema, self._run, read_only=True)
+
+    async def _run(self, use: ToolUse) -> dict[str, Any]:
+        from .starting import from_client
+
+        return await from_client(use.session, **use.arguments)
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service(ServedTool, AuditTool())]
 
 
 @hookimpl

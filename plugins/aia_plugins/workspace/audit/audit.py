@@ -45,7 +45,7 @@ async def _run(turn: Turn, revision: str, focus: str) -> None:
         raise AiaError("An audit needs the workspace plugin, which is not loaded.")
     subject = await in_thread(subject_of, session.folder, revision)
     async with views(session, subject.commit) as view:
-        change = await in_thread(change_of, subject, view.folder, view.is_private, session.inputs.limit)
+        change = await in_thread(change_of, subject, view, session.inputs.limit)
         if not change.diffs:
             reasons = shorten(", ".join(f"{name} ({why})" for name, why in change.left_out.items()), 400)
             raise AiaError(f"There is nothing to audit, since every file is left out: {reasons}")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from aia import AiaError
 from aia_plugins.workspace._shared.diffs import FileDiff
+from aia_plugins.workspace._shared.views import View
 
 from .subject import Subject
 
@@ -25,18 +26,22 @@ class Change(NamedTuple):
     """Why each of the other files is not audited."""
 
 
-def change_of(subject: Subject, folder: Path, is_private: Callable[[str], bool], most_bytes: int) -> Change:
+def change_of(subject: Subject, view: View, most_bytes: int) -> Change:
     """It blocks."""
     change = Change({}, dict.fromkeys(subject.elsewhere, "outside this folder"))
     files = list(subject.files)
+    names = {name for file in files for name in (file.name, file.old_name)}
+    private = view.private_among(names.union(subject.untracked))
     for name in subject.untracked:
         try:
-            files.append(FileDiff(name, name, "" if is_private(name) else _as_new(folder, name, most_bytes)))
+            files.append(
+                FileDiff(name, name, "" if name in private else _as_new(view.folder, name, most_bytes))
+            )
         except (AiaError, OSError) as error:
             change.left_out[name] = getattr(error, "strerror", str(error))
     for file in files:
-        if is_private(file.name) or is_private(file.old_name) or file.shows_a_key:
-            change.left_out[file.name] = "holds keys, or is private"
+        if file.name in private or file.old_name in private or file.shows_a_key:
+            change.left_out[file.name] = "holds keys, or is ignored or private"
         elif re.search(r"(?m)^Binary files .* differ$", file.text):
             change.left_out[file.name] = _BINARY
         else:

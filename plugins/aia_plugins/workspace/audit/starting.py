@@ -1,12 +1,13 @@
-"""The ways in to an audit: the command line and the chat."""
+"""The ways in to an audit: the command line, the chat, and a client of --serve-mcp."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
-from aia import AiaError, Mode, Session, Turn, in_thread, shorten, unquoted
+from aia import AiaError, Incomplete, Mode, Session, Turn, in_thread, shorten, unquoted
 
 from .audit import run
 from .findings import HOLDING
@@ -44,3 +45,11 @@ async def from_chat(session: Session, args: str) -> None:
         await audit(session, first, unquoted(rest.strip()))
     else:
         await audit(session, "", unquoted(args))
+
+
+async def from_client(session: Session, revision: str = "", focus: str = "") -> dict[str, Any]:
+    async with session.working(reload=False):
+        turn = await audit(session, revision.strip(), focus)
+    if turn.error:
+        raise Incomplete(turn.error, turn.text) if turn.text else AiaError(turn.error)
+    return turn.data

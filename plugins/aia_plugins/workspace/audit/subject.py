@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aia import AiaError, git, git_root, shorten
-from aia_plugins.workspace._shared.diffs import FileDiff, split_diff
+from aia_plugins.workspace._shared.diffs import FileDiff, clean_in_lfs, split_diff
 
 _DIFF = ("--find-renames", "--unified=8", "--src-prefix=a/", "--dst-prefix=b/")
 _MOST_MESSAGE_CHARS = 4000
@@ -53,6 +53,8 @@ def is_revision(folder: Path, word: str) -> bool:
 
 def _uncommitted(folder: Path, head: str) -> Subject:
     files, elsewhere = _diff(folder, head or _empty_tree(folder))
+    unchanged = set(clean_in_lfs(folder, ""))
+    files = [file for file in files if file.name not in unchanged]
     listing = git(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ":/")
     untracked = os.fsdecode(listing).split("\0")[:-1]
     inside = [name for name in untracked if not name.startswith("../")]

@@ -10,6 +10,7 @@ from aia import (
     Listener,
     Mode,
     Refused,
+    RequestStarted,
     Session,
     Turn,
     TurnEnded,
@@ -42,19 +43,30 @@ async def compete(turn: Turn) -> None:
         raise Refused(str(error)) from error
 
 
+class _Hint:
+    """When to say that a crew cannot edit."""
+
+    def __init__(self) -> None:
+        self.could_edit = False
+        """Whether any robot of the running turn could."""
+        self.given = False
+
+
+def note_who_can_edit(session: Session, event: RequestStarted) -> None:
+    if any(tool.source == "workspace" and not tool.read_only for tool in event.request.tools):
+        session.state("compete.hint", _Hint).could_edit = True
+
+
 def say_how_to_edit(session: Session, event: TurnEnded) -> None:
     """Robots that answer at once only read, which would puzzle a user who asked for a change."""
     turn = event.turn
+    hint = session.state("compete.hint", _Hint)
+    could_edit, hint.could_edit = hint.could_edit, False
+    if could_edit or hint.given or session.parent or len({answer.robot for answer in turn.answers}) < 2:
+        return
     workspaces = session.service(Workspaces)
-    robots = {answer.robot for answer in turn.answers}
-    called = {call.name for answer in turn.answers for each in answer.messages for call in each.tool_calls}
-    if len(robots) < 2 or called & {"edit", "write", "run"}:  # in /delegate they take turns, and so can
-        return
-    if not workspaces or not workspaces(session).holds(session.folder):
-        return
-    told: set[str] = session.shared("compete.told", set)
-    if not told:
-        told.add(turn.id)
+    if workspaces and workspaces(session).holds(session.folder):
+        hint.given = True
         session.notice(
             "Robots that answer at once only read. To have one edit, start your message with "
             f"@{turn.chief.name.lower()}. To have each try in a copy, use /compete CHECK."
@@ -79,4 +91,8 @@ def aia_modes() -> list[Mode]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
-    return [Listener(TurnEnded, say_how_to_edit), Listener("chat.deleted", erase_patches)]
+    return [
+        Listener(RequestStarted, note_who_can_edit),
+        Listener(TurnEnded, say_how_to_edit),
+        Listener("chat.deleted", erase_patches),
+    ]

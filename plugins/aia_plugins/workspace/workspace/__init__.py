@@ -240,7 +240,6 @@ def aia_services() -> list[Service]:
         Service(Views, viewing),
         Service(Previewer, preview),
         Service(CheckedCascade, Cascades()),
-        Service("tools.preview", preview),
     ]
 
 

@@ -126,7 +126,7 @@ class Cascade:
 
     def _conclude(self, winner: Robot | None) -> None:
         turn = self._turn
-        turn.data["cascade"] = {
+        turn.data["check"] = {
             "passed": bool(winner),
             "model": winner and winner.model,
             "reviewed": bool(winner) and not self._unreviewed,

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import codecs
-import hashlib
 import os
 import re
 from pathlib import Path
 
 from aia import AiaError, git, git_command, in_thread, shorten
+from aia_plugins.workspace._shared.diffs import clean_in_lfs, split_diff
 
 from .changes import Change, readable_diff, version_at
 from .folder import Workspace
@@ -23,7 +22,6 @@ _COMMANDS = {
     "diff": ("diff", *_DIFF),
 }
 _HEADER_CHARS = 150
-_PRIVATE_KEY = r"(?m)^[-+ ]+-----BEGIN [A-Z ]*PRIVATE KEY"
 
 
 async def history(workspace: Workspace, command: str, revision: str = "", path: str = "") -> str:
@@ -42,7 +40,7 @@ async def history(workspace: Workspace, command: str, revision: str = "", path: 
     within = words[-1]
     is_of_the_files = command == "status" or (command == "diff" and not re.search(r"\.\.|\^[!@-]", revision))
     if is_of_the_files:
-        clean = await in_thread(_clean_in_lfs, workspace.folder, revision if command == "diff" else "")
+        clean = await in_thread(clean_in_lfs, workspace.folder, revision if command == "diff" else "")
         words += [f":(exclude,literal){name}" for name in clean]
     arguments, environment = await in_thread(git_command, workspace.folder, *words)
     output = await workspace.session.inputs.command(arguments, env=environment)
@@ -68,21 +66,6 @@ def _checked_revision(folder: Path, revision: str) -> str:
     raise AiaError(f"'{shorten(revision)}' is not a commit or a range of them. A file goes in `path`.")
 
 
-def _clean_in_lfs(folder: Path, revision: str) -> list[str]:
-    """The files of Git LFS that only seem changed, because AIA lets Git run no filter."""
-    listed = git(folder, "ls-files", "-z", "--modified", "--", ":(attr:filter=lfs)")
-    clean = []
-    for name in os.fsdecode(listed).split("\0")[:-1]:
-        if os.path.islink(folder / name) or not os.path.isfile(folder / name):
-            continue
-        with open(folder / name, "rb") as file:
-            pointer = f"\noid sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}\n".encode()
-        versions = (f":./{name}", f"{revision or 'HEAD'}:./{name}")
-        if all(pointer in git(folder, "cat-file", "blob", each, ok=(0, 128)) for each in versions):
-            clean.append(name)
-    return clean
-
-
 def _new_files(workspace: Workspace, within: str) -> str:
     """The diffs of the files that Git neither tracks nor ignores, as far as there is room."""
     folder = workspace.folder
@@ -103,24 +86,13 @@ def _new_files(workspace: Workspace, within: str) -> str:
 
 
 def _without_private_files(workspace: Workspace, output: str) -> str:
-    start, *diffs = re.split(r"(?m)^(?=diff --(?:git|cc|combined) )", output)
-    headers = [diff.partition("\n")[0] for diff in diffs]
-    names = [_name_in(header) for header in headers]
-    ignored = workspace.ignored_and_untracked(names)
+    start, files = split_diff(output)
+    ignored = workspace.ignored_and_untracked([file.name for file in files])
     parts = [start]
-    for diff, header, name in zip(diffs, headers, names, strict=True):
-        if name in ignored or workspace.is_guarded(workspace.folder / name) or re.search(_PRIVATE_KEY, diff):
+    for file in files:
+        if file.name in ignored or workspace.is_guarded(workspace.folder / file.name) or file.shows_a_key:
+            header = file.text.partition("\n")[0]
             parts.append(f"{header}\n[Left out: the file holds keys, or is ignored by Git or private.]\n")
         else:
-            parts.append(diff)
+            parts.append(file.text)
     return "".join(parts)
-
-
-def _name_in(header: str) -> str:
-    """From `diff --cc NAME`, or from `diff --git a/NAME b/NAME`, whose halves are of one length."""
-    _, kind, name = header.split(" ", 2)
-    if kind == "--git":
-        name = name[: len(name) // 2].replace("a/", "", 1)
-    if name.startswith('"'):
-        return os.fsdecode(codecs.escape_decode(name[1:-1].encode())[0])
-    return name

@@ -9,7 +9,7 @@ from pathlib import Path
 from aia import AiaError, Session, Tool, in_thread, shorten
 from aia_plugins.workspace._shared.scratch import Scratch
 
-from . import is_on
+from . import house_rules, is_on
 from .briefing import briefing
 from .copies import Baseline, Copy, allowed_tools
 from .exporting import export
@@ -51,11 +51,14 @@ class View(Workspace):
     def is_guarded(self, path: Path) -> bool:
         return super().is_guarded(path) or self._original.is_guarded(self.root / self.name_of(path))
 
-    def is_private(self, name: str) -> bool:
-        return self.is_guarded(self.folder / name)
+    def private_among(self, names: Collection[str]) -> set[str]:
+        guarded = {name for name in names if self.is_guarded(self.folder / name)}
+        return guarded | self._original.ignored_and_untracked(names)
 
     def instructions(self, names: Collection[str]) -> str:
-        return "" if is_on(self.session) else briefing(self._original)
+        told = briefing(self._original, may_change=False)
+        deeper = [rules for rules in house_rules.for_paths(self._original, names) if rules not in told]
+        return "\n\n".join(deeper if is_on(self.session) else [told, *deeper])
 
     async def prepare_copies(self, least: int) -> int:
         if not self._original.sandboxed:
