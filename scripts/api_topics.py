@@ -41,7 +41,8 @@ GLOSSARY = """\
 | Answer | What one robot says in the open. It joins the conversation. |
 | Draft | What a robot says in private, for a mode. It is kept, but no model sees it again. |
 | Outcome | The answers that count as the turn's result |
-| Request | One call to a model. An answer that uses tools takes several. |"""
+| Request | One call to a model |
+| Round | A request, and the tool calls of its reply |"""
 
 EVENT_ORDER = """\
 ## The order of events
@@ -51,11 +52,17 @@ SessionStarted
 ChatOpened, BannerWanted                       in an interactive chat
   for each line:
   Rewound                                      if a directive takes the conversation back
-  TurnStarted                                  if there is a message to answer
+  TurnStarted, MessageAdded                    if there is a message to answer
     PlanStarted, StepAdded, StepStarted        if a mode has a plan
-      middleware
-        Guard.before_request, RequestStarted, RequestEnded      for each try
-      Guard.before_tool, ToolStarted, ToolEnded                 for each call, and then the next request
+    WorkStarted                                for each question to a robot
+      RoundStarted, RoundPreparer, middleware  for each round
+        Guard.before_request, RequestStarted   for each try
+        TextWritten, ReasoningWritten, RequestEnded
+      RoundEnded, MessageAdded
+        CallMade, Guard.before_tool            for each call
+        CallPreviewed, ApprovalAsked
+        ToolStarted, Guard.after_tool, MessageAdded, CallEnded, ToolEnded
+    WorkEnded
     StepEnded, PlanEnded
   TurnEnded
   InputHandled

@@ -1,5 +1,7 @@
 """Each file in docs/writing-plugins.md, as it stands there."""
 
+import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from aia import API_VERSION
+from support.command import BIN
 from support.examples import blocks
 
 BLOCKS = blocks("writing-plugins.md", "python")
@@ -52,6 +55,32 @@ def test_dice(chat, example):
     chat.model.call("roll", sides=1, count=3)
     chat.type("roll three dice")
     assert chat.requests[-1].messages[-1].text == "[1, 1, 1]"
+
+
+def test_formatter(chat, example, monkeypatch):
+    monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+    original = "x=1\ny=2\n"
+    Path("a.py").write_text(original)
+    chat.start(flags__workspace=True, tools__approval="approve")
+    chat.model.call("read", path="a.py")
+    chat.model.call("edit", path="a.py", old="x=1", new="x=3")
+    chat.model.call("edit", path="a.py", old="y = 2", new="y=4")
+    chat.type("change both")
+    assert Path("a.py").read_text() == "x = 3\ny = 4\n"
+    assert "ruff has reformatted" in chat.requests[-1].messages[-1].text
+    chat.answer("y")
+    chat.type("/undo")
+    assert Path("a.py").read_text() == original
+
+
+def test_json_lines(chat, example):
+    chat.model.call("write", path="a.txt", content="a")
+    result = chat.command("-w", "--json-lines", "make a file")
+    assert list(map(json.loads, result.stdout.splitlines())) == [
+        {"call": "write", "status": "declined"},
+        {"robot": "Tobor", "text": "OK"},
+    ]
+    assert "Describe the change" in chat.requests[-1].messages[-1].text
 
 
 def test_shout(chat, example):
