@@ -88,7 +88,7 @@ def bench_word_and_powerpoint(bench: Bench) -> None:
 
 
 def bench_workbooks(bench: Bench) -> None:
-    aia = bench.aia(bench.serve("Hello"))
+    aia = bench.aia(bench.serve("Hello"), AIA_LIMITS__COMMAND_SECONDS="240")  # in case the machine is busy
     books = [workbook(bench.folder() / "stock.xlsx", cells) for cells in (200_000, 2_000_000)]
     aia.run("--version")
     small, large = bench.medians(*(partial(read, aia, book) for book in books), rounds=1, warm_up=False)

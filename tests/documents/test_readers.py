@@ -101,6 +101,8 @@ def test_insert_takes_a_document(chat, write):
         ("a.docx", lambda: b"PK\3\4 cut short", "it is broken"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is encrypted"),
         ("a.docx", documents.swelling_archive, "it unpacks to more than 200 MB"),
+        ("a.docx", lambda: documents.word_of("<w:p/>" * 2_000_001), "more than 2,000,000 XML elements"),
+        ("a.eml", lambda: b"Subject: x\n\nGr\xfc\xdfe", "is not in utf-8"),
         ("a.xlsx", lambda: documents.excel({"A1": 1, "XFD5000": 2}), "more memory than"),
         ("a.ods", lambda: documents.open_spreadsheet("x", encrypted=True), "it is encrypted"),
         ("a.xls", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is broken"),

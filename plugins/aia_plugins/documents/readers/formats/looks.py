@@ -40,7 +40,13 @@ class Looks:
 def of_xls(data: bytes) -> dict[str, Looks]:
     import xlrd
 
-    book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=StringIO())
+    book = xlrd.open_workbook(
+        file_contents=data,
+        formatting_info=True,
+        ragged_rows=True,
+        logfile=StringIO(),
+        ignore_workbook_corruption=True,  # many exporters trip its check, and calamine has read the file
+    )
     codes = {key: each.format_str for key, each in book.format_map.items() if each.format_str != "General"}
     styles = [
         Style(codes.get(each.format_key) or "", bool(book.font_list[each.font_index].struck_out))

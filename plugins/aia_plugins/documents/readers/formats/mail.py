@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from email.message import EmailMessage
 from typing import Any
 
+import webencodings
+
 from aia import markdown_of_html
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
@@ -47,7 +49,9 @@ def _parts(part: Any) -> Iterator[str]:
 
 def _decoded(part: Any) -> str:
     charset = part.get_content_charset("utf-8").replace("us-ascii", "utf-8")
+    known = webencodings.lookup(charset)  # as in mail programs, gb2312 means the wider gbk
+    codec = known.codec_info.name if known else charset
     try:
-        return "\n".join(str(part.get_payload(decode=True), charset).splitlines())
+        return "\n".join(str(part.get_payload(decode=True), codec).splitlines())
     except (LookupError, UnicodeDecodeError):
         raise ValueError(f"its text is not in {charset}, and it names no other character set") from None

@@ -12,7 +12,7 @@ _ONLY_A_NAME = re.compile(r"<[^\n]*>|")  # such as <IPython.core.display.HTML ob
 
 
 def text(data: bytes) -> str:
-    book = json.loads(data)
+    book = json.loads(data or b"null")
     if not (isinstance(book, dict) and "cells" in book):
         raise ValueError("it is not a notebook of format 4")
     language = book.get("metadata", {}).get("language_info", {}).get("name", "")

@@ -24,7 +24,9 @@ class _Section(NamedTuple):
     before: str
     after: str = ""
     whole: tuple[str, ...] = ()
-    """The digits before the point, and any text between them, as in `000-00-0000`. Text starts with `'`."""
+    """The places before the point, if text is among them, as in `000-00-0000`. Text starts with `'`."""
+    zeros: int = 0
+    """The fewest digits before the point."""
     decimals: int = 0
     percent: bool = False
     has_number: bool = True
@@ -38,16 +40,18 @@ def shown(value: float, code: str = "") -> str:
     section = _section_for(value, _sections(code))
     if not section.has_number:
         return f"{plain} [shown as {section.before}]" if any(map(str.isalpha, section.before)) else plain
-    number = Decimal(plain).scaleb(2 * section.percent).normalize()
-    whole, _, fraction = f"{abs(number):f}".partition(".")
+    if section.percent or "e" in plain:
+        plain = f"{Decimal(plain).scaleb(2 * section.percent).normalize():f}"
+    whole, _, fraction = plain.lstrip("-").partition(".")
     fraction = fraction.ljust(section.decimals, "0")
-    digits = _filled(whole, section.whole) + (f".{fraction}" if fraction else "")
+    whole = _filled(whole, section.whole) if section.whole else whole.zfill(section.zeros)
+    digits = f"{whole}.{fraction}" if fraction else whole
     return f"{'-' if value < 0 else ''}{section.before}{digits}{section.after}"
 
 
 def code_behind(value: float, text: str) -> str:
     """The format that shows the value as this text, or '' if its digits are not the value's, as in `1.2M`."""
-    found = re.fullmatch(r"(\D*)(\d(?:.*\d)?)(\D*)", text) if text else None
+    found = re.fullmatch(r"(\D*)(\d(?:.*\d)?)(\D*)", text)
     if not found:
         return ""
     before, number, after = (part.replace('"', "") for part in found.groups())
@@ -102,8 +106,14 @@ def _section(tokens: list[str]) -> _Section:
         number.insert(0, ".")
     point = number.index(".") if "." in number else len(number)
     is_plain = "/" in number or "," in number  # a fraction, or grouped
-    whole = () if is_plain else tuple(t if t in _DIGITS else f"'{_literal(t)}" for t in number[:point])
-    return _Section(condition, before, after.rstrip("-"), whole, number[point:].count("0"), "%" in tokens)
+    whole = (
+        ()
+        if is_plain
+        else tuple(t.lower() if t.lower() in _DIGITS else f"'{_literal(t)}" for t in number[:point])
+    )
+    template = () if all(place in _DIGITS for place in whole) else whole
+    zeros, decimals = whole.count("0"), number[point:].count("0")
+    return _Section(condition, before, after.rstrip("-"), template, zeros, decimals, "%" in tokens)
 
 
 def _literal(token: str) -> str:

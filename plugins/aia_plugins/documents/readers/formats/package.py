@@ -15,6 +15,7 @@ Element: TypeAlias = Any
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # which is also how Office wraps an encrypted file
 ENCRYPTED = "it is encrypted. Save a copy with no password"
 _MOST_UNPACKED_MB = 200
+_MOST_ELEMENTS = 2_000_000  # anydoc's own limit, which it would reach much later
 _MEDIA = ("word/media/", "ppt/media/", "xl/media/", "Pictures/")
 _MANIFEST = "META-INF/manifest.xml"
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
@@ -49,7 +50,10 @@ class Package:
 
     def tree(self, part: str) -> Element:
         """The root of a part, or an empty element if there is no such part."""
-        return etree.fromstring(self.read(part) if part in self.names else b"<none/>", _PARSER)
+        xml = self.read(part) if part in self.names else b"<none/>"
+        if xml.count(b"</") + xml.count(b"/>") > _MOST_ELEMENTS:
+            raise ValueError(f"a part of it has more than {_MOST_ELEMENTS:,} XML elements")
+        return etree.fromstring(xml, _PARSER)
 
     def edit(self, part: str) -> Element:
         if part not in self._edited:

@@ -121,16 +121,16 @@ def _with_cells(sheet: _Sheet, values: Any) -> _Sheet:
 
 
 def _text(value: Any, style: Style) -> str:
-    if isinstance(value, bool):
+    if type(value) in (float, int):
+        text = numbers.shown(value, numbers.code_behind(value, style.shown) if style.shown else style.code)
+    elif isinstance(value, str):
+        text = style.shown or value  # OpenDocument stores a long time as PT26H30M
+    elif isinstance(value, bool):
         text = str(value).upper()
-    elif isinstance(value, int | float):
-        text = numbers.shown(value, style.code or numbers.code_behind(value, style.shown))
     elif hasattr(value, "total_seconds"):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         sign = "-" if value.total_seconds() < 0 else ""
         text = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-    elif isinstance(value, str):
-        text = style.shown or value  # OpenDocument stores a long time as PT26H30M
     else:
         text = str(getattr(value, "value", value))  # an error, such as #DIV/0!, has one
     return f"~~{text}~~" if style.struck and text else text
