@@ -109,6 +109,12 @@ def test_always_for_a_removal_covers_only_that_removal(always, passes):
     assert not list(filter(passes, others))
 
 
+def test_always_for_a_program_that_obeys_its_input_covers_only_that_input(always, passes):
+    always("echo gone | xargs rm -f")
+    assert passes("echo gone | xargs rm -f")
+    assert not passes("echo calc.py | xargs rm -f")
+
+
 def test_always_reaches_nothing_that_read_would_ask_about(always, passes, scratch_home, write):
     Path("link").symlink_to(write(scratch_home / "notes", "private-word"))
     always("cat -n calc.py")

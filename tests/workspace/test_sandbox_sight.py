@@ -77,8 +77,9 @@ def test_tmp_lasts_for_the_chat_and_no_longer(chat, run, use):
     assert "No such file" in use(call("run", command="cat /tmp/note"))
 
 
-def test_what_is_hidden_is_named_once(run):
-    assert "read as empty: .env]" in run("true")
+def test_what_is_hidden_is_named_once(run, write):
+    write(os.fsdecode(b"caf\xe9.key"), "private-word")
+    assert "read as empty: .env, caf?.key]" in run("true")
     assert run("true") == "[exit status 0]\n"
 
 
@@ -87,10 +88,11 @@ def test_committed_fixtures_and_certificates_can_be_read(run, write):
     write("tests/.env.local", "harmless\n")
     plain_git("add", ".")
     write("tests/.env.local", "private-word\n")
-    write("ca.pem", CERTIFICATE)
+    Path("ca.pem").symlink_to(write("ca.crt", CERTIFICATE))
+    write("both.pem", CERTIFICATE + KEY)
     write("node_modules/tls/test.key", "public-word\n")
     write("node_modules/tls/.env", "private-word\n")
-    output = run("cat .env.test tests/.env.local ca.pem node_modules/tls/{test.key,.env}")
+    output = run("cat .env.test tests/.env.local ca.pem both.pem node_modules/tls/{test.key,.env}")
     assert output.count("public-word") == 3 and "private-word" not in output
 
 

@@ -77,6 +77,11 @@ def test_search_with_no_pattern_finds_files_by_name(asking, use, write, glob, fo
     assert use(call("search", glob=glob)) == found
 
 
+def test_gits_warnings_are_not_taken_for_names(asking, use):
+    Path("tests/.gitignore").symlink_to("../.gitignore")
+    assert use(call("search", glob="*.py")) == "calc.py\ntests/test_calc.py"
+
+
 @pytest.mark.parametrize(
     "glob",
     ["app/[id]/*.ts", "app/[id]/**/*.[jt]s", r"app/\[id\]/*", "[id]", "app/[id]/page.ts", "app/{[id],x}/*"],

@@ -25,7 +25,7 @@ You are working in the folder {root}, and paths start there. Look with your tool
 change anything."""
 _ABOUT_CHANGES = """ Keep a change to what was asked, run the project's checks if you can, and say what you \
 ran. If you have no tool to edit or run, others are working beside you: say what should change."""
-_ABOUT_RULES = "Follow these rules. A folder's hold for all under it, and a deeper one's come first."
+_ABOUT_RULES = "Follow these rules. Each file covers all under its folder, and a deeper one wins."
 
 
 def briefing(workspace: Workspace, may_change: bool = True) -> str:

@@ -28,7 +28,7 @@ class Hiding:
     """It lasts for the chat, and remembers what is slow to find out."""
 
     def __init__(self) -> None:
-        self._installed: dict[Path, list[Path]] = {}
+        self._installed: dict[tuple[Path, Path], list[Path]] = {}
         self._searching = threading.Lock()
         self._committed: dict[tuple[Path, int], bool] = {}
         self._matches: dict[tuple[str, ...], tuple[set[str], set[str]]] = {}
@@ -71,15 +71,14 @@ class Hiding:
     def found_in(self, workspace: Workspace, readable: Mapping[Path, bool]) -> Iterator[Path]:
         """Installed software is searched once, and other folders each time."""
         for real, is_installed in {path.resolve(): each for path, each in readable.items()}.items():
-            if mounts.is_the_systems(real):
-                continue
+            search = private.found_under(real, look_inside=not is_installed, skipped=workspace.root)
             if not is_installed:
-                yield from private.found_under(real, look_inside=True, skipped=workspace.root)
-                continue
-            with self._searching:
-                if real not in self._installed:
-                    self._installed[real] = list(private.found_under(real, look_inside=False))
-            yield from self._installed[real]
+                yield from search
+            elif not mounts.is_the_systems(real):
+                with self._searching:
+                    if (real, workspace.root) not in self._installed:
+                        self._installed[real, workspace.root] = list(search)
+                yield from self._installed[real, workspace.root]
 
     def _is_committed(self, path: Path, content: Path) -> bool:
         """Whether Git holds these very bytes for the path, so that a command could read them anyway."""

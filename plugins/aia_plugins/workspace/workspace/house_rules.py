@@ -56,6 +56,7 @@ def check(project: Workspace | None, path: Path) -> None:
 
 
 def sendable(workspace: Workspace, text: str) -> str:
+    """The text as the model will get it, so that it can be recognised in the conversation."""
     return workspace.session.secrets.hide_from_model(text).encode(errors="replace").decode()
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from aia import AiaError, git_root, is_key_file
 
 from .folder import Workspace
 
-SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
+_SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
 """What the system's packages own. These are too large to search for keys, and hold none of the user's."""
+_LOCAL = Path("/usr/local")
 TOOLCHAIN_VARIABLES = ("PYENV_ROOT", "NVM_DIR", "RUSTUP_HOME", "VIRTUAL_ENV", "JAVA_HOME", "GOROOT")
 # Cargo's own folder also holds credentials, so only parts of it are named.
 _TOOLCHAINS = (
@@ -21,27 +22,31 @@ _TOOLCHAINS = (
 
 
 def readable(workspace: Workspace) -> dict[Path, bool]:
-    """What to mount read-only, from the outermost, and whether each is installed software."""
-    home = Path.home()
-    wanted = dict.fromkeys(
-        [*SYSTEM, Path("/etc"), Path("/opt"), *(home / name for name in _TOOLCHAINS)], True
-    )
-    wanted |= {Path(os.environ[name]): True for name in TOOLCHAIN_VARIABLES if name in os.environ}
+    """What a command may read, from the outermost, and whether each is installed software."""
+    installed = [*_SYSTEM, _LOCAL, Path("/etc"), Path("/opt"), *(Path.home() / name for name in _TOOLCHAINS)]
+    installed += [Path(os.environ[name]) for name in TOOLCHAIN_VARIABLES if name in os.environ]
+    others = list(filter(None, [repository_around(workspace.root)]))
     for folder in path_folders():
         if not (is_the_systems(folder) or folder.resolve().is_relative_to(workspace.root)):
-            wanted.setdefault(folder, False)
-            wanted |= dict.fromkeys(_installations(folder, workspace.root), True)
-    if top := repository_around(workspace.root):
-        wanted[top] = False
+            others.append(folder)
+            installed += _installations(folder, workspace.root)
+    wanted = dict.fromkeys(installed, True) | dict.fromkeys(others, False)
     wanted = {path: wanted[path] for path in wanted if path.is_absolute() and not _holds_home(path)}
     wanted |= dict.fromkeys(chosen(workspace), False)
-    forms = {form: wanted[path] for path in wanted if os.path.exists(path) for form in (path, path.resolve())}
-    mounts: dict[Path, bool] = {}
-    for path in sorted(forms):
+    found = {}
+    for path in filter(os.path.exists, wanted):
         real = path.resolve()
-        is_left_out = real.is_relative_to(workspace.root) or workspace.is_aias_own(real)
-        if not is_left_out and not any(map(path.is_relative_to, [workspace.root, *mounts])):
-            mounts[path] = forms[path]
+        if not (real.is_relative_to(workspace.root) or workspace.is_aias_own(real)):
+            found |= dict.fromkeys((path, real), wanted[path])
+    return dict(sorted(found.items()))
+
+
+def outermost(paths: Iterable[Path], root: Path) -> list[Path]:
+    """Those of these sorted paths that need a mount of their own."""
+    mounts: list[Path] = []
+    for path in paths:
+        if not any(map(path.is_relative_to, [root, *mounts[-1:]])):
+            mounts.append(path)
     return mounts
 
 
@@ -49,14 +54,15 @@ def chosen(workspace: Workspace) -> Iterator[Path]:
     """The paths of `sandbox.read`."""
     settings = workspace.session.settings
     for given in settings["sandbox.read"]:
-        path = Path(os.path.abspath(settings.path("sandbox.read", os.path.expanduser(str(given)))))
+        path = Path(os.path.abspath(workspace.session.folder / settings.path("sandbox.read", str(given))))
         if not path.exists():
             raise AiaError(f"sandbox.read names {path}, which does not exist.")
         yield path
 
 
 def is_the_systems(path: Path) -> bool:
-    return any(map(path.resolve().is_relative_to, SYSTEM))
+    real = path.resolve()
+    return any(map(real.is_relative_to, _SYSTEM)) and not real.is_relative_to(_LOCAL)
 
 
 def path_folders() -> list[Path]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from aia import has_key_name, is_key_file
 
 _PACKAGES = re.compile(r"/(node_modules|(site|dist)-packages|lib/python[\d.]+|gems|\.cargo/\w+|pkg/mod)/")
+_PUBLIC = (b"CERTIFICATE", b"PUBLIC KEY", b"CRL", b"PARAMETERS", b"REQUEST")
 _START_BYTES = 8192
 _MOST_BYTES = 1_000_000
 
@@ -41,7 +42,9 @@ def is_private(path: Path) -> bool:
     # A package's own test keys are published, and its code may need them.
     if _PACKAGES.search(str(path)) and not path.name.startswith(".") and mode & stat.S_IROTH:
         return False
-    is_public = b"-----BEGIN " in content and b"PRIVATE KEY" not in content and path.suffix == ".pem"
+    blocks = re.findall(rb"-----BEGIN ([^-\n]*)", content) if path.suffix in (".pem", ".crt") else []
+    is_public = bool(blocks) and all(block.endswith(_PUBLIC) for block in blocks)
+    is_public &= len(content) < _MOST_BYTES  # a key could follow
     is_a_program = content.startswith(b"\x7fELF")  # such as `env`
     return bool(content) and not is_public and not is_a_program
 

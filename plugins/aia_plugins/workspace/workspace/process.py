@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from aia import process_group, stop
 
@@ -51,13 +51,23 @@ class Output(asyncio.Protocol):
 
 
 async def execute(
-    arguments: Sequence[str], environment: Mapping[str, str], folder: Path, output: Output, seconds: float
+    arguments: Sequence[str],
+    environment: Mapping[str, str],
+    folder: Path,
+    output: Output,
+    seconds: float,
+    errors: IO[bytes] | None = None,
 ) -> Ending:
+    """Its standard error joins the output, unless `errors` takes it."""
     # With a pipe of asyncio's own, `wait` would last for as long as a child in the background held it open.
     reading, writing = os.pipe()
     with open(reading, "rb", 0) as source, open(writing, "wb", 0) as sink:
         pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: output, source)
-        streams: dict[str, Any] = {"stdin": asyncio.subprocess.DEVNULL, "stdout": sink, "stderr": sink}
+        streams: dict[str, Any] = {
+            "stdin": asyncio.subprocess.DEVNULL,
+            "stdout": sink,
+            "stderr": errors or sink,
+        }
         group = process_group(
             arguments, arguments[0], always_end=True, env=environment, cwd=folder, **streams
         )

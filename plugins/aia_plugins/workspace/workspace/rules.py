@@ -38,6 +38,8 @@ class Step(NamedTuple):
     part: Part
     folders: frozenset[Path]
     """Wherever it might run, since a `cd` before it can fail."""
+    pipeline: tuple[str, ...]
+    """Its words as typed, after those of whatever feeds it. `xargs rm` alone says nothing of what goes."""
 
 
 class Rule(NamedTuple):
@@ -55,7 +57,7 @@ class Rule(NamedTuple):
         if self.folders is not None and not step.folders <= self.folders:
             return False
         if self.exact:
-            return step.part.typed == self.words
+            return step.pipeline == self.words
         return step.part.words[: len(self.words)] == self.words
 
 
@@ -85,8 +87,10 @@ def _steps(root: Path, parts: list[Part]) -> list[Step]:
     """All but `cd`, `head` and `tail`. There are none if a `cd` might lead out of the workspace."""
     steps = []
     here = visited = frozenset([root])
+    pipeline: tuple[str, ...] = ()
     joins = [part.join for part in parts] + [""]
     for part, next_join in zip(parts, joins[1:], strict=True):
+        pipeline = (*pipeline, "|", *part.typed) if part.join == "|" else part.typed
         if part.join in (";", "||"):
             here = visited
         if part.words[0] == "cd":
@@ -96,7 +100,7 @@ def _steps(root: Path, parts: list[Part]) -> list[Step]:
             here = entered | here if part.join == "||" else entered
             visited |= here
         elif not re.fullmatch(_TRIMMING, " ".join(part.typed)):
-            steps.append(Step(part, here))
+            steps.append(Step(part, here, pipeline))
     return steps
 
 
@@ -141,7 +145,7 @@ def _rule_to_offer(workspace: Workspace, step: Step) -> Rule:
     if any(_is_file(step, word) for word in rule.words[1:]):
         rule = rule._replace(folders=step.folders)
     if _is_too_broad(rule.words) or not _stays_inside(workspace, step, rule):
-        return Rule(step.part.typed, exact=True, folders=step.folders)
+        return Rule(step.pipeline, exact=True, folders=step.folders)
     return rule
 
 

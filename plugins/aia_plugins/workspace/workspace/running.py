@@ -13,6 +13,7 @@ from aia import AiaError, ToolResult, ToolUse, in_thread, shorten
 from . import sandbox
 from .briefing import unheard
 from .folder import Workspace
+from .house_rules import sendable
 from .mounts import repository_around
 from .process import Output, execute
 from .record import made_by_chat, recording
@@ -94,9 +95,9 @@ def _notes(workspace: Workspace, enclosure: sandbox.Enclosure, said: str) -> tup
     if len(inside) > _MOST_NAMED:
         inside.sort(key=lambda name: name not in said)
     notes = [_HIDDEN.format(_named(names)) for names in (inside, outside) if names]
-    if enclosure.linked and "read-only file system" in said.lower():
+    if enclosure.linked and re.search("(?i)read-only file system|resource busy", said):
         notes.append(_LINKED.format(_named(enclosure.linked)))
-    return tuple(notes)
+    return tuple(sendable(workspace, note) for note in notes)
 
 
 def _named(names: Sequence[str]) -> str:

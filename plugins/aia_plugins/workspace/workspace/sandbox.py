@@ -101,7 +101,7 @@ def enclosure(sandboxes: Sandboxes, workspace: Workspace, walk: Walk, own: Colle
     read_only = [*linked, *_run_outside(workspace)]
     hidden = [root / name for name in sandboxes.hiding.inside(workspace, walk, own)]
     layout = _Layout(workspace, sandboxes.tmp_of(workspace))
-    for path in readable:
+    for path in mounts.outermost(readable, root):
         layout.mount("--ro-bind", path, path)
     layout.mount("--bind", workspace.folder, root)
     layout.pin([*hidden, *repositories, *(root / name for name in _run_outside(workspace))])

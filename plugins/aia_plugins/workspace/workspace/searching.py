@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 from aia import AiaError, git, git_command, in_thread, shorten
@@ -115,11 +115,14 @@ async def _run_grep(folder: Path, git_dir: Path | None, words: list[str]) -> tup
     """What it prints, and whether that is all."""
     arguments, environment = git_command(folder, "grep", *words, git_dir=git_dir)
     output = Output(head=_MOST_BYTES, tail=0, most=_MOST_BYTES)
-    ending = await execute(arguments, environment, folder, output, _SECONDS)
+    with TemporaryFile() as errors:  # a warning of an unreadable folder must not pass for a result
+        ending = await execute(arguments, environment, folder, output, _SECONDS, errors)
+        errors.seek(0)
+        complaints = errors.read()
     if ending == "time":
         raise AiaError(f"The search was stopped after {_SECONDS} s. Give a simpler pattern, or a glob.")
     if ending not in (0, 1, "flood"):
-        cause = shorten(output.head[-400:].decode(errors="replace").rpartition("fatal: ")[2], 300)
+        cause = shorten(complaints[-400:].decode(errors="replace").rpartition("fatal: ")[2], 300)
         raise AiaError(
             f"The pattern is not valid, or backtracks too much: {cause.replace(_ANY_LINE_END, '')}"
         )

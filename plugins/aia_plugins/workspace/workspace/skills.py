@@ -94,4 +94,7 @@ def _found(workspace: Workspace) -> Iterator[tuple[str, Skill]]:
 def _document(workspace: Workspace, folder: Path, is_the_projects: bool) -> Document:
     file = folder / "SKILL.md"
     house_rules.check(house_rules.project_of(workspace) if is_the_projects else None, file)
-    return workspace.session.inputs.document(file)
+    document = workspace.session.inputs.document(file)
+    if not document.body.strip():
+        raise AiaError(f"{file} has no text after its front matter.")
+    return document

@@ -130,7 +130,8 @@ class _Call:
 
     async def _with_new_rules(self, use: ToolUse, result: ToolResult) -> ToolResult:
         """They come first, where the limit on a result's length cannot cut them."""
-        rules = await in_thread(house_rules.for_paths, self.workspace, self._touched(use.arguments))
+        touched = self._touched(use.arguments)
+        rules = await in_thread(house_rules.for_paths, self.workspace, touched) if touched else []
         if not (new := briefing.unheard(self.workspace, use, rules)):
             return result
         pinned = "\n".join(["[Rules for these files, which you must follow too]", *new])
