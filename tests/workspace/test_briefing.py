@@ -168,3 +168,11 @@ def test_a_loaded_skill_opens_its_own_files_and_no_others(
     assert use(guide) == "1\tThe details."
     for other in ("deploy.pem", "link", "../../../notes"):
         assert "Declined read" in use(call("read", path=f"{folder}/{other}"))
+
+
+def test_a_package_can_use_a_skill_from_the_top_of_its_repository(chat, shelves, use, write, monkeypatch):
+    guide = write(".agents/skills/migrate/guide.md", "The details.").resolve()
+    monkeypatch.chdir("tests")
+    chat.start(workspace=True)
+    use(call("skill", name="migrate"))
+    assert use(call("read", path=str(guide))) == "1\tThe details."

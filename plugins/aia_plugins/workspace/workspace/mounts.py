@@ -33,7 +33,7 @@ def readable(workspace: Workspace) -> dict[Path, bool]:
     wanted = dict.fromkeys(installed, True) | dict.fromkeys(others, False)
     wanted = {path: wanted[path] for path in wanted if path.is_absolute() and not _holds_home(path)}
     wanted |= dict.fromkeys(chosen(workspace), False)
-    found = {}
+    found: dict[Path, bool] = {}
     for path in filter(os.path.exists, wanted):
         real = path.resolve()
         if not (real.is_relative_to(workspace.root) or workspace.is_aias_own(real)):

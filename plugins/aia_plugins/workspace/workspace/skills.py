@@ -60,14 +60,15 @@ def load(workspace: Workspace, name: str) -> ToolResult:
 
 
 def lets_read(workspace: Workspace, given: str, conversation: Transcript) -> bool:
-    """Whether a path is among the files of one of the user's skills that this robot has loaded."""
+    """Whether a path is among the files of a skill that this robot has loaded."""
     path = workspace.locate(given)
     for name, skill in known(workspace).items():
-        if not skill.is_the_projects and path.is_relative_to(skill.folder):
+        if path.is_relative_to(skill.folder):
             is_hidden = any(part.startswith(".") for part in path.relative_to(skill.folder).parts)
             opening = tagged("skill", "", name=name).partition("\n")[0]
             is_loaded = any(opening in message.text for message in conversation)
-            return is_loaded and not (is_hidden or is_key_file(workspace.folder / os.path.expanduser(given)))
+            is_a_key = is_key_file(workspace.folder / os.path.expanduser(given))
+            return is_loaded and not (is_hidden or is_a_key or workspace.is_hidden(path))
     return False
 
 
