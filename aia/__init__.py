@@ -23,6 +23,7 @@ from aia.engine.answer import Answer
 from aia.engine.attempt import sign_of_life
 from aia.engine.inputs import as_material, joined
 from aia.engine.resuming import answered_by
+from aia.engine.retrying import with_retries
 from aia.engine.robot import Robot
 from aia.engine.session import Session
 from aia.engine.steps import unfinished_turn
@@ -376,5 +377,6 @@ __all__ = [
     "unabridged",
     "unfinished_turn",
     "unquoted",
+    "with_retries",
     "write_whole",
 ]

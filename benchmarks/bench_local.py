@@ -29,7 +29,6 @@ def bench_answer(bench: Bench) -> None:
     program = bench.aia(HF_HUB_CACHE=constants.HF_HUB_CACHE, **variables | ollama.env)
     models = DEFAULT, f"ollama/{ollama.model}"
 
-    # Opening the chats makes the 8-bit copy, as `ollama create` has made Ollama's.
     with program.chat("-m", models[0], *FLAGS) as local, program.chat("-m", models[1], *FLAGS) as served:
         ours, theirs = bench.medians(partial(_warm, local), partial(_warm, served), rounds=3)
     bench.ratio("The embedded model, loaded, in a chat", ours, theirs, of="Ollama", goal=None)

@@ -40,6 +40,7 @@ class Attempt:
         self._held: list[Chunk] = []
         self._timer: asyncio.Timeout | None = None
         self._patience = 0.0
+        self._half = ""
         self._extend_at = 0.0
 
     async def run(self, session: Session, provider: Provider, request: Request) -> None:
@@ -49,6 +50,8 @@ class Attempt:
             await self._read_in_time(session, provider, request)
         finally:
             self.seconds = time.perf_counter() - started
+        if self._half:
+            self._take("\N{REPLACEMENT CHARACTER}")
         if self.usage:
             self._take(self.usage)
         for chunk in self._held:
@@ -85,8 +88,17 @@ class Attempt:
             if close := getattr(stream, "aclose", None):
                 await close()
 
+    def _whole(self, text: str) -> str:
+        """The text in whole characters. JSON can carry half a surrogate pair in each chunk."""
+        if text.isascii() and not (self._half and text):
+            return text
+        text = self._half + text
+        self._half = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""
+        return text.removesuffix(self._half).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
     def _read(self, chunk: Chunk) -> None:
         if isinstance(chunk, (str, Reasoning)):
+            chunk = self._whole(chunk) if isinstance(chunk, str) else Reasoning(self._whole(chunk.text))
             if chunk not in _SIGNS_OF_LIFE:
                 self.begun = True
                 self.has_text = self.has_text or isinstance(chunk, str)

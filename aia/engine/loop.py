@@ -29,9 +29,11 @@ class Loop:
         self._work = work
         self._robot = robot = work.robot
         self._session = robot.session
-        self._request = request
+        context = robot.turn.context if robot.turn else []
+        private = [work.transcript[-1].text] if work.is_private and work.transcript else []
+        self._request = request._replace(passing="\n\n".join([*context, *private]))
         """All that the rounds' requests have in common."""
-        transcript = _with_context(work.transcript, robot.turn.context if robot.turn else ())
+        transcript = _with_context(work.transcript, context)
         self._view = self._view_of(transcript)
         self._viewed = 0
         """How much of the log is in the view."""

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
 import itertools
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack
 from functools import partial
@@ -17,6 +15,7 @@ from aia.base.text import shorten
 from aia.engine import structured
 from aia.engine.attempt import Attempt
 from aia.engine.locking import NestingLock
+from aia.engine.retrying import Retries
 from aia.spec.events import RequestEnded, RequestStarted
 from aia.spec.extensions import Guard
 from aia.spec.provider import Chunk, Middleware, Model, Provider, Request, Take
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from aia.engine.session import Session
     from aia.engine.turn import Turn
 
-_GIVE_UP_SECONDS = 28
 _request_ids = itertools.count(1)
 
 
@@ -91,41 +89,23 @@ class Exchange:
         ):
             request = _with_schema_in_prompt(request)
         request = _sendable(session, request)
-        deadline = None
-        for failures in itertools.count():
+        retries = Retries(session, request.model)
+        while True:
             attempt = Attempt(take)
             try:
-                await self._try_once(provider, request._replace(id=next(_request_ids)), attempt)
+                await self._try_once(provider, request._replace(id=next(_request_ids)), attempt, retries)
                 return
             except ProviderError as error:
-                if not error.retry or attempt.has_text or failures == session.settings["limits.retries"]:
+                if attempt.has_text:
                     raise
-                deadline = deadline or time.monotonic() + _GIVE_UP_SECONDS
-                await self._wait_to_retry(request.model, error, failures, deadline)
+                await retries.wait_after(error)
 
-    async def _wait_to_retry(
-        self, model: Model, error: ProviderError, failures: int, deadline: float
+    async def _try_once(
+        self, provider: Provider, request: Request, attempt: Attempt, retries: Retries
     ) -> None:
-        delay = _backoff(failures) if error.retry_after is None else error.retry_after
-        if time.monotonic() + delay > deadline:
-            raise ProviderError(
-                f"{error} Try again in {delay:.0f} s.", retry_after=delay, status=error.status
-            ) from error
-        if error.status == 429:  # every request to this model slows down, and not this one alone
-            pauses = self._pauses()
-            pauses[model] = max(pauses.get(model, 0), time.monotonic() + delay)
-        self._session.notice(f"{error} Retrying in {delay:.1f} s...")
-        await asyncio.sleep(delay)
-
-    def _pauses(self) -> dict[Model, float]:
-        """Until when each model's server has asked to be left alone."""
-        return self._session.shared("aia.pauses", dict)
-
-    async def _try_once(self, provider: Provider, request: Request, attempt: Attempt) -> None:
         session = self._session
         async with NestingLock(session.request_slots).held():
-            while (pause := self._pauses().get(request.model, 0) - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
+            await retries.wait_for_limit()
             failure = None
             try:
                 request = await _guarded(session, request)  # a guard that let it pass hears of any end
@@ -214,10 +194,3 @@ def _sendable(session: Session, request: Request) -> Request:
         text = clean(message.text)
         messages.append(message if text == message.text else message._replace(text=text))
     return request._replace(system=clean(request.system), messages=tuple(messages))
-
-
-def _backoff(failures: int) -> float:
-    import random
-
-    # The jitter keeps a crew that failed together from coming back together.
-    return float(0.5 * 2**failures * random.uniform(0.8, 1.2))

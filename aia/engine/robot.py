@@ -124,7 +124,7 @@ class Robot:
     async def first_request(self, transcript: Transcript, schema: Schema | None) -> Request:
         """All that its requests for one answer have in common."""
         tools = await offered_to(self, transcript)
-        in_conversation = self.member.position is not None and bool(self.session.interactive or self.history)
+        in_conversation = self.member.position is not None and bool(self.session.conversing or self.history)
         return Request(
             model=self.session.route(self.model),
             messages=transcript,

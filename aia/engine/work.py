@@ -41,6 +41,8 @@ class Work:
         """The conversation up to the question."""
         self.log = said if schema is None else []
         """Its steps. Under a schema they are all drafts, and only the checked data is said."""
+        self.is_private = kind == "draft"
+        """Whether its question stays out of the conversation."""
         self.exchange = Exchange(session, turn)
         self.publish = session.publish
         self._outward = Origin(

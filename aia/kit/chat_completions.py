@@ -9,7 +9,7 @@ from typing import Any
 
 from aia.base.errors import ProviderError
 from aia.engine import structured
-from aia.kit.chat_completions_input import REASONING_FIELDS, data_url, is_strict, wire_messages
+from aia.kit.chat_completions_input import REASONING_FIELDS, Amend, data_url, is_strict, wire_messages
 from aia.kit.http_errors import http_error
 from aia.kit.unopened_thinking import UnopenedThinking
 from aia.spec.messages import Attachment, Source, ToolCall
@@ -51,19 +51,26 @@ class ChatCompletions:
         self._sources: dict[str, str] = {}
         self._unopened = UnopenedThinking(request)
 
-    def body(self, *, describe_schema: bool = False, with_reasoning: bool = False) -> Json:
+    def body(
+        self,
+        *,
+        describe_schema: bool = False,
+        with_reasoning: bool = False,
+        amend: Amend = lambda index, content: content,
+    ) -> Json:
         """`describe_schema` is for a server that enforces a schema without showing it to the model.
 
-        `with_reasoning` is for one that demands the reasoning of every earlier reply back.
+        `with_reasoning` is for one that demands the reasoning of every earlier reply back. `amend` gives
+        each message's content from its index and its usual content. The system prompt's index is -1.
         """
         request = self.request
         instructions = request.system
         if describe_schema and request.schema is not None:
             instructions = f"{instructions}\n\n{structured.instructions(request.schema)}".lstrip()
-        system = [{"role": "system", "content": instructions}] if instructions.strip() else []
+        system = [{"role": "system", "content": amend(-1, instructions)}] if instructions.strip() else []
         body = {
             "model": request.model.id,
-            "messages": [*system, *wire_messages(request.messages, with_reasoning)],
+            "messages": [*system, *wire_messages(request.messages, with_reasoning, amend)],
             "stream": True,
             "stream_options": {"include_usage": True},
             **request.sampling,

@@ -2,38 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from aia.kit.unopened_thinking import without_thinking
 from aia.spec.messages import Attachment, Message, Transcript
 
 Json = dict[str, Any]
+Amend = Callable[[int, Any], Any]
 
 REASONING_FIELDS = ("reasoning_content", "reasoning_details", "thinking_blocks")
 
 
-def wire_messages(messages: Transcript, with_reasoning: bool) -> Iterator[Json]:
-    messages = tuple(_with_results_as_text(messages))
-    asked = max(at for at, message in enumerate(messages) if message.role == "user")
-    for at, message in enumerate(messages):
+def wire_messages(messages: Transcript, with_reasoning: bool, amend: Amend) -> Iterator[Json]:
+    numbered = list(_with_results_as_text(messages))
+    asked = max(at for at, (_, message) in enumerate(numbered) if message.role == "user")
+    for at, (index, message) in enumerate(numbered):
         wire = _message(message, in_running_loop=at > asked)
+        if index is not None:
+            wire["content"] = amend(index, wire["content"])
         if with_reasoning and message.role == "assistant":
             wire["reasoning_content"] = (message.echo or {}).get("reasoning_content", "")
         yield wire
 
 
-def _with_results_as_text(messages: Transcript) -> Iterator[Message]:
-    """A tool's result can hold only text, so its files follow in a message of the user's."""
+def _with_results_as_text(messages: Transcript) -> Iterator[tuple[int | None, Message]]:
+    """A tool's result can hold only text, so its files follow in a message that has no index."""
     files: list[Attachment] = []
     for at, message in enumerate(messages, start=1):
-        yield message
+        yield at - 1, message
         if message.role == "tool":
             files += message.attachments
         if files and (at == len(messages) or messages[at].role != "tool"):
-            yield Message("assistant", "(I will look at the files that came back.)")  # roles must alternate
+            # Roles must alternate.
+            yield None, Message("assistant", "(I will look at the files that came back.)")
             names = ", ".join(file.name for file in files)
-            yield Message("user", f"(These came from your tool calls: {names}. Go on.)", tuple(files))
+            yield None, Message("user", f"(These came from your tool calls: {names}. Go on.)", tuple(files))
             files = []
 
 
@@ -48,7 +52,9 @@ def _message(message: Message, *, in_running_loop: bool) -> Json:
         wire["content"] = [*map(_attachment, message.attachments), *words]
     if message.tool_calls:
         # A signature is refused once anything before it has changed, as it may have between turns.
-        kept = (*REASONING_FIELDS, "extra_content") if in_running_loop else ("reasoning_content",)
+        # A provider that notes what one is bound to has checked that itself.
+        is_valid = in_running_loop or "bound_to" in (message.echo or {})
+        kept = (*REASONING_FIELDS, "extra_content") if is_valid else ("reasoning_content",)
         wire |= {field: value for field, value in (message.echo or {}).items() if field in kept}
         wire["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}

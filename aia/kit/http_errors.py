@@ -12,10 +12,23 @@ from aia.base.errors import ProviderError, TooLong
 
 Json = dict[str, Any]
 
-OVERFLOW = (
-    r"context[ _](length|window|size|limit)|maximum context|(prompt|input) is too long|maximum prompt length"
-    r"|exceeds the maximum number of tokens|sequence length is greater|reduce the length of the messages"
+OVERFLOW = "|".join(
+    (
+        r"context[ _]?(length|window|size|limit)|maximum context",  # OpenAI, llama.cpp and many more
+        r"(prompt|input|request|messages?)( is| was| are)?[ _]too[ _](long|large)",  # Claude, Bedrock
+        r"exceeds the maximum number of tokens",  # Gemini
+        r"max(imum)?[ _](prompt|model|input|sequence|seq)[ _]len",  # xAI, vLLM
+        r"reduce the length of the messages|input tokens exceed|too large for model",  # Groq, OpenAI, Mistral
+        r"too many (input )?tokens[:.]|exceeded model token limit",  # Cohere, Moonshot
+        r"range of input length|prompt exceeds max length|prompt token count of",  # DashScope, Z.ai, Copilot
+        r"`inputs`.{0,40}must (be <=|have less than)|sequence length is greater",  # TGI, mistral.rs
+    )
 )
+OVER_A_WHOLE_MINUTE = r"Request too large for .{0,200}tokens per min"
+"""OpenAI and Groq say so of a request that no wait would let through."""
+PER_MINUTE = r"per[ _-]?min|\b[TR]PM\b"
+MINUTE_LIMIT_SECONDS = 20.0
+"""How long to wait at a time, for a limit for the minute whose server does not say."""
 NO_CREDIT = r"insufficient[_ ](quota|balance|credit)|credit balance|billing_|spend(ing)?[_ ]limit|PerDay"
 
 
@@ -42,8 +55,11 @@ def _meaning(
     if status is None and isinstance(error.get("code"), int):
         status = error["code"]
     said = f"{model} failed{f' with HTTP {status}' if status else ''}: {reason or 'no reason given'}."
-    if status != 429 and re.search(OVERFLOW, f"{reason} {error.get('code')}", re.IGNORECASE):
-        return TooLong(f"{said} The conversation outgrows its context: use /compact, or send less.")
+    overflow = OVER_A_WHOLE_MINUTE if status == 429 else OVERFLOW
+    if status == 413 or re.search(
+        overflow, f"{reason}. {error.get('code')} {error.get('type')}", re.IGNORECASE
+    ):
+        return TooLong(f"{said} The conversation is too long for it: use /compact, or send less.")
     if status == 401:
         return ProviderError(f"{said} Check the key; --list-providers shows where it comes from.")
     if successor and status in (400, 404, 410) and (status != 400 or "model" in reason.lower()):
@@ -57,6 +73,8 @@ def _meaning(
         passing = not lasting or "tool_use_failed" in kind  # the model may well do better next time
     else:
         passing = status in (408, 409, 429) or (status >= 500 and status != 501)
+    if status == 429 and wait is None and re.search(PER_MINUTE, body, re.IGNORECASE):
+        wait = MINUTE_LIMIT_SECONDS
     retry = passing and not exhausted and headers.get("x-should-retry") != "false"
     return ProviderError(said, retry=retry, retry_after=wait, status=status)
 
@@ -93,6 +111,8 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
         (headers.get("retry-after-ms", ""), r"^(\d+\.?\d*)$", 0.001),
         (headers.get("retry-after", ""), r"^(\d+\.?\d*)$", 1),
         (body, r'"retryDelay": *"(\d+\.?\d*)s"', 1),
+        (body, r"try again in (\d+\.?\d*) ?s(?:econds?)?\b", 1),
+        (body, r"try again in (\d+\.?\d*)ms\b", 0.001),
     ):
         if number := re.search(pattern, text):
             return float(number[1]) * unit

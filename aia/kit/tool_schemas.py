@@ -74,7 +74,7 @@ class _Walk:
             if self._inline:
                 return self.copy(followed, (*within, part["$ref"]))
         mended = {}
-        for keyword, value in part.items():
+        for keyword, value in _in_current_draft(part).items():
             if keyword in _DEFINITIONS and self._inline:
                 continue
             if keyword in _NAMED_SCHEMAS:
@@ -100,6 +100,19 @@ class _Walk:
             return {**target, **{keyword: value for keyword, value in part.items() if keyword != "$ref"}}
         except (LookupError, TypeError, ValueError):
             raise ValueError(f"its schema refers to {part['$ref']}, which it does not hold") from None
+
+
+def _in_current_draft(part: Mapping[str, Any]) -> Json:
+    """Claude takes only draft 2020-12, which writes tuples and exclusive bounds in another way."""
+    current = dict(part)
+    if isinstance(part.get("items"), list):
+        current["prefixItems"] = current.pop("items")
+        if "additionalItems" in part:
+            current["items"] = current.pop("additionalItems")
+    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(part.get(flag), bool) and current.pop(flag) and bound in part:
+            current[flag] = current.pop(bound)
+    return current
 
 
 def _as_object(schema: Json, walk: _Walk) -> Json:

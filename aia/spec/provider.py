@@ -45,6 +45,9 @@ class Request(NamedTuple):
     one_call: bool = False
     """Whether the reply may hold at most one call."""
 
+    passing: str = ""
+    """Text of the user's that the next turn will not send again, such as the passages for this one."""
+
     @property
     def characters(self) -> int:
         """The length of its text, for a guess at its tokens."""

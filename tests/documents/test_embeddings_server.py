@@ -18,7 +18,10 @@ class Embeddings(BaseHTTPRequestHandler):
         self.server.texts += texts
         vectors = [[3, 0] if "cat" in text or "kitten" in text else [0, 2] for text in texts]
         data = [{"index": number, "embedding": vector} for number, vector in enumerate(vectors)]
-        self.send_response(self.server.status)
+        del data[0]["index"]  # as Gemini does
+        self.server.seen.append((self.path, self.headers))
+        self.send_response(self.server.refusals.pop() if self.server.refusals else self.server.status)
+        self.send_header("Retry-After", "0")
         self.end_headers()
         self.wfile.write(json.dumps({"data": data[::-1]}).encode())
 
@@ -33,6 +36,8 @@ def embeddings(monkeypatch, write):
     with HTTPServer(("127.0.0.1", 0), Embeddings) as server:
         server.texts = []
         server.status = 200
+        server.refusals = []
+        server.seen = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "sk-Zq81mPx02LkdUe73hYt6Bv")
@@ -70,4 +75,14 @@ def test_a_refusal_is_an_error(embeddings, chat):
     embeddings.status = 401
     result = chat.command("--docs", "notes", "--search", "kitten")
     assert result.returncode == 1
-    assert "embed at 127.0.0.1" in result.stderr
+    assert "openai/embed failed with HTTP 401" in result.stderr
+
+
+def test_a_limit_is_waited_out_and_the_providers_query_and_headers_are_sent(embeddings, found, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", os.environ["OPENAI_BASE_URL"] + "?api-version=1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: docs")
+    embeddings.refusals = [429, 503]
+    assert found("kitten")[0]["path"] == "notes/a.md"
+    assert {(path, headers["X-Team"]) for path, headers in embeddings.seen} == {
+        ("/v1/embeddings?api-version=1", "docs")
+    }

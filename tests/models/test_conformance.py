@@ -253,7 +253,7 @@ def test_claude_is_asked_to_cache_only_what_will_be_sent_again(start, server):
     assert (
         "cache_control" in second["system"][-1] and "cache_control" in second["messages"][-1]["content"][-1]
     )
-    assert json.dumps(second).count("cache_control") == 2
+    assert json.dumps(second).count("cache_control") == 3  # the third is where it reads
 
 
 @remote

@@ -132,7 +132,7 @@ def test_claudes_thinking_is_left_out_once_what_it_was_bound_to_has_changed(talk
     assert ["signed" in json.dumps(request.body) for request in server.requests] == [
         False,
         True,
-        False,
+        True,
         False,
     ]
 

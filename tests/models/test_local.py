@@ -111,7 +111,7 @@ def weights_used(talk, server, local_model):
     """Asks in a new session. The double's weights name their precision and the process that made them."""
 
     def ask(**settings):
-        ask.chat = talk(local_model, **settings)
+        ask.chat = talk(local_model, **{"local__quantize": True} | settings)
         assert ask.chat.send() == "OK", ask.chat.said
         return server.requests[-1].body["weights"]
 
@@ -133,8 +133,9 @@ def test_the_copy_is_replaced_when_the_model_changes(weights_used, local_model):
     assert weights_used() != first and len(copies()) == 1
 
 
-def test_quantizing_can_be_turned_off(weights_used):
-    assert weights_used(local__quantize=False) == "published" and not copies()
+def test_the_weights_are_used_as_published_by_default(talk, server, local_model):
+    talk(local_model).send()
+    assert server.requests[0].body["weights"] == "published" and not copies()
 
 
 def test_a_model_that_is_quantized_already_runs_as_it_is(weights_used, local_model):

@@ -60,7 +60,7 @@ def test_a_claude_that_the_catalogue_lacks_has_room_to_think(talk, server, disab
 
 ADAPTIVE = {"type": "adaptive"}
 REASONING = [
-    (GPT, {"effort": "max"}, {"reasoning_effort": "max"}),
+    (GPT, {"effort": "max"}, {"reasoning": {"effort": "max"}}),
     ("gpt-5.4-mini", {"effort": "max"}, {"reasoning_effort": "xhigh"}),
     ("gpt-6.2-sol", {"effort": "none"}, {"reasoning_effort": "low"}),
     (GPT, {"thinking": True, "effort": "low"}, {"reasoning": {"effort": "low", "summary": "auto"}}),

@@ -1,6 +1,10 @@
-"""What making the embedded model's 8-bit copy does to its answers."""
+"""The embedded engine on a real model."""
+
+import pytest
 
 
-def test_a_real_model_runs_from_its_copy(aia, model_folder):
-    result = aia("-m", f"local/{model_folder}", "-t", "0", "What is the capital of France?")
+@pytest.mark.parametrize("quantize", ["false", "true"])
+def test_a_real_model_answers(aia, model_folder, quantize):
+    question = "What is the capital of France?"
+    result = aia("-m", f"local/{model_folder}", "-t", "0", question, env={"AIA_LOCAL__QUANTIZE": quantize})
     assert "Paris" in result.stdout and "unquantized" not in result.stderr

@@ -100,6 +100,8 @@ class StandIn:
         self.rejected = []
         self.other_paths = {}
         """The (status, body) for a POST to a path outside the protocols, or for a GET."""
+        self.cache = None
+        """A `PromptCache`, which then decides each reply's usage."""
         self.connections = 0
         self.most_at_once = 0
         self._in_flight = 0
@@ -144,6 +146,14 @@ class StandIn:
             reply = self.replies.popleft() if self.replies else self.default
         reply = reply(request) if callable(reply) else reply
         return Reply(reply) if isinstance(reply, str) else reply
+
+    def _with_cache(self, request, reply):
+        try:
+            with self._lock:
+                return self.cache.look_up(request, reply) if self.cache else (reply, [])
+        except Invalid as problem:
+            self.rejected.append(str(problem))
+            return Reply(status=400, error=str(problem)), []
 
     def _count(self, change):
         with self._lock:
@@ -198,7 +208,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self, request, reply):
         anthropic = request.protocol == "anthropic"
+        reply, entries = self.standin._with_cache(request, reply)
         self.pause(reply.delay)
+        if entries and reply.status == 200:
+            self.standin.cache.store(entries)
         if reply.end == "hang_up":
             self.close_connection = True
         elif reply.status != 200:

@@ -19,6 +19,7 @@ class Reply:
     pace: float = 0
     """Seconds after each streamed event."""
     reasoning: str = ""
+    signature: str = "signed"
     tool_calls: Sequence[tuple[str, dict | str]] = ()
     """(name, arguments). Arguments given as a string go out as they are, valid or not."""
     usage: Sequence[int] | None = (10, 5)
@@ -74,12 +75,12 @@ def _openai_finish(reply):
 
 
 def _openai_usage(reply):
-    prompt, completion, cache_read, _, reasoning = reply.tokens
+    prompt, completion, cache_read, cache_write, reasoning = reply.tokens
     return {
         "prompt_tokens": prompt,
         "completion_tokens": completion,
         "total_tokens": prompt + completion,
-        "prompt_tokens_details": {"cached_tokens": cache_read},
+        "prompt_tokens_details": {"cached_tokens": cache_read, "cache_write_tokens": cache_write},
         "completion_tokens_details": {"reasoning_tokens": reasoning},
     }
 
@@ -171,7 +172,7 @@ def anthropic_events(reply, request):
 
     blocks = []
     if reply.reasoning:
-        signature = {"type": "signature_delta", "signature": "signed"}
+        signature = {"type": "signature_delta", "signature": reply.signature}
         start = {"type": "thinking", "thinking": "", "signature": ""}
         blocks.append((start, [*deltas("thinking_delta", "thinking", reply.reasoning), signature]))
     if reply.sources:

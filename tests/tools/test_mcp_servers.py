@@ -87,8 +87,10 @@ def test_each_kind_of_result_becomes_bounded_text(chat, use):
         {"type": "resource_link", "uri": "x://y", "name": "y"},
         {"type": "resource", "resource": {"uri": "x://z", "text": "inside"}},
     ]
-    mixed, data, failed, empty, broken, big = use(
+    mixed, summed_up, said_twice, data, failed, empty, broken, big = use(
         call("raw", content=blocks),
+        call("raw", content=[{"type": "text", "text": "One."}], structuredContent={"n": 1}),
+        call("raw", content=[{"type": "text", "text": "One."}], structuredContent={"result": "One."}),
         call("raw", content=[], structuredContent={"n": 1}),
         call("raw", content=[{"type": "text", "text": "no such row"}], isError=True),
         call("raw", content=[]),
@@ -96,6 +98,7 @@ def test_each_kind_of_result_becomes_bounded_text(chat, use):
         call("big", size=5_000_000),
     )
     assert mixed == "[image: image/png, attached]\n[Resource y: x://y]\ninside"
+    assert (summed_up, said_twice) == ('One.\n{"n": 1}', "One.")
     assert (data, failed, empty) == ('{"n": 1}', "Error: no such row", "(no output)")
     assert broken.startswith("Error: MCP server a: its answer is not valid MCP: content")
     assert len(big) < 100_100 and "4,900,000 more characters" in big

@@ -10,20 +10,17 @@ from aia_plugins.modes._shared.judging import advice_for, as_judge, quoted
 MOST_ROUNDS = 5
 VERY_SIMILAR = 0.85
 
-OPEN = """\
+TOPIC = """\
 You are {name}, in a debate with {others} whose aim is the best answer to this topic.
 
-{topic}
+{topic}"""
 
+OPEN = """\
 This is round 1, and nobody has seen another's answer. Take a clear position, give your strongest \
 reasons and the evidence for them, and say what would change your mind. Keep it to a few paragraphs, \
 in the language of the topic."""
 
 RESPOND = """\
-You are {name}, in a debate with {others} whose aim is the best answer to this topic.
-
-{topic}
-
 This is round {number} of at most {most}. The latest answers, yours among them if you gave one:
 
 {answers}
@@ -38,8 +35,6 @@ Otherwise do not use that word."""
 CONCLUDE = """\
 You took part in a debate on this topic, and now write its conclusion for the user.
 
-{topic}
-
 {ending} These are the last positions:
 
 {answers}
@@ -53,8 +48,10 @@ class Debater:
     """A robot that keeps the rounds in which it used tools, so that it need not read anything twice."""
 
     def __init__(self, turn: Turn, robot: Robot) -> None:
-        self.robot = robot
-        self.topic = tagged("topic", turn.prompt)
+        others = ", ".join(each.name for each in turn.crew if each.name != robot.name)
+        topic = TOPIC.format(name=robot.name, others=others, topic=tagged("topic", turn.prompt))
+        # Every round then starts alike, and reads that start from its provider's cache.
+        self.robot = robot.but(history=(*robot.history, Message("user", topic)))
         self.research: list[Message] = []
 
     async def ask(self, brief: str) -> str:
@@ -63,7 +60,6 @@ class Debater:
         if any(step.tool_calls for step in steps):
             self.research += steps
             self.robot = self.robot.but(history=(*self.robot.history, *steps), attachments=())
-            self.topic = "(The topic is given above.)"
         return answer
 
 
@@ -98,11 +94,7 @@ async def _round(
     names = list(debaters)
 
     async def speak(debater: Debater) -> str:
-        robot = debater.robot
         brief = (RESPOND if positions else OPEN).format(
-            name=robot.name,
-            others=", ".join(name for name in names if name != robot.name),
-            topic=debater.topic,
             number=number,
             most=MOST_ROUNDS,
             answers="\n\n".join(tagged("answer", text, by=name) for name, text in positions.items()),
@@ -136,7 +128,7 @@ def _convergence(number: int, before: dict[str, str], now: dict[str, str]) -> st
 
 async def _conclude(turn: Turn, debater: Debater, answers: str, ending: str) -> None:
     robot = await as_judge(debater.robot)
-    brief = CONCLUDE.format(topic=debater.topic, ending=ending, answers=answers) + advice_for(robot)
+    brief = CONCLUDE.format(ending=ending, answers=answers) + advice_for(robot)
     try:
         await turn.answer(robot, brief, label=f"### Conclusion\n{robot.label}:", final=True)
     except AiaError as error:  # to fall back would pass off fresh answers as the debate's result

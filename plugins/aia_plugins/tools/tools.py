@@ -34,6 +34,7 @@ from aia import (
 from aia_plugins.tools._shared.approval import POLICY
 
 _RECENT_MESSAGES = 12
+_WORTH_CACHING = 4000  # characters
 _MOST_FOUND = 8
 _QUERY = {
     "type": "object",
@@ -57,16 +58,23 @@ class Filter:
         now = _scores(tools, message)
         before = _scores(tools, said)
         search = session.state("tools.search", _Search)
+        # Any change of tools has the whole conversation paid for again, so a long one keeps those it has.
+        is_chat = session.turn is not None and session.turn.question.text == message
+        is_long = sum(len(each.text) for each in session.transcript) > _WORTH_CACHING
+        kept = search.offered if is_chat and is_long else ()
 
-        def rank(n: int) -> tuple[int, float]:
+        def rank(n: int) -> tuple[int, bool, float]:
             name = tools[n].name
-            return search.found.get((message, name), 0), now[n] + 3 * (name in used) + before[n] / 100
+            score = now[n] + 3 * (name in used) + before[n] / 100
+            return search.found.get((message, name), 0), name in kept, score
 
         ranked = sorted(range(len(tools)), key=rank, reverse=True)
         room = max(1, most - 1)  # the search takes a place
         # In their own order, which keeps a provider's cache.
         chosen = [tools[n] for n in sorted(ranked[:room])]
         left_out = [tools[n] for n in sorted(ranked[room:])]
+        if is_chat:
+            search.offered = {tool.name for tool in chosen}
         if not search.announced:
             search.announced = True
             session.notice(
@@ -80,6 +88,8 @@ class _Search:
 
     def __init__(self) -> None:
         self.announced = False
+        self.offered: set[str] = set()
+        """The tools that the conversation had last."""
         self.found: dict[tuple[str, str], int] = {}
         """The tools found for each message. Later finds have higher numbers."""
         self._searches = itertools.count(1)

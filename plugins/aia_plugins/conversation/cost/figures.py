@@ -40,6 +40,14 @@ def _rows(session: Session, requests: Sequence[RequestEnded], *, priced: bool = 
     return [_row(session, *group, priced=priced) for group in (*by_model.items(), ("TOTAL", requests))]
 
 
+def _note_cache(session: Session, requests: Sequence[RequestEnded]) -> None:
+    usage = total_usage(request for request in requests if request.usage)
+    if usage and usage.input and (usage.cache_read or usage.cache_write):
+        share = usage.cache_read / usage.input
+        read = f"{usage.cache_read:,} of {usage.input:,} input tokens read ({share:.0%})"
+        session.notice(f"Cache: {read}, {usage.cache_write:,} written.")
+
+
 def _note_uncounted(session: Session, requests: Sequence[RequestEnded]) -> None:
     if count := sum(1 for request in requests if request.error and not request.usage):
         session.notice(f"Not counted: {counted(count, 'request')} that stopped before any usage came.")
@@ -55,6 +63,7 @@ def show_table(session: Session, requests: Sequence[RequestEnded], waited: float
     table = [["Model", "Input", "Output", "Total", "Time", "Cost"]]
     table += [[row.name, *row.tokens(), f"{row.seconds:.1f}s", row.cost("$")] for row in rows]
     session.notice(columns([cells if priced else cells[:-1] for cells in table]))
+    _note_cache(session, requests)
     _note_uncounted(session, requests)
 
 
@@ -66,4 +75,5 @@ def show_csv(session: Session) -> None:
         quote = "'" if row.name.startswith(("=", "+", "-", "@")) else ""  # or a spreadsheet sees a formula
         writer.writerow([quote + row.name, *row.tokens(), row.cost(), f"{row.seconds:.2f}"])
     session.show(text.getvalue().rstrip())
+    _note_cache(session, session.ledger)
     _note_uncounted(session, session.ledger)

@@ -12,3 +12,8 @@ DROP TRIGGER message_removed;
 CREATE TRIGGER message_removed AFTER DELETE ON messages WHEN old.role != 'tool' AND old.step IS NULL BEGIN
     INSERT INTO search (search, rowid, text) VALUES ('delete', old.id, old.text);
 END;
+
+ALTER TABLE requests ADD COLUMN cached INTEGER;
+UPDATE requests SET cached = json_extract(details, '$.usage.cache_read') WHERE json_valid(details);
+DROP INDEX requests_by_day;
+CREATE INDEX requests_by_day ON requests (day, model, time, input, output, dollars, cached);

@@ -44,11 +44,12 @@ CREATE TABLE requests (
     input   INTEGER,             -- tokens, or NULL if the server reported none
     output  INTEGER,
     dollars REAL,                -- at the price of its day, or NULL if that is unknown
-    details TEXT NOT NULL        -- JSON: robot, model, usage, seconds, error, time, cost, turn
+    details TEXT NOT NULL,       -- JSON: robot, model, usage, seconds, error, time, cost, turn
+    cached  INTEGER              -- the part of the input that was read from a cache
 );
 CREATE INDEX requests_by_chat ON requests (chat) WHERE chat IS NOT NULL;
 -- It holds all that --usage adds up, in the order that it does so.
-CREATE INDEX requests_by_day ON requests (day, model, time, input, output, dollars);
+CREATE INDEX requests_by_day ON requests (day, model, time, input, output, dollars, cached);
 
 CREATE VIRTUAL TABLE search USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
 

@@ -69,7 +69,7 @@ class Store:
                     database.check_format(db)
                     yield db
                     rows = [self._row(chat, request) for chat, request in self._requests]
-                    db.executemany("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                    db.executemany("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             except sqlite3.OperationalError:
                 db.execute("PRAGMA busy_timeout = 200")  # a lock that stays must not hold up every turn
                 raise
@@ -89,4 +89,5 @@ class Store:
             usage and usage.output,
             total_price(self._root, [request]),
             records.dump(self._root, records.request_fields(request)),
+            usage and usage.cache_read,
         )

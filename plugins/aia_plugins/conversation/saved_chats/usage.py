@@ -29,6 +29,8 @@ class Sums(NamedTuple):
     metered: int = 0
     """How many of the requests have a count of tokens."""
     priced: int = 0
+    cached: int = 0
+    """The input tokens that were read from a cache."""
 
 
 class _Group(NamedTuple):
@@ -61,6 +63,11 @@ def usage(session: Session, since: str, *, as_json: bool) -> None:
         by_day = _table("Day", days, None, width)
         by_model = _table("Model", models, total, width)
         session.screen.write(printable(f"{by_day}\n\n{by_model}"))
+        if total.cached and total.input:
+            share = (
+                f"{total.cached:,} of {total.input:,} input tokens read ({total.cached / total.input:.0%})"
+            )
+            session.screen.write(f"\nCache: {share}.")
         if unpriced := total.requests - total.priced:
             session.notice(f"The cost leaves out {counted(unpriced, 'request')} with no price or no usage.")
 
@@ -88,7 +95,8 @@ def _start(since: str) -> float:
 def _groups(db: sqlite3.Connection, start: float) -> list[_Group]:
     rows = db.execute(
         "SELECT day, model, count(*), ifnull(sum(input), 0), ifnull(sum(output), 0), total(dollars), "
-        "count(input), count(dollars) FROM requests WHERE time >= ? GROUP BY day, model ORDER BY day, model",
+        "count(input), count(dollars), ifnull(sum(cached), 0) "
+        "FROM requests WHERE time >= ? GROUP BY day, model ORDER BY day, model",
         (start,),
     )
     return [_Group(day, model, Sums(*sums)) for day, model, *sums in rows]
@@ -130,6 +138,7 @@ def _data(sums: Sums) -> dict[str, Any]:
     return {
         "requests": sums.requests,
         "input_tokens": sums.input,
+        "cached_input_tokens": sums.cached,
         "output_tokens": sums.output,
         "total_tokens": sums.input + sums.output,
         "cost": round(sums.dollars, 9) if sums.priced or not sums.requests else None,

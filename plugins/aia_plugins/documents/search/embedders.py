@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import threading
 from collections.abc import Sequence
@@ -14,7 +15,19 @@ from urllib.parse import urlsplit
 import numpy as np
 from numpy.typing import NDArray
 
-from aia import AiaError, Endpoint, cache_dir, describe, http_client, http_error, shorten, write_whole
+from aia import (
+    AiaError,
+    Endpoint,
+    Model,
+    ModelServer,
+    ProviderError,
+    Session,
+    cache_dir,
+    describe,
+    shorten,
+    with_retries,
+    write_whole,
+)
 
 from .words import is_latin
 
@@ -22,6 +35,7 @@ Vectors = NDArray[np.float32]
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"
 _MOST_TOKENS = 512
+_PATIENCE_SECONDS = 120
 
 
 class Embedder(Protocol):
@@ -80,36 +94,35 @@ class EmbeddedModel:
 class Server:
     """A model behind an OpenAI-style `/embeddings`. The search's thread has the event loop ask it."""
 
-    def __init__(self, model: str, endpoint: Endpoint) -> None:
-        url = endpoint.url.rstrip("/") + "/embeddings"
-        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-        self.name = f"{model} at {urlsplit(url).hostname}"
+    def __init__(self, session: Session, model: Model, endpoint: Endpoint) -> None:
+        self.name = f"{model.id} at {urlsplit(endpoint.url).hostname}"
+        self._session = session
         self._model = model
-        self._url = url
-        self._client = http_client(headers=headers, timeout=120)
+        self._server = ModelServer(session, model, endpoint)
         self._loop = asyncio.get_running_loop()
 
     def understands(self, query: str) -> bool:
         return True
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        import httpx2
-
-        request = self._client.post(self._url, json={"model": self._model, "input": list(texts)})
+        reply = asyncio.run_coroutine_threadsafe(self._ask(texts), self._loop).result()
         try:
-            response = asyncio.run_coroutine_threadsafe(request, self._loop).result()
-        except httpx2.HTTPError as error:
-            raise AiaError(f"Cannot reach {self.name}: {str(error) or type(error).__name__}.") from None
-        if not response.is_success:
-            raise http_error(self.name, response.status_code, response.text)
-        try:
-            rows = {row["index"]: row["embedding"] for row in response.json()["data"]}
+            rows = {row.get("index", 0): row["embedding"] for row in reply["data"]}  # Gemini leaves out a 0
             return _normalized([rows[number] for number in range(len(texts))])
-        except (ValueError, LookupError, TypeError):
-            raise AiaError(f"{self.name} sent no embeddings: {shorten(response.text)}") from None
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise AiaError(f"{self.name} sent no embeddings: {shorten(json.dumps(reply))}") from None
 
-    async def aclose(self) -> None:
-        await self._client.aclose()
+    async def _ask(self, texts: Sequence[str]) -> Any:
+        async def once() -> Any:
+            try:
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    return await self._server.post(
+                        "/embeddings", {"model": self._model.id, "input": list(texts)}
+                    )
+            except TimeoutError:
+                raise ProviderError(f"{self.name} sent nothing for {_PATIENCE_SECONDS} s.") from None
+
+        return await with_retries(self._session, self._model, once)
 
 
 def _normalized(rows: list[Any]) -> Vectors:

@@ -147,7 +147,9 @@ async def _server(session: Session, name: str) -> Embedder:
     if not (endpoints and endpoints.protocol(session, model) == "openai"):
         raise AiaError(f"search.embeddings names no server that has /embeddings: write PROVIDER/{name}.")
     endpoint = await endpoints.endpoint(session, model)
-    return session.shared(f"search.server {model.id} {endpoint.url}", lambda: Server(model.id, endpoint))
+    return session.shared(
+        f"search.server {model.id} {endpoint.url}", lambda: Server(session.root, model, endpoint)
+    )
 
 
 def _tell(session: Session, work: Work) -> None:

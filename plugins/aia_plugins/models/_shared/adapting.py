@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager
+from itertools import takewhile
 from typing import Any
 
 from aia import (
     AiaError,
     ChatCompletions,
     Chunk,
+    Finish,
     Message,
     Request,
     Session,
@@ -19,8 +22,10 @@ from aia import (
     plain_schema,
 )
 
-from .profiles import Profile
+from .caching import CacheMarks, with_passing_last
+from .profiles import Profile, fingerprint
 from .quirks import PENALTIES, USUAL_EFFORTS
+from .signed_thinking import with_valid_thinking
 
 Json = dict[str, Any]
 
@@ -46,7 +51,7 @@ class AdaptedRequest:
         """For a protocol that demands a limit. Thinking counts toward it."""
         self.web_search = bool(request.extras.get("web_search"))
         wants_thinking = bool(request.extras.get("thinking"))
-        self.effort = self._effort(request.extras.get("effort", ""), wants_thinking)
+        self.effort = self._effort(request.extras.get("effort", ""), wants_thinking, protocol)
         """The level of reasoning in the model's own words, or '' to leave that to the model."""
         self.shows_thinking = wants_thinking and self.effort != "none" and profile.efforts != ()
         self._seed = self._usable_seed(request.extras.get("seed"), protocol)
@@ -55,7 +60,31 @@ class AdaptedRequest:
             tools=tuple(self._tools(request.tools)) if request.tools else (),
             messages=tuple(map(self._readable, request.messages)),
         )
-        self.request = self._with_usable_call_rules(request)
+        request = self._with_usable_call_rules(request)
+        if profile.cache and not profile.cache.marks_answers:
+            request = with_passing_last(request)
+        self.request = request
+        self.cache = CacheMarks(session, request, profile.cache)
+        self._checksum = 0
+
+    @asynccontextmanager
+    async def under_way(self) -> AsyncIterator[None]:
+        """The time in which it is sent. Make its body in there, to have the cache's marks."""
+        try:
+            await self.cache.choose()
+            self.drop_invalid_thinking()
+            yield
+        finally:
+            self.cache.request_ended()
+
+    def drop_invalid_thinking(self) -> None:
+        if self.profile.binds_thinking:
+            refusals = self.profile.refused_signatures
+            self.request, self._checksum = with_valid_thinking(self.request, self.cache.cuts, refusals)
+
+    def cache_options(self) -> Json:
+        """The body's fields for the cache."""
+        return dict(self.profile.cache.options) if self.profile.cache else {}
 
     def _usable_seed(self, seed: int | None, protocol: str) -> int | None:
         takes_one = (
@@ -78,7 +107,7 @@ class AdaptedRequest:
             return request._replace(must_call=False, system=f"{request.system}\n\n{_MUST_CALL}".lstrip())
         return request
 
-    def _effort(self, wanted: str, wants_thinking: bool) -> str:
+    def _effort(self, wanted: str, wants_thinking: bool, protocol: str) -> str:
         profile = self.profile
         levels = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
         if not levels:
@@ -93,8 +122,11 @@ class AdaptedRequest:
             return ""
         rank = _LEVELS.index(wanted or "medium")
         offered = [level for level in levels if level != "none" or wanted == "none"] or levels
+        if protocol == "openai" and "max_effort" in profile.responses_for and "max" in offered:
+            offered = [level for level in offered if level != "max"] or offered
         nearest = min(reversed(offered), key=lambda level: abs(_LEVELS.index(level) - rank))
-        if wanted not in ("", "max", nearest):
+        # To the user `max` is the highest level that a model has, whatever its name.
+        if wanted not in ("", nearest) and (wanted != "max" or wanted in (*levels, *profile.refuses)):
             self._tell(f"does not take the effort {wanted}, so {nearest} is sent")
         return nearest
 
@@ -140,7 +172,10 @@ class AdaptedRequest:
         for file in message.attachments:
             is_image = file.media_type in ("image/png", "image/jpeg", "image/gif", "image/webp")
             is_pdf = file.media_type == "application/pdf" and self.profile.listed
-            if (is_image and self.profile.images) or (is_pdf and self.profile.pdfs):
+            if fingerprint(file) in self.profile.refused_files:
+                self._tell(f"refused {file.name}, so it gets a description in its place")
+                lines.append(f"[You cannot see {file.name}: your server refused it. A smaller one may do.]")
+            elif (is_image and self.profile.images) or (is_pdf and self.profile.pdfs):
                 kept.append(file)
             else:
                 lines.append(f"[You cannot see {file.name}: {file.media_type}, {len(file.data):,} bytes.]")
@@ -158,19 +193,20 @@ class AdaptedRequest:
         profile = self.profile
         request = self.request
         with_reasoning = profile.returns_reasoning and bool(request.tools)
-        body = exchange.body(describe_schema=not profile.listed, with_reasoning=with_reasoning)
-        body |= self._chat_reasoning()
+        body = exchange.body(
+            describe_schema=not profile.listed, with_reasoning=with_reasoning, amend=self.cache.content
+        )
+        body |= self._chat_reasoning() | self.cache_options()
+        if profile.signs_calls:
+            _sign_calls(body["messages"])
         if self._seed is not None:
             body["seed"] = self._seed
         if "max_tokens" in body:
             body[profile.limit_field] = body.pop("max_tokens")
         if "stream_options" in profile.refuses:
             del body["stream_options"]
-        if request.model.vendor == "openrouter":
-            if self.web_search:
-                body["plugins"] = [{"id": "web"}]
-            if request.continues and request.model.id.startswith("anthropic/"):
-                body["cache_control"] = {"type": "ephemeral"}
+        if request.model.vendor == "openrouter" and self.web_search:
+            body["plugins"] = [{"id": "web"}]
         return body
 
     def _chat_reasoning(self) -> Json:
@@ -218,12 +254,23 @@ class AdaptedRequest:
 
     def restored(self, chunk: Chunk) -> Chunk:
         """A chunk of the reply, with a tool's arguments under the names that the tool knows."""
+        if isinstance(chunk, Finish) and chunk.echo and self.profile.binds_thinking:
+            return chunk._replace(echo=chunk.echo | {"bound_to": self._checksum})
         if not (isinstance(chunk, ToolCall) and (own := self._own_names.get(chunk.name))):
             return chunk
         arguments = _decoded(chunk.arguments)
         if not isinstance(arguments, dict):
             return chunk
         return chunk._replace(arguments=json.dumps({own.get(n, n): value for n, value in arguments.items()}))
+
+
+def _sign_calls(messages: list[Json]) -> None:
+    """Gemini documents this signature for calls that have none, such as those that a summary has kept."""
+    for message in takewhile(lambda each: each["role"] != "user", reversed(messages)):
+        for call in message.get("tool_calls", ())[:1]:
+            call.setdefault(
+                "extra_content", {"google": {"thought_signature": "skip_thought_signature_validator"}}
+            )
 
 
 def _decoded(value: Any) -> Any:

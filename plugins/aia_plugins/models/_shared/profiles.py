@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from aia import Endpoints, Model, ModelInfo, Request, Session, model_info
+from aia import Attachment, Endpoints, Model, ModelInfo, Request, Session, model_info
 
-from .quirks import FAMILIES, RANDOMNESS, VENDORS, WITHOUT_FAMILIES, Rule, Version
+from .quirks import FAMILIES, RANDOMNESS, VENDORS, WITHOUT_FAMILIES, CacheRules, Rule, Version
 
 
 class Profile(NamedTuple):
@@ -47,6 +47,14 @@ class Profile(NamedTuple):
     thinking_budget: bool = False
     """Its reasoning is asked for as a number of tokens."""
     adaptive_thinking: bool = False
+    binds_thinking: bool = False
+    """Its thinking is signed together with all that came before it."""
+    signs_calls: bool = False
+    """It refuses a call of this turn that comes back without a signature."""
+    cache: CacheRules | None = None
+    refused_files: frozenset[str] = frozenset()
+    """The `fingerprint` of each file from a tool that its server has refused."""
+    refused_signatures: int = 0
 
     def takes_schema(self, request: Request) -> bool:
         """Whether the server can enforce the request's schema, in OpenAI's form."""
@@ -58,8 +66,18 @@ class Profile(NamedTuple):
         """Whether only OpenAI's Responses API can serve the request."""
         if "search" in request.model.id and self.chat_api:
             return False  # these always search, and only on chat completions
-        needs = {"tools": request.tools, **request.extras}
+        effort = request.extras.get("effort", "none")
+        needs = {
+            "tools": request.tools,
+            "max_effort": effort == "max" and effort in (self.efforts or ()),
+            "effort_beside_tools": request.tools and effort != "none" and self.efforts,
+            **request.extras,
+        }
         return not self.chat_api or any(map(needs.get, self.responses_for))
+
+
+def fingerprint(file: Attachment) -> str:
+    return f"{len(file.data)}-{hash(file.data)}"
 
 
 def model_profile(session: Session, model: Model) -> Profile:

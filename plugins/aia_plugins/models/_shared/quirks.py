@@ -40,7 +40,29 @@ class Family(NamedTuple):
     rules: tuple[Rule, ...]
 
 
+class CacheRules(NamedTuple):
+    """How a prompt cache is told what to keep. Other caches need no telling."""
+
+    mark: Mapping[str, Any]
+    """The field for the block with which a prefix ends."""
+    seconds: int
+    """How long an entry lasts."""
+    marks_answers: bool
+    """Whether an assistant's block can have the mark."""
+    options: Mapping[str, Any] = {}
+    """Fields for the body."""
+
+
+CLAUDE_CACHE = CacheRules({"cache_control": {"type": "ephemeral"}}, 300, marks_answers=True)
+GPT_CACHE = CacheRules(
+    {"prompt_cache_breakpoint": {"mode": "explicit"}},
+    1800,
+    marks_answers=False,
+    options={"prompt_cache_options": {"mode": "explicit"}},  # or every request is written, at its end
+)
+
 _ENFORCES_ANY_SCHEMA = Rule({"schemas": True}, listed=False)
+_ALWAYS_REASONS = {"effort_field": "reasoning_effort", "efforts": ("low", "high", "max")}
 
 VENDORS: dict[str, tuple[Rule, ...]] = {
     "anthropic": (Rule({"web_search": True}),),
@@ -52,7 +74,10 @@ VENDORS: dict[str, tuple[Rule, ...]] = {
         Rule({"schemas": False, "returns_reasoning": True, "effort_field": "thinking"}),
         Rule({"efforts": ("none", "low", "high", "max")}, reasoners_only=True),
     ),
-    "gemini": (_ENFORCES_ANY_SCHEMA, Rule({"refuses": PENALTIES, "follows_refs": False})),
+    "gemini": (
+        _ENFORCES_ANY_SCHEMA,
+        Rule({"refuses": PENALTIES, "follows_refs": False, "signs_calls": True}),
+    ),
     "groq": (Rule({"schemas_with_tools": False}),),
     "hosted_vllm": (_ENFORCES_ANY_SCHEMA,),
     "lms": (_ENFORCES_ANY_SCHEMA, Rule({"pdfs": False})),
@@ -73,6 +98,8 @@ VENDORS: dict[str, tuple[Rule, ...]] = {
             {"web_search": True, "search_fee": 0.0, "effort_field": "reasoning"}
         ),  # its own cost has the fee
         Rule({"efforts": ("none", *USUAL_EFFORTS, "xhigh")}, reasoners_only=True),
+        Rule({"cache": CLAUDE_CACHE, "binds_thinking": True}, ids=("anthropic/",)),
+        Rule({"cache": GPT_CACHE}, ids=("openai/gpt-5.6", "openai/gpt-6")),
     ),
     "xai": (Rule({"refuses_while_reasoning": PENALTIES}),),
     "zai": (Rule({"effort_field": "thinking"}), Rule({"efforts": ON_OR_OFF}, reasoners_only=True)),
@@ -90,6 +117,7 @@ FAMILIES = {
                 {"refuses": PENALTIES, "refuses_while_reasoning": RANDOMNESS, "top_p_with_temperature": False}
             ),
             Rule({"efforts": ("none", *USUAL_EFFORTS, "max"), "default_effort": "none"}, before=(5, 0)),
+            Rule({"cache": CLAUDE_CACHE, "binds_thinking": True}),
             Rule({"efforts": ()}, before=(3, 7)),
             Rule({"thinking_budget": True}, before=(4, 6)),
             Rule(defaults={"max_output": 32_000}, since=(3, 7), before=(4, 5)),
@@ -113,7 +141,15 @@ FAMILIES = {
                 since=(5, 0),
                 reasoners_only=True,
             ),
-            Rule({"responses_for": ("tools",)}, since=(5, 6)),
+            Rule({"responses_for": ("max_effort",)}),
+            Rule({"responses_for": ("effort_beside_tools",)}, since=(5, 4)),
+            Rule({"responses_for": ("tools",), "cache": GPT_CACHE}, since=(5, 6)),
         ),
     ),
+    "kimi": Family(
+        r"(?i)kimi-k(\d)(?:\.(\d))?",
+        (2, 0),
+        (Rule({**_ALWAYS_REASONS, "refuses": ("temperature",)}, since=(3, 0)),),
+    ),
+    "glm": Family(r"(?i)glm-(\d)(?:\.(\d))?", (4, 0), (Rule(_ALWAYS_REASONS, since=(5, 3)),)),
 }

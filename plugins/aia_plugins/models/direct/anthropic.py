@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -22,6 +21,8 @@ from aia import (
     http_error,
 )
 from aia_plugins.models._shared.adapting import AdaptedRequest
+from aia_plugins.models._shared.caching import CacheMarks
+from aia_plugins.models._shared.prefixes import SYSTEM
 
 from .claude_schemas import narrowed
 
@@ -36,7 +37,6 @@ CUT_SHORT = {
     "pause_turn": "was paused by the server",
     "schema_enforcement_failed": "could not keep to the schema",
 }
-CACHED = {"cache_control": {"type": "ephemeral"}}
 PIECES = {
     "text_delta": "text",
     "thinking_delta": "thinking",
@@ -59,7 +59,7 @@ class Messages:
 
     def body(self) -> Json:
         request = self.request
-        messages = _messages(request)
+        messages = _messages(request, self._adapted.cache)
         body = {
             "model": request.model.id,
             "messages": messages,
@@ -70,7 +70,7 @@ class Messages:
         }
         system = _text(request.system)
         if system:
-            body["system"] = system
+            body["system"] = self._adapted.cache.content(SYSTEM, system)
         if tools := self._tools():
             body["tools"] = tools
         if request.must_call or request.one_call:
@@ -79,9 +79,6 @@ class Messages:
         if request.schema is not None:
             wanted = {"type": "json_schema", "schema": narrowed(request.schema)}
             body.setdefault("output_config", {})["format"] = wanted
-        if request.continues:
-            for blocks in filter(None, (system, messages[-1]["content"])):
-                blocks[-1] = blocks[-1] | CACHED
         if self._before_pause:
             messages.append({"role": "assistant", "content": _without_blanks(self._before_pause)})
         return body
@@ -169,7 +166,7 @@ class Messages:
         kinds = {block["type"] for block in blocks}
         # Thinking and searches must come back unchanged, and in their place among the calls.
         signed = "tool_use" in kinds and kinds - {"tool_use", "text"}
-        yield Finish(echo={"content": blocks, "setting": _setting(self.request)} if signed else None)
+        yield Finish(echo={"content": blocks} if signed else None)
 
     def _whole_blocks(self) -> list[Json]:
         for (index, field), pieces in self._pieces.items():
@@ -197,25 +194,16 @@ class Messages:
         return Usage(fresh + read + written, self._usage.get("output_tokens", 0), read, written)
 
 
-def _messages(request: Request) -> list[Json]:
-    asked = max(at for at, message in enumerate(request.messages) if message.role == "user")
+def _messages(request: Request, cache: CacheMarks) -> list[Json]:
     messages: list[Json] = []
-    for at, message in enumerate(request.messages):
+    for index, message in enumerate(request.messages):
         role = "assistant" if message.role == "assistant" else "user"
-        # Thinking is refused if anything before it has changed, as much may have between turns.
-        intact = at > asked and message.echo and message.echo.get("setting") == _setting(request)
-        content = _content(message if intact else message._replace(echo=None))
+        content = cache.content(index, _content(message))
         if messages and messages[-1]["role"] == role:
             messages[-1]["content"] += content
         else:
             messages.append({"role": role, "content": content})
     return messages
-
-
-def _setting(request: Request) -> int:
-    """A checksum of what can change within a tool loop, as when a server's tools arrive late."""
-    tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
-    return zlib.crc32(json.dumps([request.system, tools]).encode())
 
 
 def _content(message: Message) -> list[Json]:
@@ -226,7 +214,7 @@ def _content(message: Message) -> list[Json]:
         {"type": "tool_use", "id": call.id, "name": call.name, "input": _input(call.arguments)}
         for call in message.tool_calls
     )
-    if message.echo:
+    if message.echo and "content" in message.echo:
         blocks = _without_blanks(message.echo["content"])
         return [next(calls) if block["type"] == "tool_use" else block for block in blocks]
     return [*map(_attachment, message.attachments), *_text(message.text), *calls]

@@ -25,6 +25,7 @@ async def count(session: Session, request: Request, place: Endpoint) -> int | No
     if place.url in unable:
         return None
     adapted = AdaptedRequest(session, request, model_profile(session, request.model), protocol)
+    adapted.drop_invalid_thinking()
     whole = Messages(adapted).body() if is_anthropic else Responses(adapted).body()
     body = {name: whole[name] for name in _COUNTED if name in whole}
     try:

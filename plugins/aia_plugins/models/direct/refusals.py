@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import json
 import re
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
-from aia import ProviderError, Request
-from aia_plugins.models._shared.profiles import Profile
+from aia import Attachment, ProviderError, Request, TooLong
+from aia_plugins.models._shared.adapting import AdaptedRequest
+from aia_plugins.models._shared.profiles import Profile, fingerprint
+from aia_plugins.models._shared.quirks import USUAL_EFFORTS
 
 Json = dict[str, Any]
 
@@ -15,7 +21,7 @@ SAMPLING = ("temperature", "top_p", "frequency_penalty", "presence_penalty")
 CALL_RULES = ("tool_choice", "parallel_tool_calls", "strict")
 NOT_TAKEN = (
     r"unsupported|not support|n't support|unknown|unrecognized|not permitted|not allowed|unexpected"
-    r"|deprecated|must be verified|extra.forbidden|not implemented|only allowed|incompatible"
+    r"|deprecated|must be verified|extra.forbidden|not implemented|only (\S+ is )?allowed|incompatible"
 )
 FIELDS = {
     "stream_options": r"stream_options|include_usage",
@@ -29,35 +35,76 @@ FIELDS = {
 """Each field, and how errors name it."""
 
 
-def refused_part(error: ProviderError, request: Request, body: Json, known: set[str]) -> str | None:
+def refused_part(error: ProviderError, adapted: AdaptedRequest, body: Json, known: set[str]) -> str | None:
     """What the error complains of, if that was sent and is not `known` to be refused already."""
-    status = error.status
-    text = error.body
-    parts = []
-    if status in (404, 405, 501) and "input" in body and "model" not in text.lower():
-        parts.append("responses")
-    if status == 400 and "encrypted" in text:
-        parts.append("encrypted_content")  # it was made for another account
-    if status in (400, 422, 501) and re.search(NOT_TAKEN, text, re.IGNORECASE):
+    if error.status in (None, 429) or isinstance(error, TooLong):
+        return None
+    return next((part for part in _suspects(error, adapted, body) if part not in known), None)
+
+
+def _suspects(error: ProviderError, adapted: AdaptedRequest, body: Json) -> Iterator[str]:
+    """The least that could be meant comes first."""
+    request = adapted.request
+
+    def says(pattern: str) -> bool:
+        return bool(re.search(pattern, error.body, re.IGNORECASE))
+
+    if error.status in (404, 405, 501) and "input" in body and not says("model"):
+        yield "responses"
+    if error.status == 400 and says("encrypted"):
+        yield "encrypted_content"  # it was made for another account
+    is_signed = adapted.profile.binds_thinking and any(message.echo for message in request.messages)
+    if error.status == 400 and is_signed and says("signature"):
+        yield f"signature {adapted.profile.refused_signatures + 1}"
+    if error.status in (400, 422, 501) and says(NOT_TAKEN):
+        if adapted.profile.cache and says("prompt_cache|cache_control"):
+            yield "cache"
+        if adapted.effort and says("effort") and says(rf"['`\"]{adapted.effort}\\?['`\"]"):
+            yield f"level {adapted.effort}"
+        if adapted.effort and request.tools and says("effort") and says("tools"):
+            yield "effort beside tools"
         sent = json.dumps({name: value for name, value in body.items() if name not in ("messages", "input")})
-        for field, pattern in FIELDS.items():
-            if f'"{field}":' in sent and re.search(pattern, text, re.IGNORECASE):
-                parts.append(field)
-    has_tool_files = any(message.attachments for message in request.messages if message.role == "tool")
-    if has_tool_files and status not in (None, 429) and re.search("image|multimodal", text, re.IGNORECASE):
-        parts.append("images")
-    return next((part for part in parts if part not in known), None)
+        yield from (field for field, pattern in FIELDS.items() if f'"{field}":' in sent and says(pattern))
+    if says("image|multimodal") and (files := _refused_files(error.body, request, body)):
+        yield " ".join(["files", *map(fingerprint, files)])
 
 
-def narrowed_profile(profile: Profile, refused: set[str]) -> Profile:
+def _refused_files(text: str, request: Request, body: Json) -> list[Attachment]:
+    """The file from a tool that the error points to, or else those of the last round that has any."""
+    rounds = groupby(request.messages, lambda message: message.role == "tool")
+    files = [
+        [file for each in results for file in each.attachments] for is_tool, results in rounds if is_tool
+    ]
+    if place := re.search(r"messages((?:\.\w+)+)\.source", text):  # as Claude names it
+        block: Any = body["messages"]
+        with suppress(AttributeError, LookupError, TypeError, ValueError):
+            for step in place[1].split(".")[1:]:
+                block = block[int(step)] if step.isdigit() else block.get(step, block)
+            data = b64decode(block["source"]["data"])
+            return [file for each in files for file in each if file.data == data][:1]
+    return next(filter(None, reversed(files)), [])
+
+
+def narrowed_profile(profile: Profile, request: Request, refused: set[str]) -> Profile:
     """The profile without the user's settings that were refused, so that the user is told of them."""
-    profile = profile._replace(refuses=(*profile.refuses, *refused.intersection((*SAMPLING, *CALL_RULES))))
-    if "reasoning_effort" in refused:
+
+    def named(kind: str) -> list[str]:
+        return [name for part in refused if part.startswith(f"{kind} ") for name in part.split()[1:]]
+
+    profile = profile._replace(
+        refuses=(*profile.refuses, *refused.intersection((*SAMPLING, *CALL_RULES)), *named("level")),
+        refused_files=frozenset(named("files")),
+        refused_signatures=len(named("signature")),
+    )
+    if levels := named("level"):
+        known = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
+        profile = profile._replace(efforts=tuple(level for level in known if level not in levels))
+    if "reasoning_effort" in refused or (request.tools and "effort beside tools" in refused):
         profile = profile._replace(efforts=())
     if "tools" in refused:
         profile = profile._replace(tools=False)
-    if "images" in refused:
-        profile = profile._replace(images=False, pdfs=False)
+    if "cache" in refused:
+        profile = profile._replace(cache=None)
     return profile
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from aia import (
@@ -20,6 +21,7 @@ from aia import (
     http_error,
 )
 from aia_plugins.models._shared.adapting import AdaptedRequest
+from aia_plugins.models._shared.prefixes import SYSTEM
 
 Json = dict[str, Any]
 
@@ -43,15 +45,29 @@ class Responses:
 
     @property
     def searches(self) -> int:
-        return sum(item["type"] == "web_search_call" for item in self._items)
+        """Those that are billed. To open a page, or to look in one, is free."""
+        counted = (self._response.get("tool_usage") or {}).get("web_search") or {}
+        calls = (item for item in self._items if item["type"] == "web_search_call")
+        kinds = [(call.get("action") or {}).get("type", "search") for call in calls]
+        return int(counted.get("num_requests", kinds.count("search")))
 
     def body(self) -> Json:
         request = self.request
         # As the first item the system prompt is part of the cached prefix, which `instructions` is not.
-        items = [{"role": "system", "content": request.system}] if request.system.strip() else []
-        for message in request.messages:
-            items += _items(message)
+        marked = partial(self._adapted.cache.content, text_type="input_text")
+        items = (
+            [{"role": "system", "content": marked(SYSTEM, request.system)}] if request.system.strip() else []
+        )
+        for index, message in enumerate(request.messages):
+            if message.role == "assistant":
+                items += _answer(message)
+            elif message.role == "tool":
+                output = marked(index, _content(message))
+                items.append({"type": "function_call_output", "call_id": message.call_id, "output": output})
+            else:
+                items.append({"role": "user", "content": marked(index, _content(message))})
         body = {"model": request.model.id, "input": items, "stream": True, "store": False, **request.sampling}
+        body |= self._adapted.cache_options()
         if "max_tokens" in body:
             body["max_output_tokens"] = body.pop("max_tokens")
         if tools := self._tools():
@@ -94,6 +110,8 @@ class Responses:
                 yield Reasoning(event["delta"])
             case "response.reasoning_summary_part.added" if self._has_reasoned:
                 yield Reasoning("\n\n")
+            case "response.output_item.added":
+                yield ""  # the input has been read
             case "response.output_item.done":
                 yield from self._add(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
@@ -177,11 +195,7 @@ def _kept(item: Json) -> Json | None:
     return fields
 
 
-def _items(message: Message) -> list[Json]:
-    if message.role == "tool":
-        return [{"type": "function_call_output", "call_id": message.call_id, "output": _content(message)}]
-    if message.role == "user":
-        return [{"role": "user", "content": _content(message)}]
+def _answer(message: Message) -> list[Json]:
     calls = [
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
         for call in message.tool_calls

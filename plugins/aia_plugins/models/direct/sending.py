@@ -23,6 +23,7 @@ from aia import (
 )
 from aia_plugins.models._shared.adapting import AdaptedRequest
 from aia_plugins.models._shared.profiles import Profile, model_profile
+from aia_plugins.models._shared.quirks import CLAUDE_CACHE
 
 if TYPE_CHECKING:
     from .anthropic import Messages
@@ -39,6 +40,8 @@ async def stream(session: Session, request: Request, place: Endpoint, protocol: 
     model = request.model
     server = server_at(session, model, place, protocol)
     profile = model_profile(session, model)
+    if protocol == "anthropic":  # whatever the model's name
+        profile = profile._replace(cache=CLAUDE_CACHE, binds_thinking=True)
     if model.vendor == "ollama" and protocol == "openai":
         from . import ollama
 
@@ -82,15 +85,23 @@ class Call:
         if refused:
             from .refusals import narrowed_profile
 
-            profile = narrowed_profile(profile, refused)
+            profile = narrowed_profile(profile, request, refused)
         lacks_responses = "responses" in refused and not request.extras.get("web_search")
         if protocol == "openai" and profile.needs_responses(request) and not lacks_responses:
             protocol = "responses"
         self._adapted = AdaptedRequest(session, request, profile, protocol)
         self._path = PATHS[protocol]
-        self._exchange = _exchange(self._adapted, protocol)
+        self._protocol = protocol
 
     async def run(self, server: ModelServer) -> AsyncGenerator[Chunk]:
+        async with self._adapted.under_way():
+            self._exchange = _exchange(self._adapted, self._protocol)
+            async with aclosing(self._chunks(server)) as chunks:
+                async for chunk in chunks:
+                    self._adapted.cache.reply_began()
+                    yield chunk
+
+    async def _chunks(self, server: ModelServer) -> AsyncGenerator[Chunk]:
         exchange = self._exchange
         usage = None
         has_begun = False
@@ -109,7 +120,7 @@ class Call:
             except ProviderError as error:
                 from .refusals import refused_part
 
-                if not has_begun and (part := refused_part(error, exchange.request, body, self._refused)):
+                if not has_begun and (part := refused_part(error, self._adapted, body, self._refused)):
                     raise Refusal(part) from error
                 raise
             # Claude pauses a long search, and goes on when it is sent what it has so far.

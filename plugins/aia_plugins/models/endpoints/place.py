@@ -71,7 +71,7 @@ class Place:
             return url.removesuffix(path) + path
         # OpenAI's own SDK takes an address as it stands. The others add their usual path.
         start = urlsplit(url).path
-        is_partial = self.name != "openai" and path.startswith(start)
+        is_partial = self.name != "openai" and f"{path}/".startswith(f"{start}/")
         return url + path.removeprefix(start) if is_partial else url
 
     @cached_property

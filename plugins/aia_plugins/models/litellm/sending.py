@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from typing import Any
 
 from aia import (
@@ -15,6 +16,7 @@ from aia import (
     ProviderError,
     Request,
     Session,
+    TooLong,
     http_error,
     in_thread,
     model_info,
@@ -47,11 +49,8 @@ def arguments(
         body.setdefault("reasoning_effort", "medium")  # with which litellm asks for the thoughts
     if adapted.web_search and "plugins" not in body:
         body["web_search_options"] = {}
-    if request.continues and "claude" in id and vendor != "hosted_vllm":
-        body["cache_control_injection_points"] = [
-            {"location": "message", "role": "system"},
-            {"location": "message", "index": -1},
-        ]
+    for name in adapted.cache_options():
+        body.setdefault("extra_body", {})[name] = body.pop(name)
     known = litellm.get_supported_openai_params(id, vendor) or ()
     if unknown := [
         name for name in ("reasoning_effort", "web_search_options") if name in body and name not in known
@@ -80,19 +79,31 @@ def adapted_for(litellm: Any, session: Session, request: Request, where: dict[st
     follow_certificates(litellm)
     follow_proxies(litellm, address or "")
     profile = model_profile(session, request.model)
+    if vendor == "hosted_vllm" or (profile.family == "gpt" and vendor != "openai"):
+        # Such a server may refuse the marks, and only the direct provider can learn that.
+        profile = profile._replace(cache=None)
     known = litellm.get_supported_openai_params(id, vendor) or OPTIONAL_FIELDS
     unknown = [name for name in OPTIONAL_FIELDS if name not in known]
-    if vendor == "openai" and profile.needs_responses(request):
-        unknown.append("seed")
-    return AdaptedRequest(session, request, profile._replace(refuses=(*profile.refuses, *unknown)))
+    protocol = "responses" if vendor == "openai" and profile.needs_responses(request) else "openai"
+    return AdaptedRequest(session, request, profile._replace(refuses=(*profile.refuses, *unknown)), protocol)
 
 
 async def stream(session: Session, request: Request, where: dict[str, Any]) -> AsyncGenerator[Chunk]:
     litellm = await in_thread(load)
+    adapted = adapted_for(litellm, session, request, where)
+    async with adapted.under_way(), aclosing(reply(litellm, session, adapted, where)) as chunks:
+        async for chunk in chunks:
+            adapted.cache.reply_began()
+            yield chunk
+
+
+async def reply(
+    litellm: Any, session: Session, adapted: AdaptedRequest, where: dict[str, Any]
+) -> AsyncGenerator[Chunk]:
     from .keep_alives import client_for
 
-    adapted = adapted_for(litellm, session, request, where)
-    exchange = ChatCompletions(adapted.request)
+    request = adapted.request
+    exchange = ChatCompletions(request)
     call = arguments(litellm, adapted, exchange, where)
     response = None
     endings: list[str] = []
@@ -131,6 +142,7 @@ def server_counted(response: Any, total: Any) -> bool:
 
 
 def translated(session: Session, model: Model, error: Any) -> ProviderError:
+    is_too_long = type(error).__name__ == "ContextWindowExceededError"  # it knows more vendors' words
     error = getattr(error, "original_exception", None) or error
     if absent := re.search(
         r"Cannot connect to host ((localhost|127\.[\d.]+):\d+) .*Connect call", str(error)
@@ -143,4 +155,5 @@ def translated(session: Session, model: Model, error: Any) -> ProviderError:
     status = error.status_code if headers or error.status_code < 500 else None
     said = json.dumps(body) if isinstance(body, dict) else text
     known = model_info(session, model)
-    return http_error(model.name, status, said, headers, successor=known.successor if known else "")
+    failure = http_error(model.name, status, said, headers, successor=known.successor if known else "")
+    return TooLong(str(failure), status=status) if is_too_long else failure

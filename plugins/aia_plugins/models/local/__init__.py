@@ -68,7 +68,7 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
 
 @hookimpl
 def aia_options() -> list[Setting]:
-    return [Setting("local.quantize", bool, True, "Run a local/ model from an 8-bit copy of its weights")]
+    return [Setting("local.quantize", bool, False, "Run a local/ model from an 8-bit copy of its weights")]
 
 
 @hookimpl
