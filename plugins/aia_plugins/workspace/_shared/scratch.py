@@ -53,7 +53,9 @@ class Scratch:
     async def check_room(self, source: Path, names: Iterable[str], count: int) -> int:
         """How many copies of these entries the disk can take. Raises if that is under `count`."""
         if os.statvfs(self.folder).f_flag & getattr(os, "ST_NOEXEC", 0):
-            raise AiaError(f"No program can run from a copy in {tempfile.gettempdir()}. Set TMPDIR to another.")
+            raise AiaError(
+                f"No program can run from a copy in {tempfile.gettempdir()}. Set TMPDIR to another."
+            )
         sizes, _ = await self._run(["du", "-sk", "--"], source, names)
         size = 1024 * sum(int(line.partition(b"\t")[0]) for line in sizes.split(b"\n") if line[:1].isdigit())
         free = shutil.disk_usage(self.folder).free

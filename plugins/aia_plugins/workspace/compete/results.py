@@ -104,6 +104,8 @@ async def _offer(turn: Turn, attempts: dict[str, Attempt]) -> None:
         hint = " A number shows that attempt." if others else ""
         question = f"{shown.diff}\nApply {shown.robot.name}'s change{caveat}?{hint}"
         answer = await turn.session.choose(question, ["y", "n", *others], "n")
+    if answer != "y":  # the conversation is then told of the best, and not of the last that was read
+        shown = next(iter(attempts.values()))
     applied = answer == "y" and await _apply(turn, shown)
     assert shown.proposal
     report = (
