@@ -176,7 +176,7 @@ def test_whatever_is_inside_the_fence_that_was_asked_for_is_kept_exactly(lines, 
 
 @given(st.lists(st.text("aA./\\~: ", max_size=7), max_size=5))
 def test_claimed_paths_are_inside_and_distinct(paths):
-    directory, claimed = BuildDirectory(), []
+    directory, claimed = BuildDirectory(Path.cwd()), []
     for path in map(tidy, paths):
         try:
             directory.claim(path)
