@@ -94,6 +94,11 @@ class Secrets:
 
         return f"{crc32(ascii(sorted(self._secrets)).encode()) & 0xFFFF:04x}"
 
+    @property
+    def count(self) -> int:
+        """It only grows."""
+        return len(self._secrets)
+
     def add(self, value: str, name: str = "one of your keys") -> None:
         """Hides a key that is in use, wherever it stands whole. `name` says where it came from."""
         value = value.strip()

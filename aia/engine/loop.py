@@ -31,7 +31,8 @@ class Loop:
         self._session = robot.session
         context = robot.turn.context if robot.turn else []
         private = [work.transcript[-1].text] if work.is_private and work.transcript else []
-        self._request = request._replace(passing="\n\n".join([*context, *private]))
+        self._passing = "\n\n".join([*context, *private])
+        self._request = request
         """All that the rounds' requests have in common."""
         transcript = _with_context(work.transcript, context)
         self._view = self._view_of(transcript)
@@ -101,12 +102,14 @@ class Loop:
         return View(transcript, self._robot.member.seat, self._robot.model, tools=bool(self._request.tools))
 
     def _request_with(self, transcript: Transcript) -> Request:
-        return self._request._replace(messages=self._view_of(transcript).messages())
+        return self._request._replace(messages=self._view_of(transcript).messages()).with_passing(
+            self._passing
+        )
 
     def _next_request(self) -> Request:
         self._view.extend(self._work.log[self._viewed :])
         self._viewed = len(self._work.log)
-        return self._request._replace(messages=self._view.messages())
+        return self._request._replace(messages=self._view.messages()).with_passing(self._passing)
 
     async def _ask(self) -> Message:
         """If the reply breaks off, what came of it is committed."""

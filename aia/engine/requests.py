@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 
 from aia.base.concurrency import resolve, streamed
 from aia.base.errors import AiaError, ProviderError, describe, did_you_mean, place_of
-from aia.base.secrets import PLACEHOLDER
-from aia.base.text import shorten
 from aia.engine import structured
 from aia.engine.attempt import Attempt
 from aia.engine.locking import NestingLock
+from aia.engine.redacting import Redactor
 from aia.engine.retrying import Retries
 from aia.spec.events import RequestEnded, RequestStarted
 from aia.spec.extensions import Guard
@@ -57,6 +56,7 @@ class Exchange:
         self.billed: list[RequestEnded] = []
         self._session = session
         self._turn = turn
+        self._redactor = Redactor(session)
 
     async def send(self, request: Request, take: Take) -> None:
         """Passes each chunk of the reply to `take`, as it comes out of the middleware."""
@@ -88,7 +88,7 @@ class Exchange:
             provider.takes_schema and provider.takes_schema(session, request)
         ):
             request = _with_schema_in_prompt(request)
-        request = _sendable(session, request)
+        request = self._redactor.sendable(request)
         retries = Retries(session, request.model)
         while True:
             attempt = Attempt(take)
@@ -172,25 +172,3 @@ def _with_schema_in_prompt(request: Request) -> Request:
     text = f"{messages[last].text}\n\n{structured.instructions(request.schema)}"
     messages[last] = messages[last]._replace(text=text)
     return request._replace(messages=tuple(messages), schema=None)
-
-
-def _sendable(session: Session, request: Request) -> Request:
-    """The request with no key in it. One can come in with any file, pipe or command."""
-
-    def clean(text: str) -> str:
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            near = shorten(text[max(0, error.start - 20) : error.end + 20].encode(errors="replace").decode())
-            raise AiaError(f"'{near}' is not UTF-8 text, so it is not sent.") from None
-        hidden = session.secrets.hide_from_model(text)
-        if hidden != text:
-            for name in session.secrets.names_in(text):
-                session.warn_once(f"The text holds {name}. Models get {PLACEHOLDER} in its place.")
-        return hidden
-
-    messages = []
-    for message in request.messages:
-        text = clean(message.text)
-        messages.append(message if text == message.text else message._replace(text=text))
-    return request._replace(system=clean(request.system), messages=tuple(messages))

@@ -45,8 +45,25 @@ class Request(NamedTuple):
     one_call: bool = False
     """Whether the reply may hold at most one call."""
 
-    passing: str = ""
-    """Text of the user's that the next turn will not send again, such as the passages for this one."""
+    passing: tuple[int, int, int, int] | None = None
+    """Set by `with_passing`. It holds no text, so that middleware has only the messages to clean."""
+
+    def with_passing(self, text: str) -> Request:
+        """Notes a text of the user's that the next turn will not send, such as this turn's passages."""
+        for index in reversed(range(len(self.messages))) if text else ():
+            message = self.messages[index]
+            if message.role == "user" and (start := message.text.rfind(text)) >= 0:
+                return self._replace(passing=(index, start, start + len(text), hash(text)))
+        return self
+
+    @property
+    def passing_span(self) -> tuple[int, int, int] | None:
+        """That text's message, start and end, unless an edit has moved it."""
+        if not self.passing:
+            return None
+        index, start, end, checksum = self.passing
+        is_there = index < len(self.messages) and hash(self.messages[index].text[start:end]) == checksum
+        return (index, start, end) if is_there else None
 
     @property
     def characters(self) -> int:

@@ -196,7 +196,9 @@ def test_marks_never_change_a_text_or_leave_a_blank_block(chat, start, ends, con
     for end in ends:
         if not (text := start + end).strip():
             continue
-        request = Request(Model("m", "v", "m"), (Message("user", text),), continues=continues, passing=end)
+        request = Request(Model("m", "v", "m"), (Message("user", text),), continues=continues).with_passing(
+            end
+        )
         marks = CacheMarks(session, request, CLAUDE_CACHE)
         chat.run(marks.choose())
         marks.reply_began()

@@ -152,9 +152,9 @@ class CacheMarks:
             # An earlier run may have written the conversation as far as its last request.
             answer = len(roles) - 1 - roles[::-1].index("assistant")
             marks.add(_last(each for each in found if each.message < answer))
-        passing = _start_of_passing(request)
+        passing = request.passing_span
         if passing:
-            marks.add(_last(each for each in unread if (each.message, each.offset) <= passing))
+            marks.add(_last(each for each in unread if (each.message, each.offset) <= passing[:2]))
         # What is only for this turn is sent again only after a call, which some conversations never make.
         if not passing or (request.tools and ("tool" in roles or "assistant" not in roles)):
             marks.add(_last(found))
@@ -177,23 +177,16 @@ class CacheMarks:
 
 def with_passing_last(request: Request) -> Request:
     """Puts the question first, for a cache that cannot end at an answer. A mark can then follow both."""
-    if not (start := _start_of_passing(request)):
+    if not (span := request.passing_span):
         return request
-    index, offset = start
-    message = request.messages[index]
-    after = message.text[offset + len(request.passing) :].removeprefix("\n\n")
+    index, start, end = span
+    text = request.messages[index].text
+    after = text[end:].removeprefix("\n\n")
     if not after.strip():
         return request
-    moved = message._replace(text=f"{message.text[:offset]}{after}\n\n{request.passing}")
-    return request._replace(messages=(*request.messages[:index], moved, *request.messages[index + 1 :]))
-
-
-def _start_of_passing(request: Request) -> tuple[int, int] | None:
-    for index in reversed(range(len(request.messages))) if request.passing else ():
-        message = request.messages[index]
-        if message.role == "user" and (offset := message.text.rfind(request.passing)) >= 0:
-            return index, offset
-    return None
+    messages = list(request.messages)
+    messages[index] = messages[index]._replace(text=f"{text[:start]}{after}\n\n{text[start:end]}")
+    return request._replace(messages=tuple(messages)).with_passing(text[start:end])
 
 
 def _last(found: Iterable[Prefix]) -> Prefix | None:

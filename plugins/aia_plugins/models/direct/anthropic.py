@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from aia import (
@@ -220,6 +221,7 @@ def _content(message: Message) -> list[Json]:
     return [*map(_attachment, message.attachments), *_text(message.text), *calls]
 
 
+@lru_cache(1024)  # every round sends each earlier call again
 def _input(arguments: str) -> Json:
     """A call's arguments as the object that Claude demands. A client's history may hold broken ones."""
     with suppress(ValueError, RecursionError):

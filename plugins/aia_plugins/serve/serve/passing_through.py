@@ -97,7 +97,7 @@ class PassThrough:
             extras=chief.extras,
             must_call=question.tools.must_call,
             one_call=question.tools.one_call,
-        )
+        ).with_passing("\n\n".join(turn.context))
 
     async def _send(self, request: Request) -> Message:
         texts = []
