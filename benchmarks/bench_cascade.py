@@ -5,13 +5,23 @@ The answers are those of https://github.com/WildEval/ZeroEval (Apache-2.0). Name
 
 import json
 import os
+import random
 import re
 import shlex
+import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+from unittest.mock import Mock
 
-from support.batches import as_json_lines, doublings
+from aia import EvalCase
+from aia_plugins.batch import recommending
+from aia_plugins.batch.arms import Arm
+from aia_plugins.batch.fingerprint import Fingerprint
+from aia_plugins.batch.questions import Question, Questions
+from aia_plugins.batch.scorers import grade
+from support.batches import as_json_lines
 
 from . import Bench, Program, Skip
 
@@ -69,18 +79,6 @@ def with_answer_line(reply: str) -> str:
     return f"{reply}\nAnswer: {answer}"
 
 
-def replaying(bench: Bench, replies: dict[str, dict[str, str]], prices: dict[str, Any]) -> Program:
-    aia = bench.aia()
-    aia.write(".config/aia/plugins/replay.py", REPLAY)
-    info = {
-        f"replay/{name}": {"input_price": each[-2], "output_price": each[-1]} for name, each in prices.items()
-    }
-    aia.write(".config/aia/aia.yml", json.dumps({"model_info": info}))
-    for name, by_question in replies.items():
-        aia.write(f"replies/{name}.json", json.dumps(by_question))
-    return aia
-
-
 def recorded(bench: Bench, folder: str, names: list[str]) -> Program:
     """AIA with these models, the questions in all.jsonl, and every other one in even.jsonl and odd.jsonl."""
     if not (clone := os.environ.get("BENCH_ZEROEVAL")):
@@ -95,7 +93,14 @@ def recorded(bench: Bench, folder: str, names: list[str]) -> Program:
             question["input"]: with_answer_line(row["output"][0])
             for question, row in zip(questions, rows, strict=True)
         }
-    aia = replaying(bench, replies, MODELS)
+    info = {
+        f"replay/{name}": {"input_price": MODELS[name][1], "output_price": MODELS[name][2]} for name in names
+    }
+    aia = bench.aia()
+    aia.write(".config/aia/plugins/replay.py", REPLAY)
+    aia.write(".config/aia/aia.yml", json.dumps({"model_info": info}))
+    for name, by_question in replies.items():
+        aia.write(f"replies/{name}.json", json.dumps(by_question))
     for name, part in {"all": questions, "even": questions[::2], "odd": questions[1::2]}.items():
         aia.write(f"{name}.jsonl", as_json_lines(part))
     return aia
@@ -156,26 +161,34 @@ def bench_math(bench: Bench) -> None:
 
 
 def bench_recommending(bench: Bench) -> None:
-    """The models are alike in price and each errs on its own, so that no cascade is ruled out early."""
-    count = 10_000
-    names = [f"m{number}" for number in range(10)]
+    """All that the flag adds to a run, timed in this process, since the run itself would take minutes.
+
+    The cheap models err often and cost little, so that no cascade is ruled out early.
+    """
+    questions = [Question(n, "", f"Double {n}.", str(2 * n), 0) for n in range(10_000)]
     reasons = "A line of reasoning, which leads to the next.\n" * 12
-
-    def reply(model: int, number: int) -> str:
-        slips = hash((model, number)) % 100 < (5 if model == 9 else 45)
-        return f"{reasons}Answer: {2 * number + slips * (1 + model % 2)}"
-
-    replies = {
-        name: {f"Double {n}.": reply(model, n) for n in range(count)} for model, name in enumerate(names)
-    }
-    aia = replaying(bench, replies, {name: (100, 100) if name == "m9" else (1, 1) for name in names})
-    aia.write("all.jsonl", doublings(count))
-    words = ("--eval", "all.jsonl", "-m", crew(*names))
-    aia.run(*words, timeout=900)  # the runs that are timed use its answers
-    more, plain = bench.medians(
-        lambda: aia.run(*words, "--recommend", expect="Recommended"),
-        lambda: aia.run(*words),
-        rounds=1,
-        warm_up=False,
-    )
-    bench.limit("--recommend on 10 models and 10,000 questions, added CPU", more.cpu - plain.cpu, goal=2)
+    arms = [
+        Arm(
+            f"-m m{n}",
+            Mock(crew=[f"m{n}"], has_mode=False, fingerprint=Fingerprint({}, [], {})),
+            [0, 0],
+            len(questions),
+        )
+        for n in range(10)
+    ]
+    session = Mock(settings={"eval.repeat": 1, "eval.json": False})
+    chance = random.Random(0)
+    recommending.prepare(session, arms)
+    seconds = 0.0
+    for question, arm in product(questions, arms):
+        is_best = arm is arms[-1]
+        slip = chance.choice([1, 2]) if chance.random() < (0.05 if is_best else 0.45) else 0
+        text = f"{reasons}Answer: {2 * question.number + slip}"
+        is_right = grade(EvalCase(question.input, question.target, text, ""))
+        started = time.process_time()
+        arm.note_answer(question.number, question, {"text": text, "cost": 100 if is_best else 1}, is_right)
+        seconds += time.process_time() - started
+    started = time.process_time()
+    recommending.write(session, cast(Questions, questions), arms)
+    seconds += time.process_time() - started
+    bench.limit("--recommend on 10 models and 10,000 questions, added CPU", seconds, goal=2)

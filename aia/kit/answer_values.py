@@ -22,7 +22,7 @@ _POINTS_ELSEWHERE = r"""(?x)
         | siehe | oben | voir | dessus | arriba | acima | sopra | выше )\b
   | 如上 | 见上 | 上述 | 上記 | [↑☝👆]
   | \b(?:the|this|that|my|full)\ (?:\w+\ )?(?:answer|reply|response|explanation|text|code|list|table|steps)$
-  | ^\W*(?: n/a | none | null | unknown | unsure | no\ answer | pass | done | <?answer>? )?\W*$
+  | ^\W*(?: n/a | none | null | unknown | unsure | no\ answer | pass | done | answer | $ )\W*$
 """
 _JOINS_NUMBERS = r"[-+*/^x]|minus|negative|plus|times|over|or|to|and|of|root|\\\w+"
 

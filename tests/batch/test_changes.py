@@ -87,7 +87,6 @@ def test_a_row_that_can_go_on_does_so_even_with_again(run):
 def test_a_declined_call_fails_its_row_and_the_next_run_makes_it(run):
     assert run(approval="ask").returncode == 1
     assert "refund was declined" in errors()[0]
-    Path("out.jsonl").unlink()
     assert (run().returncode, refunds()) == (0, ["A"])
 
 

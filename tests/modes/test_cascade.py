@@ -19,6 +19,16 @@ def sign():
 def look():
     "Looks."
 """
+VETO = """
+from aia import Guard, Refused, hookimpl
+
+def veto(session, use):
+    raise Refused("No.")
+
+@hookimpl
+def aia_guards():
+    return [Guard(before_tool=veto)]
+"""
 
 
 def replying(chat, first, second, last="The long way."):
@@ -110,6 +120,15 @@ def test_only_the_last_model_changes_anything(chat, write):
     replying(chat, signs, signs, signs)
     assert asked(chat, "--tools", "pen.py", "--tool-approval", "approve")["cascade"] == "passed on"
     assert ([tool.name for tool in chat.requests[0].tools], Path("signed").read_text()) == (["look"], "x")
+
+
+def test_a_row_that_the_last_model_answers_has_not_failed(chat, write):
+    write("t.csv", numbered_sheet(1))
+    write("pen.py", PEN)
+    chat.drop_in("veto", VETO)
+    replying(chat, lambda request: "Answer: 5" if request.messages[1:] else call("look"), "Answer: 5")
+    result = chat.command("How many?", *CREW, "--each", "t.csv", "--tools", "pen.py")
+    assert (result.returncode, json.loads(result.stdout)["cascade"]) == (0, "passed on")
 
 
 def test_a_batch_tells_each_row_and_what_was_saved(chat, write):

@@ -29,6 +29,8 @@ _NAMED_FILE = re.compile(
     r"""|\$ref['"]?\s*:\s*['"]?([^'"\0\n#}]{1,255})"""  # in a schema
 )
 _SEARCHED_CHARACTERS = 1_000_000
+# An answer that was cut, or whose call was declined, has failed. So no answer that is kept rests on these.
+ONLY_IN_FAILURES = ("--max-tokens", "--tool-approval", "--allow")
 
 
 class Fingerprint(NamedTuple):
@@ -85,7 +87,7 @@ async def fingerprint_of(
     first = await _what_shapes_answers(session, models)
     first["the prompt"] = [written, given, [(each.meta, each.body) for each in documents], *included]
     first["the files"] = files
-    parts = {name: value for name, value in first.items() if name != "--max-tokens"}
+    parts = {name: value for name, value in first.items() if name not in ONLY_IN_FAILURES}
     parts["models"] = list(map(_without_max_tokens, first["models"]))
     steps = [(_without_max_tokens(each.meta), each.body) for each in documents]
     parts["the prompt"] = [written, given, steps, *included]

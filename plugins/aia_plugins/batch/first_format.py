@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .fingerprint import Fingerprint
+from .fingerprint import ONLY_IN_FAILURES, Fingerprint
 from .formats import JsonLines, Table
 from .journal import Journal
 from .rows import Rows
@@ -26,7 +26,7 @@ def differences(journal: Journal, fingerprint: Fingerprint, rows: Rows) -> list[
     earlier = journal.get("fingerprint")
     changed = {name for name, _ in earlier.items() ^ {**fingerprint.first_form, _ROWS: rows.digest}.items()}
     # A sheet's rows are stored, and so can be matched. What a file held is not.
-    return sorted(changed - {"--max-tokens"} - (set() if rows.are_files else {_ROWS}))
+    return sorted(changed - set(ONLY_IN_FAILURES) - (set() if rows.are_files else {_ROWS}))
 
 
 def is_unedited(journal: Journal, path: Path, rows: Rows) -> bool:

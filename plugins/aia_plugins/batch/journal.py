@@ -29,7 +29,7 @@ class Journal:
         self.lasts = path is not None
         self._session = session
         self._name = str(path or "a temporary file")
-        with self._trouble_named():
+        try:
             if path:  # SQLite gives its log the mode of this file
                 os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
             wait = 0 if exclusive else _WAIT_SECONDS
@@ -40,6 +40,8 @@ class Journal:
             self._database.execute("PRAGMA synchronous = NORMAL")
             self._database.execute("PRAGMA secure_delete = ON")
             self._database.executescript(_SCHEMA)
+        except (OSError, sqlite3.Error) as error:
+            raise self._trouble(error) from None
 
     def get(self, key: str) -> Any:
         """The value, or `None`."""
@@ -106,18 +108,17 @@ class Journal:
         self._database.close()
 
     def run(self, statement: str, *values: object) -> sqlite3.Cursor:
-        with self._trouble_named():
+        try:
             return self._database.execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._trouble(error) from None
 
     def _stored(self, value: Any) -> str:
         return json.dumps(redacted(self._session, value) if self.lasts else value)
 
-    @contextmanager
-    def _trouble_named(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise AiaError(f"Cannot keep results in {self._name}: {error.strerror}.") from None
-        except sqlite3.Error as error:
-            cause = "another run is using it" if error.sqlite_errorcode == sqlite3.SQLITE_BUSY else error
-            raise AiaError(f"Cannot keep results in {self._name}: {cause}.") from None
+    def _trouble(self, error: OSError | sqlite3.Error) -> AiaError:
+        if isinstance(error, OSError):
+            cause = error.strerror
+        else:
+            cause = "another run is using it" if error.sqlite_errorcode == sqlite3.SQLITE_BUSY else str(error)
+        return AiaError(f"Cannot keep results in {self._name}: {cause}.")

@@ -160,8 +160,9 @@ class Runner:
                 files = saver.save(turn)
         except (Exception, SystemExit) as error:
             conversation.report(error)
-        # A mode that made do has not given its own answer. To go on after a failure is a cascade's design.
-        if steps.failure and not screen.error and not (turn and turn.mode == "cascade"):
+        if turn and turn.mode == "cascade" and not turn.error:  # to go on after a failure is its design
+            steps.excuse_all_but({answer.robot for answer in turn.answers})
+        if steps.failure and not screen.error:  # a mode made do, and so its answer is not the mode's own
             conversation.report(steps.failure)
         if steps.unfinished and not screen.error:
             conversation.report(AiaError(steps.unfinished))

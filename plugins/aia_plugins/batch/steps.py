@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from aia import (
@@ -43,8 +44,7 @@ class Steps:
     def __init__(self, journal: Journal, key: str, way_to_ask: str) -> None:
         self.failure: Exception | None = None
         """Why a robot got no reply, even if a mode went on without it."""
-        self.declined: dict[str, str] = {}
-        """Why each tool that the row wanted was not run."""
+        self._declined: list[CallEnded] = []
         self._journal = journal
         self._key = key
         self._way_to_ask = way_to_ask
@@ -86,9 +86,9 @@ class Steps:
     @property
     def unfinished(self) -> str:
         """Why the row has not done its work, whatever its model says."""
-        if self.declined:
-            tool, reason = next(iter(self.declined.items()))
-            return f"The call of {tool} was declined: {reason}"
+        if self._declined:
+            first = self._declined[0]
+            return f"The call of {first.call.name} was declined: {first.result.text.removeprefix('Error: ')}"
         if self._waiting:
             return self._other_course
         if self._owed:
@@ -131,6 +131,11 @@ class Steps:
                 raise Refused(
                     f"An earlier run was stopped during this call, which may have worked. {self._hint}"
                 )
+
+    def excuse_all_but(self, robots: Collection[str]) -> None:
+        """Lets the row pass despite its failed requests, and the declined calls of other robots."""
+        self.failure = None
+        self._declined = [each for each in self._declined if each.origin.robot in robots]
 
     def price_drafts(self, turn: Turn) -> None:
         """Gives each draft the requests that earlier runs made for it."""
@@ -208,7 +213,7 @@ class Steps:
     def _end_call(self, event: CallEnded) -> None:
         name, has_started = event.call.name, event.seconds is not None
         if event.status == "declined":
-            self.declined.setdefault(name, event.result.text.removeprefix("Error: "))
+            self._declined.append(event)
         elif event.status == "done":
             self._owed.discard(name)
         ending = {"call": event.call.id, "tool": name, "status": event.status, "has_started": has_started}
