@@ -57,6 +57,13 @@ def test_the_report_draws_each_interval(evaluate):
     assert "-m strong: better\n    +50.0 points: ahead on 6 questions, behind on 0 (p = 0.031)" in report
 
 
+@pytest.mark.parametrize("replies", [["Answer: many"], ["Answer: many", ProviderError("Down.")]])
+def test_the_table_fits_80_columns(evaluate, chat, replies):
+    chat.model.reply(*replies)
+    table = evaluate("-m", "gpt-4o-mini").stdout.split("\n\n")[1]
+    assert ("Unread" in table, max(map(len, table.splitlines())) <= 80) == (True, True)
+
+
 def test_a_close_call_says_how_many_questions_would_tell(evaluate):
     report = evaluate(*ARMS, "--limit", "4").stdout
     assert "too close to call" in report

@@ -15,8 +15,9 @@ from .scorers import Scoring
 from .statistics import SMALL_GAP, Comparison, compare, wilson
 
 _BAR_CELLS = 21
+_SHORT_BAR_CELLS = 13
 _LISTED_QUESTIONS = 5
-_UNREAD = "An unread answer is not one value of its target's kind, and counts against accuracy."
+_UNREAD = "An unread answer is not one value of the right kind. It counts against accuracy."
 
 
 class Finding(NamedTuple):
@@ -75,14 +76,22 @@ def _as_json(finding: Finding, first: Arm, with_differences: bool) -> dict[str, 
 
 def _table(findings: list[Finding]) -> str:
     """Each arm's flags have a line of their own, so that the figures fit a narrow terminal."""
-    rows = [["Accuracy", "95% interval", "", "Right", "Wrong", "Unread", "Errors", "Cost", "Time"]]
-    for arm, answers, accuracy, (low, high), _ in findings:
+    counts = {
+        "Right": [sum(each.arm.hits) for each in findings],
+        "Wrong": [each.arm.wrong for each in findings],
+        "Unread": [each.arm.unread for each in findings],
+        "Errors": [each.arm.errors for each in findings],
+    }
+    shown = [name for name in counts if name in ("Right", "Wrong") or any(counts[name])]
+    cells = _BAR_CELLS if len(shown) < len(counts) else _SHORT_BAR_CELLS
+    rows = [["Accuracy", "95% interval", "", *shown, "Cost", "Time"]]
+    for number, (arm, answers, accuracy, (low, high), _) in enumerate(findings):
         rows.append(
             [
                 f"{accuracy:.1%}",
-                bar(low, accuracy, high),
+                bar(low, accuracy, high, cells),
                 f"{low * 100:.0f}–{high:.0%}",
-                *map(str, [sum(arm.hits), arm.wrong, arm.unread, arm.errors]),
+                *(str(counts[name][number]) for name in shown),
                 dollars(arm.cost),
                 f"{arm.seconds / answers:.1f} s",
             ]
@@ -92,10 +101,10 @@ def _table(findings: list[Finding]) -> str:
     return "\n".join([header, *labelled])
 
 
-def bar(low: float, accuracy: float, high: float) -> str:
+def bar(low: float, accuracy: float, high: float, length: int) -> str:
     """The interval on a scale from 0 to 100%, with a dot at the accuracy."""
-    start, dot, end = (round(value * (_BAR_CELLS - 1)) for value in (low, accuracy, high))
-    cells = ["━" if start <= cell <= end else "·" for cell in range(_BAR_CELLS)]
+    start, dot, end = (round(value * (length - 1)) for value in (low, accuracy, high))
+    cells = ["━" if start <= cell <= end else "·" for cell in range(length)]
     cells[dot] = "●"
     return "".join(cells)
 

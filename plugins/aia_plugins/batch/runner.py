@@ -108,7 +108,7 @@ class Runner:
         cost = f"about {dollars(sum(filter(None, prices)))} if an answer takes {_ANSWER_TOKENS} tokens"
         if None in prices:
             cost = "at a price that is unknown"
-        self.session.notice(f"Estimate: {requests:,} requests, {cost}. Modes and tools make more.")
+        self.session.notice(f"Estimate: {requests:,} requests, {cost}. A mode or tools change that.")
 
     async def run(self, label: str, jobs: Iterable[T], work: Callable[[T], Awaitable[bool]]) -> None:
         """`work` does one job, and returns whether it went well."""
