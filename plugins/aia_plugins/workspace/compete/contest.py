@@ -24,21 +24,21 @@ from .results import conclude, keep_as_drafts
 async def hold(turn: Turn, workspace: Workspace) -> None:
     await workspace.permit_copies("/compete")
     count = len(turn.crew)
-    async with workspace.copies(count + 1, spare=count) as (untouched, *copies):
+    async with workspace.copies(count, spare=count + 1) as copies:
         turn.show(f"Competing, each in its own copy: {', '.join(robot.name for robot in turn.crew)}...")
         attempts = [Attempt(turn, robot, copy) for robot, copy in zip(turn.crew, copies, strict=True)]
         try:
-            await _run_and_review(turn, untouched, attempts)
+            await _run_and_review(turn, copies[0], attempts)
         finally:  # what was paid for is kept, after Ctrl+C too
             keep_as_drafts(turn, attempts)
     await conclude(turn, sorted(attempts, key=lambda each: each.rank))
 
 
-async def _run_and_review(turn: Turn, untouched: WorkspaceCopy, attempts: list[Attempt]) -> None:
-    first_run = asyncio.create_task(_check_before(turn, untouched))
+async def _run_and_review(turn: Turn, any_copy: WorkspaceCopy, attempts: list[Attempt]) -> None:
+    first_run = asyncio.create_task(_check_before(turn, any_copy))
     try:
         await turn.parallel(each.run() for each in attempts)
-        before = await first_run
+        untouched, before = await first_run
     finally:
         await stop([first_run])
     # In the order of their size, which says nothing of their authors.
@@ -57,11 +57,13 @@ async def _run_and_review(turn: Turn, untouched: WorkspaceCopy, attempts: list[A
         each.review = its_review
 
 
-async def _check_before(turn: Turn, untouched: WorkspaceCopy) -> CommandResult:
+async def _check_before(turn: Turn, any_copy: WorkspaceCopy) -> tuple[WorkspaceCopy, CommandResult]:
+    """A copy with no change, and how the check goes there."""
+    untouched = await any_copy.fresh()
     result = await untouched.run(turn.args, CHECK_SECONDS)
     if result.passed:
         turn.session.warn(f"`{shorten(turn.args)}` passes before any change, so it cannot show a task done.")
-    return result
+    return untouched, result
 
 
 def _reviewers_model(attempts: list[Attempt]) -> str:

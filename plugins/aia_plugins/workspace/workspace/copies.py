@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from collections.abc import Container
 from pathlib import Path
@@ -18,6 +19,7 @@ from .tools import tools_of
 from .walk import Walk, differing
 
 _MOST_PROPOSED_MB = 100
+_SECONDS_FOR_THE_REQUEST = 0.3
 
 
 class Baseline:
@@ -66,7 +68,7 @@ class Baseline:
         self._scratches.append(scratch)
         await scratch.fill(self.folder, os.listdir(self.folder))
         copy = Copy(self, scratch, await in_thread(self.walk, scratch.folder))
-        copy.session.background(in_thread(copy.look_for_keys))
+        copy.session.background(copy.prepare())
         return copy
 
     def walk(self, folder: Path) -> Walk:
@@ -92,8 +94,12 @@ class Copy(Workspace):
     def sandboxed(self) -> bool:
         return True
 
-    def look_for_keys(self) -> None:
-        """Reads the start of every file now, which the first command would otherwise wait for. It blocks."""
+    async def prepare(self) -> None:
+        """Looks for keys while the model thinks, which the first command would otherwise wait for."""
+        await asyncio.sleep(_SECONDS_FOR_THE_REQUEST)  # a busy thread would hold up its sending
+        await in_thread(self._look_for_keys)
+
+    def _look_for_keys(self) -> None:
         walk = Walk(self.folder)
         _ = walk.keys
         self.last_walk = self.last_walk or walk
