@@ -44,7 +44,7 @@ class Rewound(NamedTuple):
 
     before: Transcript
     reason: str
-    """The built-ins give undo, retry, restore, clear, summary, switch, reseat or resume."""
+    """The built-ins give undo, redo, retry, restore, clear, summary, switch, reseat or resume."""
 
 
 class RequestStarted(NamedTuple):

@@ -1,10 +1,10 @@
-"""What can be done with the last turn: /retry, /continue, /undo, /copy and /edit."""
+"""What can be done with the last turn: /retry, /continue, /undo, /redo, /copy and /edit."""
 
 from __future__ import annotations
 
 from aia import Directive, Listener, Rewound, Session, TurnEnded, hookimpl
 
-from . import last_turn
+from . import last_turn, undo
 
 
 async def ask_again(session: Session, more: str) -> None:
@@ -45,9 +45,8 @@ def aia_directives() -> list[Directive]:
             usage="[TEXT]",
         ),
         Directive("continue", "Go on with an answer or a job that was stopped", go_on, bare=True),
-        Directive(
-            "undo", "Take back the last message and its answers, or a summary", last_turn.undo, bare=True
-        ),
+        Directive("undo", "Take back the last message and its answers, or a summary", undo.undo, bare=True),
+        Directive("redo", "Take back an /undo, with its files", undo.redo, bare=True),
         Directive("copy", "Copy the last answer to the clipboard", last_turn.copy, bare=True),
         Directive("edit", "Write a message in $EDITOR", edit, usage="[TEXT]"),
     ]
@@ -58,4 +57,6 @@ def aia_listeners() -> list[Listener]:
     return [
         Listener(TurnEnded, remember),
         Listener(Rewound, forget),
+        Listener(TurnEnded, undo.note_answer),
+        Listener(Rewound, undo.note_rewind),
     ]

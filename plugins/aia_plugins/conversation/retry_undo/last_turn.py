@@ -1,8 +1,8 @@
-"""What can be done with the last turn: finish it, take it back, copy it."""
+"""Finding the last turn, and copying its answer."""
 
 from __future__ import annotations
 
-from aia import AiaError, Session, Transcript, Turn, in_thread, shorten
+from aia import AiaError, Session, Transcript, Turn, in_thread
 
 
 class Memory:
@@ -35,21 +35,6 @@ def split(transcript: Transcript) -> tuple[Transcript, Transcript]:
     if not questions or transcript[-1].is_question or transcript[-1].replaces:
         return transcript, ()
     return transcript[: questions[-1]], transcript[questions[-1] :]
-
-
-async def undo(session: Session, _: str) -> None:
-    earlier, turn = split(session.transcript)
-    if unanswered(session):
-        memory(session).turn = None
-        session.show("The last message got no answer, and is forgotten. Another /undo takes the one before.")
-    elif turn:
-        await session.rewind(earlier, "undo")
-        session.show(f"Undone: {shorten(session.secrets.redact(turn[0].text))}")
-    elif earlier and (whole := earlier[-1].replaces):
-        await session.rewind(whole, "summary")
-        session.show(f"The summary is undone: the conversation has its {len(whole)} messages again.")
-    else:
-        raise AiaError("There is nothing to undo" + (" past the summary." if earlier else "."))
 
 
 def _last_answer(transcript: Transcript) -> str:
