@@ -25,6 +25,28 @@ def test_undo_after_a_failure_takes_no_earlier_turn_unasked(chat):
     assert chat.type("/undo") == "Undone: one\n"
 
 
+def test_redo_takes_back_each_undo_until_the_next_answer(chat):
+    chat.type("one", "two")
+    whole = chat.session.transcript
+    assert chat.type("/undo", "/undo", "/redo", "/redo").endswith("Redone: one\nRedone: two\n")
+    assert chat.session.transcript == whole
+    assert "nothing to redo" in chat.type("/redo")
+    assert "nothing to redo" in chat.type("/undo", "three", "/redo")
+
+
+@pytest.mark.parametrize("lines", [("/compact", "/undo"), ("two", "/restore start")])
+def test_redo_brings_back_a_summary_and_what_a_restore_dropped(chat, lines):
+    chat.type("one", "/checkpoint start", lines[0])
+    before = chat.session.transcript
+    chat.type(lines[1], "/redo")
+    assert chat.session.transcript == before
+
+
+def test_a_redone_turn_is_saved(chat):
+    chat.type("one", "two", "/undo", "/redo")
+    assert texts(chat.start(**{"continue": True}).transcript)[2] == "two"
+
+
 def test_retry_replaces_the_answer(chat):
     chat.model.reply("first", "poor", "better")
     assert chat.type("one", "two", "/retry").endswith("better\n")

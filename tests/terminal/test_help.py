@@ -32,7 +32,7 @@ def test_the_help_fits_eighty_columns(aia):
 def test_every_directive_that_has_a_place_exists(chat):
     chat.start()
     placed = set(" ".join(chat_help._SUBJECTS.values()).split())
-    assert placed - {"redo"} <= set(chat.session.directives)
+    assert placed <= set(chat.session.directives)
 
 
 def test_the_listing_starts_with_the_directives_of_daily_use(chat):

@@ -43,6 +43,36 @@ def test_an_edit_keeps_the_files_form(trusting, use, write, before, after):
     assert (Path("a").read_bytes(), Path("a").stat().st_mode & 0o777) == (after, 0o751)
 
 
+def test_replace_all_keeps_each_places_line_ends(trusting, use, write):
+    write("a", b"x\r\ny\r\n-x\ny\r\n")
+    use(call("edit", path="a", old="x\ny", new="1\n2", replace_all=True))
+    assert Path("a").read_bytes() == b"1\r\n2\r\n-1\n2\r\n"
+
+
+def test_an_edit_that_misses_on_a_look_alike_names_it(trusting, use, write):
+    write("a", "# Terms\nDue in 30\u00a0days.\n")
+    told = use(call("edit", path="a", old="in 30 days", new=""))
+    assert "line 2 goes on with U+00A0 NO-BREAK SPACE where `old` has U+0020 SPACE" in told
+
+
+def test_write_would_lose_an_old_code_page(trusting, use, write):
+    write("a", b"caf\xe9\n")
+    assert "old code page" in use(call("read", path="a"), call("write", path="a", content="x"))
+
+
+@pytest.mark.parametrize("lost_by", ["--continue", "/undo"])
+def test_write_needs_a_reading_that_still_holds(chat, trusting, use, write, lost_by):
+    use(call("read", path="calc.py"))
+    write("calc.py", BUGGY + "# mine\n")
+    if lost_by == "/undo":
+        use(call("read", path="calc.py"))
+        chat.type("/undo")
+    else:
+        chat.start(workspace=True, tools__approval="approve", **{"continue": True})
+    assert "Read it first" in use(FIX, call("write", path="calc.py", content=FIXED))
+    assert Path("calc.py").read_text() == FIXED + "# mine\n"
+
+
 def test_write_keeps_the_files_form(trusting, use, write):
     write("a", "old\r\n".encode("utf-16"))
     use(call("read", path="a"), call("write", path="a", content="é\nb\n"))

@@ -1,0 +1,178 @@
+"""Random commands, edits, saves, kills, undos and redos lose nothing that AIA has not warned of."""
+
+import json
+import random
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from aia import data_dir
+from aia.testing import call
+from support.projects import tree
+
+SETTINGS = {"workspace": True, "tools__approval": "approve", "workspace__copy_mb": 0.02}
+NAMES = ["a", "b", "d", "d/e", "d/f/g", "h/i"]
+COMMANDS = [
+    "echo {text} > {0}",
+    "echo {text} >> {0}",
+    "rm -r {0}",
+    "mv {0} {1}",
+    "cp -r {0} {1}",
+    "gzip -f {0}",
+    "chmod 750 {0}",
+    "mkdir -p {0}; echo {text} > {0}/new",
+    "rm -r {0}; ln -s nowhere/{text} {0}",
+]
+
+# A turn in a process of its own, which dies at the given statement of any of its databases.
+KILLED_TURN = """
+import itertools, json, os, sqlite3, sys
+from aia import ToolStarted
+from aia.testing import Chat, call
+
+settings, calls, last = json.loads(sys.argv[1])
+statements = []
+
+def die():
+    os.write(1, chat.screen.encode())
+    os.kill(os.getpid(), 9)
+
+def count(statement):
+    if "→ " in chat.screen and not statement.lstrip().startswith(("CREATE", "PRAGMA")):
+        statements.append(statement)
+        if len(statements) == last:
+            die()
+
+def connect(*args, real=sqlite3.connect, **options):
+    db = real(*args, **options)
+    db.set_trace_callback(count)
+    return db
+
+sqlite3.connect = connect
+chat = Chat()
+chat.start(**settings, **{"continue": True})
+chat.model.reply([call(name, **arguments) for name, arguments in calls], lambda _: die())
+chat.type("killed")
+"""
+
+
+class Work:
+    """A chat and its user. With `rough`, the user saves files, and some files cannot be kept."""
+
+    def __init__(self, chat, seed, rough):
+        self.chat = chat
+        self.random = random.Random(seed)
+        self.rough = rough
+        self.heard = ""
+        self.known = {}  # each content that must be recoverable, with the names that it has had
+        self.past = []  # the tree before each turn
+        self.future = []
+        self.names = NAMES + [".env"] * rough
+        for name in ("a", "b", "d/e", "h/i"):
+            self.save(name)
+        self.start()
+        chat.type("hello")
+
+    def start(self, **more):
+        async def yes(question):
+            return "y"
+
+        self.chat.start(**SETTINGS, **more).screen.ask = yes
+
+    def text(self):
+        return f"{self.random.getrandbits(64):x}"
+
+    def save(self, name=None):
+        path = Path(name or self.random.choice(self.names))
+        if any(each.is_symlink() or each.is_file() for each in path.parents) or path.is_dir():
+            return
+        if path.is_file():
+            self.known.pop(path.read_bytes(), None)  # the user's own doing
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        too_large = self.rough and self.random.random() < 0.2
+        path.write_text(self.text() * (2000 if too_large else 1))
+
+    def calls(self):
+        calls = []
+        for _ in range(self.random.randint(1, 3)):
+            names = self.random.sample(self.names, 2)
+            if self.random.random() < 0.3:
+                calls.append(("read", {"path": names[0]}))
+                calls.append(("write", {"path": names[0], "content": self.text()}))
+            else:
+                command = self.random.choice(COMMANDS).format(*names, text=self.text())
+                calls.append(("run", {"command": command}))
+        return calls
+
+    def turn(self):
+        self.past.append(tree(Path()))
+        self.future.clear()
+        self.chat.model.reply([call(name, **arguments) for name, arguments in self.calls()], "Done.")
+        self.heard += self.chat.type("go on")
+
+    def kill(self):
+        before = tree(Path())
+        questions = self.questions()
+        self.chat.end()
+        plan = json.dumps([SETTINGS, self.calls(), self.random.randint(1, 90)])
+        killed = subprocess.run([sys.executable, "-c", KILLED_TURN, plan], capture_output=True, text=True)
+        assert killed.returncode == -9, killed.stderr
+        self.heard += killed.stdout
+        self.start(**{"continue": True})
+        self.future.clear()
+        self.past += [before] * (self.questions() - questions)
+
+    def questions(self):
+        return sum(message.is_question for message in self.chat.session.transcript)
+
+    def undo(self):
+        if self.past:
+            self.future.append(tree(Path()))
+            self.chat.type("/undo")
+            expected = self.past.pop()
+            assert self.rough or tree(Path()) == expected
+
+    def redo(self):
+        if self.future:
+            self.past.append(tree(Path()))
+            self.chat.type("/redo")
+            expected = self.future.pop()
+            assert self.rough or tree(Path()) == expected
+
+    def check(self):
+        now = {str(path): held[0] for path, held in tree(Path()).items() if held}
+        for name, content in now.items():
+            self.known.setdefault(content, set()).add(name)
+        warnings = re.findall(r"(?:cannot bring them back:|No copy is kept of) (.*)", self.heard)
+        named = set(re.findall(r"[\w./]*\w", " ".join(warnings)))
+        recoverable = {*now.values(), *kept_contents()}
+        assert not [
+            names for content, names in self.known.items() if content not in recoverable and not names & named
+        ]
+
+
+def kept_contents():
+    for path in data_dir().glob("changes/*/aside-*/**/*"):
+        if path.is_file():
+            yield path.read_bytes()
+    for path in data_dir().glob("changes/*/journal.db"):
+        with closing(sqlite3.connect(path)) as db:
+            yield from (data for (data,) in db.execute("SELECT data FROM contents"))
+
+
+@pytest.mark.parametrize("rough", [False, True])
+@pytest.mark.parametrize("seed", range(2))
+def test_nothing_is_lost_without_a_warning(chat, seed, rough):
+    work = Work(chat, seed, rough)
+    steps = [work.turn] * 10 + [work.undo] * 6 + [work.redo] * 5 + [work.kill] + [work.save] * 6 * rough
+    work.random.shuffle(steps)
+    work.check()
+    for step in steps + [work.undo] * 11:
+        step()
+        work.check()
