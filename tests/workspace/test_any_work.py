@@ -176,3 +176,18 @@ def test_nothing_is_lost_without_a_warning(chat, seed, rough):
     for step in steps + [work.undo] * 11:
         step()
         work.check()
+
+
+def test_after_a_kill_the_files_go_back_only_on_an_explicit_yes(chat, write):
+    write("draft.md", "mine\n")
+    chat.type("hello")
+    chat.end()
+    plan = json.dumps([SETTINGS, [("run", {"command": "rm draft.md; kill -9 $PPID"})], 0])
+    assert subprocess.run([sys.executable, "-c", KILLED_TURN, plan]).returncode == -9
+    chat.start(**{"continue": True})
+    assert "stopped during a command" in chat.screen and "-mine" in chat.type("/diff")
+    chat.answer("", "y")
+    assert "The files stay as they are" in chat.type("/undo")
+    chat.type("/redo", "/undo")
+    assert Path("draft.md").read_text() == "mine\n"
+    assert not list(data_dir().glob("changes/*/snapshot.db"))

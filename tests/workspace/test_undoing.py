@@ -12,7 +12,7 @@ from aia.testing import HANG, call
 from support.projects import BUGGY, FIXED, tree
 
 FIX = call("edit", path="calc.py", old="a - b", new="a + b")
-KEY = "-----BEGIN {0}-----\n{1}\n".format("RSA PRIVATE KEY", "decoy" * 12)
+KEY = "-----BEGIN {}-----\n{}\n".format("RSA PRIVATE KEY", "decoy" * 12)
 BIG = 11 * 2**20
 
 
@@ -53,7 +53,7 @@ def modes(folder):
         "mv tests moved; ln -s moved tests",
         "chmod 500 tests; chmod 600 calc.py",
         "mkdir -p node_modules/x __pycache__; touch node_modules/x/y __pycache__/z",
-        r"echo x > $(printf 'caf\303\251 \n')x",
+        r"""echo x > "$(printf 'caf\351 \nx')" || touch 'no such name here'""",
     ],
 )
 def test_what_a_command_did_is_undone_and_redone(chat, repository, run, undo, command):
@@ -101,11 +101,11 @@ def test_what_is_not_kept_is_named_before_the_question(chat, asking, use):
 
 
 def test_a_large_new_file_goes_aside_and_comes_back(chat, run, undo):
-    run(f"head -c {BIG} /dev/zero > big")
+    run(f"head -c {BIG} /dev/zero | tee big > calc.py")
     undo()
-    assert not Path("big").exists()
+    assert not Path("big").exists() and Path("calc.py").read_text() == BUGGY
     chat.type("/redo")
-    assert Path("big").stat().st_size == BIG
+    assert Path("big").stat().st_size == Path("calc.py").stat().st_size == BIG
 
 
 def test_a_repository_that_moved_is_left_whole(run, undo, write):

@@ -114,3 +114,23 @@ def test_a_checkpoint_on_a_summary_keeps_the_changes_before_it(chat, trusting, u
     chat.answer("y")
     chat.type("/restore here")
     assert Path("calc.py").read_text() == FIXED and not Path("a").exists()
+
+
+def test_a_chat_that_only_read_says_how_to_get_its_workspace_back(chat, repository, monkeypatch):
+    one_shot(chat, call("read", path="calc.py"))
+    assert "add -w" in chat.command("--continue", "go on").stderr
+    assert "add -w" not in chat.command("-w", "--continue", "go on").stderr
+    chat.start(**{"continue": True})
+    chat.type("/name job")
+    chat.end()
+    monkeypatch.chdir("tests")
+    assert f"worked in {repository}." in chat.command("--resume", "job", "go on").stderr
+
+
+def test_what_an_undo_moved_aside_is_erased_with_the_chat(chat, trusting, use):
+    use(call("run", command="touch a"))
+    chat.answer("y")
+    chat.type("/name job", "/undo")
+    chat.end()
+    chat.command("--delete-session", "job")
+    assert not any((data_dir() / "changes").iterdir())

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aia import (
@@ -11,7 +9,6 @@ from aia import (
     BannerWanted,
     CheckedCascade,
     Directive,
-    Event,
     Instructor,
     Listener,
     Preview,
@@ -24,14 +21,11 @@ from aia import (
     SessionStarted,
     Setting,
     Tool,
-    ToolEnded,
     ToolSource,
     ToolUse,
     Turn,
-    TurnEnded,
     TurnStarted,
     Workspaces,
-    data_dir,
     hookimpl,
     in_thread,
     shorten,
@@ -44,27 +38,10 @@ if TYPE_CHECKING:
     from .contract import Contract
 
 _ROUNDS = 200
-_SECONDS_FOR_THE_REQUEST = 0.2
-"""How long a turn's first request has the processor to itself."""
-
-
-class Activity:
-    """Whether the record has work to do. A session that changes no file never imports it."""
-
-    has_record = False
-    in_this_turn = False
-
-
-def activity_of(session: Session) -> Activity:
-    return session.state("workspace.activity", Activity)
 
 
 def is_on(session: Session) -> bool:
     return bool(session.settings["flags.workspace"] or session.settings["sandbox.enabled"])
-
-
-def records_folder() -> Path:
-    return data_dir() / "changes"
 
 
 def workspace_of(session: Session) -> Contract:
@@ -84,7 +61,7 @@ async def preview(use: ToolUse) -> Preview | None:
     if shown and shown.needs_approval and "command" in use.arguments:
         from .record import record_of
 
-        await record_of(use.session).name_the_unkept(getattr(use.tool.run, "workspace"))  # noqa: B009
+        await record_of(use.session).name_the_unkept(vars(use.tool.run)["workspace"])
     return shown
 
 
@@ -144,74 +121,13 @@ def add_to_banner(session: Session, event: BannerWanted) -> None:
         event.add("Workspace", workspace_of(session).summary)
 
 
-async def prepare_for_commands(session: Session, event: TurnStarted) -> None:
-    """Where commands run unasked, the snapshot and the search for keys go on while the model thinks."""
-
-    async def prepare() -> None:
-        await asyncio.sleep(_SECONDS_FOR_THE_REQUEST)
-        if not event.turn.ended:
-            from .record import record_of
-
-            record_of(session).prepare(workspace_of(session).workspace, event.turn)
-            if session.settings["sandbox.enabled"]:
-                from .sandbox import sandboxes_of
-
-                await in_thread(sandboxes_of(session).prepare, workspace_of(session).workspace)
-
-    unasked = session.settings["sandbox.enabled"] or session.settings["workspace.allow"]
-    if is_on(session) and unasked and session.root is session:
-        session.background(prepare())
-
-
-async def end_edit(session: Session, event: ToolEnded) -> None:
-    tool = event.use.tool
-    if tool.source == "workspace" and tool.name.endswith(("edit", "write")):
-        from .editing import look_again
-
-        await look_again(getattr(tool.run, "workspace"))  # noqa: B009
-
-
-async def end_turn(session: Session, _: TurnEnded) -> None:
-    activity = activity_of(session)
-    if activity.in_this_turn:
-        from .record import record_of
-
-        activity.in_this_turn = False
-        await record_of(session).end_turn()
-
-
-async def follow_rewind(session: Session, event: Rewound) -> None:
-    if is_on(session) and event.reason in ("undo", "restore", "retry", "clear", "resume"):
-        workspace_of(session).workspace.seen.clear()  # the turns that read them may be gone
-    if (
-        event.reason == "resume"
-        and records_folder().exists()
-        and any(each.time for each in session.transcript)
-    ):
-        from .record import record_of
-
-        if await record_of(session).resume() and not is_on(session):
-            session.notice("This chat has changed files. For the robots to go on, add -w or type /workspace.")
-    elif event.reason in ("undo", "redo", "restore", "retry") and activity_of(session).has_record:
-        from .record.undoing import follow
-
-        await follow(session, event.before, workspace_of(session).root)
-
-
-def erase_changes(session: Session, event: Event) -> None:
-    if records_folder().exists():
-        from .record import shelf
-
-        for asked in event.data["questions"]:
-            shelf.erase(shelf.key_of(asked))
-
-
 async def switch(session: Session, args: str) -> None:
     if args == "diff":
         await show_diff(session, "")
     elif args == "off":
         session.settings.set("flags.workspace", False)
         session.settings.set("sandbox.enabled", False)
+        session.settings.set("workspace.last", "", "chat")
         session.show("The workspace is off.")
     elif args in ("", "on"):
         workspace_of(session).enter(session.folder)
@@ -245,17 +161,15 @@ def aia_services() -> list[Service]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
+    from . import following
+
     return [
         Listener(SessionStarted, refuse_a_bad_start),
         Listener(SessionStarted, set_the_rounds),
         Listener(TurnStarted, set_the_rounds),
         Listener(Rewound, brief_anew),
         Listener(BannerWanted, add_to_banner),
-        Listener(Rewound, follow_rewind),
-        Listener(TurnStarted, prepare_for_commands),
-        Listener(ToolEnded, end_edit),
-        Listener(TurnEnded, end_turn),
-        Listener("chat.deleted", erase_changes),
+        *following.listeners(),
     ]
 
 
@@ -300,6 +214,7 @@ def aia_options() -> list[Setting]:
             "Most MB of the workspace that is kept before a command, so that /undo can put it back",
             minimum=0,
         ),
+        Setting("workspace.last", str, "", "The folder that a saved chat worked in; AIA sets it", saved=True),
         Setting(
             "workspace.keep_mb",
             float,

@@ -17,8 +17,8 @@ from typing import TypeVar
 
 from aia import AiaError, Session, Transcript, Turn, in_thread, unabridged
 
-from .. import activity_of
 from ..folder import Workspace
+from ..following import activity_of
 from ..walk import Walk, stamp_at
 from .database import FAILURES
 from .journal import Journal
@@ -73,16 +73,8 @@ class Record:
 
     def prepare(self, workspace: Workspace, turn: Turn | None = None) -> None:
         """Starts on the snapshot, so that the next command waits for little more than a walk."""
-        place = self.place(turn)
-        sandboxed = workspace.sandboxed
-
-        def work() -> None:
-            walk = self.recorder.prepare(workspace, place)
-            if sandboxed and not self.recorder.closing:
-                _ = walk.keys
-
         self._has_prepared = True
-        self.begin(work)
+        self.begin(self.recorder.prepare, workspace, self.place(turn), workspace.sandboxed)
 
     async def resume(self) -> bool:
         """Takes up the turns of a continued chat. Returns whether any has changed files."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from aia import AiaError, is_key_file
 
-from .. import records_folder
+from ..following import records_folder
 from .journal import Journal
 from .shelf import Shelf
 from .states import HOLDS_KEYS, Held, State, digest_of, look

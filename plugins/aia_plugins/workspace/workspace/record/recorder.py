@@ -52,11 +52,12 @@ class Recorder:
 
     # Commands and edits
 
-    def prepare(self, workspace: Workspace, place: Place) -> Walk:
-        """Brings the snapshot up to date."""
-        folder = self._enter(place)
-        self._settle(folder)
-        return self._catch_up(workspace, folder)
+    def prepare(self, workspace: Workspace, place: Place, find_keys: bool) -> None:
+        """Does the slow part of the next command's beginning. An edit may be under way, and stays so."""
+        if not self._commands:
+            walk = self._catch_up(workspace, self._enter(place))
+            if find_keys and not self.closing:
+                _ = walk.keys
 
     def name_the_unkept(self) -> None:
         if not self._snapshot:
@@ -69,11 +70,13 @@ class Recorder:
 
     def begin_command(self, workspace: Workspace, place: Place) -> Walk:
         try:
-            walk = self.prepare(workspace, place)
+            folder = self._enter(place)
+            self._settle(folder)
+            walk = self._catch_up(workspace, folder)
         finally:
             self._commands += 1
         self.name_the_unkept()
-        with Journal(self._enter(place)) as journal:
+        with Journal(folder) as journal:
             journal.command_root = workspace.root
         return walk
 

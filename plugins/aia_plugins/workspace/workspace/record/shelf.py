@@ -15,7 +15,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from .. import records_folder
+from ..following import records_folder
 from . import snapshot
 from .database import FAILURES
 from .journal import Journal

@@ -94,7 +94,7 @@ class Swap:
         if not is_plain(step.path.parent):
             raise OSError("a link has taken the place of one of its folders")
         step.path.parent.mkdir(parents=True, exist_ok=True)
-        now = look(step.path, max(new.size, old.size if old else 0) if new.digest else -1).state
+        now = self._looker.state(step.path, old, new)
         if now and now.has_content_of(new):
             return
         if now:
@@ -138,6 +138,7 @@ class Swap:
                 with suppress(OSError):  # as when root undoes a change to a user's file
                     owner = (step.path if step.path.exists() else step.path.parent).lstat()
                     os.chown(draft, owner.st_uid, owner.st_gid)
+                draft.chmod(stat.S_IMODE(state.mode))
         except OSError:
             draft.unlink(missing_ok=True)
             raise

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aia import Session, Transcript, counted, is_key_file
 
-from .. import records_folder
+from ..following import records_folder
 from . import question_times, record_of
 from .journal import Journal
 from .naming import in_a_sentence, listing, name_of, names_of, with_reasons, worth_naming
