@@ -104,6 +104,8 @@ class Session(PluginContext):
         self.presenter = Presenter(self)
         self.subscribe(self.presenter)
         self.own_folder: Path | None = folder.absolute() if folder else parent.own_folder if parent else None
+        if folder:
+            self.settings.start_paths_at(self.folder, (parent or self).folder)
         self._started = False
         self._busy = NestingLock()
         self._streams: set[asyncio.Task[Any]] = set()

@@ -95,6 +95,12 @@ class Settings:
                 )
         return child
 
+    def start_paths_at(self, folder: Path, given_in: Path) -> None:
+        """For a session in a folder of its own. A path that it inherits still starts where it was given."""
+        inherited: dict[Layer, Path] = {"environment": given_in, "command line": given_in}
+        self._folders = inherited | self._folders | {"chat": folder}
+        self._values.clear()
+
     def override(self, key: str, raw: Any) -> None:
         """Sets it as a flag does, in place of anything that was set in the chat."""
         self.unset(key)

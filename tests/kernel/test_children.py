@@ -1,6 +1,7 @@
 """Sessions that share one host, and what a program can hand to a session."""
 
 import asyncio
+from pathlib import Path
 from types import SimpleNamespace
 
 from aia import Attachment, Directive, Session, hookimpl, parallel
@@ -107,3 +108,12 @@ def test_a_background_request_is_no_part_of_a_turn(chat):
     chat.type("hello")
     assert [bool(request.turn) for request in chat.session.ledger] == [False, True]
     assert len(chat.session.last_turn.requests) == 1
+
+
+def test_a_path_in_a_setting_starts_where_it_was_given(chat, tmp_path):
+    Path("flag.json").write_text("{}")
+    parent = chat.start(output__schema="flag.json")
+    child = parent.child(folder=tmp_path)
+    assert child.settings["output.schema"] == parent.folder / "flag.json"
+    child.settings.set("output.schema", "typed.json")
+    assert child.settings["output.schema"] == tmp_path / "typed.json"
