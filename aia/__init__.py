@@ -45,7 +45,7 @@ from aia.kit.isolation import isolated
 from aia.kit.left_out import parts_left_out
 from aia.kit.model_server import ModelServer
 from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
-from aia.kit.places import cache_dir, prompts_dir
+from aia.kit.places import cache_dir, prompts_dir, start_of_paths
 from aia.kit.plans import Plan, PlanEnded, PlanStarted, Step, StepAdded, StepEnded, StepStarted
 from aia.kit.processes import process_group
 from aia.kit.reading import PdfText, document_suffixes, markdown_of_html, reader_versions, text_of, texts_of
@@ -60,11 +60,15 @@ from aia.kit.services import (
     Endpoint,
     Endpoints,
     FileSaver,
+    McpServer,
+    McpServers,
     ModelInfo,
     ModelLister,
     Prompt,
     Prompts,
     Roles,
+    SavedChat,
+    SavedChats,
     ServedTool,
     Summarizer,
     TokenCounter,
@@ -215,6 +219,8 @@ __all__ = [
     "Listing",
     "Loader",
     "Material",
+    "McpServer",
+    "McpServers",
     "Member",
     "Message",
     "MessageAdded",
@@ -259,6 +265,8 @@ __all__ = [
     "RoundEnded",
     "RoundPreparer",
     "RoundStarted",
+    "SavedChat",
+    "SavedChats",
     "Scorer",
     "Screen",
     "Send",
@@ -365,6 +373,7 @@ __all__ = [
     "settle",
     "shorten",
     "sign_of_life",
+    "start_of_paths",
     "stop",
     "tagged",
     "terminal_path",

@@ -48,6 +48,9 @@ class Catalogue(Router, Protocol):
 
     def info(self, session: Session, model: Model) -> ModelInfo | None: ...
 
+    def aliases(self, session: Session) -> Sequence[str]:
+        """The short names, such as `sonnet`. The user's own come first."""
+
     def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
         """Dollars for one request, or `None` if unknown. An optional `cost_at` also takes its time."""
 
@@ -190,6 +193,49 @@ class ServedTool(Protocol):
         The server adds the argument `models`, and checks the others against the schema. For each call,
         `use.session` is a new conversation with those models as its crew.
         """
+
+
+class SavedChat(NamedTuple):
+    """One entry in the list of saved chats."""
+
+    id: str
+    title: str
+    """Its name, or else the start of its first message."""
+    folder: Path
+    updated: float
+    """In seconds since 1970."""
+    is_run: bool
+    """Whether it is a one-shot run or a script that nobody has named."""
+
+
+class SavedChats(Protocol):
+    """The saved chats. To open one, start a session with its id as the setting `resume`."""
+
+    def id_of(self, session: Session) -> str:
+        """The id that the session's chat has, or will have once there is something to save."""
+
+    def all(self) -> list[SavedChat]:
+        """The newest come first."""
+
+
+class McpServer(NamedTuple):
+    """An MCP server that a program names, with a `command` or a `url`. Nothing in it is expanded."""
+
+    name: str
+    command: tuple[str, ...] = ()
+    """The program and its arguments. It runs in the session's folder."""
+    env: Mapping[str, str] = {}
+    url: str = ""
+    headers: Mapping[str, str] = {}
+    sse: bool = False
+    """Whether the address speaks the older HTTP+SSE transport."""
+
+
+class McpServers(Protocol):
+    """Gives one session servers beside those of the settings."""
+
+    def add(self, session: Session, servers: Iterable[McpServer]) -> None:
+        """Each takes the place of the settings' server of its name, and stops when the session closes."""
 
 
 class BannerWanted(NamedTuple):

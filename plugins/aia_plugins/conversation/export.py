@@ -26,7 +26,7 @@ async def export(session: Session, args: str) -> None:
 
 
 async def _write(session: Session, name: str, text: str) -> None:
-    path = Path(os.path.realpath(os.path.expanduser(name)))
+    path = Path(os.path.realpath(session.folder / os.path.expanduser(name)))
     ours = session.state("export", set[Path])
     if os.path.exists(path) and path not in ours:
         if not path.is_file():

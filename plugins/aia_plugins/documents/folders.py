@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 import aia
-from aia import Loader, Material, Service, Session, hookimpl
+from aia import Loader, Material, Service, Session, hookimpl, start_of_paths
 
 
 class Folders:
     def claims(self, session: Session, name: str) -> bool:
-        return os.path.isdir(name)
+        return os.path.isdir(start_of_paths(session) / name)
 
     async def load(self, session: Session, name: str) -> Material:
-        return Material(await aia.texts_of(session, Path(), [name]))
+        return Material(await aia.texts_of(session, start_of_paths(session), [name]))
 
 
 @hookimpl

@@ -77,12 +77,16 @@ def read_key(provider: str) -> str:
 
 
 def hide_keys(session: Session, event: SessionStarted) -> None:
-    if session.root is session:
-        try:
-            for provider, key in stored_keys().items():
-                session.secrets.add(key, f"your key for {provider}")
-        except AiaError as error:
-            session.warn(str(error))
+    """Once for a session and its children, since a server starts only the children."""
+    session.shared("keys.hidden", lambda: _hide_keys(session))
+
+
+def _hide_keys(session: Session) -> None:
+    try:
+        for provider, key in stored_keys().items():
+            session.secrets.add(key, f"your key for {provider}")
+    except AiaError as error:
+        session.warn(str(error))
 
 
 @hookimpl

@@ -18,6 +18,7 @@ from aia import (
     TurnEnded,
     data_dir,
     hookimpl,
+    start_of_paths,
     write_whole,
 )
 
@@ -32,7 +33,9 @@ class Saver:
             # --no-save keeps no tool's file, such as a screenshot. A model's file is its answer.
             messages = [message for message in messages if message.role == "assistant"]
         made = dict.fromkeys(file for message in messages for file in message.attachments)
-        return [_save(settings["output.files_dir"] or Path(), file) for file in made]
+        return [
+            _save(start_of_paths(turn.session) / (settings["output.files_dir"] or ""), file) for file in made
+        ]
 
 
 def announce(session: Session, event: TurnEnded) -> None:

@@ -17,6 +17,7 @@ from aia import (
     TurnEnded,
     hookimpl,
     in_thread,
+    start_of_paths,
 )
 
 
@@ -54,7 +55,7 @@ async def insert(session: Session, folder: Path, *arguments: object) -> str:
 
 
 async def insert_typed(session: Session, args: str) -> str:
-    text = await insert(session, Path(), args)
+    text = await insert(session, start_of_paths(session), args)
     if not text.strip():
         session.notice(f"{args} is empty, so nothing is sent.")
     return text
@@ -107,7 +108,7 @@ async def attach_typed(session: Session, args: str) -> None:
     if args == "--clear":
         session.attachments = ()
     else:
-        attach(session, Path(), args)
+        attach(session, start_of_paths(session), args)
     names = ", ".join(attachment.name for attachment in session.attachments)
     session.show(f"Attached to your next message: {names}" if names else "Nothing is attached.")
 

@@ -19,7 +19,7 @@ from aia import (
     Verdict,
     hookimpl,
 )
-from aia_plugins.tools._shared.approval import POLICY
+from aia_plugins.tools._shared.approval import POLICY, SHOW_CALLS
 
 
 class _Approvals:
@@ -34,7 +34,8 @@ async def approve(session: Session, use: ToolUse) -> None:
         session.publish(CallPreviewed(use.origin, use.id, preview))
     needed = preview.needs_approval if preview else use.tool.needs_approval
     asked = needed and await _ask(session, use, preview)
-    if preview and preview.details and not asked:
+    is_shown = session.settings.get(SHOW_CALLS, True) or not use.id  # a mode's own call has no events
+    if preview and preview.details and is_shown and not asked:
         session.screen.say(session.secrets.redact(preview.details), "diff")
 
 
@@ -78,8 +79,8 @@ async def _ask(session: Session, use: ToolUse, preview: Preview | None) -> bool:
 
 
 def _approvals_of(session: Session) -> _Approvals:
-    """Children share their parent's, unless they work in a folder of their own."""
-    while session.parent and session.parent.folder == session.folder:
+    """Children share their parent's, unless they are chats or work in a folder of their own."""
+    while session.parent and not session.interactive and session.parent.folder == session.folder:
         session = session.parent
     return session.state("approval", _Approvals)
 

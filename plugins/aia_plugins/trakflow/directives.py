@@ -46,5 +46,5 @@ async def _create(session: Session, title: str, description: str) -> None:
 async def _show(session: Session, work: Callable[[Board], str], *, write: bool = False) -> None:
     with session.screen.activity("TrakFlow"):
         await recorder_of(session).caught_up()
-        text = await in_background(work, write=write)
+        text = await in_background(session.folder, work, write=write)
     session.show(text)

@@ -13,7 +13,7 @@ async def name_leftovers(session: Session, event: Event) -> None:
     if not (event.data["questions"] and database_path().exists()):
         return
     start, end = min(event.data["questions"]), event.data["ended"] + _WRITTEN_WITHIN
-    if ids := await in_background(lambda board: board.created_between(start, end)):
+    if ids := await in_background(session.folder, lambda board: board.created_between(start, end)):
         session.warn(
             f"TrakFlow keeps {counted(len(ids), 'task')} from the time of this chat, which may quote it, "
             f"in {database_path()}: {shorten(', '.join(ids), 200)}"

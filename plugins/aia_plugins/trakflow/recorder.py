@@ -90,7 +90,7 @@ class Recorder:
                 states = dict(run.states)
                 work = partial(save, kind=plan.kind, states=states, saved=run.saved)
                 try:
-                    run.saved = await in_background(work, write=True, share_new=False)
+                    run.saved = await in_background(self._session.folder, work, write=True, share_new=False)
                 except AiaError as error:
                     self._tell(error)
                 else:

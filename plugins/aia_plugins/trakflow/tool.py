@@ -57,7 +57,7 @@ async def run(use: ToolUse) -> str:
     if action in NEEDS and NEEDS[action] not in given:
         raise AiaError(f"The action {action} needs `{NEEDS[action]}`.")
     write = action not in ("ready", "status")
-    return await in_background(lambda board: _act(board, use.robot, given), write=write)
+    return await in_background(use.session.folder, lambda board: _act(board, use.robot, given), write=write)
 
 
 def _act(board: Board, robot: str, given: dict[str, Any]) -> str:

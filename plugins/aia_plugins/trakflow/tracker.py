@@ -30,34 +30,38 @@ def database_path() -> Path:
     return Path(os.path.expanduser(os.environ.get("TF_DATABASE__PATH") or "~/.config/trak_flow/tf.db"))
 
 
-def project() -> Path:
-    """The nearest `.trak_flow` here or above; where one would go if there is none."""
-    here = Path.cwd()
+def project(folder: Path | None = None) -> Path:
+    """The nearest `.trak_flow` in the folder or above; where one would go if there is none."""
+    here = folder or Path.cwd()
     return next((up / MARKER for up in (here, *here.parents) if os.path.isdir(up / MARKER)), here / MARKER)
 
 
-def mark_project() -> None:
+def mark_project(folder: Path | None = None) -> None:
     # Only `tf` needs the folder, so a directory that cannot be written is no reason to lose a task.
     with suppress(OSError):
-        project().mkdir(exist_ok=True)
+        project(folder).mkdir(exist_ok=True)
 
 
-def _export_path() -> Path | None:
-    path = project() / "tasks.jsonl"
+def _export_path(folder: Path | None) -> Path | None:
+    path = project(folder) / "tasks.jsonl"
     # A link in a cloned repository could lead to any of the user's files.
     return path if os.path.isfile(path) and not path.is_symlink() else None
 
 
 @contextmanager
 def open_board(
-    *, write: bool = False, share_new: bool = True, abandoned: Callable[[], bool] = lambda: False
+    folder: Path | None = None,
+    *,
+    write: bool = False,
+    share_new: bool = True,
+    abandoned: Callable[[], bool] = lambda: False,
 ) -> Iterator[Board]:
     """One transaction, kept if the block ends well. A writer has the database to itself from the start.
 
     Unless `share_new` is off, new tasks also go into the project's export, if it has one.
     """
     path = database_path()
-    export = _export_path()
+    export = _export_path(folder)
     write = write or export is not None
     deadline = time.monotonic() + PATIENCE
     try:
@@ -87,13 +91,15 @@ def open_board(
         raise AiaError(_explain(error, path)) from error
 
 
-async def in_background(work: Callable[[Board], T], *, write: bool = False, share_new: bool = True) -> T:
+async def in_background(
+    folder: Path, work: Callable[[Board], T], *, write: bool = False, share_new: bool = True
+) -> T:
     """Run a transaction off the event loop. Cancelling it ends a wait for the lock."""
     cancelled = threading.Event()
 
     def run() -> T:
-        mark_project()
-        with open_board(write=write, share_new=share_new, abandoned=cancelled.is_set) as board:
+        mark_project(folder)
+        with open_board(folder, write=write, share_new=share_new, abandoned=cancelled.is_set) as board:
             return work(board)
 
     try:

@@ -14,6 +14,9 @@ from aia import (
     MessageAdded,
     RequestEnded,
     Rewound,
+    SavedChat,
+    SavedChats,
+    Service,
     Session,
     SessionClosing,
     SessionStarted,
@@ -192,6 +195,21 @@ def _names_and_ids(session: Session) -> list[str]:
         return names_and_ids()
     except AiaError:
         return []
+
+
+class _Chats:
+    def id_of(self, session: Session) -> str:
+        return _saver(session).chat.id
+
+    def all(self) -> list[SavedChat]:
+        from .listing import all_chats
+
+        return all_chats()
+
+
+@hookimpl
+def aia_services() -> list[Service]:
+    return [Service(SavedChats, _Chats())]
 
 
 @hookimpl

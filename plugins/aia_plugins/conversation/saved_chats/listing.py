@@ -8,9 +8,10 @@ import re
 import sqlite3
 import time
 import unicodedata
+from pathlib import Path
 from typing import NamedTuple
 
-from aia import AiaError, Session, columns, printable, shorten
+from aia import AiaError, SavedChat, Session, columns, printable, shorten
 
 from . import database
 
@@ -56,6 +57,13 @@ def _entries(db: sqlite3.Connection) -> list[_Entry]:
         f"SELECT {', '.join(_Entry._fields)} FROM chats WHERE title != '' OR name != '' ORDER BY updated DESC"
     )
     return list(map(_Entry._make, db.execute(query)))
+
+
+def all_chats() -> list[SavedChat]:
+    with database.reading() as db:
+        return [
+            SavedChat(e.id, e.name or e.start, Path(e.directory), e.updated, e.is_run) for e in _entries(db)
+        ]
 
 
 def _chats_then_runs(entries: list[_Entry], chats: int | None, runs: int) -> list[_Entry]:

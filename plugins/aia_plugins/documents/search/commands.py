@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import shlex
+from pathlib import Path
 
-from aia import AiaError, Session, in_thread, shorten
+from aia import AiaError, Session, in_thread, shorten, start_of_paths
 
 from . import forgetting
 from .places import named_paths, place
@@ -23,7 +24,7 @@ async def docs(session: Session, args: str) -> None:
         session.settings.set("search.docs", [])
     elif args:
         before = named_paths(session)
-        added = [place(os.path.expanduser(name)).name for name in _names(args)]
+        added = [place(name).name for name in _names(start_of_paths(session), args)]
         session.settings.set("search.docs", list(dict.fromkeys([*before, *added])))
         try:
             await search(session, [], 0)
@@ -57,13 +58,12 @@ async def forget(session: Session, path: str) -> str:
     return "\n".join([line for name in names for line in await in_thread(forgetting.forget, name)])
 
 
-def _names(args: str) -> list[str]:
-    if os.path.exists(os.path.expanduser(args)):
-        return [args]
+def _names(folder: Path, args: str) -> list[str]:
     try:
-        return shlex.split(args)
+        words = [args] if os.path.exists(folder / os.path.expanduser(args)) else shlex.split(args)
     except ValueError:
-        return [args]
+        words = [args]
+    return [word and str(folder / os.path.expanduser(word)) for word in words]
 
 
 def _as_json(hit: Hit) -> str:

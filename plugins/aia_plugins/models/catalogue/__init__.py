@@ -29,6 +29,7 @@ from . import facts, names, table
 class Models:
     info = staticmethod(facts.info)
     route = staticmethod(names.route)
+    aliases = staticmethod(names.aliases)
     default_model = staticmethod(names.default_model)
 
     def suggest(self, session: Session, name: str) -> str:

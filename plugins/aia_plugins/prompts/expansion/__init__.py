@@ -19,6 +19,7 @@ from aia import (
     decode,
     fenced,
     hookimpl,
+    start_of_paths,
 )
 
 _MARKS = ("$", "<%", "<!--")
@@ -26,7 +27,7 @@ _MARKS = ("$", "<%", "<!--")
 
 class Expansion:
     async def expand_line(self, session: Session, line: Line) -> str:
-        if not any(mark in line.text for mark in _MARKS):
+        if not (session.settings["prompts.expand_lines"] and any(mark in line.text for mark in _MARKS)):
             return line.text
         from .sources import expand_line
 
@@ -53,7 +54,7 @@ async def include(session: Session, folder: Path, name: str = "") -> str:
 
 
 async def include_typed(session: Session, args: str) -> str:
-    text = await include(session, Path(), args)
+    text = await include(session, start_of_paths(session), args)
     if not text:
         session.notice(f"{args} has no text to send.")
     return text
@@ -104,6 +105,9 @@ def aia_options() -> list[Setting]:
     steps = "Work that one prompt's ERB may do, which bounds its loops and its growth"
     return [
         Setting("flags.erb", bool, True, "Evaluate <%= ERB %> tags", ("--erb",), "--no-erb"),
+        Setting(
+            "prompts.expand_lines", bool, True, "Expand $, ERB and comments in typed lines", incidental=True
+        ),
         Setting(
             "parameters",
             dict,

@@ -10,7 +10,17 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from aia import AiaError, Refused, Session, TemplateHelper, describe, is_secret_name, resolve, shorten
+from aia import (
+    AiaError,
+    Refused,
+    Session,
+    TemplateHelper,
+    describe,
+    is_secret_name,
+    resolve,
+    shorten,
+    start_of_paths,
+)
 from aia_plugins.prompts._shared.ruby import allows_ruby
 
 from . import shell
@@ -46,7 +56,7 @@ class Rendering:
         self.variables = dict(variables)
         self.budget = budget
         self.consent = consent
-        self.folder = path.parent if path else Path()
+        self.folder = path.parent if path else start_of_paths(session)
         self.lenient = path is None
         self.helpers = {helper.name: helper for helper in reversed(session.registry.all(TemplateHelper))}
         self.pieces: list[Piece] = []

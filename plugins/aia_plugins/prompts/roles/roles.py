@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from aia import AiaError, Expander, Session, did_you_mean, shorten
+from aia import AiaError, Expander, Session, did_you_mean, shorten, start_of_paths
 from aia_plugins.prompts._shared.folders import roles_folder
 
 from .common import is_path, may_be_path, table
@@ -25,7 +25,11 @@ def find(session: Session, name: str) -> Path:
     if may_be_path(name):
         key = "prompts.role" if name == session.settings["prompts.role"] else "models"
         is_recruits = key == "models" and all(name != each.get("role") for each in session.settings[key])
-        path = Path(os.path.expanduser(name)) if is_recruits else session.settings.path(key, name)
+        path = (
+            start_of_paths(session) / os.path.expanduser(name)
+            if is_recruits
+            else session.settings.path(key, name)
+        )
         places += [path, Path(f"{path}.md")]
     for path in places:
         if os.path.exists(path) and not os.path.isdir(path):

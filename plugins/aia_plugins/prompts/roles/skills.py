@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from aia import AiaError, Session, did_you_mean, shorten
+from aia import AiaError, Session, did_you_mean, shorten, start_of_paths
 from aia_plugins.prompts._shared.folders import skills_folder
 
 from .common import may_be_path, table
@@ -31,7 +31,11 @@ def find(session: Session, name: str) -> Path:
 
 def _at_path(session: Session, name: str) -> Path:
     is_set = name in session.settings["prompts.skills"]
-    path = session.settings.path("prompts.skills", name) if is_set else Path(os.path.expanduser(name))
+    path = (
+        session.settings.path("prompts.skills", name)
+        if is_set
+        else start_of_paths(session) / os.path.expanduser(name)
+    )
     if os.path.isdir(path):
         path /= "SKILL.md"
     if not os.path.exists(path):

@@ -16,6 +16,8 @@ from aia import (
     Directives,
     Instructor,
     Listener,
+    McpServer,
+    McpServers,
     Robot,
     Service,
     Session,
@@ -38,8 +40,13 @@ def _servers(session: Session) -> Servers:
     return servers_of(session)
 
 
+def given_to(session: Session) -> dict[str, McpServer]:
+    """The servers that a program has added to this session, by name."""
+    return session.state("mcp.given", dict)
+
+
 def _in_use(session: Session) -> bool:
-    return bool(session.settings["mcp_servers"] or session.settings["mcp_files"])
+    return bool(session.settings["mcp_servers"] or session.settings["mcp_files"] or given_to(session))
 
 
 async def _start(session: Session, _: SessionStarted) -> None:
@@ -98,6 +105,11 @@ def _without_secrets(entries: list[Any]) -> Any:
     return without_secrets(entries)
 
 
+class _Additions:
+    def add(self, session: Session, servers: Iterable[McpServer]) -> None:
+        given_to(session).update({server.name: server for server in servers})
+
+
 class _Prompts:
     def directives(self, session: Session) -> Iterable[Directive]:
         if not _in_use(session):
@@ -132,7 +144,11 @@ def aia_tool_sources() -> list[ToolSource]:
 
 @hookimpl
 def aia_services() -> list[Service]:
-    return [Service(Directives, _Prompts()), Service(Instructor, _Instructions())]
+    return [
+        Service(Directives, _Prompts()),
+        Service(Instructor, _Instructions()),
+        Service(McpServers, _Additions()),
+    ]
 
 
 @hookimpl

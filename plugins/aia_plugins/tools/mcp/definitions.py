@@ -7,11 +7,12 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from aia import AiaError, convert, did_you_mean
+from aia import AiaError, McpServer, convert, did_you_mean
 
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _KEYS = (
@@ -26,6 +27,8 @@ _VARIABLE = re.compile(
     r"|(?<![^\W_])(?<![$\\])\$(?P<bare>[A-Za-z_]\w*)"
 )
 ONLY_A_VARIABLE = re.compile(r"(Bearer )?\$(\{(env:)?\w+\}|[A-Z_][A-Z0-9_]*)")
+
+_Expand = Callable[..., str]
 
 
 class OAuth(NamedTuple):
@@ -71,7 +74,13 @@ def is_server(entry: object) -> bool:
     )
 
 
-def define(name: str, entry: object, folder: Path, warn: Callable[[str], None]) -> Definition:
+def define(
+    name: str,
+    entry: object,
+    folder: Path,
+    warn: Callable[[str], None],
+    working_folder: Callable[[], Path] = Path.cwd,
+) -> Definition:
     """The server that an entry of a file in `folder` defines. A bad one gets a `problem`, and fails alone."""
     if not isinstance(entry, dict):
         return Definition(name, "expected keys such as command and args, or url.")
@@ -82,9 +91,24 @@ def define(name: str, entry: object, folder: Path, warn: Callable[[str], None]) 
     try:
         if _typed(entry, "disabled", bool) or _typed(entry, "enabled", bool) is False:
             return Definition(name, disabled=True)
-        return _with_options(_reached(name, entry, folder), entry)
+        return _with_options(_reached(name, entry, folder, partial(_expanded, working_folder)), entry)
     except AiaError as error:
         return Definition(name, str(error))
+
+
+def as_given(server: McpServer, folder: Path) -> Definition:
+    """The server that a program has named for a session in `folder`."""
+    try:
+        if server.url:
+            entry = {"headers": dict(server.headers), "type": "sse" if server.sse else "http"}
+            definition = _over_http(server.name, entry, server.url, str)
+        elif any(server.command[:1]):
+            definition = Definition(server.name, command=server.command, env=server.env, cwd=str(folder))
+        else:
+            raise AiaError("its command is empty.")
+    except AiaError as error:
+        return Definition(server.name, str(error))
+    return definition._replace(group=server.name)
 
 
 def _typed(entry: Mapping[str, Any], key: str, kind: type) -> Any:
@@ -94,22 +118,22 @@ def _typed(entry: Mapping[str, Any], key: str, kind: type) -> Any:
         raise AiaError(f"bad {key}: {error}.") from None
 
 
-def _reached(name: str, entry: Mapping[str, Any], folder: Path) -> Definition:
+def _reached(name: str, entry: Mapping[str, Any], folder: Path, expand: _Expand) -> Definition:
     url = next((_typed(entry, key, str).strip() for key in _URL_KEYS if entry.get(key)), "")
     if bool(url) == bool(entry.get("command")):
         raise AiaError("it needs either a command or a url, and not both.")
-    return _over_http(name, entry, url) if url else _over_stdio(name, entry, folder)
+    return _over_http(name, entry, url, expand) if url else _over_stdio(name, entry, folder, expand)
 
 
-def _over_stdio(name: str, entry: Mapping[str, Any], folder: Path) -> Definition:
-    env = {key: _expanded(value) for key, value in _typed(entry, "env", dict).items() if value is not None}
+def _over_stdio(name: str, entry: Mapping[str, Any], folder: Path, expand: _Expand) -> Definition:
+    env = {key: expand(value) for key, value in _typed(entry, "env", dict).items() if value is not None}
     # `npx` and `python -m` run what they find there, which must not be whatever folder AIA starts in.
-    cwd = folder / _expanded(_typed(entry, "cwd", str) or "")
+    cwd = folder / expand(_typed(entry, "cwd", str) or "")
     command = entry["command"]
-    if isinstance(command, str) and _names_one_program(_expanded(command.strip(), env), cwd):
+    if isinstance(command, str) and _names_one_program(expand(command.strip(), env), cwd):
         command = [command.strip()]
     words = [*_words(command, "command"), *_words(entry.get("args", []), "args")]
-    argv = tuple(_expanded(word, env) for word in words)
+    argv = tuple(expand(word, env) for word in words)
     if not any(argv[:1]):
         raise AiaError("its command is empty.")
     return Definition(name, command=argv, env=env, cwd=str(cwd))
@@ -133,16 +157,16 @@ def _words(given: object, key: str) -> list[Any]:
     return words
 
 
-def _over_http(name: str, entry: Mapping[str, Any], url: str) -> Definition:
-    url = _expanded(url)
+def _over_http(name: str, entry: Mapping[str, Any], url: str, expand: _Expand) -> Definition:
+    url = expand(url)
     try:
         address = urlsplit(url)
         if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
             raise ValueError
     except ValueError:
         raise AiaError("bad url: expected an address that starts with http:// or https://.") from None
-    headers = {key: _expanded(value).strip() for key, value in _typed(entry, "headers", dict).items()}
-    if token := _expanded(_typed(entry, "bearer_token", str) or "").strip():
+    headers = {key: expand(value).strip() for key, value in _typed(entry, "headers", dict).items()}
+    if token := expand(_typed(entry, "bearer_token", str) or "").strip():
         headers = {key: value for key, value in headers.items() if key.lower() != "authorization"}
         headers["Authorization"] = f"Bearer {token.removeprefix('Bearer ')}"
     for key, value in headers.items():
@@ -150,22 +174,28 @@ def _over_http(name: str, entry: Mapping[str, Any], url: str) -> Definition:
             raise AiaError(f"the header {key} holds a line break or a character outside ASCII.")
     kind = entry.get("type") or entry.get("transport") or address.path.rstrip("/").rpartition("/")[2]
     has_credentials = address.username or "authorization" in map(str.lower, headers)
-    oauth = None if has_credentials else _oauth(_typed(entry, "oauth", dict) if entry.get("oauth") else {})
+    oauth = (
+        None
+        if has_credentials
+        else _oauth(_typed(entry, "oauth", dict) if entry.get("oauth") else {}, expand)
+    )
     return Definition(name, url=url, headers=headers, sse=str(kind).lower() == "sse", oauth=oauth)
 
 
-def _oauth(given: Mapping[str, Any]) -> OAuth:
+def _oauth(given: Mapping[str, Any], expand: _Expand) -> OAuth:
     given = {re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower(): value for key, value in given.items()}
     for key in given.keys() - OAuth._fields:
         raise AiaError(f"bad oauth: unknown key '{key}'.{did_you_mean(key, OAuth._fields)}")
     if given.get("grant") not in (None, "authorization_code", "client_credentials"):
         raise AiaError("bad oauth: the grant is authorization_code or client_credentials.")
-    scopes = " ".join(map(_expanded, _typed(given, "scopes", list))).split()
-    texts = {key: _expanded(value) for key, value in given.items() if value and key != "scopes"}
+    scopes = " ".join(map(expand, _typed(given, "scopes", list))).split()
+    texts = {key: expand(value) for key, value in given.items() if value and key != "scopes"}
     return OAuth(scopes=tuple(scopes), **texts)
 
 
-def _expanded(value: object, left_to_server: Mapping[str, str] = {}) -> str:
+def _expanded(
+    working_folder: Callable[[], Path], value: object, left_to_server: Mapping[str, str] = {}
+) -> str:
     """The value with `$NAME`, `${NAME}`, `${NAME:-default}` and a leading `~` filled in."""
 
     def variable(match: re.Match[str]) -> str:
@@ -174,7 +204,7 @@ def _expanded(value: object, left_to_server: Mapping[str, str] = {}) -> str:
             raise AiaError(f"{match[0]} is an editor's prompt. Name a variable instead, as in ${{TOKEN}}.")
         if name in left_to_server:  # a server may read its own variables into its arguments
             return match[0]
-        found = os.getcwd() if name == "PWD" else os.environ.get(name)  # only a shell keeps PWD true
+        found = str(working_folder()) if name == "PWD" else os.environ.get(name)
         if found is not None or match["default"] is not None:
             return found or match["default"] or ""
         if match["bare"] and not ONLY_A_VARIABLE.fullmatch(match.string):

@@ -31,7 +31,7 @@ def entries(session: Session) -> dict[str, tuple[Any, Path]]:
             session.warn_once(
                 f'{path} defines no MCP server. Expected {{"mcpServers": {{"NAME": {{...}}}}}}.'
             )
-        folder = path.absolute().parent if path.is_file() else Path.cwd()  # a pipe has no folder
+        folder = path.absolute().parent if path.is_file() else session.folder  # a pipe has no folder
         found |= {name: (entry, folder) for name, entry in in_file.items()}
     return found
 

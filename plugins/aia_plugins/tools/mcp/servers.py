@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 from contextlib import suppress
 
-from aia import AiaError, Session, did_you_mean, parallel
+from aia import AiaError, Session, did_you_mean, parallel, start_of_paths
 
-from .definitions import Definition, define
+from . import given_to
+from .definitions import Definition, as_given, define
 from .files import entries
 from .secrets import hide_secrets
 from .server import Server
@@ -17,13 +18,13 @@ _CLOSING_SECONDS = 4.0
 
 
 def servers_of(session: Session) -> Servers:
-    """The root session's servers. Only a child that asks for other servers has its own."""
+    """The root session's servers. Only a child with other servers or another folder has its own."""
     owner = session.root if _wanted(session) == _wanted(session.root) else session
     return owner.state("mcp", lambda: Servers(owner))
 
 
 def _wanted(session: Session) -> list[object]:
-    return [session.settings[key] for key in _SETTINGS]
+    return [*(session.settings[key] for key in _SETTINGS), dict(given_to(session)), start_of_paths(session)]
 
 
 class Servers:
@@ -120,12 +121,15 @@ class Servers:
     def _definitions(self) -> list[Definition]:
         session = self._session
         settings = session.settings
-        found = entries(session)
+        found = {
+            name: define(name, entry, folder, session.warn_once, lambda: session.folder)
+            for name, (entry, folder) in entries(session).items()
+        }
+        found |= {name: as_given(server, session.folder) for name, server in given_to(session).items()}
         use = self._chosen("mcp_use", list(found))
         skip = self._chosen("mcp_skip", list(found))
         definitions = []
-        for name, (entry, folder) in found.items():
-            definition = define(name, entry, folder, session.warn_once)
+        for name, definition in found.items():
             hide_secrets(session, definition)
             left_out = settings["flags.no_mcp"] or name.lower() in skip or (use and name.lower() not in use)
             definitions.append(Definition(name, disabled=True) if left_out else definition)

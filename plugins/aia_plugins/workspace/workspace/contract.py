@@ -81,7 +81,8 @@ class Contract:
 
     async def check(self) -> None:
         """Raises if the folder cannot be a workspace, or a sandbox is wanted and there is none."""
-        if self.workspace.sandboxed and self._session.root is self._session:
+        session = self._session
+        if self.workspace.sandboxed and (session.root is session or session.interactive):
             await self.check_for_copies()
 
     async def check_for_copies(self) -> None:

@@ -71,7 +71,10 @@ class Ruling(NamedTuple):
 
 def granted(workspace: Workspace) -> set[Rule]:
     """The rules that the user's answers have made in this chat."""
-    by_root: dict[Path, set[Rule]] = workspace.session.shared("workspace.rules", dict)
+    chat = workspace.session
+    while chat.parent and not chat.interactive:
+        chat = chat.parent
+    by_root: dict[Path, set[Rule]] = chat.state("workspace.rules", dict)
     return by_root.setdefault(workspace.root, set())
 
 

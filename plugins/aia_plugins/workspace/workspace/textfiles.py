@@ -15,7 +15,8 @@ from .walk import Walk
 
 async def read(workspace: Workspace, path: Path) -> bytes:
     data = await in_thread(on_disk, workspace, path)
-    for stand_in in _stand_ins(workspace):
+    # What is not UTF-8 would come back with its bytes replaced, and an edit would then save that.
+    for stand_in in _stand_ins(workspace) if _as_text(data) is not None else ():
         if (text := await stand_in.read(workspace.session, path)) is not None:
             return text.encode()
     return data
@@ -45,7 +46,7 @@ def _stand_ins(workspace: Workspace) -> list[TextFiles]:
 
 def _as_text(data: bytes) -> str | None:
     with suppress(UnicodeDecodeError):
-        return data.decode()
+        return None if b"\0" in data or data.startswith(b"%PDF-") else data.decode()
     return None
 
 
