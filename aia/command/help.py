@@ -50,7 +50,7 @@ _SUBJECTS = {
     "What may run": "--tool-approval --allow --sandbox --shell --allow-python-eval --allow-ruby-eval",
     "Output": """--output --json --schema --extract --append --markdown --files-dir --speak --voice
         --speak-command""",
-    "Scripts, batches and servers": "--script --each --eval --serve --serve-mcp",
+    "Scripts, batches and servers": "--script --each --eval --acp --serve --serve-mcp",
     "Plugins": "--list-plugins --install --uninstall --new-plugin",
     "Setup and trouble": "--config-file --dump --completion --verbose --log-to --debug --version",
 }
