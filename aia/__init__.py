@@ -35,6 +35,7 @@ from aia.kit.answer_values import AnswerValue, answer_line, final_answer
 from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.clocks import paused
+from aia.kit.embedded_screen import EmbeddedScreen
 from aia.kit.event_stream import EventStream
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, has_key_name, is_key_file, list_files, reason_to_leave_out
@@ -195,6 +196,7 @@ __all__ = [
     "Directives",
     "Document",
     "Draft",
+    "EmbeddedScreen",
     "Endpoint",
     "Endpoints",
     "EvalCase",

@@ -13,6 +13,7 @@ TOPICS = {
     "Add settings and flags": "aia_options settings_from_flags Setting Action Settings aia.spec.options",
     "Hear what happens": "aia_listeners Listener BannerWanted aia.spec.events aia.spec.turn_events",
     "Change what the user sees": "aia_statuses Status aia_keys Key aia_robot_name Printer aia.spec.screen",
+    "Hold a chat in another program": "EmbeddedScreen SavedChats SavedChat McpServers McpServer",
     "Score answers": "aia.kit.scoring aia.kit.answer_values",
     "Add to prompt templates": "aia_template_helpers TemplateHelper",
     "Work in the workspace": "aia.kit.workspaces",

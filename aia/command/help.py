@@ -25,7 +25,7 @@ _EXAMPLES = {
     "aia --audit HEAD": "Review a commit, and check each finding",
     'aia --docs ~/notes "what did we decide?"': "Answer from your own files",
     'aia --eval quiz.csv --arm "-m gpt" --arm "-m sonnet"': "Measure which is better",
-    "aia --serve": "Offer crews to your editor",
+    "aia -w -m gpt,sonnet --acp": "Work as a crew inside your editor",
 }
 _SHORT_EXAMPLES = 3
 _CLOSING = "In a chat, /help lists the directives.\nTo read this from the top: aia --help | less"

@@ -48,8 +48,8 @@ class Catalogue(Router, Protocol):
 
     def info(self, session: Session, model: Model) -> ModelInfo | None: ...
 
-    def aliases(self, session: Session) -> Sequence[str]:
-        """The short names, such as `sonnet`. The user's own come first."""
+    def usable_aliases(self, session: Session) -> Mapping[str, str]:
+        """The model behind each short name: the user's own, and those of the vendors whose key is set."""
 
     def cost(self, session: Session, model: Model, usage: Usage) -> float | None:
         """Dollars for one request, or `None` if unknown. An optional `cost_at` also takes its time."""
@@ -209,7 +209,13 @@ class SavedChat(NamedTuple):
 
 
 class SavedChats(Protocol):
-    """The saved chats. To open one, start a session with its id as the setting `resume`."""
+    """The saved chats, for a front end that opens them itself."""
+
+    def resume_at_start(self, session: Session, chat_id: str) -> None:
+        """Has a session that has not started yet open this chat, as `--resume` does."""
+
+    def is_resuming(self, session: Session) -> bool:
+        """Whether the session opens a saved chat at its start."""
 
     def id_of(self, session: Session) -> str:
         """The id that the session's chat has, or will have once there is something to save."""

@@ -10,6 +10,7 @@ from aia import (
     Approval,
     CallPreviewed,
     Declined,
+    EmbeddedScreen,
     Guard,
     Preview,
     Previewer,
@@ -19,7 +20,7 @@ from aia import (
     Verdict,
     hookimpl,
 )
-from aia_plugins.tools._shared.approval import POLICY, SHOW_CALLS
+from aia_plugins.tools._shared.approval import POLICY
 
 
 class _Approvals:
@@ -34,8 +35,8 @@ async def approve(session: Session, use: ToolUse) -> None:
         session.publish(CallPreviewed(use.origin, use.id, preview))
     needed = preview.needs_approval if preview else use.tool.needs_approval
     asked = needed and await _ask(session, use, preview)
-    is_shown = session.settings.get(SHOW_CALLS, True) or not use.id  # a mode's own call has no events
-    if preview and preview.details and is_shown and not asked:
+    is_drawn = use.id and isinstance(session.screen, EmbeddedScreen)  # a mode's own call has no events
+    if preview and preview.details and not (asked or is_drawn):
         session.screen.say(session.secrets.redact(preview.details), "diff")
 
 

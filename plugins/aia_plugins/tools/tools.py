@@ -15,6 +15,7 @@ from aia import (
     BannerWanted,
     CallEnded,
     Directive,
+    EmbeddedScreen,
     Listener,
     Service,
     Session,
@@ -31,7 +32,7 @@ from aia import (
     resolve,
     shorten,
 )
-from aia_plugins.tools._shared.approval import POLICY, SHOW_CALLS
+from aia_plugins.tools._shared.approval import POLICY
 
 _RECENT_MESSAGES = 12
 _WORTH_CACHING = 4000  # characters
@@ -211,7 +212,7 @@ def _show(session: Session, mark: str, robot: str, tool: str, text: str, ending:
 
 
 def show_call(session: Session, event: ToolStarted) -> None:
-    if not session.settings[SHOW_CALLS]:
+    if isinstance(session.screen, EmbeddedScreen):
         return
     use = event.use
     arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in use.arguments.items())
@@ -219,7 +220,7 @@ def show_call(session: Session, event: ToolStarted) -> None:
 
 
 def show_result(session: Session, event: CallEnded) -> None:
-    if event.seconds is None or event.status == "cancelled" or not session.settings[SHOW_CALLS]:
+    if event.seconds is None or event.status == "cancelled" or isinstance(session.screen, EmbeddedScreen):
         return
     result = event.result
     ending, _, last_lines = result.summary.partition("\n")
@@ -275,7 +276,6 @@ def aia_options() -> list[Setting | Action]:
             ("--rejected-tools",),
             metavar="PARTS",
         ),
-        Setting(SHOW_CALLS, bool, True, "Show each tool call, its diff and its result", incidental=True),
         Setting("flags.auto_tool_filter", bool, True, "Offer only the best matches of a large set of tools"),
         Setting("limits.tools_offered", int, 30, "Most tools that go with one message", minimum=1),
         Action(("--list-tools",), "List the tools, or those that match", listing, "[FILTER]"),

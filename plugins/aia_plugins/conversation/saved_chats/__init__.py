@@ -198,6 +198,11 @@ def _names_and_ids(session: Session) -> list[str]:
 
 
 class _Chats:
+    is_resuming = staticmethod(_resuming)
+
+    def resume_at_start(self, session: Session, chat_id: str) -> None:
+        session.settings.set("resume", chat_id, "command line")
+
     def id_of(self, session: Session) -> str:
         return _saver(session).chat.id
 

@@ -29,7 +29,7 @@ from . import facts, names, table
 class Models:
     info = staticmethod(facts.info)
     route = staticmethod(names.route)
-    aliases = staticmethod(names.aliases)
+    usable_aliases = staticmethod(names.usable_aliases)
     default_model = staticmethod(names.default_model)
 
     def suggest(self, session: Session, name: str) -> str:

@@ -78,6 +78,14 @@ def aliases(session: Session) -> list[str]:
     return list(dict.fromkeys([*session.settings["model_aliases"], *ALIASES, *BY_KEY]))
 
 
+def usable_aliases(session: Session) -> dict[str, str]:
+    endpoints = session.service(Endpoints)
+    vendors = endpoints.vendors(session) if endpoints else []
+    own = session.settings["model_aliases"]
+    models = {alias: route(session, alias) for alias in aliases(session)}
+    return {alias: model.name for alias, model in models.items() if alias in own or model.vendor in vendors}
+
+
 def is_makers_own(name: str) -> bool:
     """Whether `vendor/id` is served by the maker of its family, so that the id alone names it."""
     vendor, _, id = name.partition("/")

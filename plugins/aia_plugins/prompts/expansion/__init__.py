@@ -10,6 +10,7 @@ from typing import Any
 from aia import (
     Directive,
     Document,
+    EmbeddedScreen,
     Expander,
     Line,
     Service,
@@ -27,7 +28,7 @@ _MARKS = ("$", "<%", "<!--")
 
 class Expansion:
     async def expand_line(self, session: Session, line: Line) -> str:
-        if not (session.settings["prompts.expand_lines"] and any(mark in line.text for mark in _MARKS)):
+        if isinstance(session.screen, EmbeddedScreen) or not any(mark in line.text for mark in _MARKS):
             return line.text
         from .sources import expand_line
 
@@ -105,9 +106,6 @@ def aia_options() -> list[Setting]:
     steps = "Work that one prompt's ERB may do, which bounds its loops and its growth"
     return [
         Setting("flags.erb", bool, True, "Evaluate <%= ERB %> tags", ("--erb",), "--no-erb"),
-        Setting(
-            "prompts.expand_lines", bool, True, "Expand $, ERB and comments in typed lines", incidental=True
-        ),
         Setting(
             "parameters",
             dict,

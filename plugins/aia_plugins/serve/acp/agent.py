@@ -27,7 +27,7 @@ _NOT_FOUND = RequestError.resource_not_found().code
 
 async def serve(server: Session) -> None:
     """Serves one editor, until it closes standard input."""
-    if server.settings.get("continue") or server.settings.get("resume") is not None:
+    if (chats := server.service(SavedChats)) and chats.is_resuming(server):
         raise AiaError("With --acp the editor opens the saved chats, so leave out --continue and --resume.")
     agent = Agent(server)
     server.background(agent.follow_plugins())

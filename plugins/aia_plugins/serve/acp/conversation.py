@@ -33,8 +33,6 @@ from .replay import replay
 from .screen import EditorScreen
 from .speech import Speech
 
-_IN_AN_EDITOR = {"prompts.expand_lines": False, "tools.show_calls": False}
-
 
 class Conversation:
     def __init__(self, server: Session, editor: Editor, files: schema.FileSystemCapabilities | None) -> None:
@@ -47,8 +45,7 @@ class Conversation:
         self._work: set[asyncio.Task[None]] = set()
         self._told: dict[type, object] = {}
         """The last update of each kind about the menus."""
-        settings = {key: value for key, value in _IN_AN_EDITOR.items() if key in server.settings.declared}
-        self.session = server.child(settings=settings, screen=self._screen, folder=editor.folder)
+        self.session = server.child(screen=self._screen, folder=editor.folder)
         self.session.interactive = True
         self.session.subscribe(self._hear)
         in_editor(self.session).conversation = self
@@ -63,8 +60,8 @@ class Conversation:
                 mcp.add(session, servers)
             elif servers:
                 session.warn("The editor's MCP servers are left out: the plugin mcp is not loaded.")
-            if saved_chat:
-                session.settings.set("resume", saved_chat, "command line")
+            if chats and saved_chat:
+                chats.resume_at_start(session, saved_chat)
             await session.start()
         except BaseException:
             await session.close()

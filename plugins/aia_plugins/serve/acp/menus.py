@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from acp import schema
 
-from aia import AiaError, Catalogue, Directive, Endpoints, Mode, Session, did_you_mean, resolve, shorten
+from aia import AiaError, Catalogue, Directive, Mode, Session, did_you_mean, resolve, shorten
 
 _NO_MODE = "default"
 _NOT_FOR_EDITORS = {
@@ -64,26 +64,11 @@ def _crew_of(session: Session) -> str:
     return ",".join("=".join(filter(None, (each["name"], each.get("role")))) for each in entries)
 
 
-def _aliases(session: Session) -> dict[str, str]:
-    """The model behind each short name, of the user's own and of the vendors whose key is set."""
-    catalogue = session.service(Catalogue)
-    endpoints = session.service(Endpoints)
-    if not (catalogue and endpoints):
-        return {}
-    vendors = endpoints.vendors(session)
-    found = {}
-    for alias in catalogue.aliases(session):
-        with suppress(AiaError):
-            model = session.route(alias)
-            if model.vendor in vendors or alias in session.settings["model_aliases"]:
-                found[alias] = model.name
-    return found
-
-
 def _models(session: Session) -> schema.SessionConfigOptionSelect:
     current = _crew_of(session)
     own = _crew_of(session.root)
-    aliases = _aliases(session)
+    catalogue = session.service(Catalogue)
+    aliases = catalogue.usable_aliases(session) if catalogue else {}
     options = [
         schema.SessionConfigSelectOption(value=name, name=name, description=aliases.get(name))
         for name in dict.fromkeys([current, own, *own.split(","), *aliases])

@@ -6,7 +6,7 @@ import re
 
 from acp import schema
 
-from aia import Approval, Screen, Session, Verdict, fenced, printable
+from aia import Approval, EmbeddedScreen, Session, Verdict, fenced, printable
 
 from .calls import Calls
 from .speech import Channel
@@ -16,7 +16,7 @@ _CHOICES = re.compile(r"(.*) \[(\w+(?:/\w+)+)\] ", re.DOTALL)
 _MARKUP = re.compile(r"[\\`*_\[\]<]")
 
 
-class EditorScreen(Screen):
+class EditorScreen(EmbeddedScreen):
     can_ask = True
 
     def __init__(self, server: Session, message: Channel, calls: Calls) -> None:

@@ -1,4 +1,3 @@
-"""The settings that say what happens to a call that needs approval, and whether calls are shown."""
+"""The setting that says what happens to a call that needs approval."""
 
 POLICY = "tools.approval"
-SHOW_CALLS = "tools.show_calls"
