@@ -56,7 +56,8 @@ def _begin_turn(session: Session, event: TurnStarted) -> None:
         return
     workspace = workspace_of(session).workspace
     session.settings.set("workspace.last", str(workspace.root), "chat")
-    if session.root is session and (workspace.sandboxed or session.settings["workspace.allow"]):
+    is_chat = session.root is session or session.interactive
+    if is_chat and (workspace.sandboxed or session.settings["workspace.allow"]):
         session.background(prepare())
 
 
