@@ -24,6 +24,7 @@ _POINTS_ELSEWHERE = r"""(?x)
   | \b(?:the|this|that|my|full)\ (?:\w+\ )?(?:answer|reply|response|explanation|text|code|list|table|steps)$
   | ^\W*(?: n/a | none | null | unknown | unsure | no\ answer | pass | done | answer | $ )\W*$
 """
+_TRUTHS = {"yes": "true", "no": "false"}  # BoolQ asks for a yes or a no, and its targets are true and false
 _JOINS_NUMBERS = r"[-+*/^x]|minus|negative|plus|times|over|or|to|and|of|root|\\\w+"
 
 
@@ -76,7 +77,7 @@ class AnswerValue(NamedTuple):
             return self.number.amount == other.number.amount
         if not self.text or other.number or other.letter:
             return None
-        return self.text == other.text and not self.number
+        return _TRUTHS.get(self.text, self.text) == _TRUTHS.get(other.text, other.text) and not self.number
 
 
 @lru_cache(256)  # the arms of an evaluation mostly give the same few answers

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from aia import ProviderError
+from aia import ProviderError, config_dir
 from aia.testing import call
 from support.batches import json_lines
 from support.command import AIA
@@ -104,11 +104,43 @@ def test_a_call_that_was_declined_after_a_change_is_still_owed(run, chat, write,
 def test_a_new_prompt_does_not_repeat_the_changes(run, write):
     run()
     write("t.csv", "order\nA\nB\n")
-    assert "would make their changes again" in run(message="Refund it now.").stderr
+    assert "Move it away" in run(message="Refund it now.").stderr
     Path("out.jsonl").unlink()
     assert "changed something with refund. Add --again" in run(message="Refund it now.").stderr
     assert refunds() == ["A", "B"]
     assert (run("--again", message="Refund it now.").returncode, refunds()) == (0, ["A", "B", "A"])
+
+
+@pytest.mark.parametrize("first", [("-o", "first.csv"), ("-o", "-")])
+@pytest.mark.parametrize("sheet", ["note,order\nlate,A\nnew,B\n", "note,order\nmended,A\nnew,B\n"])
+def test_another_output_does_not_repeat_the_changes(run, write, first, sheet):
+    write("t.csv", "note,order\nlate,A\n")
+    run(*first)
+    write("t.csv", sheet)
+    assert (run().returncode, refunds()) == (1, ["A", "B"])
+    assert "--again lets it" in errors()[0]
+    assert (run("--again").returncode, refunds()) == (0, ["A", "B", "A"])
+
+
+def test_a_removed_journal_does_not_repeat_the_changes_and_one_refusal_is_paid_for(run, chat, write):
+    write("t.csv", "order\nA\nB\nC\n")
+    run()
+    for name in ("out.jsonl", "out.jsonl.journal"):
+        Path(name).unlink()
+    before = len(chat.requests)
+    write(config_dir() / "aia.yml", "limits:\n  requests_in_flight: 1\n")
+    assert (run().returncode, len(refunds()), len(chat.requests) - before) == (1, 3, 2)
+
+
+def test_a_change_that_was_declined_holds_no_other_run_back(run):
+    run("-o", "first.csv", approval="ask")
+    assert (run().returncode, refunds()) == (0, ["A"])
+
+
+def test_a_run_that_changes_nothing_is_not_held_back(run, chat):
+    run()
+    chat.model.default = "Polite."
+    assert run("-o", "tone.csv", message="What is its tone?").returncode == 0
 
 
 def test_a_row_that_is_edited_after_its_change_is_held_back(run, write):

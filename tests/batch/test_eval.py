@@ -199,6 +199,8 @@ ANT_WHALE = '{"question": "Largest?", %s}\n'
             '{"question": {"stem": "Largest?", "choices": [{"text": "ant", "label": "A"}, '
             '{"text": "whale", "label": "B"}]}, "answerKey": "B"}',
         ),
+        ("q.jsonl", ANT_WHALE % '"options": ["(A)ant", "(B)whale"], "label": "B", "answer": null'),
+        ("q.jsonl", ANT_WHALE % '"options": ["(A)ant", "(B)whale"], "label": ["B"], "answer": null'),
         ("q.csv", "question,A,B,C,answer\nLargest?,ant,whale,,B"),
         ("q.csv", "Question,Option A,Option B,Answer\nLargest?,ant,whale,(B)"),
         ("q.csv", "question,choices,answer\nLargest?,\"['ant', 'whale']\",1"),
@@ -245,6 +247,13 @@ def test_a_right_choice_that_always_comes_first_is_moved(arms, chat, write, row)
 def test_doubtful_choices_stop_the_run(chat, write, content, cause):
     write("q.csv", content)
     assert (cause in chat.command("--eval", "q.csv").stderr, chat.requests) == (True, [])
+
+
+@pytest.mark.parametrize(("answer", "grade"), [("Yes.", "right"), ("True", "right"), ("No", "wrong")])
+def test_yes_is_true(arms, chat, write, answer, grade):
+    write("q.jsonl", '{"passage": "Ice floats.", "question": "does ice float", "answer": true}')
+    chat.model.default = f"Answer: {answer}"
+    assert arms()[0][grade] == 1
 
 
 def test_context_is_sent_and_other_columns_are_named(chat, write):

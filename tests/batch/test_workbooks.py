@@ -80,3 +80,10 @@ def test_questions_may_be_a_workbook(chat, answer, said):
     chat.model.default = "Answer: 4"
     result = chat.command("--eval", "t.xlsx")
     assert said in result.stdout + result.stderr
+
+
+def test_empty_sheets_are_no_rivals(chat):
+    save(Sheet1=[], May=TICKETS, Sheet3=[])
+    assert (chat.command("Sort this.", "--each", "t.xlsx").returncode, len(chat.requests)) == (0, 2)
+    save(Sheet1=[])
+    assert "has no rows" in chat.command("Sort this.", "--each", "t.xlsx").stderr

@@ -39,9 +39,9 @@ def _output(key: str, help: str) -> Setting:
 
 
 def refuse_repeats(session: Session, use: ToolUse) -> None:
-    """A row that goes on from an earlier run may not make that run's changes again."""
-    check: Callable[[ToolUse], None] | None = session.state("batch.check", lambda: None)
-    if check:
+    """A row may not make an earlier run's changes again."""
+    checks: list[Callable[[ToolUse], None]] = session.state("batch.checks", list)
+    for check in checks:
         check(use)
 
 

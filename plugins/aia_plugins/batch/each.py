@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from aia import AiaError, Material, Session
 
 from .changed_rows import ChangedRows
 from .formats import Form, cell_text
+from .other_runs import OtherRuns
 from .results import Results, ResultsFile, ResultsWorkbook, own_files
 from .rows import IMAGES, KeyedRow, Rows, files_in, is_sheet
 from .runner import Order, Runner, Workload, dollars
@@ -88,6 +90,9 @@ class Batch:
         with self._results() as results:
             results.begin()
             self._changed_rows = ChangedRows(results.journal, self._rows, run_anyway=self._again)
+            are_files = self._rows.are_files
+            self._other_runs = OtherRuns(self._session, self._source, results.journal, are_files=are_files)
+            results.callback(self._other_runs.close)
             total = min(self._rows.count, self._session.settings["each.limit"] or self._rows.count)
             waiting = 0
             characters = 0
@@ -129,11 +134,12 @@ class Batch:
             return Material("" if values else as_text(row))
 
         place = row["file"] if self._rows.are_files else f"Row {index}"
-        order = Order(place, self._task, values, data)
+        order = Order(place, self._task, values, data, partial(self._other_runs.follow, row))
         steps = Steps(results.journal, key, "--again")
         if self._again and steps.is_stuck:
             steps = steps.started_over()
-        if objection := steps.objection or self._changed_rows.objection(key):
+        objection = steps.objection or self._changed_rows.objection(key) or self._other_runs.objection(row)
+        if objection:
             self._held_back += 1
             results.add(key, runner.refuse(order, objection).fields, None)
             return False

@@ -70,13 +70,15 @@ class Questions:
         target_column = _column(record, _TARGET)
         choices = choices_of(record, target_column)
         used = [question, context, target_column, *(choices.columns if choices else ())]
-        unused = [name for name in record.row if name not in used]
+        unused = [name for name, value in record.row.items() if name not in used and value is not None]
         self._unused.update(dict.fromkeys(unused))
         parts = [record.row[context] if context else "", record.row[question], choices and choices.listed]
         text = "\n\n".join(cell_text(part) for part in parts if part not in (None, ""))
         if choices and choices.right is not None:
             return text, ascii_uppercase[choices.right]
         target = record.row[_required(record, _TARGET)]
+        if isinstance(target, list) and len(target) == 1:
+            (target,) = target
         if isinstance(target, list):
             raise AiaError(f"{record.place}: the target is a list. Give one answer, or its text for a judge.")
         if choices:
@@ -148,7 +150,9 @@ def _flattened(record: Record) -> Record:
 
 
 def _column(record: Record, names: Sequence[str]) -> str | None:
-    return next(filter(None, (column_named(record.row, name) for name in names)), None)
+    """The first that the row has. JSON's null comes last, since AGIEval has it in `answer` beside a `label`."""
+    columns = filter(None, (column_named(record.row, name) for name in names))
+    return min(columns, key=lambda column: record.row[column] is None, default=None)
 
 
 def _required(record: Record, names: Sequence[str]) -> str:

@@ -187,9 +187,7 @@ class ResultsFile(Results):
     def _kept(self, cause: str) -> AiaError:
         way_on = "Name another file, or remove it."
         if "journal" in vars(self) and self.journal.run("SELECT 1 FROM changes").fetchone():
-            way_on = (
-                "Move it away to go on. With another file's name, its rows would make their changes again."
-            )
+            way_on = "Move it away to go on. Its journal has the record of what its rows changed."
         return AiaError(f"{self._path} is left as it is, since {cause}. {way_on}")
 
     @contextmanager

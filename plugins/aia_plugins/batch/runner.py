@@ -59,6 +59,8 @@ class Order(NamedTuple):
     """For the prompt's parameters."""
     data: Callable[[Session], Material]
     """Reads what follows the prompt."""
+    follow: Callable[[Session], None] = lambda conversation: None
+    """Is given the row's conversation before it starts."""
 
 
 class Result(NamedTuple):
@@ -133,6 +135,7 @@ class Runner:
             screen = RowScreen(self, order.place)
             conversation = order.task.conversation(screen)
             steps.follow(conversation)
+            order.follow(conversation)
             try:
                 result = await self._converse(order, steps, conversation, screen)
             finally:

@@ -115,7 +115,7 @@ class Steps:
             if step["kind"] == "message":
                 saved_steps.setdefault(step["work"], []).append(message_from(step["message"]))
         conversation.saved_steps = saved_steps
-        conversation.state("batch.check", lambda: self.check)
+        conversation.state("batch.checks", list).append(self.check)
         conversation.subscribe(self._hear)
 
     def check(self, use: ToolUse) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 from aia import AiaError, Session, Sheet, Workbooks, counted, shorten
 
 from .formats import cell_text
+from .headers import has_content
 
 MOST_ROWS = 1_048_575
 _CELL_LENGTH = 32_767
@@ -44,6 +45,7 @@ def chosen_sheet(session: Session, name: str, wanted: str | None) -> Sheet | Non
     if wanted:
         fitting = [each for each in sheets if each.name.casefold() == wanted.casefold()]
     else:
+        sheets = [each for each in sheets if each.unsaved or any(map(has_content, each.rows))]
         fitting = _without_notes(session, name, [each for each in sheets if not each.hidden])
     if sheets and len(fitting) != 1:
         names = shorten(", ".join(each.name for each in sheets), 200)
