@@ -50,7 +50,10 @@ def to_markdown(html: str, address: str) -> str:
         for attribute in {"href", "src"} & element.attrs.keys():
             element[attribute] = absolute(address, str(element[attribute]))
     for table in page.find_all("table"):
-        _fill_merged_cells(page, table)
+        if _is_for_layout(table):
+            _as_blocks(table)
+        else:
+            _fill_merged_cells(page, table)
     converter = Converter(heading_style="atx", bullets="-", escape_underscores=False, escape_asterisks=False)
     text = converter.convert_soup(page).strip()
     return f"# {title}\n\n{text}" if title and text and not re.search(r"^# ", text, re.MULTILINE) else text
@@ -70,11 +73,33 @@ def _shifted(text: str, figures: dict[int, int], sign: str) -> str:
     return f"{sign}({text})" if text[:1].isalnum() and text not in ("st", "nd", "rd", "th") else text
 
 
+def _is_for_layout(table: Tag) -> bool:
+    """Mail is set in tables within tables. Markdown cannot nest them, and would run the inner rows together."""
+    has_header = any(row.find("th", recursive=False) for row in _rows(table))
+    return not has_header and table.find("table") is not None
+
+
+def _as_blocks(table: Tag) -> None:
+    for row in _rows(table):
+        cells = row.find_all("td", recursive=False)
+        is_a_line = not row.find("table") and sum(bool(cell.get_text(strip=True)) for cell in cells) > 1
+        for cell in cells:
+            cell.name = "span" if is_a_line else "div"
+        for cell in cells[1:] if is_a_line else ():
+            cell.insert_before(" | ")
+        row.name = "div"
+    table.name = "div"
+
+
+def _rows(table: Tag) -> list[Tag]:
+    groups = table.find_all(["thead", "tbody", "tfoot"], recursive=False)
+    return [row for group in [table, *groups] for row in group.find_all("tr", recursive=False)]
+
+
 def _fill_merged_cells(page: BeautifulSoup, table: Tag) -> None:
     """Gives each row a cell where one above reaches into it, so that the rest keep their columns."""
     reaching: dict[int, tuple[Tag, int]] = {}  # by column: a cell, and how many more rows it covers
-    groups = table.find_all(["thead", "tbody", "tfoot"], recursive=False)
-    for row in (row for group in [table, *groups] for row in group.find_all("tr", recursive=False)):
+    for row in _rows(table):
         own = row.find_all(["td", "th"], recursive=False)[::-1]
         column = 0
         while own or column in reaching:

@@ -24,7 +24,8 @@ def isolated(session: Session, script: Path, function: str, data: bytes, name: s
     """The text that a function in a Python file makes of the data, with caps on its memory and time.
 
     It blocks. Whatever the function raises becomes an `AiaError` that calls the data `name`.
-    The file may import those beside it, as `from . import other`.
+    The file may import those beside it, as `from . import other`. A function with a parameter `limit` is
+    told the most characters that its text may have, so that it can give up early.
     """
     seconds = session.settings["limits.command_seconds"]
     job = {"script": str(script), "function": function, "size": len(data), "seconds": seconds}

@@ -1,5 +1,6 @@
 """The other end of `isolated`. A job is a line of JSON and the data, and its outcome is a line of JSON."""
 
+import inspect
 import json
 import os
 import resource
@@ -30,7 +31,9 @@ def _load(script: str) -> dict[str, Any]:
 
 def _outcome(job: dict[str, Any], data: bytes) -> dict[str, str]:
     try:
-        text = _load(job["script"])[job["function"]](data)
+        function = _load(job["script"])[job["function"]]
+        wants_limit = "limit" in inspect.signature(function).parameters
+        text = function(data, limit=job["limit"]) if wants_limit else function(data)
         return {"text": text[: job["limit"] + 1].encode(errors="replace").decode()}
     except MemoryError:
         return {"error": f"it needs more than {_MEMORY_MB:,} MB of memory"}

@@ -38,6 +38,14 @@ def test_a_lease_means_the_same_as_a_pdf(pdf_text):
         assert part in text
 
 
+@pytest.mark.parametrize("kind", ["doc", "odt", "rtf"])
+def test_a_cell_that_is_merged_downward_is_marked(sent, kind):
+    text = sent(f"a.{kind}", (SAVED / f"fees.{kind}").read_bytes())
+    assert (
+        "| [merged: North] | Jam | [merged: 500] |\n| [merged: North] | Oil |  |\n| Total |  | 500 |" in text
+    )
+
+
 def test_a_document_is_known_by_its_content(sent):
     assert "6 µg" in sent("a.doc", (SAVED / "lease.rtf").read_bytes())
     assert sent("b.doc", "Only text") == "Only text"
@@ -228,6 +236,19 @@ def test_the_columns_of_a_page_do_not_mix(pdf_text):
     assert pdf_text(placed(*cells)).split("\n")[1:] == [text for *_, text in cells]
 
 
+def test_a_wide_space_after_a_sentence_does_not_mix_the_columns(pdf_text):
+    left = [(50, 700 - 14 * n, f"Line {n} of the column on the left side") for n in range(4)]
+    right = [(320, 700, "it ends."), (376, 700, "Then the right one begins")]
+    right += [(320, 686 - 14 * n, f"Line {n} of the column on the right side") for n in range(3)]
+    assert "\nit ends. Then the right one begins\nLine 0" in pdf_text(placed(*left, *right))
+
+
+@pytest.mark.parametrize(("shape", "sign"), [("50 300 500 30", "−"), ("50 0 500 500", "\ufffd")])
+def test_a_sign_that_its_font_does_not_name_is_not_dropped(pdf_text, shape, sign):
+    page = "BT /S 12 Tf 50 700 Td (\\003) Tj /F 12 Tf (0.93) Tj ET"
+    assert pdf_text(documents.pdf(page, drawn=True, sign=shape)).endswith(f"\n{sign}0.93")
+
+
 def test_numbers_that_almost_touch_stay_apart(pdf_text):
     page = "BT /F 12 Tf 50 700 Td [(6,102) -300 (8)] TJ ET"
     assert pdf_text(documents.pdf(page, drawn=True)).endswith("6,102 8")
@@ -250,6 +271,12 @@ def test_mail_is_read_as_its_reader_sees_it(sent):
 def test_a_merged_cell_of_a_page_keeps_the_columns(sent):
     rows = "<tr><th>A</th><th>B</th><tr><td rowspan=2>North<td>Tea<tr><td>Milk"
     assert sent("a.html", f"<html><table>{rows}</table></html>").endswith("| [merged: North] | Milk |")
+
+
+def test_tables_that_only_lay_out_a_mail_leave_the_inner_one_whole(sent):
+    bill = "<table><tr><th>Item<th>Due<tr><td>Tea<td>4<tr><td>Jam<td>7</table>"
+    page = f"<html><table><tr><td>Order<td>A1<tr><td>{bill}</table></html>"
+    assert sent("a.html", page) == "Order | A1\n\n| Item | Due |\n| --- | --- |\n| Tea | 4 |\n| Jam | 7 |"
 
 
 def test_a_notebook_has_its_tables(sent):

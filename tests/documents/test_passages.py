@@ -60,10 +60,36 @@ def test_the_model_gets_the_name_and_header_of_a_sheet(chat, write):
 
 def test_a_table_in_a_pdf_has_its_header(found, write):
     rows = [("Item", "Debit", "Credit"), *((name, amount, "") for name, amount in ROWS[:90])]
-    cells = ((50 + 200 * x, 780 - 8 * y, text) for y, row in enumerate(rows) for x, text in enumerate(row))
-    page = " ".join(f"BT /F 6 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in cells)
-    write("notes/a.pdf", documents.pdf(page, drawn=True))
+    write("notes/a.pdf", documents.pdf(page_of(*rows), drawn=True))
     assert found("part80")[0]["context"].split() == ["Item", "Debit", "Credit"]
+
+
+def test_each_table_of_a_sheet_has_its_own_header(found, write):
+    def table(year, rows):
+        return f'In {year},,\nsku,"left\nin {year}",sold\n,,\n' + "".join(f"{a},{b},1\n" for a, b in rows)
+
+    write("notes/a.csv", f"{table(2023, ROWS[:200])},,\n{table(2022, ROWS[200:])}")
+    assert found("part190")[0]["context"] == 'In 2023,,\nsku,"left in 2023",sold'
+    assert found("part390")[0]["context"] == 'In 2022,,\nsku,"left in 2022",sold'
+
+
+def page_of(*rows):
+    cells = ((50 + 120 * x, 780 - 8 * y, text) for y, row in enumerate(rows) for x, text in enumerate(row))
+    return " ".join(f"BT /F 6 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in cells)
+
+
+def test_a_table_in_a_pdf_keeps_its_header_from_page_to_page(found, write):
+    rows = [(name, amount, 1) for name, amount in ROWS]
+    pages = [
+        page_of(("Item", "Debit", "Credit"), *rows[:5], ("Page 1",)),
+        page_of(("Statement of May",), *rows[5:10]),
+        page_of(*rows[10:15]),
+        page_of(("Item", "Left", "Sold"), *rows[15:20]),
+        page_of(("another", 1, 2, 3)),
+    ]
+    write("notes/a.pdf", documents.pdf(*pages, drawn=True))
+    contexts = [found(word)[0]["context"].split() for word in ("part7", "part12", "part17", "another")]
+    assert contexts == [["Item", "Debit", "Credit"]] * 2 + [[], []]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 from support import documents
 
 PAGE = "<!doctype html><html><script>track()</script><h1>Menu</h1><p>Café <b>open</b></p></html>"
+XFA = b"/Catalog /NeedsRendering true /AcroForm << /XFA [] >>"
 NOTEBOOK = {
     "metadata": {"language_info": {"name": "python"}},
     "cells": [
@@ -110,6 +111,8 @@ def test_insert_takes_a_document(chat, write):
         ("a.ipynb", lambda: b"[1]", "it is not a notebook"),
         ("a.pdf", lambda: documents.pdf("x", encrypted=True), "it is encrypted"),
         ("a.pdf", lambda: documents.pdf("", ""), "it is a scan"),
+        ("a.pdf", lambda: documents.pdf("Please wait").replace(b"/Catalog", XFA), "it is an XFA form"),
+        ("a.eml", lambda: "Subject: x\n\nHello".encode("utf-16-le"), "no byte-order mark"),
     ],
 )
 def test_a_bad_document_in_a_folder_is_named_and_skipped(chat, write, name, content, cause):
@@ -126,6 +129,12 @@ def test_a_bad_document_that_is_named_stops_the_message(chat, write):
     assert not chat.requests
 
 
+def test_a_workbook_past_the_limit_is_refused_before_its_formats_are_read(chat, write):
+    write("a.xlsx", documents.excel({"A1": 1, "Z9000": 2}))
+    chat.start(input_mb=0.1)
+    assert "Cannot read a.xlsx: its text is larger than 0.1 MB" in chat.type("/insert a.xlsx")
+
+
 def test_a_document_has_a_time_limit(chat, write):
     write("a.docx", documents.word())
     chat.start(command_seconds=0.01)
@@ -139,8 +148,11 @@ def test_a_model_that_takes_no_pdfs_gets_the_text(chat, write):
     assert not message.attachments
 
 
-def test_an_unknown_model_on_a_server_of_your_own_gets_the_text(aia, server, write):
-    aia("-m", "openai/smol", "read this", write("a.pdf", documents.pdf("Otters")))
+@pytest.mark.parametrize("model", ["openai/smol", "ollama/smol"])
+def test_an_unknown_model_on_a_server_of_your_own_gets_the_text(aia, server, write, model):
+    aia(
+        "-m", model, "read this", write("a.pdf", documents.pdf("Otters")), env={"OLLAMA_API_BASE": server.url}
+    )
     assert "[Page 1]\\nOtters" in json.dumps(server.requests[-1].body)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from aia import Attachment, Tool, cache_dir
 from aia_plugins.models import local
+from support import documents
 from support.standin import Reply
 
 
@@ -39,6 +40,11 @@ def test_a_model_that_is_not_downloaded_and_cannot_be(talk, local_model, monkeyp
     chat = talk("local/some/model")
     chat.send()
     assert chat.said.startswith("Error: Cannot load local/some/model: ") and "\n" not in chat.said
+
+
+def test_it_gets_the_text_of_a_pdf(talk, server, local_model):
+    talk(local_model).send("read this", Attachment("a.pdf", "application/pdf", documents.pdf("Otters")))
+    assert "[Page 1]\\nOtters" in repr(server.requests[-1].body)
 
 
 def test_a_crash_is_named_and_the_next_message_starts_the_model_again(talk, server, local_model):

@@ -15,22 +15,33 @@ def saved(document):
     return file.getvalue()
 
 
-def pdf(*pages, encrypted=False, drawn=False):
-    """A page for each text, or if `drawn` for each content stream. An empty one has no text, as in a scan."""
+def pdf(*pages, encrypted=False, drawn=False, sign="0 0 1 1"):
+    """A page for each text, or if `drawn` for each content stream. An empty one has no text, as in a scan.
+
+    In the font S, character 3 is the rectangle `sign`, and has no meaning.
+    """
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ]
+    x, y, width, height = map(int, sign.split())
+    glyph = f"600 0 {x} {y} {x + width} {y + height} d1 {sign} re f"
+    signs = (
+        "<< /Type /Font /Subtype /Type3 /FontBBox [0 -400 600 700] /FontMatrix [.001 0 0 .001 0 0] "
+        f"/CharProcs << /odd {4 + 2 * len(pages)} 0 R >> /Encoding << /Differences [3 /odd] >> "
+        "/FirstChar 3 /LastChar 3 /Widths [600] >>"
+    )
     for text in pages:
         content = f"BT /F 12 Tf 72 700 Td ({text}) Tj ET" if text else "0 0 99 99 re f"
         content = text if drawn else content
         objects.append(
             "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] "
-            f"/Resources << /Font << /F 3 0 R >> >> /Contents {len(objects) + 2} 0 R >>"
+            f"/Resources << /Font << /F 3 0 R /S {signs} >> >> /Contents {len(objects) + 2} 0 R >>"
         )
         objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
+    objects.append(f"<< /Length {len(glyph)} >>\nstream\n{glyph}\nendstream")
     body = "%PDF-1.4\n"
     table = "0000000000 65535 f \n"
     for number, each in enumerate(objects, 1):

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import csv
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, takewhile
 
 _MOST_LINE = 200
 _MOST_HEADER = 1000
 _MOST_PARENTS = 4
 _HEADER_WITHIN = 20  # lines
+_MARGIN_LINES = 6  # how many may stand at the top or the foot of a page, around a table
 _HEADING = re.compile(r"(#{1,6}) \S")
 _UNDER_HEADER = re.compile(r"\|?( *:?-+:? *\|)+( *:?-+:? *)?")
 _WIDE_GAP = re.compile(r" {2,}")
@@ -26,23 +31,56 @@ class Outline:
 
 
 class Rows(Outline):
-    """CSV. Its header is its first line that is more than half full, since a title may stand above it."""
+    """CSV. A header is the first row that is more than half full, since titles may stand above it.
+
+    After an empty row, another table begins if a row of names has figures below it.
+    """
 
     def __init__(self, text: str) -> None:
-        lines = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-        filled = [len(re.findall(r'"[^"]*"|[^,;\t"]*[^,;"\s][^,;\t"]*', line)) for line in lines]
-        is_named = lines[0].startswith("[Sheet ")
-        rows = range(is_named, len(lines))
-        header = next((n for n in rows if 2 * filled[n] > max(filled[is_named:])), 0)
-        titles = [_cut(lines[n], _MOST_LINE) for n in range(header) if filled[n]][:_MOST_PARENTS]
-        self._lines = [*titles, _cut(lines[header], _MOST_HEADER)]
-        self._has_begun = False
+        self._lines = text.split("\n")
+        self._name = self._lines[:1] if text.startswith("[Sheet ") else []
+        self._delimiter = max(",;\t", key="".join(self._lines[len(self._name) : _HEADER_WITHIN]).count)
+        self._starts = [len(self._name)]  # of each row, which may take several lines
+        self._filled: list[int] = []
+        reader = csv.reader(islice(self._lines, len(self._name), None), delimiter=self._delimiter)
+        with suppress(csv.Error):
+            for cells in reader:
+                self._filled.append(len(cells) - cells.count(""))
+                self._starts.append(len(self._name) + reader.line_num)
+        self._headers = list(self._found_headers())
+        self._line = 0
 
     def follow(self, piece: str) -> None:
-        self._has_begun = True
+        self._line += piece.count("\n")
 
     def above(self, passage: str) -> list[str]:
-        return self._lines if self._has_begun else []
+        place = bisect_left(self._headers, self._line, key=self._starts.__getitem__)
+        if not place:
+            return self._name if self._line else []
+        header = self._headers[place - 1]
+        near = range(header - 1, max(header - _HEADER_WITHIN, -1), -1)
+        narrow = takewhile(lambda row: 2 * self._filled[row] <= self._filled[header], near)
+        titles = [_cut(self._text(row), _MOST_LINE) for row in narrow if self._filled[row]][:_MOST_PARENTS]
+        return [*self._name, *reversed(titles), _cut(self._text(header), _MOST_HEADER)]
+
+    def _found_headers(self) -> Iterator[int]:
+        filled = self._filled
+        is_first = follows_a_gap = True
+        for row, count in enumerate(filled):
+            follows_a_gap = follows_a_gap or not count
+            if follows_a_gap and count and 2 * count > max(filled[row : row + _HEADER_WITHIN]):
+                below = range(row + 1, min(row + 4, len(filled)))
+                if is_first or (
+                    count > 1 and not self._has_figures(row) and any(map(self._has_figures, below))
+                ):
+                    yield row
+                is_first = follows_a_gap = False
+
+    def _text(self, row: int) -> str:
+        return " ".join(self._lines[self._starts[row] : self._starts[row + 1]])
+
+    def _has_figures(self, row: int) -> bool:
+        return _has_figures(next(csv.reader([self._text(row)], delimiter=self._delimiter), []))
 
 
 class Markdown(Outline):
@@ -78,23 +116,47 @@ class Markdown(Outline):
 class Columns(Outline):
     """A PDF's page, whose tables are set with spaces. A header is the widest line that has no figures."""
 
-    def __init__(self) -> None:
+    def __init__(self, page: str, before: Outline) -> None:
         self._header = ""
+        self._widths: set[int] = set()  # how many cells the rows of figures under the header have
         self._plain_lines = 0
+        self._left_open: tuple[str, set[int]] = ("", set())
+        self._lines_since_table = 0
+        self._first_row = 0
+        if isinstance(before, Columns) and before._lines_since_table <= _MARGIN_LINES:
+            self._take_over(page, *before._left_open)
 
     def follow(self, piece: str) -> None:
-        for line in piece.split("\n"):
+        self._first_row = 0
+        for line in filter(None, piece.split("\n")):
             cells = _cells(line)
+            self._lines_since_table += 1
+            if len(cells) > 2 and _has_figures(cells):
+                if self._header:
+                    self._widths.add(len(cells))
+                    self._left_open, self._lines_since_table = (self._header, self._widths), 0
+            elif len(cells) > 2:
+                follows_a_caption = self._widths and self._plain_lines > 0
+                if follows_a_caption or len(cells) > len(_cells(self._header)):
+                    self._header, self._widths = line, set()
             self._plain_lines = 0 if "  " in line else self._plain_lines + 1
             if self._plain_lines > 2:
                 self._header = ""
-            has_figures = any(re.fullmatch(r"[\W\d]*", cell) and not _is_year(cell) for cell in cells)
-            if len(cells) > max(len(_cells(self._header)), 2) and not has_figures:
-                self._header = line
 
     def above(self, passage: str) -> list[str]:
-        is_in_table = any(len(_cells(line)) > 1 for line in passage.split("\n", 3)[:3])
+        is_in_table = self._first_row or any(len(_cells(line)) > 1 for line in passage.split("\n", 3)[:3])
         return [_cut(self._header, _MOST_HEADER)] if self._header and is_in_table else []
+
+    def _take_over(self, page: str, header: str, widths: set[int]) -> None:
+        """A table goes on from the page before if this one starts with rows like its own."""
+        for number, line in enumerate(page.strip("\n").split("\n", _MARGIN_LINES)[:_MARGIN_LINES]):
+            cells = _cells(line)
+            if len(cells) > 2 and not _has_figures(cells):
+                return
+            if len(cells) in widths:
+                self._header, self._widths = header, widths
+                self._first_row, self._plain_lines = number, -number
+                return
 
 
 class Indented(Outline):
@@ -121,8 +183,9 @@ def _cells(line: str) -> Sequence[str]:
     return _WIDE_GAP.split(line.strip())
 
 
-def _is_year(cell: str) -> bool:
-    return bool(re.fullmatch(r"(19|20)\d\d", cell))
+def _has_figures(cells: Sequence[str]) -> bool:
+    """A year may be a column's name."""
+    return any(re.fullmatch(r"(?!(19|20)\d\d$)\W*\d[\W\d]*", cell) for cell in cells)
 
 
 def _cut(line: str, most: int) -> str:

@@ -53,16 +53,14 @@ def of_plain_file(text: str, name: str) -> Iterator[Passage]:
 
 def of_document(text: str) -> Iterator[Passage]:
     """No passage runs from one page, slide or sheet into the next."""
+    outline = Outline()
     for part in re.split(_PART, text):
         page = re.match(_PAGE, part)
         content = part[page.end() :] if page else part
-        outline = (
-            Rows(part)
-            if part.startswith("[Sheet ")
-            else Columns()
-            if part.startswith("[Page ")
-            else Markdown()
-        )
+        if part.startswith("[Page "):
+            outline = Columns(content, outline)
+        else:
+            outline = Rows(part) if part.startswith("[Sheet ") else Markdown()
         for _, words, context in _in_context(content, outline):
             if words:
                 yield Passage(words, page=int(page[1]) if page else None, context=context)

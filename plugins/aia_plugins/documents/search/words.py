@@ -85,7 +85,7 @@ def telling_terms(query: str) -> dict[str, int]:
 
 def plain_words(text: str) -> list[str]:
     """The words that may tell what a passage is about, in the scripts that have spaces."""
-    words = re.findall(rf"[^\W\d_{_UNSPACED}]{{3,}}", folded(text).lower())
+    words = re.findall(rf"[^\W\d_{_UNSPACED}]{{3,}}", folded(re.sub(_LINE_END_HYPHEN, "", text)).lower())
     return [word for word in words if word not in _STOP_WORDS]
 
 

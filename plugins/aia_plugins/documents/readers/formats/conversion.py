@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import anydoc
 
-from . import marks
+from . import marks, merged_cells
 from .package import ENCRYPTED
 
 # Unicode keeps these for a program's own use, so no document has them.
@@ -56,7 +56,14 @@ class Conversion:
         return text.join(self.brackets(look)) if look.matters and text.strip() else text
 
     def markdown(self, data: bytes, kind: anydoc.Format) -> str:
-        return self.resolved(converted(data, kind))
+        markdown = converted(data, kind)
+        return self.resolved(markdown if kind == "docx" else self.with_merged_cells(markdown, data, kind))
+
+    def with_merged_cells(self, markdown: str, data: bytes, kind: anydoc.Format) -> str:
+        if not any("|  |" in table[0].partition("---")[2] for table in merged_cells.TABLE.finditer(markdown)):
+            return markdown  # which saves a second reading
+        blocks = anydoc.to_document(data, kind).blocks
+        return merged_cells.with_marks(markdown, blocks, lambda cell: marks.merged(self.resolved(cell)))
 
     def resolved(self, text: str) -> str:
         """The text with marks in place of its tokens."""

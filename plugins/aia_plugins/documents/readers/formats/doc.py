@@ -31,6 +31,7 @@ def text(data: bytes) -> str:
     if copy.codes:
         storage.write_stream("WordDocument", bytes(copy.stream))
         plain = copy.decoded(converted(file.getvalue(), "doc"))
+    plain = copy.conversion.with_merged_cells(plain, file.getvalue(), "doc")
     boxes = [f"\n\n[Text box: {line}]" for line in _lines(document.story("boxes"))]
     return copy.conversion.resolved(plain) + "".join(boxes) + marks.margins(_lines(document.story("margins")))
 

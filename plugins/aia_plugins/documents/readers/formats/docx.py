@@ -141,7 +141,7 @@ class _Document:
                 for child in list(wrapper):
                     wrapper.addprevious(child)
                 table.remove(wrapper)
-        above: dict[int, str] = {}
+        above: dict[int, str] = {}  # anydoc loses a merge in a row that starts late, and a merged header
         for row in table.iterfind(f"{w}tr") if table.find(f".//{w}vMerge") is not None else ():
             column = int(attribute(row.find(f"{w}trPr/{w}gridBefore"), "val", "0"))
             for cell in (each for each in row.iter(f"{w}tc") if next(each.iterancestors(f"{w}tr")) is row):

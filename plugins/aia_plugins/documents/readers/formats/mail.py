@@ -19,6 +19,8 @@ _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 def text(data: bytes) -> str:
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         data = data.decode("utf-16").encode()
+    if b"\0" in data[:4]:
+        raise ValueError("it is binary, or UTF-16 with no byte-order mark. Save it again as .eml")
     message = email.message_from_bytes(data.removeprefix(BOM_UTF8).lstrip(), policy=email.policy.default)
     return _message(message)
 

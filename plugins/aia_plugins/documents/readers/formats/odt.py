@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lxml import etree
-
 from . import marks
 from .conversion import Conversion, Look
 from .open_styles import Styles
@@ -36,8 +34,6 @@ class _Pass:
     def run(self) -> None:
         for body in self._root.iterchildren("{*}body", "{*}master-styles"):
             self._mend(body, Look())
-        for table in self._root.iter("{*}table"):
-            self._mend_table(table)
 
     def _mend(self, element: Element, around: Look) -> None:
         kind = name_of(element)
@@ -88,23 +84,6 @@ class _Pass:
         titles = "; ".join(map(_paragraphs, root.iter("{*}title")))
         rows = (map(_paragraphs, row) for row in root.iter("{*}table-row"))
         return f"[Chart{titles and ': '}{titles}]\n{marks.as_csv(rows)}\n"
-
-    def _mend_table(self, table: Element) -> None:
-        above: dict[int, tuple[str, int]] = {}  # a mark, and how many more rows it is for
-        for row in (
-            each for each in table.iter("{*}table-row") if next(each.iterancestors("{*}table")) is table
-        ):
-            space = row.tag.removesuffix("table-row")
-            column = 0
-            for cell in row:
-                mark, rows = above.pop(column, ("", 0))
-                if rows and name_of(cell) == "covered-table-cell":
-                    cell.tag = f"{space}table-cell"
-                    etree.SubElement(cell, f"{_TEXT}p").text = self._conversion.token(mark)
-                    above[column] = (mark, rows - 1)
-                elif (height := int(cell.attrib.pop(f"{space}number-rows-spanned", 1))) > 1:
-                    above[column] = (marks.merged(self._conversion.resolved(_paragraphs(cell))), height - 1)
-                column += int(attribute(cell, "number-columns-repeated", "1"))
 
     @staticmethod
     def _is_inline(element: Element) -> bool:

@@ -31,6 +31,10 @@ def text(data: bytes) -> str:
     except pypdfium2.PdfiumError as error:
         raise ValueError(ENCRYPTED if "password" in str(error) else "it is a broken PDF") from None
     with document:
+        if document.get_formtype() == pdfium.FORMTYPE_XFA_FULL:  # its pages only say "Please wait"
+            raise ValueError(
+                "it is an XFA form, which only Adobe's programs draw. Print it to a PDF from one"
+            )
         document.init_forms()
         pages = [_page_text(document, number) for number in range(len(document))]
     if all(page in ("", _BLANK) for page in pages):
@@ -42,18 +46,19 @@ def _page_text(document: Any, number: int) -> str:
     page = document[number]
     drawn = Drawn(page)
     page_text = PageText(page, drawn.rules)
-    cells = page_text.cells()
+    fields = []
     for box, ticked in () if document.formenv else drawn.checkboxes():  # a form's own fields say better
         if page_text.is_empty_beside_text(box):
-            cells.append(page_text.cell_at(box, marks.checkbox(ticked)))
+            fields.append(page_text.cell_at(box, marks.checkbox(ticked)))
     notes: list[str] = []
     for annotation in _annotations(page):
         box = _box_of(annotation)
         if pdfium.FPDFAnnot_GetSubtype(annotation) == pdfium.FPDF_ANNOT_WIDGET:
             if value := _field_value(document.formenv, annotation):
-                cells.append(page_text.cell_at(box, value))
+                fields.append(page_text.cell_at(box, value))
         else:
             notes += _notes(annotation, page_text)
+    cells = page_text.cells(is_form=bool(fields)) + fields
     words = "\n".join(filter(None, [laid_out(cells), *notes]))
     if words:
         shares = [area / (page.get_width() * page.get_height()) for area in drawn.picture_areas]

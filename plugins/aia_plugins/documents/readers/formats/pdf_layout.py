@@ -18,6 +18,7 @@ _IN_ROWS = 0.8  # of its lines
 _MOST_COLUMNS = 400
 _SHIFTED: dict[int, Callable[[str], str]] = {-1: marks.lowered, 0: str, 1: marks.raised}
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_SIGN = re.compile("[-−+±<>≤≥∼≈\ufffd]")
 _BAND = 12  # points. Rows are looked up by the band that they are in.
 
 
@@ -79,7 +80,9 @@ class Cell:
         self._parts = [(0, text)]
 
     def add(self, word: str, box: Box, space: str, shift: int = 0) -> None:
-        self.box = self.box.joined(box)
+        is_a_sign = len(self._parts) == 1 and _SIGN.fullmatch(self._parts[0][1])
+        # A minus often comes from a font of its own, whose height is not the line's.
+        self.box = box.joined(self.box) if is_a_sign and not shift else self.box.joined(box)
         self._parts += [(shift, space + word)]
 
     def extend(self, other: Cell) -> None:

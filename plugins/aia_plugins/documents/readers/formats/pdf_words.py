@@ -16,10 +16,14 @@ from .pdf_layout import Box, Cell
 
 _HYPHENS = "\x02\ufffe"  # how PDFium marks one at a line's end
 _WORD = re.compile(f"[^\\s\0{_HYPHENS}]+[{_HYPHENS}]?|[{_HYPHENS}]")
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _NEEDS_EACH_BOX = re.compile(r"\d")  # two numbers may have nothing between them but a gap
+_SENTENCE_END = re.compile(r"(?:^| )[a-z]{2,}[.?!]$")
 _SIGN = re.compile("[\uf020-\uf0ff]")
+_BAR = 6  # times as wide as it is high
 # In heights of a line:
 _COLUMN_GAP = 0.9
+_SENTENCE_GAP = 2
 _WORD_GAP = 0.2
 _LEAST_RISE = 0.15
 _LEAST_DROP = 0.08
@@ -38,14 +42,15 @@ class PageText:
         self._text: str = self._page.get_text_range()
         if len(self._text) != count:  # it leaves out some characters, and then the places would not match
             self._text = "".join(chr(pdfium.FPDFText_GetUnicode(self._raw, n)) for n in range(count))
+        self._text = _CONTROL.sub(lambda found: self._as_drawn(found.start()), self._text)
         starts = [word.start() for word in _WORD.finditer(self._text)]
         turns = Counter(map(self._quarter_turns, starts[:: len(starts) // 40 + 1]))
         self._turns = max(turns, key=turns.__getitem__, default=0)
         self._seen = self._seen.turned(self._turns)
         self._struck = {place for rule in rules for place in self._struck_by(rule)}
 
-    def cells(self) -> list[Cell]:
-        """The stretches of a line between its wide gaps."""
+    def cells(self, *, is_form: bool) -> list[Cell]:
+        """The stretches of a line between its wide gaps. In a form, a field may stand in any gap."""
         cells: list[Cell] = []
         last_start = last_end = 0
         last: Box | None = None  # of the last word that stood on the line
@@ -68,7 +73,7 @@ class PageText:
                 cells.append(Cell(word, box))
                 last, last_start = box, start
             line, last_end = cells[-1].box, end
-        return _closed_up(cells)
+        return _closed_up(cells, 0 if is_form else _SENTENCE_GAP)
 
     def cell_at(self, box: Box, text: str) -> Cell:
         return Cell(text, box.turned(self._turns), is_field=True)
@@ -85,6 +90,15 @@ class PageText:
         area = box.turned(self._turns)
         kept = (c if area.holds_middle_of(self._box(n)) else " " for n, c in enumerate(self._text))
         return " ".join("".join(kept).split())
+
+    def _as_drawn(self, place: int) -> str:
+        """For a sign that its font gives no meaning. Journals set a minus so, and only its shape tells."""
+        if not pdfium.FPDFText_HasUnicodeMapError(self._raw, place):
+            return self._text[place]
+        left, bottom, right, top = self._page.get_charbox(place)
+        if right <= left or top <= bottom:
+            return " "
+        return "−" if right - left > _BAR * (top - bottom) else "\ufffd"
 
     def _pieces(self) -> Iterator[tuple[int, int, Box]]:
         """Words, cut where their size or place jumps. Most need the boxes of their ends alone."""
@@ -167,13 +181,20 @@ class PageText:
         return " ".join(found.groups()).strip() if found else ""
 
 
-def _closed_up(cells: list[Cell]) -> list[Cell]:
+def _closed_up(cells: list[Cell], sentence_gap: float) -> list[Cell]:
     """A line in two directions, such as Arabic with an English word, leaves a gap that it then fills."""
     closed = cells[:1]
     for cell in cells[1:]:
         last = closed[-1].box
-        if cell.box.is_level_with(last) and abs(cell.box.distance_from(last)) < _COLUMN_GAP * last.height:
+        gap = abs(cell.box.distance_from(last)) / max(last.height, 0.1)
+        is_close = gap < _COLUMN_GAP or (gap < sentence_gap and _is_next_sentence(closed[-1], cell))
+        if is_close and cell.box.is_level_with(last):
             closed[-1].extend(cell)
         else:
             closed.append(cell)
     return closed
+
+
+def _is_next_sentence(before: Cell, after: Cell) -> bool:
+    """In a justified line, the space after a sentence can be as wide as that between columns."""
+    return after.text[0].isalpha() and bool(_SENTENCE_END.search(before.text))

@@ -50,8 +50,6 @@ class _Deck:
         for placeholder in shapes.iter("{*}ph"):
             if placeholder.get("type") in ("ftr", "dt"):  # anydoc would drop a footer and a date
                 placeholder.set("type", "hdr")
-        for table in shapes.iter("{*}tbl"):
-            self._mend_table(table)
         is_hidden = slide.get("show", "1") not in _TRUE
         shapes.insert(0, self._shape(f"[Slide {number}]" + ("\n[Hidden slide]" if is_hidden else "")))
         shapes.extend(map(self._shape, self._comments(part)))
@@ -77,15 +75,6 @@ class _Deck:
             words = "".join(marks.as_drawn(c, sign_font) if "\uf000" < c < "\uf100" else c for c in words)
         text.text = self.conversion.span(words, Look(shift, font, state))
 
-    def _mend_table(self, table: Element) -> None:
-        above: dict[int, str] = {}
-        for row in table.iterfind("{*}tr"):
-            for column, cell in enumerate(row.iterfind("{*}tc")):
-                if cell.attrib.pop("rowSpan", None):
-                    above[column] = marks.merged(self.conversion.resolved(words_in(cell)))
-                if cell.attrib.pop("vMerge", "") in _TRUE:
-                    cell[:] = [self._body(f"{_A}txBody", above.get(column, ""))]
-
     def _mend_notes(self, notes: Element) -> None:
         self._mend_text(notes)
         for shape in notes.iter("{*}sp"):
@@ -103,12 +92,7 @@ class _Deck:
 
     def _shape(self, mark: str) -> Element:
         shape = etree.Element(f"{self._p}sp")
-        shape.append(self._body(f"{self._p}txBody", mark))
-        return shape
-
-    def _body(self, tag: str, mark: str) -> Element:
-        body = etree.Element(tag)
-        paragraph = etree.SubElement(body, f"{_A}p")
+        paragraph = etree.SubElement(etree.SubElement(shape, f"{self._p}txBody"), f"{_A}p")
         etree.SubElement(etree.SubElement(paragraph, f"{_A}pPr"), f"{_A}buNone")
         etree.SubElement(etree.SubElement(paragraph, f"{_A}r"), f"{_A}t").text = self.conversion.token(mark)
-        return body
+        return shape

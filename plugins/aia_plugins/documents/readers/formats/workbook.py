@@ -18,6 +18,7 @@ from .package import ENCRYPTED, OLD_OFFICE, Package
 
 _XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0"  # the records BOF and then FilePass
 _MOST_CELLS = 20_000_000  # counting the empty ones between, each of which is a comma
+_FEW_CELLS = 50_000
 _PLAIN = Style()
 
 
@@ -50,14 +51,14 @@ class _Sheet(NamedTuple):
             yield from ((row, column, text) for row in range(top + 1, min(bottom + 1, end)))
 
 
-def text(data: bytes) -> str:
-    return "\n\n".join(map(_as_text, _sheets(data)))
+def text(data: bytes, limit: int) -> str:
+    return "\n\n".join(map(_as_text, _sheets(data, limit)))
 
 
-def cells(data: bytes) -> str:
+def cells(data: bytes, limit: int) -> str:
     """The fields of each `Sheet`, as JSON."""
     found = []
-    for sheet in _sheets(data):
+    for sheet in _sheets(data, limit):
         if sheet.rows is not None:
             for row, column, above in sheet.merged_down():
                 sheet.put(row, column, above)
@@ -68,11 +69,21 @@ def cells(data: bytes) -> str:
     return json.dumps(found, ensure_ascii=False, separators=(",", ":"))
 
 
-def _sheets(data: bytes) -> Iterator[_Sheet]:
+def _sheets(data: bytes, limit: int) -> Iterator[_Sheet]:
     package = Package(data) if data.startswith(b"PK") else None
     is_ods = bool(package and "content.xml" in package.names)
     is_xlsx = bool(package and not is_ods and package.main_part().endswith(".xml"))
     book = _opened(with_raised_text(package) or data if package and is_xlsx else data)
+    names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    all_values = {}
+    room = limit
+    for name in names:
+        all_values[name] = book.get_sheet_by_name(name, load_hyperlinks=is_xlsx)
+        room -= _least_length(all_values[name], room)
+        if room < 0:  # known before the formats are read, which takes far longer
+            raise ValueError(
+                f"its text is larger than {limit / 2**20:.4g} MB. The setting limits.input_mb raises this"
+            )
     if package:
         all_looks = of_ods(package) if is_ods else of_xlsx(package) if is_xlsx else of_xlsb(package)
     else:
@@ -80,8 +91,8 @@ def _sheets(data: bytes) -> Iterator[_Sheet]:
     for each in book.sheets_metadata:
         looks = all_looks.pop(each.name, None) or Looks()
         sheet = _Sheet(each.name, each.visible != SheetVisibleEnum.Visible, looks)
-        if each.typ == SheetTypeEnum.WorkSheet:
-            values = book.get_sheet_by_name(each.name, load_hyperlinks=is_xlsx)
+        if each.name in names:
+            values = all_values.pop(each.name)
             looks.merged += [] if is_ods else values.merged_cell_ranges
             looks.links |= {link.range[0]: link.target or "" for link in values.hyperlinks} if is_xlsx else {}
             sheet = _with_cells(sheet, values)
@@ -95,6 +106,16 @@ def _opened(data: bytes) -> CalamineWorkbook:
         is_locked = "EncryptedPackage".encode("utf-16-le") in data or re.search(_XLS_PASSWORD, data)
         is_encrypted = data.startswith(OLD_OFFICE) and is_locked
         raise ValueError(ENCRYPTED if is_encrypted else f"it is broken ({error})") from None
+
+
+def _least_length(values: Any, room: int) -> int:
+    """Of the sheet's text, counted only until it is past the room. A small sheet is not worth counting."""
+    length = values.height * values.width  # a comma for each cell
+    for row in values.iter_rows() if _FEW_CELLS < length <= room else ():
+        length += sum(len(f"{value:.15g}" if type(value) is float else str(value)) for value in row)
+        if length > room:
+            break
+    return int(length)
 
 
 def _with_cells(sheet: _Sheet, values: Any) -> _Sheet:
