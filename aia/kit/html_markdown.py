@@ -74,7 +74,7 @@ def _shifted(text: str, figures: dict[int, int], sign: str) -> str:
 
 
 def _is_for_layout(table: Tag) -> bool:
-    """Mail is set in tables within tables. Markdown cannot nest them, and would run the inner rows together."""
+    """Mail is set in tables within tables. Markdown cannot nest them, so their rows would run together."""
     has_header = any(row.find("th", recursive=False) for row in _rows(table))
     return not has_header and table.find("table") is not None
 

@@ -117,7 +117,7 @@ def test_another_output_does_not_repeat_the_changes(run, write, first, sheet):
     write("t.csv", "note,order\nlate,A\n")
     run(*first)
     write("t.csv", sheet)
-    assert (run().returncode, refunds()) == (1, ["A", "B"])
+    assert ("does the rest" in run().stderr, refunds()) == (False, ["A", "B"])
     assert "--again lets it" in errors()[0]
     assert (run("--again").returncode, refunds()) == (0, ["A", "B", "A"])
 

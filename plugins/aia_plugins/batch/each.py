@@ -146,6 +146,7 @@ class Batch:
         result = await runner.ask(order, steps)
         results.add(key, result.fields, result.turn)
         steps.close(result.error)
+        self._held_back += "--again" in result.error
         if result.turn and not result.error:
             self._savings.add(result.turn)
         return not result.error

@@ -29,7 +29,7 @@ class OtherRuns:
         self._has_refused = False
 
     def objection(self, row: Row) -> str:
-        """Once one row has been refused, those like it are not paid for. Until then, the run may only read."""
+        """Spares rows the request once one was refused. Until then, this could be a run that only reads."""
         return self._objection([self._row_key(row)]) if self._has_refused else ""
 
     def follow(self, row: Row, conversation: Session) -> None:

@@ -150,7 +150,7 @@ def _flattened(record: Record) -> Record:
 
 
 def _column(record: Record, names: Sequence[str]) -> str | None:
-    """The first that the row has. JSON's null comes last, since AGIEval has it in `answer` beside a `label`."""
+    """The first that the row has. JSON's null comes last, as AGIEval has it in `answer`, beside `label`."""
     columns = filter(None, (column_named(record.row, name) for name in names))
     return min(columns, key=lambda column: record.row[column] is None, default=None)
 
