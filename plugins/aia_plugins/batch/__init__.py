@@ -38,10 +38,14 @@ def _output(key: str, help: str) -> Setting:
     return _option(key, Path, None, help, "FILE")._replace(flags=("-o", "--output"), in_working_folder=True)
 
 
+def checks_of(conversation: Session) -> list[Callable[[ToolUse], None]]:
+    """Those that each call of a row must pass."""
+    return conversation.state("batch.checks", list)
+
+
 def refuse_repeats(session: Session, use: ToolUse) -> None:
     """A row may not make an earlier run's changes again."""
-    checks: list[Callable[[ToolUse], None]] = session.state("batch.checks", list)
-    for check in checks:
+    for check in checks_of(session):
         check(use)
 
 

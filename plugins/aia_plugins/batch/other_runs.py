@@ -9,6 +9,7 @@ from typing import Any
 
 from aia import AiaError, CallEnded, Refused, Session, ToolUse, TurnEvent, data_dir
 
+from . import checks_of
 from .fingerprint import digest, file_digest
 from .formats import cell_text
 from .journal import Journal
@@ -48,7 +49,7 @@ class OtherRuns:
                 for key in keys if event.seconds is None else ():  # it never started
                     self._opened().run("DELETE FROM steps WHERE key = ? AND instr(value, ?)", key, call)
 
-        conversation.state("batch.checks", list).append(check)
+        checks_of(conversation).append(check)
         conversation.subscribe(hear)
 
     def close(self) -> None:

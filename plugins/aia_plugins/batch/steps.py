@@ -24,6 +24,7 @@ from aia import (
     WorkStarted,
 )
 
+from . import checks_of
 from .journal import Journal
 from .saved_steps import (
     Step,
@@ -115,7 +116,7 @@ class Steps:
             if step["kind"] == "message":
                 saved_steps.setdefault(step["work"], []).append(message_from(step["message"]))
         conversation.saved_steps = saved_steps
-        conversation.state("batch.checks", list).append(self.check)
+        checks_of(conversation).append(self.check)
         conversation.subscribe(self._hear)
 
     def check(self, use: ToolUse) -> None:
