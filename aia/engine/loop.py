@@ -74,7 +74,8 @@ class Loop:
 
     async def _reply(self) -> Message:
         """One whole reply. A request that is too long is sent again if a plugin has made room."""
-        await self._prepare(None)
+        if await self._prepare(None):
+            await self._take_inbox(at_work=True)  # the user may have typed while a summary was written
         while True:
             try:
                 return await self._ask()

@@ -67,7 +67,14 @@ def unfinished_turn(steps: Iterable[MessageAdded]) -> Transcript:
     """The messages of a turn that never ended, from its steps. The first step is the user's message."""
     (_, question), *later = steps
     replies = [message for log in _logs(later, "answer") for message in log]
-    return (question, *replies, *closing_notes(question, replies, later))
+    steering = (step.message for step in later if step.message.aside == "steering")
+    return (question, *said_in_private(steering, replies), *replies, *closing_notes(question, replies, later))
+
+
+def said_in_private(steering: Iterable[Message], replies: Sequence[Message]) -> list[Message]:
+    """The user's words that only robots at work in private have heard, each once and for everyone."""
+    kept = {message.time for message in replies if message.aside == "steering"}
+    return list({each.time: each._replace(seat="") for each in steering if each.time not in kept}.values())
 
 
 def closing_notes(question: Message, replies: Sequence[Message], steps: Iterable[MessageAdded]) -> Transcript:

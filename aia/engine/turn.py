@@ -14,7 +14,7 @@ from aia.base.errors import describe
 from aia.engine import lines
 from aia.engine.answer import Answer
 from aia.engine.robot import Robot, Schema
-from aia.engine.steps import closing_notes
+from aia.engine.steps import closing_notes, said_in_private
 from aia.engine.work import Work
 from aia.spec.members import Member
 from aia.spec.messages import Attachment, Draft, Message, Source, Transcript
@@ -154,14 +154,12 @@ class Turn:
             return ()
         if self.sources and replies:
             replies[-1] = replies[-1]._replace(sources=tuple(dict.fromkeys(self.sources)))
-        kept = {message.time for message in replies if message.aside == "steering"}
-        said_in_private = [message for message in self.steering if message.time not in kept]
-        return (self.question, *said_in_private, *replies, *self._closing)
+        return (self.question, *said_in_private(self.steering, replies), *replies, *self._closing)
 
     def end(self) -> None:
-        """A turn that breaks off after it has changed something stays on record, answered or not."""
+        """A turn that breaks off stays on record if it has changed something, or was steered."""
         self.ended = True
-        if self.error and self.session.changes_made > self._changes_before:
+        if self.error and (self.steering or self.session.changes_made > self._changes_before):
             self._closing = closing_notes(self.question, self.messages[1:], self.steps)
 
     async def take_inbox(self) -> None:
@@ -260,7 +258,8 @@ class Turn:
     def _transcript(self, robot: Robot, text: str | None) -> Transcript:
         if text is not None:
             return (*robot.history, Message("user", text, robot.attachments))
-        return (*robot.history, *(self.messages or [Message("user", self.prompt, robot.attachments)]))
+        question = Message("user", self.prompt, robot.attachments, resumes=self.resumes)
+        return (*robot.history, *(self.messages or [question]))
 
     async def _fill(
         self, answer: Answer, robot: Robot, transcript: Transcript, *, among_others: bool = False

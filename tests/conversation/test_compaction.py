@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from aia import TooLong, Usage
-from aia.testing import call
+from aia import Attachment, Material, TooLong, Usage
+from aia.testing import HANG, call
+from aia_plugins.conversation.cost.status import context_used
 
 TOOLS = '''
 from aia import ToolResult, ToolSource, hookimpl, read_only
@@ -82,7 +83,7 @@ def test_the_round_before_a_summary_stays_word_for_word(book, chat):
     at = next(at for at, request in enumerate(chat.requests) if "NOTES" in request.messages[0].text)
     before, asking, after = chat.requests[at - 2 : at + 1]
     assert after.messages[-1].text.startswith(f"page {at - 1} ")
-    assert [tool.name for tool in asking.tools] == ["page"]
+    assert [tool.name for tool in asking.tools] == [tool.name for tool in before.tools] != []
     assert (asking.system, asking.messages[:9]) == (before.system, before.messages[:9])
 
 
@@ -139,3 +140,67 @@ def test_compact_and_then_continue_finishes_a_job_that_overflowed(book, chat):
     chat.model.reply(TooLong("Too long."), "First half.", "Both halves.")
     assert chat.type("/compact", "/continue").endswith("The end.\n")
     assert all(text in chat.requests[-1].messages[0].text for text in ("RULES", "<user>\nread\n"))
+
+
+@pytest.mark.parametrize("go_on", ["yes, go ahead", "/continue"])
+def test_the_task_stays_word_for_word_when_a_later_message_only_says_to_go_on(book, chat, go_on):
+    book(30)
+    chat.model.reply("Noted.", call("page", number=0), HANG)
+    chat.type("old log " * 500, "read it, and change no name")
+    chat.type(go_on)
+    summary = chat.requests[-1].messages[0].text
+    assert "<user>\nread it, and change no name\n" in summary
+    assert "old log" not in summary and "from where you stopped" not in summary
+
+
+def test_the_model_is_told_how_its_notes_stand_to_its_last_rounds(book, chat):
+    book(14)
+    chat.type("read")
+    assert "came later than the notes" in chat.requests[-1].messages[0].text
+    book(2, size=50_000)
+    chat.type("read")
+    assert "ask for a smaller part" in chat.requests[-1].messages[0].text
+
+
+def test_what_is_typed_while_the_notes_are_written_goes_with_the_next_request(book, chat):
+    model = book(14)
+
+    def reply(request):
+        if (answer := model(request)) == "NOTES":
+            chat.session.steer("skip the index")
+        return answer
+
+    chat.model.default = reply
+    chat.type("read")
+    after = next(request for request in chat.requests if "NOTES" in request.messages[0].text)
+    assert after.messages[-1].text == "skip the index"
+
+
+def test_text_of_many_bytes_a_letter_fills_the_context_sooner(book, chat):
+    model = book(0)
+    chat.model.reply("長" * 9000)
+    chat.type("write", "again")
+    assert len(model.summed_up_at) == 1
+
+
+def test_a_refused_file_does_not_shrink_the_window(book, chat):
+    model = book(8)
+    chat.session.attach(Material("", (Attachment("huge.png", "image/png", b"png"),)))
+    chat.model.reply(TooLong("Too many bytes."))
+    chat.type("look")
+    chat.session.attachments = ()
+    assert chat.type("read").endswith("The end.\n") and model.summed_up_at == []
+
+
+def test_a_refusal_never_makes_the_window_smaller_than_what_the_server_has_taken(book, chat):
+    model = book(7, listed=1_000_000)
+    chat.model.reply(["Dense text. " * 100, Usage(7900, 10)], TooLong("Too long."))
+    assert chat.type("hello", "read").endswith("The end.\n") and len(model.summed_up_at) == 1
+
+
+def test_the_status_line_of_a_continued_chat_counts_from_the_summary(book, chat):
+    book(30)
+    chat.type("read")
+    session = chat.start(None, model_info={"m": {"context": WINDOW}}, **{"continue": True})
+    sent = chat.requests[-1].characters / 4 / WINDOW
+    assert int(context_used(session).strip("context %")) / 100 == pytest.approx(sent, abs=0.05)

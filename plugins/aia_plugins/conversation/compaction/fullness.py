@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from aia import Message, Model, Round, Session, TurnEnded, model_info
 
-_CHARACTERS_PER_TOKEN = 4
+_BYTES_PER_TOKEN = 4
 _TOKENS_PER_FILE = 1000
 _FULL = 0.75
 _WORTH_A_NOTICE = 0.85
@@ -23,11 +23,16 @@ class Window(NamedTuple):
 
 
 def guessed_tokens(messages: Iterable[Message]) -> int:
-    characters = 0
+    tokens = 0
     for message in messages:
-        characters += len(message.text) + sum(len(call.name + call.arguments) for call in message.tool_calls)
-        characters += len(message.attachments) * _TOKENS_PER_FILE * _CHARACTERS_PER_TOKEN
-    return characters // _CHARACTERS_PER_TOKEN
+        calls = "".join(call.name + call.arguments for call in message.tool_calls)
+        tokens += _tokens_in(message.text + calls) + len(message.attachments) * _TOKENS_PER_FILE
+    return tokens
+
+
+def _tokens_in(text: str) -> int:
+    """By bytes, since a character of Chinese costs about three times what a letter of English does."""
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN
 
 
 def window_if_full(coming: Round) -> Window | None:
@@ -36,18 +41,24 @@ def window_if_full(coming: Round) -> Window | None:
     if coming.refusal:
         # The larger figure, since a window that is taken for too small would be emptied too soon.
         used = max(_tokens(coming), _guess(coming))
-        refused_at = _refusals(session)
-        refused_at[model] = min(used, refused_at.get(model, used))
-        return Window(_size(session, model) or used, used)
-    size = _size(session, model)
+        # A file may be refused for its bytes, and its tokens are not known. So that tells of no window.
+        if not any(message.attachments for message in coming.request.messages):
+            refused_at = _refusals(session)
+            refused_at[model] = min(used, refused_at.get(model, used))
+        return Window(min(used, window_size(session, model) or used), used)
+    size = window_size(session, model)
     if size and (used := _tokens(coming)) >= _FULL * size:
         return Window(size, used)
     return None
 
 
-def _size(session: Session, model: Model) -> int | None:
+def window_size(session: Session, model: Model) -> int | None:
     info = model_info(session, model)
-    return min(filter(None, (info and info.context, _refusals(session).get(model))), default=None)
+    learned = _refusals(session).get(model)
+    if learned:  # it is partly a guess, which the server's own counts put right
+        taken = (each.usage.input for each in session.ledger if each.usage and each.model == model)
+        learned = max(learned, max(taken, default=0))
+    return min(filter(None, (info and info.context, learned)), default=None)
 
 
 def _refusals(session: Session) -> dict[Model, int]:
@@ -68,14 +79,14 @@ def _guess(coming: Round) -> int:
     tools = json.dumps(
         [(tool.name, tool.description, tool.parameters) for tool in request.tools], default=str
     )
-    return len(request.system + tools) // _CHARACTERS_PER_TOKEN + guessed_tokens(request.messages)
+    return _tokens_in(request.system + tools) + guessed_tokens(request.messages)
 
 
 def say_if_nearly_full(session: Session, event: TurnEnded) -> None:
     if not (session.interactive or event.turn.chief.history):
         return
     for model, usage in {request.model: request.usage for request in event.turn.requests}.items():
-        size = _size(session, model)
+        size = window_size(session, model)
         if usage and size and usage.input + usage.output >= _WORTH_A_NOTICE * size:
             share = min(1, (usage.input + usage.output) / size)
             session.notice(

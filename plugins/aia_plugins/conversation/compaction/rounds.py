@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 
 from aia import Chunk, Finish, Message, Round, ToolCall, TooLong, Transcript, counted, tagged
 
@@ -24,6 +25,10 @@ _ASK = (
     "Carry over all that still matters of any earlier notes. Reply with the notes alone."
 )
 _INTRODUCTION = "The start of this conversation no longer fits. These are your own notes on it."
+_ROUNDS_FOLLOW = "The rounds after this message came later than the notes, and may have done what they plan."
+_LAST_ROUND_WENT = (
+    "The results of your last calls were too large to keep. If you need them again, ask for a smaller part."
+)
 _SHARE_FOR_ROUNDS = 1 / 8
 _SHARE_FOR_LAST_ROUND = 1 / 3
 _LEAST_GAIN = 1 / 10
@@ -33,18 +38,20 @@ _LEAST_GAIN = 1 / 10
 async def summary_of_older_rounds(coming: Round, window: Window) -> Message | None:
     """`None` if there is nothing to gain."""
     robot = coming.robot
-    just_summed_up = coming.log[-1].aside == "summary"
+    since_last_round = takewhile(lambda each: each.role == "user" and each.aside, reversed(coming.log))
+    just_summed_up = any(each.aside == "summary" for each in since_last_round)
     starts = [] if just_summed_up else _starts_of_kept_rounds(coming.seen, window)
     cut = starts[0] if starts else len(coming.seen)
     older, kept = coming.seen[:cut], coming.seen[cut:]
-    words = [each for each in users_words(coming.log) if not _is_among(each, kept)]
+    said = users_words(coming.log, window.size)
+    words = [each for each in said if not _is_among(each, kept)]
     can_go = guessed_tokens(each for each in older if each.aside != "summary" and not _is_among(each, words))
     if can_go <= (0 if coming.refusal else _LEAST_GAIN * window.size):
         return None
     with robot.session.screen.activity(f"{robot.name} sums up its older rounds"):
         notes = await _notes(coming, older)
     pinned = "\n\n".join(_pinned(coming.log, robot.member.seat, kept))
-    blocks = [_INTRODUCTION, tagged("summary", notes), pinned, repeated(words)]
+    blocks = [_INTRODUCTION, tagged("summary", notes), _sequel(older, kept), pinned, repeated(words)]
     share = "had no room left" if coming.refusal else f"was {min(1, window.used / window.size):.0%} full"
     robot.session.notice(
         f"Compacted: {robot.name}'s context {share}, so a summary now stands for "
@@ -53,6 +60,13 @@ async def summary_of_older_rounds(coming: Round, window: Window) -> Message | No
     files = tuple(file for each in words for file in each.attachments)
     text = "\n\n".join(filter(None, blocks))
     return Message("user", text, files, robot.name, time=time.time(), aside="summary", keeps=len(starts))
+
+
+def _sequel(older: Transcript, kept: Transcript) -> str:
+    """How the notes stand to the latest rounds. Unless it is told, a model does those again."""
+    if kept:
+        return _ROUNDS_FOLLOW
+    return _LAST_ROUND_WENT if older[-1].role == "tool" else ""
 
 
 def _starts_of_kept_rounds(seen: Transcript, window: Window) -> list[int]:

@@ -14,6 +14,7 @@ from aia import (
     tagged,
 )
 
+from .fullness import window_size
 from .parts import summary_in_parts
 from .words import repeated, users_words
 
@@ -39,7 +40,8 @@ async def summary_in_place_of_history(robot: Robot, focus: str) -> Transcript:
             f"A summary holds no files. To go on with {', '.join(files)}, attach them again."
         )
     pinned = "\n\n".join(dict.fromkeys(message.pinned for message in robot.history if message.pinned))
-    words = users_words(robot.history) if robot.session.unfinished else []
+    window = window_size(robot.session, robot.session.route(robot.model)) or 0
+    words = users_words(robot.history, window) if robot.session.unfinished else []
     summary = "\n\n".join(filter(None, [_INTRODUCTION, tagged("summary", text), pinned, repeated(words)]))
     return (Message("user", summary, time=time.time(), replaces=robot.history, pinned=pinned),)
 

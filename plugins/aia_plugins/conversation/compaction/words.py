@@ -6,13 +6,28 @@ from collections.abc import Sequence
 
 from aia import Message, Transcript, tagged, unabridged
 
+from .fullness import guessed_tokens
 
-def users_words(transcript: Transcript) -> list[Message]:
-    """The message that set the last job, and all that the user has said to it since."""
-    said = [each for each in unabridged(transcript) if _sets_a_job(each) or each.aside == "steering"]
-    start = max((at for at, each in enumerate(said) if _sets_a_job(each)), default=0)
+_SHARE_FOR_EARLIER_WORDS = 1 / 16
+_INTRODUCTION = "This is what the user said, word for word and oldest first. Go on with what is not yet done."
+
+
+def users_words(transcript: Transcript, window: int) -> list[Message]:
+    """The message that set the last job, and all that the user has said to it since.
+
+    That message may be a mere "go ahead", so earlier ones join it, latest first, while there is room.
+    """
+    everything = (each for each in unabridged(transcript) if _sets_a_job(each) or each.aside == "steering")
     # Each robot of a crew has its own copy of what was said meanwhile.
-    return list({(each.time, each.text): each for each in said[start:]}.values())
+    said = list({(each.time, each.text): each for each in everything}.values())
+    start = max((at for at, each in enumerate(said) if _sets_a_job(each)), default=0)
+    words = said[start:]
+    room = _SHARE_FOR_EARLIER_WORDS * window
+    for earlier in reversed(said[:start]):
+        if (tokens := guessed_tokens([earlier])) < room:
+            room -= tokens
+            words.insert(0, earlier)
+    return words
 
 
 def _sets_a_job(message: Message) -> bool:
@@ -24,4 +39,4 @@ def repeated(words: Sequence[Message]) -> str:
     if not words:
         return ""
     quotes = (tagged("user", message.text) for message in words)
-    return "\n\n".join(["This is what the user asked, word for word. Go on with it.", *quotes])
+    return "\n\n".join([_INTRODUCTION, *quotes])

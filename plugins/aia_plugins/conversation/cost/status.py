@@ -73,4 +73,17 @@ def _tokens(session: Session, member: Member) -> float:
         counted = ()
         tokens = 0
     added = session.transcript[len(counted) :]
+    if summed_up := _since_summary(added, member.seat):
+        added = summed_up
+        tokens = 0
     return tokens + sum(len(message.text) for message in added) / _CHARACTERS_A_TOKEN
+
+
+def _since_summary(messages: Transcript, seat: str) -> Transcript:
+    """The robot's last summary, with the rounds that it keeps and all that follows. Empty if it has none."""
+    own = [(at, each) for at, each in enumerate(messages) if each.seat == seat]
+    for at, summary in reversed(own):
+        if summary.aside == "summary":
+            starts = [start for start, each in own if start < at and each.role == "assistant"]
+            return messages[min(starts[::-1][: summary.keeps], default=at) :]
+    return ()
