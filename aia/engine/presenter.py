@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from aia.spec.screen import Activity, AnswerStream
 from aia.spec.turn_events import (
+    CallEnded,
     CallMade,
     Progress,
     ReasoningWritten,
@@ -38,7 +39,8 @@ class _Shown:
         self.ended = False
         self._gap = ""
         """What parts the next words from those before the last tool call."""
-        self._running: list[str] = []
+        self._running: dict[str, str] = {}
+        """The names of the calls under way, by id."""
 
     def hear(self, event: TurnEvent) -> None:
         activity = self.activity
@@ -50,15 +52,21 @@ class _Shown:
                 self.stream.think(event.text)
         elif isinstance(event, RoundStarted):
             activity.show("waiting")
-            self._running = []
         elif isinstance(event, RoundEnded) and event.usage:
             activity.tokens = (activity.tokens or 0) + event.usage.output
         elif isinstance(event, CallMade):
             if self.stream and not self._running:
                 self.stream.pause()
             self._gap = "\n\n" if activity.pieces else ""
-            self._running.append(event.call.name)
-            activity.show(f"running {', '.join(self._running)}")
+            self._running[event.call.id] = event.call.name
+            self._show_running()
+        elif isinstance(event, CallEnded):
+            self._running.pop(event.call.id, None)
+            self._show_running()
+
+    def _show_running(self) -> None:
+        names = ", ".join(self._running.values())
+        self.activity.show(f"running {names}" if names else "waiting")
 
     def _write(self, event: TextWritten) -> None:
         stream = self.stream if event.origin.kind == "answer" else None

@@ -9,6 +9,7 @@ from aia.spec.extensions import Mode
 from aia.spec.messages import Transcript
 
 if TYPE_CHECKING:
+    from aia.engine.session import Session
     from aia.engine.turn import Turn
 
 _FINISH_THE_TEXT = "Your answer was cut short. Go on from exactly where it stopped, and repeat nothing."
@@ -27,6 +28,18 @@ def unfinished_seats(transcript: Transcript) -> set[str]:
     """The seats of the robots that did not get to the end of their last answer."""
     endings = {message.seat: message for message in last_turn_of(transcript)[1:] if message.seat}
     return {seat for seat, last in endings.items() if last.error or last.role != "assistant"}
+
+
+async def check_tools(session: Session) -> None:
+    """Raises if the stopped work has lost all its tools, since going on would only end it undone."""
+    turn = last_turn_of(session.transcript)
+    worked = {message.call_id for message in turn if message.role == "tool" and not message.error}
+    used = {call.name for message in turn for call in message.tool_calls if call.id in worked}
+    if used and used.isdisjoint(tool.name for tool in await session.tools()):
+        raise AiaError(
+            f"That answer was using tools that this run lacks: {', '.join(sorted(used))}. "
+            "Give the flags that it had, such as -w, or send a message to go on without them."
+        )
 
 
 def words_to_go_on(transcript: Transcript) -> str:

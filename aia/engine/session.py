@@ -227,6 +227,7 @@ class Session(PluginContext):
         """As `send`, but the robots that were stopped go on with their answers. No call is run again."""
         if not (seats := resuming.unfinished_seats(self.transcript)):
             raise AiaError("No answer was cut short, so there is nothing to continue. /retry asks again.")
+        await resuming.check_tools(self)
         turn = self._new_turn(Material(resuming.words_to_go_on(self.transcript)), "")
         turn.resumes = True
         return await self._printed(turn, resuming.answered_by(seats))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from aia.base.concurrency import parallel, resolve
 from aia.base.errors import AiaError, Declined, Refused, describe, did_you_mean
+from aia.base.text import shorten
 from aia.engine.tool_results import amended, result_of, sendable
 from aia.engine.toolbox import accepted_name, available_to
 from aia.spec.events import ToolEnded, ToolStarted
@@ -84,6 +85,7 @@ class Calls:
     async def _carry_out(self, call: ToolCall, remark: Remark) -> None:
         self._announce(call)
         if self._changes_dropped and not self._only_reads(call):
+            self._session.notice(f"Dropped a later call of {shorten(call.name)} in the same reply.")
             self._end(call, "declined", _failure(_DROPPED))
             return
         try:

@@ -14,6 +14,13 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 Redact = Callable[[str], str]
 
 
+def without_ended_steps(activities: Sequence[Activity]) -> list[Activity]:
+    """Beside robots' lines, a step such as a command goes as it ends. Its true ending is printed for good."""
+    if not any(activity.is_markdown for activity in activities):
+        return list(activities)
+    return [activity for activity in activities if activity.is_markdown or activity.ended is None]
+
+
 def activity_rows(activities: Sequence[Activity], width: int, height: int, redact: Redact) -> list[str]:
     """At most `height` lines. Work that has ended is the first to give way."""
     shown = list(activities)

@@ -10,9 +10,9 @@ from contextlib import ExitStack, closing, contextmanager, redirect_stdout, supp
 from functools import cached_property
 from typing import TYPE_CHECKING, TextIO, cast
 
-from aia.base.text import printable
+from aia.base.text import printable, shorten
 from aia.spec.screen import Activity, AnswerStream, Screen, Style
-from aia.terminal.activities import activity_rows
+from aia.terminal.activities import activity_rows, without_ended_steps
 from aia.terminal.answers import ConsoleAnswer, PipedAnswer, PlainAnswer, RenderedAnswer
 from aia.terminal.live import (
     PROMPT,
@@ -324,10 +324,13 @@ class Console(Screen):
         for entry in self.keyboard.typed_ahead[-_TYPED_ROWS:] if "keyboard" in vars(self) else ():
             mark = "waiting: " if entry.entered else "> "
             typed = printable(entry.shown).replace("\n", " ")
-            rows.append(styled(mark, "notice") + last_rows(typed, width - len(mark), 1)[0])
+            room = width - len(mark)
+            row = last_rows(shorten(typed, room) if entry.entered else typed, room, 1)[0]
+            rows.append(styled(mark, "notice") + row)
         return rows[-height:]
 
     def _work_rows(self, width: int, height: int) -> list[str]:
+        self._activities = without_ended_steps(self._activities)
         shown = [activity for activity in self._activities if not activity.hidden]
         if any(activity.pieces and (activity.ended is None or activity.is_draft) for activity in shown):
             return ["", *self._panes.rows(shown, width, height)]

@@ -7,6 +7,7 @@ from aia import (
     MessageAdded,
     ProviderError,
     read_only,
+    unfinished_turn,
 )
 from aia.testing import HANG, call
 
@@ -149,6 +150,7 @@ def test_a_reason_goes_to_the_model_and_drops_the_later_changes_unasked(job):
     declined, dropped, looked = (message.text for message in job.requests[-1].messages[-3:])
     assert "no, pay in euros" in declined and "Not run" in dropped and looked == "saw 3"
     assert "amount: 2" not in shown and job.session.changes_made == 0
+    assert "Dropped a later call of pay" in shown
 
 
 def test_a_call_that_nobody_can_approve_is_named_whole(job):
@@ -214,3 +216,24 @@ def test_a_session_reads_files_from_its_own_folder(job, write, tmp_path):
     job.run(child.ask("read", files=["a.txt"]))
     job.run(child.close())
     assert "from there" in job.requests[-1].messages[-1].text
+
+
+def test_what_was_said_to_a_mode_outlasts_a_stop_and_a_kill(job):
+    steps = []
+    job.session.subscribe(lambda event: isinstance(event, MessageAdded) and steps.append(event))
+    job.session.steer("only in euros")
+    job.model.reply(call("look", at=1), HANG, "Done.")
+    job.type("/secretly settle up")
+    after_a_kill = unfinished_turn(steps)
+    assert [each.text for each in after_a_kill[:2]] == ["settle up", "only in euros"]
+    job.type("/continue")
+    assert job.requests[-1].messages[0].text.count("only in euros") == 1
+
+
+def test_work_that_has_lost_its_tools_waits_for_them(job):
+    job.model.reply(call("look", at=1), HANG, "Done.")
+    job.type("look")
+    job.session.has_tools = False
+    assert "this run lacks: look" in job.type("/continue")
+    job.session.has_tools = True
+    assert job.type("/continue").endswith("Done.\n")

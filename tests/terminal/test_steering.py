@@ -87,3 +87,24 @@ def test_esc_at_an_approval_stops_the_work(screen, server):
     screen.send("\x1b")
     screen.until("Cancelled.")
     assert len(server.requests) == 1
+
+
+def test_a_long_message_waits_under_its_first_words(screen, server):
+    gate = threading.Event()
+    server.script(held(gate, Reply("Done.")))
+    screen.send("start\r")
+    screen.until("waiting")
+    screen.send("first words" + " and more" * 30 + "\r")
+    screen.until("waiting: first words")
+    gate.set()
+
+
+def test_the_live_lines_hold_no_command_that_has_ended(terminal, server):
+    calls = [("run", {"command": "sleep 9", "timeout": 0.2}), ("run", {"command": "sleep 8"})]
+    server.script(Reply(tool_calls=calls))
+    screen = terminal("--chat", "-w", "--tool-approval", "approve")
+    screen.ready()
+    screen.send("start\r")
+    shown = screen.until("$ sleep 8")
+    assert "stopped at its time limit" in shown and "done" not in shown and "run, run" not in shown
+    screen.send("\x03")
