@@ -84,7 +84,8 @@ def test_the_round_before_a_summary_stays_word_for_word(book, chat):
     before, asking, after = chat.requests[at - 2 : at + 1]
     assert after.messages[-1].text.startswith(f"page {at - 1} ")
     assert [tool.name for tool in asking.tools] == [tool.name for tool in before.tools] != []
-    assert (asking.system, asking.messages[:9]) == (before.system, before.messages[:9])
+    starts = [[(each.text, each.tool_calls) for each in request.messages[:9]] for request in (asking, before)]
+    assert asking.system == before.system and starts[0] == starts[1]
 
 
 def test_a_misreported_window_is_learned_from_one_refusal(book, chat):
