@@ -204,4 +204,4 @@ def test_the_status_line_of_a_continued_chat_counts_from_the_summary(book, chat)
     chat.type("read")
     session = chat.start(None, model_info={"m": {"context": WINDOW}}, **{"continue": True})
     sent = chat.requests[-1].characters / 4 / WINDOW
-    assert int(context_used(session).strip("context %")) / 100 == pytest.approx(sent, abs=0.05)
+    assert int(context_used(session).split()[1][:-1]) / 100 == pytest.approx(sent, abs=0.05)
