@@ -30,7 +30,7 @@ from aia.engine.steps import unfinished_turn
 from aia.engine.turn import Turn
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
-from aia.kit.accounting import model_info, price, total_price, total_usage
+from aia.kit.accounting import cost_in_words, is_personal, model_info, price, total_price, total_usage
 from aia.kit.answer_values import AnswerValue, answer_line, final_answer
 from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
@@ -120,6 +120,7 @@ from aia.spec.provider import (
     Middleware,
     Model,
     ModelFacts,
+    PlanUse,
     Provider,
     Reasoning,
     Request,
@@ -241,6 +242,7 @@ __all__ = [
     "Plan",
     "PlanEnded",
     "PlanStarted",
+    "PlanUse",
     "PluginStatus",
     "Preview",
     "Previewer",
@@ -323,6 +325,7 @@ __all__ = [
     "columns",
     "config_dir",
     "convert",
+    "cost_in_words",
     "counted",
     "data_dir",
     "decode",
@@ -341,6 +344,7 @@ __all__ = [
     "http_error",
     "in_thread",
     "is_key_file",
+    "is_personal",
     "is_secret_name",
     "is_this_machine",
     "isolated",

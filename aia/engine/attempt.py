@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from aia.base.errors import ProviderError
-from aia.spec.provider import Chunk, Cost, Provider, Reasoning, Request, Usage
+from aia.spec.provider import Chunk, Cost, PlanUse, Provider, Reasoning, Request, Usage
 from aia.spec.services import ReplyFilter
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ class Attempt:
         self.seconds = 0.0
         self.usage: Usage | None = None
         self.cost: float | None = None
+        self.plan = ""
         self.begun = False
         """Whether any text or reasoning has come."""
         self.has_text = False
@@ -107,6 +108,8 @@ class Attempt:
             self.usage = chunk
         elif isinstance(chunk, Cost):
             self.cost = chunk.dollars
+        elif isinstance(chunk, PlanUse):
+            self.plan = chunk.plan
         elif isinstance(chunk, Chunk):
             self._held.append(chunk)
         else:

@@ -131,6 +131,7 @@ class Exchange:
             turn=self._turn.id if self._turn else "",
             id=request.id,
             billed=failure is None or attempt.begun or attempt.usage is not None,
+            plan=attempt.plan,
         )
         if ended.billed:
             self.billed.append(ended)

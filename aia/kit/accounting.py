@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from aia.kit.services import Catalogue, ModelInfo
 from aia.spec.events import RequestEnded
-from aia.spec.provider import Model, Usage
+from aia.spec.provider import Model, Provider, Usage
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -31,7 +31,7 @@ def price(session: Session, model: Model, usage: Usage | None, time: float = 0) 
 
 
 def total_price(session: Session, requests: Iterable[RequestEnded]) -> float | None:
-    """Dollars for the requests, or `None` if the price of any is unknown.
+    """Dollars for the requests, or `None` if the price of any is unknown or a plan covers it.
 
     Each costs what its provider said, and otherwise its tokens at the rates of its own time.
     """
@@ -40,10 +40,25 @@ def total_price(session: Session, requests: Iterable[RequestEnded]) -> float | N
         dollars = request.cost
         if dollars is None:
             dollars = price(session, request.model, request.usage, request.time)
-        if dollars is None:
+        if dollars is None or request.plan:
             return None
         total += dollars
     return total
+
+
+def cost_in_words(session: Session, requests: Sequence[RequestEnded], decimals: int = 4) -> str:
+    """What the requests cost, for people: `$0.0123`, `plan`, `$0.0123 + plan` or `N/A`."""
+    paid = [request for request in requests if not request.plan]
+    dollars = total_price(session, paid)
+    words = "N/A" if dollars is None else f"${dollars:.{decimals}f}"
+    if len(paid) == len(requests):
+        return words
+    return f"{words} + plan" if paid else "plan"
+
+
+def is_personal(session: Session, model: Model) -> bool:
+    """Whether the model runs on the user's own sign-in, as a coding agent does."""
+    return any(each.personal and each.takes(session, model) for each in session.registry.all(Provider))
 
 
 def total_usage(requests: Iterable[RequestEnded]) -> Usage | None:

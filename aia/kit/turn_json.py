@@ -26,7 +26,7 @@ def turn_json(turn: Turn) -> dict[str, Any]:
         "sources": [source_json(source) for source in dict.fromkeys(turn.sources)],
         "error": turn.error or None,
         "usage": _tokens(turn.requests),
-        "cost": _cost(turn.session, turn.requests),
+        **_cost(turn.session, turn.requests),
         **turn.data,
     }
 
@@ -37,7 +37,7 @@ def draft_json(session: Session, draft: Draft) -> dict[str, Any]:
         "model": draft.model,
         "text": draft.text,
         "error": draft.error or None,
-        "cost": _cost(session, draft.requests),
+        **_cost(session, draft.requests),
     }
 
 
@@ -56,6 +56,9 @@ def _tokens(requests: Sequence[RequestEnded]) -> dict[str, int] | None:
     }
 
 
-def _cost(session: Session, requests: Sequence[RequestEnded]) -> float | None:
+def _cost(session: Session, requests: Sequence[RequestEnded]) -> dict[str, Any]:
     dollars = total_price(session, requests)
-    return None if dollars is None else round(dollars, 9)
+    fields: dict[str, Any] = {"cost": None if dollars is None else round(dollars, 9)}
+    if plans := sorted({request.plan for request in requests if request.plan}):
+        fields["plans"] = plans
+    return fields

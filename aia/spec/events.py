@@ -73,6 +73,8 @@ class RequestEnded(NamedTuple):
     """Its `Request.id`."""
     billed: bool = True
     """Off for a try that was turned away before any of a reply came."""
+    plan: str = ""
+    """The subscription that covers it, if its provider named one."""
 
 
 class ToolStarted(NamedTuple):

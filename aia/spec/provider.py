@@ -87,6 +87,12 @@ class Cost(NamedTuple):
     dollars: float
 
 
+class PlanUse(NamedTuple):
+    """Says that a subscription covers the request. It then has no price, and is not free either."""
+
+    plan: str
+
+
 class Reasoning(NamedTuple):
     """A piece of the model's thinking."""
 
@@ -102,7 +108,7 @@ class Finish(NamedTuple):
     """Comes back as `Message.echo`."""
 
 
-Chunk = str | Reasoning | ToolCall | Usage | Cost | Attachment | Source | Finish
+Chunk = str | Reasoning | ToolCall | Usage | Cost | PlanUse | Attachment | Source | Finish
 """What a provider yields. A `ToolCall` is whole, and a later `Usage` replaces an earlier one."""
 
 
@@ -148,6 +154,10 @@ class Provider(NamedTuple):
     """Where not, the model gets a PDF's text. With `None` it gets the PDF only if that has no text."""
     leaves_out: Callable[[Session, Request], Awaitable[Mapping[str, str]] | Mapping[str, str]] | None = None
     """Answers `parts_left_out`. Without it, it is taken to send all but a seed."""
+    personal: bool = False
+    """It runs on the user's own sign-in. No budget can bound it, and `--serve` does not offer it."""
+    details: Callable[[Session], str] | None = None
+    """Lines for the end of `--list-providers`, such as what is installed."""
 
     def takes(self, session: Session, model: Model) -> bool:
         return self.accepts(session, model) if self.accepts else self.name == model.vendor

@@ -45,6 +45,11 @@ class AgentsModel(StandIn):
         return Reply(reply) if isinstance(reply, str) else reply
 
 
+def reach_real_providers(monkeypatch):
+    """Has the `chat` fixture send its requests on, in place of answering them by script."""
+    monkeypatch.setattr("aia.testing._ScriptedPlugin.added_to", lambda self, registry: registry)
+
+
 def installed(*commands):
     """A PATH that has Node 24 and these agents, which are installed on first use."""
     if not commands:

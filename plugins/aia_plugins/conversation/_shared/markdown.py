@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from aia import Draft, Message, Session, fenced, total_price
+from aia import Draft, Message, Session, cost_in_words, fenced
 
 _HEADINGS = {"": "## You", "steering": "## You, meanwhile", "summary": "## {}'s summary", "note": "## AIA"}
 
@@ -18,8 +18,7 @@ def message_markdown(session: Session, message: Message) -> str:
 
 def draft_markdown(session: Session, draft: Draft) -> str:
     """The draft under its robot, model, time and cost."""
-    dollars = total_price(session, draft.requests)
-    cost = "cost N/A" if dollars is None else f"${dollars:.6f}"
+    cost = cost_in_words(session, draft.requests, 6).replace("N/A", "cost N/A")
     blocks = [
         f"### Draft: {draft.robot} [{draft.model}] ({draft.seconds:.1f}s, {cost})",
         draft.text.strip("\n"),

@@ -22,6 +22,7 @@ from aia import (
     TurnEnded,
     Usage,
     hookimpl,
+    is_personal,
     price,
 )
 
@@ -81,7 +82,11 @@ def _holds(session: Session) -> dict[int, Any]:
 
 
 def require_price(session: Session, model: Model) -> None:
-    if _has_budget(session) and price(session, model, Usage(1, 1)) is None:
+    if not _has_budget(session):
+        return
+    if is_personal(session, model):
+        session.root.warn_once(f"--max-cost cannot bound {model.name}. It bounds only the rest of the crew.")
+    elif price(session, model, Usage(1, 1)) is None:
         raise Refused(
             f"--max-cost cannot be kept: the price of {model.name} is unknown. "
             "Choose another model, or go without a budget (--no-max-cost)."
@@ -100,6 +105,8 @@ async def keep_budget(session: Session, request: Request) -> Request | None:
     from .budget import admit
 
     require_price(session, request.model)
+    if is_personal(session, request.model):
+        return None
     return await admit(session, request, _holds(session))
 
 

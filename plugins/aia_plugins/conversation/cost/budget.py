@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from typing import NamedTuple
 
-from aia import Model, OverBudget, Request, RequestEnded, Session, total_price
+from aia import Model, OverBudget, Request, RequestEnded, Session, is_personal, total_price
 
 from .estimate import Estimate, estimate, refuse_if_unbounded
 from .tokens import Counted, at_most, by_its_vendor
@@ -42,7 +42,8 @@ class _Account:
     @property
     def spent(self) -> float:
         ledger = self.session.ledger
-        self._in_ledger += sum(total_price(self.session, [new]) or 0 for new in ledger[self._priced :])
+        bounded = (new for new in ledger[self._priced :] if not is_personal(self.session, new.model))
+        self._in_ledger += sum(total_price(self.session, [new]) or 0 for new in bounded)
         self._priced = len(ledger)
         return self._in_ledger + self.beyond_ledger
 

@@ -7,13 +7,13 @@ import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aia import RequestEnded, Session, Usage, columns, counted, total_price, total_usage
+from aia import RequestEnded, Session, Usage, columns, cost_in_words, counted, total_usage
 
 
 class _Row(NamedTuple):
     name: str
     usage: Usage | None
-    dollars: float | None
+    cost: str
     seconds: float
 
     def tokens(self) -> list[str]:
@@ -21,15 +21,12 @@ class _Row(NamedTuple):
             return ["N/A"] * 3
         return [str(self.usage.input), str(self.usage.output), str(self.usage.input + self.usage.output)]
 
-    def cost(self, sign: str = "") -> str:
-        return "N/A" if self.dollars is None else f"{sign}{self.dollars:.6f}"
-
 
 def _row(session: Session, name: str, requests: Sequence[RequestEnded], *, priced: bool) -> _Row:
     # One Ctrl+C must not make every later total unknown, so an interrupted request gets a note instead.
     billed = [request for request in requests if request.usage or not request.error] or requests
-    dollars = total_price(session, billed) if priced else None
-    return _Row(name, total_usage(billed), dollars, sum(request.seconds for request in requests))
+    cost = cost_in_words(session, billed, 6) if priced else ""
+    return _Row(name, total_usage(billed), cost, sum(request.seconds for request in requests))
 
 
 def _rows(session: Session, requests: Sequence[RequestEnded], *, priced: bool = True) -> list[_Row]:
@@ -61,7 +58,7 @@ def show_table(session: Session, requests: Sequence[RequestEnded], waited: float
         total = total._replace(seconds=waited)
     rows = [*rows, total] if len(rows) > 1 else [total._replace(name=rows[0].name)]
     table = [["Model", "Input", "Output", "Total", "Time", "Cost"]]
-    table += [[row.name, *row.tokens(), f"{row.seconds:.1f}s", row.cost("$")] for row in rows]
+    table += [[row.name, *row.tokens(), f"{row.seconds:.1f}s", row.cost] for row in rows]
     session.notice(columns([cells if priced else cells[:-1] for cells in table]))
     _note_cache(session, requests)
     _note_uncounted(session, requests)
@@ -73,7 +70,7 @@ def show_csv(session: Session) -> None:
     writer.writerow(["model", "input_tokens", "output_tokens", "total_tokens", "cost", "elapsed"])
     for row in _rows(session, session.ledger):
         quote = "'" if row.name.startswith(("=", "+", "-", "@")) else ""  # or a spreadsheet sees a formula
-        writer.writerow([quote + row.name, *row.tokens(), row.cost(), f"{row.seconds:.2f}"])
+        writer.writerow([quote + row.name, *row.tokens(), row.cost.removeprefix("$"), f"{row.seconds:.2f}"])
     session.show(text.getvalue().rstrip())
     _note_cache(session, session.ledger)
     _note_uncounted(session, session.ledger)

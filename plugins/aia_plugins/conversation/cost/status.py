@@ -13,6 +13,7 @@ class _Tally:
         """How much of the ledger is added up."""
         self.dollars = 0.0
         self.complete = True
+        self.on_plan = False
         self.counts: dict[str, tuple[Transcript, int]] = {}
         """For each seat, a conversation and its tokens."""
         self.context: tuple[object, str | None] = (None, None)
@@ -29,15 +30,18 @@ def cost_so_far(session: Session) -> str | None:
     for request in session.ledger[tally.priced :]:
         dollars = total_price(session, [request])
         tally.dollars += dollars or 0
-        tally.complete &= dollars is not None
+        tally.complete &= dollars is not None or bool(request.plan)
+        tally.on_plan |= bool(request.plan)
     tally.priced = len(session.ledger)
     if not tally.dollars:
-        return None
+        return "plan" if tally.on_plan else None
     spent = "<$0.0001" if tally.dollars < 0.0001 else _money(tally.dollars)
     if not tally.complete:
         spent += "+"
     budget = session.settings["limits.max_cost"]
-    return spent if budget is None else f"{spent} of {_money(budget)}"
+    if budget is not None:
+        spent += f" of {_money(budget)}"
+    return f"{spent} + plan" if tally.on_plan else spent
 
 
 def _money(dollars: float) -> str:

@@ -109,6 +109,7 @@ def request_fields(request: RequestEnded) -> Fields:
         "time": request.time,
         "cost": request.cost,
         "turn": request.turn,
+        **({"plan": request.plan} if request.plan else {}),
     }
 
 

@@ -31,6 +31,8 @@ class Sums(NamedTuple):
     priced: int = 0
     cached: int = 0
     """The input tokens that were read from a cache."""
+    on_plan: int = 0
+    """How many of the requests a subscription covered."""
 
 
 class _Group(NamedTuple):
@@ -68,7 +70,7 @@ def usage(session: Session, since: str, *, as_json: bool) -> None:
                 f"{total.cached:,} of {total.input:,} input tokens read ({total.cached / total.input:.0%})"
             )
             session.screen.write(f"\nCache: {share}.")
-        if unpriced := total.requests - total.priced:
+        if unpriced := total.requests - total.priced - total.on_plan:
             session.notice(f"The cost leaves out {counted(unpriced, 'request')} with no price or no usage.")
 
 
@@ -95,7 +97,8 @@ def _start(since: str) -> float:
 def _groups(db: sqlite3.Connection, start: float) -> list[_Group]:
     rows = db.execute(
         "SELECT day, model, count(*), ifnull(sum(input), 0), ifnull(sum(output), 0), total(dollars), "
-        "count(input), count(dollars), ifnull(sum(cached), 0) "
+        "count(input), count(dollars), ifnull(sum(cached), 0), "
+        "count(CASE WHEN dollars IS NULL THEN json_extract(details, '$.plan') END) "
         "FROM requests WHERE time >= ? GROUP BY day, model ORDER BY day, model",
         (start,),
     )
@@ -142,7 +145,8 @@ def _data(sums: Sums) -> dict[str, Any]:
         "output_tokens": sums.output,
         "total_tokens": sums.input + sums.output,
         "cost": round(sums.dollars, 9) if sums.priced or not sums.requests else None,
-        "unpriced_requests": sums.requests - sums.priced,
+        "unpriced_requests": sums.requests - sums.priced - sums.on_plan,
+        **({"plan_requests": sums.on_plan} if sums.on_plan else {}),
     }
 
 
@@ -165,7 +169,8 @@ def _table(heading: str, rows: dict[str, Sums], total: Sums | None, width: int) 
 
 def _figures(sums: Sums, decimals: int) -> list[str]:
     tokens = [f"{sums.input:,}", f"{sums.output:,}"] if sums.metered else ["N/A", "N/A"]
-    return [f"{sums.requests:,}", *tokens, f"${sums.dollars:,.{decimals}f}" if sums.priced else "N/A"]
+    costs = [f"${sums.dollars:,.{decimals}f}" if sums.priced else "", "plan" if sums.on_plan else ""]
+    return [f"{sums.requests:,}", *tokens, " + ".join(filter(None, costs)) or "N/A"]
 
 
 def _bar(cells: float) -> str:

@@ -117,7 +117,8 @@ def list_providers(session: Session, _: str) -> str:
     plugins: list[tuple[str, ...]] = [
         (provider.name, provider.help) for provider in session.registry.all(Provider)
     ]
-    return f"{columns(rows)}\n\nReached through:\n{columns(plugins, '  ')}"
+    details = [provider.details(session) for provider in session.registry.all(Provider) if provider.details]
+    return "\n\n".join([columns(rows), f"Reached through:\n{columns(plugins, '  ')}", *details])
 
 
 @hookimpl

@@ -6,13 +6,26 @@ from collections.abc import Sequence
 from typing import Any
 from weakref import WeakSet
 
-from aia import Action, Service, Session, Setting, Tool, ToolFilter, hookimpl
+from aia import (
+    Action,
+    Guard,
+    Model,
+    Refused,
+    Service,
+    Session,
+    Setting,
+    Tool,
+    ToolFilter,
+    hookimpl,
+    is_personal,
+)
 
 
 async def serve_http(session: Session, address: str) -> None:
     from .listening import serve
 
     server_state(session).is_serving = True
+    server_state(session).over_http = True
     await serve(session, address)
 
 
@@ -26,6 +39,9 @@ async def serve_mcp(session: Session, _: str) -> None:
 class ServerState:
     def __init__(self) -> None:
         self.is_serving = False
+        self.over_http = False
+        self.own_models: set[str] = set()
+        """Those that the server's own flags and config name."""
         self.promised_read_only = False
         """Whether a client has been told that no call changes anything."""
         self.inspections: WeakSet[Session] = WeakSet()
@@ -52,6 +68,17 @@ class ToolsOfServedRobots:
         return tools
 
 
+def keep_sign_ins_private(session: Session, model: Model) -> None:
+    """A model on the user's own sign-in is never an API, and an MCP client gets only one that is named."""
+    state = server_state(session)
+    if not (state.is_serving and is_personal(session, model)):
+        return
+    if state.over_http:
+        raise Refused(f"--serve does not offer {model.name}, which runs on its user's own sign-in.")
+    if model.name not in state.own_models:
+        raise Refused(f"{model.name} is offered only if the server's own -m or serve.models names it.")
+
+
 def _combinations(given: dict[str, Any]) -> dict[str, Any]:
     for name, settings in given.items():
         if not isinstance(settings, dict):
@@ -62,6 +89,16 @@ def _combinations(given: dict[str, Any]) -> dict[str, Any]:
 @hookimpl
 def aia_services() -> list[Service]:
     return [Service(ToolFilter, ToolsOfServedRobots())]
+
+
+@hookimpl
+def aia_guards() -> list[Guard]:
+    return [
+        Guard(
+            before_model=keep_sign_ins_private,
+            before_request=lambda session, request: keep_sign_ins_private(session, request.model),
+        )
+    ]
 
 
 @hookimpl

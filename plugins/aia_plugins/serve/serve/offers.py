@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NamedTuple
 
-from aia import AiaError, BudgetLeft, Event, Mode, Screen, Session, Workspaces, did_you_mean, shorten
+from aia import AiaError, BudgetLeft, Event, Mode, Model, Screen, Session, Workspaces, did_you_mean, shorten
 
-from . import server_state
+from . import keep_sign_ins_private, server_state
 from .refusals import Refusal
 
 Tell = Callable[[str, bool], None]
@@ -148,14 +148,23 @@ async def _can_change_things(session: Session, mode: str) -> bool:
 
 
 async def check_config(server: Session) -> None:
-    """Raises for a mistake in `serve.models` now, and not at some client's request."""
+    """Raises for a mistake in the server's own models now, and not at some client's request."""
     server.host.check_required()
+    for model in _note_own_models(server):
+        keep_sign_ins_private(server, model)
     for name in server.settings["serve.models"]:
         try:
             async with conversation(server, offer_for(server, name), {}):
                 pass
         except AiaError as error:
             raise AiaError(f"serve.models: {name}: {error}") from error
+
+
+def _note_own_models(session: Session) -> list[Model]:
+    """The session's models, which are noted as the server's own choice and not a client's."""
+    models = [session.route(entry["name"]) for entry in session.settings["models"]]
+    server_state(session).own_models.update(model.name for model in models)
+    return models
 
 
 @asynccontextmanager
@@ -167,6 +176,8 @@ async def conversation(
     child = server.child(screen=ClientScreen(server, tell))
     with _set_up(child, offer, settings):
         try:
+            if not offer.models:
+                _note_own_models(child)
             await _start(child)
             yield child
         finally:

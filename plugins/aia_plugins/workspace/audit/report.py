@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from aia import AiaError, Turn, counted, fenced, shorten, total_price
+from aia import AiaError, Turn, cost_in_words, counted, fenced, shorten
 
 from .findings import HOLDING, STATUSES, Finding
 
@@ -92,8 +92,7 @@ def _in_a_line(number: int, finding: Finding) -> str:
 
 def _bill(audit: Audit) -> str:
     turn = audit.turn
-    dollars = total_price(turn.session, turn.requests)
-    cost = "N/A" if dollars is None else f"${dollars:.4f}"
+    cost = cost_in_words(turn.session, turn.requests)
     models = ", ".join(robot.model for robot in audit.reviewers_that_worked) or "nobody"
     files = counted(len(audit.change.diffs), "file")
     return f"{files} reviewed by {models}, in {counted(len(turn.requests), 'request')}. Cost: {cost}."

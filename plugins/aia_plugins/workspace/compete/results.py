@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textwrap import indent
 
-from aia import AiaError, Draft, Turn, columns, counted, fenced, shorten, total_price, write_whole
+from aia import AiaError, Draft, Turn, columns, cost_in_words, counted, fenced, shorten, write_whole
 
 from . import patch_file
 from .attempts import Attempt
@@ -62,9 +62,8 @@ def _row(turn: Turn, its: Attempt) -> list[str]:
     review = "-"
     if its.passed and its.patch:
         review = "FLAGGED" if its.flag else "sound" if its.review else "unreviewed"
-    cost = total_price(turn.session, [each for each in turn.requests if each.robot == its.robot.name])
-    dollars = "N/A" if cost is None else f"${cost:.4f}"
-    return [its.robot.name, its.robot.model, _check(its), change, review, dollars, f"{its.seconds:.1f}s"]
+    cost = cost_in_words(turn.session, [each for each in turn.requests if each.robot == its.robot.name])
+    return [its.robot.name, its.robot.model, _check(its), change, review, cost, f"{its.seconds:.1f}s"]
 
 
 def _check(its: Attempt) -> str:
