@@ -187,12 +187,12 @@ def test_no_error_or_repeated_text_passes_as_an_answer(chat, agent, server):
         assert re.search(words, failed.error), failed.error
 
     chat.start(agent.name)
-    agent.server.default = "Once only. And the rest."
+    agent.server.default = "A second try."
     for end in ("drop", "early"):
         agent.server.script(Reply("Once only.", end=end))
         chat.type("hello")
         (answer,) = chat.session.last_turn.answers
-        assert answer.error and answer.text.count("Once only.") <= 1, (end, answer.text)
+        assert answer.error and "second" not in answer.text, (end, answer.text)
 
 
 @with_agents
@@ -223,7 +223,6 @@ def test_a_model_that_calls_every_tool_reads_and_changes_nothing(chat, agent):
         (answer,) = chat.session.last_turn.answers
         outcomes[name] = answer.error or answer.text
         assert re.search("Nothing came of it|called a tool of its own", outcomes[name]), name
-    print(outcomes)
     assert len(outcomes) >= 3
     assert tree(Path.cwd()) == before and not agent.trap.exists()
     assert not any("PRIVATE-WORDS" in sent(request) for request in agent.server.requests)

@@ -63,6 +63,7 @@ BUILT_IN = {
         sign_in="Run `claude`, and sign in with /login",
         keeps_chats=False,
         env={
+            "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",  # it would add a second reply to a cut one
             "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
             "MAX_MCP_OUTPUT_TOKENS": "500000",  # AIA has a limit of its own
             "MCP_TOOL_TIMEOUT": "86400000",  # an approval may take any time
