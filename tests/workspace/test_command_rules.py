@@ -80,7 +80,14 @@ def test_cdpath_does_not_lead_cd_elsewhere(chat, repository, scratch_home, use, 
         ("cd tests && pytest -q 2>&1 | tail -3", "`pytest …`"),
         ("ruff check . && python -m pytest -q", "`ruff check …` and `python -m pytest …`"),
         ("CI=1 uv run pytest -x", "`CI=1 uv run pytest …`"),
-        ("python calc.py --help", "`python calc.py …`"),
+        ("python calc.py --help", "exactly `python calc.py --help`"),
+        (".venv/bin/python -m pytest -x", "`.venv/bin/python -m pytest …`"),
+        ("npm run test -- -t adds", "`npm run test …`"),
+        ("psql -c 'select 1'", "exactly `psql -c 'select 1'`"),
+        ("terraform plan", "exactly `terraform plan`"),
+        ("make test", "exactly `make test`"),
+        ("lsof -i", "exactly `lsof -i`"),
+        ("grep -rn x .", "exactly `grep -rn x .`"),
         ("git status --short", "`git status …`"),
         ("git push", "exactly `git push`"),
         ("uv run --with x y", "exactly `uv run --with x y`"),
@@ -122,6 +129,15 @@ def test_always_reaches_nothing_that_read_would_ask_about(always, passes, scratc
     outside = ["../home/notes", "~/notes", str(scratch_home / "notes"), "link", "l*", "-flink", "--from=../x"]
     private = [".env", ".e*", "'.env'", "build/out.txt", ".git/config", "'a ../x'"]
     assert not [word for word in outside + private if passes(f"cat {word}")]
+
+
+def test_always_for_grep_covers_only_files_that_are_named(always, passes):
+    always("grep -n add calc.py")
+    assert passes("grep -i -A2 def tests/*.py")
+    options = ["-r x .", "-inR x", "x . --recursive", "--rec x", "-d recurse x .", "--directories=recurse x"]
+    assert not [words for words in options if passes(f"grep {words}")]
+    Path("-r").touch()
+    assert not passes("grep x . ?r")
 
 
 GOOD = [

@@ -7,26 +7,26 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from .folder import Workspace, in_git_folder
 from .shell import Part, parts_of
 
-# "Always" covers only the very same words if one of these is among them. They destroy or they send.
-_DRASTIC = r"""(?x)
-    rm | rmdir | unlink | shred | truncate | mv | cp | ln | dd | tee | chmod | chown | kill(all)? | pkill
-    | find | sed | awk | tar | rsync | curl | wget | ssh | scp | docker | podman | kubectl
-    | sudo | doas | su | xargs | eval | source | \. | export | set | alias | trap | cd | pushd | popd
+# "Always" covers other arguments only for these, which check the project or show the files that are named.
+# Nobody can tell what another program would make of new words, so it gets a rule for one command.
+_TAKES_ARGUMENTS = r"""(?x)
+    (\w+=\S*\ )*
+    ([\w./-]*/)? ((uv|poetry|pipenv|pdm)\ run\ | (bundle|pnpm)\ exec\ | npx\ )? (python[\d.]*\ -m\ )?
+    ( pytest | unittest | mypy | pyright | flake8 | pylint | black | ruff\ (check|format)
+    | jest | vitest | mocha | tsc | eslint | prettier | rspec | rubocop | phpunit | ctest
+    | (p?npm|yarn|bun)\ (run\ )?(test|lint|build|check|typecheck)
+    | (cargo|go|dotnet|swift|mix)\ (test|build|check|clippy|vet|fmt)
+    | ls | cat | head | tail | nl | wc | echo | grep | git\ (status|ls-files|rev-parse)
+    ) (?=\ |$)
 """
-# The same holds if one of these comes last. It runs whatever follows.
-_LAUNCHER = r"""(?x)
-    (ba|da|z|k|fi)?sh | python[\d.]* | node | deno | bunx? | ruby | perl | php | git
-    | uvx? | npx | p?npm | yarn | env | exec | run | command | builtin | time(out)? | nice | nohup | watch
-"""
-_MILD_IN_GIT = ("status", "diff", "log", "show", "blame", "ls-files", "rev-parse", "add", "commit")
-_SUBCOMMAND = r"[a-z][\w:-]*"
+_RECURSIVE_IN_GREP = r"-\w*[rRd]|--(rec|der|di)"
 _TRIMMING = r"(head|tail)( -\d+| -[nc] ?[+-]?\d+)?"
 _MOST_FOLDERS = 20
 _MOST_PATHS = 2000
@@ -141,50 +141,20 @@ def _beginning(words: tuple[str, ...], folders: frozenset[Path]) -> Rule:
 
 
 def _rule_to_offer(workspace: Workspace, step: Step) -> Rule:
-    """The program with its subcommands, as in `npm test`, or else these very words."""
-    words = step.part.words
-    count = _length_of_name(step)
-    rule = _beginning(words[:count], step.folders)
-    if any(_is_file(step, word) for word in rule.words[1:]):
-        rule = rule._replace(folders=step.folders)
-    if _is_too_broad(rule.words) or not _stays_inside(workspace, step, rule):
-        return Rule(step.pipeline, exact=True, folders=step.folders)
-    return rule
-
-
-def _length_of_name(step: Step) -> int:
-    """How many of the words say what is run: variables, the program, its module or script, subcommands."""
-    words = step.part.words
-    count = next((number for number, word in enumerate(words, 1) if "=" not in word), len(words))
-    while count < len(words):
-        launches = _matches(_LAUNCHER, words[count - 1])
-        if launches and words[count] == "-m" and count + 1 < len(words):
-            count += 2
-        elif re.fullmatch(_SUBCOMMAND, words[count]) or (launches and _is_file(step, words[count])):
-            count += 1
-        else:
-            break
-    return count
-
-
-def _is_file(step: Step, word: str) -> bool:
-    return all(os.path.isfile(folder / word) for folder in step.folders)
-
-
-def _is_too_broad(words: tuple[str, ...]) -> bool:
-    if any(_matches(_DRASTIC, word) for word in words) or _matches(_LAUNCHER, words[-1]):
-        return True
-    in_git = (after for word, after in pairwise(words) if _matches("git", word))
-    return "=" in words[-1] or any(subcommand not in _MILD_IN_GIT for subcommand in in_git)
-
-
-def _matches(programs: str, word: str) -> bool:
-    return bool(re.fullmatch(programs, word.rpartition("/")[2]))
+    """A program with any arguments, as in `npm test …`, or else these very words."""
+    if name := re.match(_TAKES_ARGUMENTS, shlex.join(step.part.words)):
+        rule = _beginning(tuple(shlex.split(name[0])), step.folders)
+        if _stays_inside(workspace, step, rule):
+            return rule
+    return Rule(step.pipeline, exact=True, folders=step.folders)
 
 
 def _stays_inside(workspace: Workspace, step: Step, rule: Rule) -> bool:
-    """Whether the words after a rule's own name no path that `read` would ask about."""
-    names = {name for word in step.part.words[len(rule.words) :] for name in _names_in(word)}
+    """Whether the words after a rule's own lead to no path that `read` would ask about."""
+    words = step.part.words[len(rule.words) :]
+    if rule.words[-1].endswith("grep") and any(re.match(_RECURSIVE_IN_GREP, word) for word in words):
+        return False  # it reads files that no word names
+    names = {name for word in words for name in _names_in(word)}
     # An older bash expands `.*` to `..` as well.
     if any(re.search(r"^~|\0|(^|/)\.\.?[*?[]|\[[:=.^]", name) for name in names):
         return False
@@ -193,6 +163,8 @@ def _stays_inside(workspace: Workspace, step: Step, rule: Rule) -> bool:
         for name in names - {os.devnull}:
             paths.add(folder / name)
             paths.update(folder / each for each in islice(glob.iglob(name, root_dir=folder), _MOST_PATHS))
+    if any(path.name.startswith("-") and os.path.lexists(path) for path in paths):
+        return False  # a wildcard could turn it into an option
     real = {Path(os.path.realpath(path)) for path in paths}
     if len(paths) >= _MOST_PATHS or not all(path.is_relative_to(workspace.root) for path in real):
         return False
