@@ -134,3 +134,15 @@ def test_a_git_file_does_not_show_another_repository(
 def test_a_submodules_login_is_hidden(run, write):
     write(".git/modules/vendor/lib/config", "url = https://me:private-word@localhost/x.git")
     assert run("cat .git/modules/vendor/lib/config").endswith(".git/modules/vendor/lib/config]\n")
+
+
+def test_a_submodule_as_the_workspace_has_its_history(
+    bubblewrap, chat, repository, use, tmp_path, monkeypatch
+):
+    plain_git("init", tmp_path / "outer")
+    monkeypatch.chdir(tmp_path / "outer")
+    plain_git("-c", "protocol.file.allow=always", "submodule", "add", repository, "inner")
+    monkeypatch.chdir("inner")
+    chat.start(sandbox__enabled=True)
+    output = use(call("run", command="git log --oneline; touch $(git rev-parse --git-dir)/made"))
+    assert "Begin" in output and "Read-only" in output

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -76,16 +77,20 @@ def repository_around(root: Path) -> Path | None:
 
 
 def main_repository(top: Path) -> Path | None:
-    """That of a linked worktree. It must name the worktree in turn, since a command could write a `.git`."""
+    """That of a worktree or a submodule. It must name `top` in turn, as a command can write `.git`."""
     if not (top / ".git").is_file():
         return None
     try:
         own = (top / (top / ".git").read_text().removeprefix("gitdir:").strip()).resolve()
-        named = (own / (own / "gitdir").read_text().strip()).resolve()
+        if own.is_relative_to(top):
+            return None
+        if own.parent.name == "worktrees" and (own / "gitdir").is_file():
+            named = (own / (own / "gitdir").read_text().strip()).resolve()
+            return own.parent.parent if named == top / ".git" else None
+        tree = re.search(r'(?m)^\s*worktree = "?(.*?)"?$', (own / "config").read_text())
+        return own if tree and (own / tree[1]).resolve() == top else None
     except (OSError, ValueError):
         return None
-    is_its_own = named == top / ".git" and own.parent.name == "worktrees" and not own.is_relative_to(top)
-    return own.parent.parent if is_its_own else None
 
 
 def _holds_home(path: Path) -> bool:
