@@ -41,7 +41,7 @@ def test_each_group_has_its_robot_all_at_once_and_the_chief_merges(chat, write):
         "code": ["list_issues", "get_commit"],
         "weather": ["get_forecast"],
         "mail": ["send_email"],
-        "Tobor": [],
+        "Tobor": ["list_issues", "get_commit", "get_forecast"],
     }
     [merge] = [request.messages[-1].text for request in chat.requests if request.robot == "Tobor"]
     assert all(part in merge for part in ("What is new?", "github.list_", "weather.get_", "mail.send_"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from aia import Mode, Setting, Tool, Turn, describe, hookimpl, keywords, tagged
+from aia_plugins.modes._shared.judging import as_judge
 
 # Words that tools' names share with messages on any subject.
 _COMMON = """a an the and or of to in on for from with by at as is it me my all any new one more many
@@ -78,9 +79,8 @@ async def _share_out(turn: Turn, groups: dict[str, list[Tool]]) -> None:
         text = f"[FAILED] {describe(outcome.error)}" if outcome.error else outcome.value
         reports.append(tagged("report", text or "", group=group))
     turn.show("Merging results...")
-    await turn.answer(
-        turn.chief.but(tools=()), _MERGE.format(prompt=turn.prompt, reports="\n\n".join(reports))
-    )
+    brief = _MERGE.format(prompt=turn.prompt, reports="\n\n".join(reports))
+    await turn.answer(await as_judge(turn.chief), brief)
 
 
 @hookimpl
