@@ -220,6 +220,9 @@ class SavedChats(Protocol):
     def id_of(self, session: Session) -> str:
         """The id that the session's chat has, or will have once there is something to save."""
 
+    def set_aside(self, session: Session) -> list[Transcript]:
+        """The conversations that the session's chat has left, as by /undo. The newest come first."""
+
     def all(self) -> list[SavedChat]:
         """The newest come first."""
 

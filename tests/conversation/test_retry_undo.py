@@ -47,6 +47,13 @@ def test_a_redone_turn_is_saved(chat):
     assert texts(chat.start(**{"continue": True}).transcript)[2] == "two"
 
 
+def test_redo_outlasts_an_exit(chat):
+    chat.type("one", "dropped", "/undo", "two", "three", "/undo", "/undo", "/undo")
+    chat.start(**{"continue": True})
+    assert chat.type("/redo", "/redo", "/redo").endswith("Redone: one\nRedone: two\nRedone: three\n")
+    assert "nothing to redo" in chat.type("/redo")
+
+
 def test_retry_replaces_the_answer(chat):
     chat.model.reply("first", "poor", "better")
     assert chat.type("one", "two", "/retry").endswith("better\n")

@@ -191,3 +191,42 @@ def test_after_a_kill_the_files_go_back_only_on_an_explicit_yes(chat, write):
     chat.type("/redo", "/undo")
     assert Path("draft.md").read_text() == "mine\n"
     assert not list(data_dir().glob("changes/*/snapshot.db"))
+
+
+KILLED_UNDO = """
+import os, sys
+from aia.testing import Chat
+
+moves = []
+
+def count(event, _):
+    if event in ("os.rename", "os.link"):
+        moves.append(event)
+        if len(moves) == int(sys.argv[1]):
+            os.kill(os.getpid(), 9)
+
+chat = Chat()
+chat.start(**{"continue": True})
+chat.answer("y")
+sys.addaudithook(count)
+chat.type("/undo")
+"""
+
+
+@pytest.mark.parametrize("move", [3, 5])
+def test_an_undo_that_was_killed_can_be_finished_and_redone(chat, write, move):
+    write("a", "a")
+    write("b", "b")
+    before = tree(Path())
+    chat.start(workspace=True, tools__approval="approve")
+    chat.model.reply(call("run", command="echo 1 | tee a b; head -c 11000000 /dev/zero > big"), "Done.")
+    chat.type("go")
+    chat.end()
+    after = tree(Path())
+    assert subprocess.run([sys.executable, "-c", KILLED_UNDO, str(move)]).returncode == -9
+    chat.start(**{"continue": True})
+    chat.answer("y")
+    chat.type("/undo")
+    assert tree(Path()) == before
+    chat.type("/redo")
+    assert tree(Path()) == after

@@ -147,6 +147,57 @@ def test_a_save_between_two_commands_is_what_comes_back(chat, trusting, undo, wr
     assert Path("calc.py").read_text() == "mine\n"
 
 
+@pytest.mark.parametrize(
+    "later",
+    [call("run", command="git checkout -q calc.py"), call("run", command="rm calc.py"), FIX],
+)
+def test_a_save_during_a_command_outlasts_what_the_turn_does_next(chat, trusting, use, undo, later):
+    use(call("run", command="echo '# mine' >> calc.py"), later)  # to AIA, the user's save looks the same
+    for said in (chat.type("/diff"), undo()):
+        folder = next(line for line in said.splitlines() if "while one ran" in line).split(" in ")[-1]
+        assert Path(folder, "calc.py.~1~").read_text() == f"{BUGGY}# mine\n"
+    assert Path("calc.py").read_text() == BUGGY
+
+
+def test_ignored_files_leave_room_for_versions_of_the_others(chat, run):
+    chat.session.settings.set("workspace.copy_mb", 0.05)
+    run(*["head -c 9000 /dev/urandom > build/out.txt"] * 9, "seq 3000 > notes", "rm notes")
+    assert "no more versions in between of ignored files" in chat.screen
+    kept = sorted(path.name for path in data_dir().glob("changes/*/between/**/*~"))
+    assert kept == ["notes.~1~", "out.txt.~1~", "out.txt.~2~"]
+
+
+@pytest.mark.parametrize(
+    ("command", "parts"),
+    [
+        ("git -c user.name=a -c user.email=a@example.com commit -qm x --allow-empty", "commits or branches"),
+        ("git rm -q --cached calc.py", "staged files"),
+        ("git config a.b c; mkdir -p .git/hooks; touch .git/hooks/pre-commit", "config, hooks"),
+    ],
+)
+def test_what_a_command_did_to_the_repository_is_named(chat, run, undo, command, parts):
+    run("touch calc.py; git status")
+    assert ".git" not in chat.type("/diff")
+    run(command)
+    assert f"changed .git ({parts})" in chat.type("/diff")
+    assert f"changed .git ({parts}), and that stays" in undo()
+
+
+def test_a_new_cache_is_named_and_does_not_bury_the_diff(chat, run):
+    run("echo more >> calc.py; echo again >> build/out.txt; echo cached > build/cache")
+    diff = chat.type("/diff")
+    assert "+more" in diff and "again" in diff and "created build/cache" in diff and "cached" not in diff
+
+
+def test_redo_brings_back_the_files_after_an_exit(chat, repository, run, undo):
+    run(f"echo >> calc.py; head -c {BIG} /dev/zero > big")
+    after = tree(repository)
+    undo()
+    chat.start(**{"continue": True})
+    chat.type("/redo")
+    assert tree(repository) == after
+
+
 def test_undo_follows_no_link_in_a_parent_folder(run, undo, tmp_path):
     run("rm tests/test_calc.py")
     Path("tests").rmdir()
@@ -204,11 +255,11 @@ def test_no_key_is_stored_and_undo_leaves_key_files(trusting, use, undo, write):
     assert b"decoy" not in stored() and b"TOKEN" not in stored()
 
 
-def test_only_a_turns_first_and_last_version_outlast_the_chat(chat, run):
-    run(*(f"echo version-$(({n} * 11)) > calc.py" for n in (1, 2, 3)))
+def test_only_what_changed_outlasts_the_chat(chat, run):
+    run("echo version-$((3 * 11)) > calc.py")
     chat.end()
     assert BUGGY.encode() in stored() and b"version-33" in stored()
-    assert b"version-22" not in stored() and b"Keep functions short" not in stored()
+    assert b"Keep functions short" not in stored()
 
 
 def test_the_record_is_private(run, undo):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from aia import AiaError, Rewound, Session, Transcript, TurnEnded, shorten
+from aia import AiaError, Rewound, SavedChats, Session, Transcript, TurnEnded, shorten
 
 from .last_turn import memory, split, unanswered
 
@@ -41,13 +41,24 @@ async def undo(session: Session, _: str) -> None:
 
 async def redo(session: Session, _: str) -> None:
     undos = _undos(session)
-    if not undos or undos[-1].after != session.transcript:
+    last = undos.pop() if undos and undos[-1].after == session.transcript else _saved_undo(session)
+    if not last:
         raise AiaError(
             "There is nothing to redo. /redo takes back an /undo or a /restore, until the next answer."
         )
-    last = undos.pop()
     await session.rewind(last.before, last.reason_to_redo)
     session.show(f"Redone: {_last_question(session, last.before)}")
+
+
+def _saved_undo(session: Session) -> _Undo | None:
+    """That of an earlier run: the turn that last followed this conversation in the saved chat."""
+    chats = session.service(SavedChats)
+    now = session.transcript
+    for longer in chats.set_aside(session) if chats else ():
+        if longer[: len(now)] == now:
+            questions = (at for at in range(len(now) + 1, len(longer)) if longer[at].is_question)
+            return _Undo(longer[: next(questions, None)], now)
+    return None
 
 
 def note_rewind(session: Session, event: Rewound) -> None:

@@ -21,6 +21,7 @@ from aia import (
     SessionClosing,
     SessionStarted,
     Setting,
+    Transcript,
     TurnEnded,
     counted,
     hookimpl,
@@ -205,6 +206,10 @@ class _Chats:
 
     def id_of(self, session: Session) -> str:
         return _saver(session).chat.id
+
+    def set_aside(self, session: Session) -> list[Transcript]:
+        branches = _saver(session).chat.tree.branches(session.transcript)
+        return [branch.transcript for branch in reversed(branches)]
 
     def all(self) -> list[SavedChat]:
         from .listing import all_chats

@@ -83,10 +83,15 @@ async def _follow_rewind(session: Session, event: Rewound) -> None:
         workspace_of(session).workspace.seen.clear()  # the turns that read those files may be gone
     if event.reason == "resume":
         await _resume(session)
-    elif event.reason in ("undo", "redo", "restore", "retry") and activity_of(session).has_record:
+    elif event.reason in ("undo", "redo", "restore", "retry") and _may_have_changes(session, event):
         from .record.undoing import follow
 
         await follow(session, event.before, workspace_of(session).root)
+
+
+def _may_have_changes(session: Session, event: Rewound) -> bool:
+    """A redo can bring back a turn that an earlier run has undone."""
+    return activity_of(session).has_record or (event.reason == "redo" and records_folder().exists())
 
 
 async def _resume(session: Session) -> None:

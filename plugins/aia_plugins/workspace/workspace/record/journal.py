@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
+from . import interim
 from .database import connect, path_from
 from .states import HOLDS_KEYS, Held, State, Step, are_alike, look
 
@@ -13,7 +15,7 @@ FILE = "journal.db"
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS steps (
         number INTEGER PRIMARY KEY, path BLOB, before TEXT, after TEXT, doubtful, aside BLOB,
-        undone DEFAULT 0, before_digest TEXT, after_digest TEXT, holds_keys
+        undone DEFAULT 0, before_digest TEXT, after_digest TEXT, holds_keys, by_command
     );
     CREATE INDEX IF NOT EXISTS by_path ON steps (path);
     CREATE INDEX IF NOT EXISTS by_before ON steps (before_digest);
@@ -21,8 +23,9 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS contents (digest TEXT PRIMARY KEY, data BLOB);
     CREATE TABLE IF NOT EXISTS watched (path BLOB PRIMARY KEY, state TEXT, data BLOB);
     CREATE TABLE IF NOT EXISTS command (root BLOB);
+    CREATE TABLE IF NOT EXISTS git_parts (name TEXT PRIMARY KEY);
 """
-_STEPS = "SELECT path, before, after, doubtful, aside, number FROM steps"
+_STEPS = "SELECT path, before, after, doubtful, aside, number, by_command FROM steps"
 _DROP_UNUSED = """
     DELETE FROM contents WHERE digest = :digest
     AND NOT EXISTS (SELECT 1 FROM steps WHERE before_digest = :digest OR after_digest = :digest)
@@ -30,10 +33,14 @@ _DROP_UNUSED = """
 
 
 class Journal:
-    """Use it in a `with` block, which is one transaction."""
+    """Use it in a `with` block, which is one transaction.
 
-    def __init__(self, folder: Path) -> None:
+    `keep_replaced` is given each version that a command left, before a later step takes its place.
+    """
+
+    def __init__(self, folder: Path, keep_replaced: Callable[[Path, bytes], None] | None = None) -> None:
         self.folder = folder
+        self._keep_replaced = keep_replaced
         self._db = connect(folder / FILE, _SCHEMA)
 
     def __enter__(self) -> Journal:
@@ -63,13 +70,16 @@ class Journal:
         [data] = self._db.execute("SELECT data FROM contents WHERE digest = ?", (state.digest,)).fetchone()
         return bytes(data)
 
-    def add(self, path: Path, before: Held, after: Held, *, doubtful: bool = False) -> Step | None:
+    def add(
+        self, path: Path, before: Held, after: Held, *, doubtful: bool = False, by_command: bool = False
+    ) -> Step | None:
         """Joins a change to the path's last step, if that led up to it. Returns what is left of them."""
-        step = Step(path, before.state, after.state, doubtful)
+        step = Step(path, before.state, after.state, doubtful, by_command=by_command)
         if step.is_void:
             return None
         last = self._select("WHERE path = ? AND NOT undone ORDER BY number DESC LIMIT 1", os.fsencode(path))
         if last and are_alike(last[0].after, step.before):
+            self._hand_over(last[0], step)
             step = step._replace(before=last[0].before, doubtful=doubtful or last[0].doubtful)
             before = Held(step.before)
             self._db.execute("DELETE FROM steps WHERE number = ?", (last[0].number,))
@@ -84,18 +94,24 @@ class Journal:
         query = "UPDATE steps SET undone = ?, aside = ? WHERE number = ?"
         self._db.execute(query, (undone, aside, step.number))
 
+    def _hand_over(self, last: Step, step: Step) -> None:
+        digest = _digest(last.after)
+        if self._keep_replaced and last.by_command and last.after and digest not in ("", _digest(step.after)):
+            self._keep_replaced(step.path, self.content(last.after))
+
     def _insert(self, step: Step, *sides: Held) -> None:
         states = (step.before, step.after)
         holds_keys = bool(step.after and step.after.unkept == HOLDS_KEYS)
         self._db.execute(
-            "INSERT INTO steps (path, before, after, before_digest, after_digest, doubtful, holds_keys) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO steps (path, before, after, before_digest, after_digest, doubtful, holds_keys, "
+            "by_command) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 os.fsencode(step.path),
                 *map(json.dumps, states),
                 *map(_digest, states),
                 step.doubtful,
                 holds_keys,
+                step.by_command,
             ),
         )
         for state, data in sides:
@@ -104,11 +120,17 @@ class Journal:
 
     def _select(self, clause: str, *values: object) -> list[Step]:
         return [
-            Step(
-                path_from(path), _state(old), _state(new), bool(doubtful), aside and path_from(aside), number
-            )
-            for path, old, new, doubtful, aside, number in self._db.execute(f"{_STEPS} {clause}", values)
+            Step(path_from(path), _state(old), _state(new), bool(doubtful), aside and path_from(aside), *more)
+            for path, old, new, doubtful, aside, *more in self._db.execute(f"{_STEPS} {clause}", values)
         ]
+
+    # What its commands changed in the repository
+
+    def git_parts(self) -> list[str]:
+        return [name for (name,) in self._db.execute("SELECT name FROM git_parts ORDER BY name")]
+
+    def add_git_parts(self, names: list[str]) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO git_parts VALUES (?)", zip(names))
 
     # What is under way, which a kill leaves behind
 
@@ -140,8 +162,9 @@ class Journal:
 
     @property
     def is_empty(self) -> bool:
-        query = "SELECT 1 FROM steps UNION ALL SELECT 1 FROM watched UNION ALL SELECT 1 FROM command"
-        return self._db.execute(query).fetchone() is None
+        tables = ("steps", "watched", "command", "git_parts")
+        is_unused = not any(self._db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables)
+        return is_unused and not (self.folder / interim.FOLDER).exists()
 
 
 def _state(stored: str) -> State | None:

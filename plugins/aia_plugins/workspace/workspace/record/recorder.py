@@ -13,8 +13,10 @@ from aia import Session, cache_dir, config_dir, counted, data_dir
 from ..folder import Workspace
 from ..walk import Walk
 from . import legacy, shelf
+from .interim import Interim
 from .journal import Journal
 from .naming import groups, is_within, name_of, with_reasons
+from .repository import Repository
 from .shelf import Lock, Shelf
 from .snapshot import Snapshot
 from .states import REPOSITORY, Step
@@ -45,6 +47,9 @@ class Recorder:
         self._lock: Lock | None = None
         self._snapshot: Snapshot | None = None
         self._walk: Walk | None = None
+        self._interim: Interim | None = None
+        self._repository: Repository | None = None
+        """Set while commands run that can write it."""
         self._commands = 0
         """How many are running."""
         self._told: set[str] = set()
@@ -78,11 +83,24 @@ class Recorder:
         self.name_the_unkept()
         with Journal(folder) as journal:
             journal.command_root = workspace.root
+        if self._commands == 1:
+            self._watch_repository(workspace)
         return walk
 
     def end_command(self) -> None:
         self._commands -= 1
         self.settle()
+        if self._repository and self._lock and (parts := self._repository.changed_parts()):
+            with Journal(self._lock.folder) as journal:
+                journal.add_git_parts(parts)
+
+    def _watch_repository(self, workspace: Workspace) -> None:
+        if workspace.sandboxed:
+            self._repository = None
+            return
+        if not (self._repository and self._repository.is_of(workspace.root)):
+            self._repository = Repository(workspace.root)
+        self._repository.changed_parts()  # what came before is the user's
 
     def begin_edit(self, paths: Iterable[Path], root: Path, place: Place) -> None:
         folder = self._enter(place)
@@ -99,7 +117,7 @@ class Recorder:
             self._settle(self._lock.folder)
 
     def _settle(self, folder: Path) -> None:
-        with Journal(folder) as journal:
+        with self._journal(folder) as journal:
             journal.settle_edits()
             root = journal.command_root
         if root and not self._commands:
@@ -116,7 +134,7 @@ class Recorder:
         self._snapshot = snapshot = self._snapshot or Snapshot(workspace, folder)
         try:
             self._walk = walk = Walk(workspace.root, last, self._own_folders(workspace.root))
-            with Journal(folder) as journal:
+            with self._journal(folder) as journal:
                 steps = self._compare(snapshot, walk, journal)
                 if not self._commands:
                     journal.command_root = None
@@ -134,7 +152,9 @@ class Recorder:
         steps = []
         for name, before, after in snapshot.catch_up(walk):
             if has_run:
-                steps.append(journal.add(walk.folder / name, before, after, doubtful=doubtful))
+                steps.append(
+                    journal.add(walk.folder / name, before, after, doubtful=doubtful, by_command=True)
+                )
             elif self.closing:
                 raise Abandoned
         return [step for step in steps if step]
@@ -149,6 +169,19 @@ class Recorder:
                 self._warn(f"The command made {name}. Git runs what its config names, so read that first.")
         if lost:
             self._warn(f"The command changed what /undo cannot bring back: {with_reasons(lost)}.")
+
+    def _journal(self, folder: Path) -> Journal:
+        """One that is about to get steps."""
+
+        def keep(path: Path, data: bytes) -> None:
+            if not (self._interim and self._interim.turn_folder == folder):
+                workspace = (
+                    self._snapshot.workspace if self._snapshot else Workspace(self._session, path.parent)
+                )
+                self._interim = Interim(workspace, folder, self._warn)
+            self._interim.keep(path, data)
+
+        return Journal(folder, keep)
 
     def _own_folders(self, root: Path) -> set[str]:
         folders = (config_dir(), data_dir(), cache_dir(), *self.shelf.places)
@@ -188,6 +221,8 @@ class Recorder:
 
     def resume(self, turn: str) -> None:
         """Takes up a turn of a continued chat, with whatever a kill cut short."""
+        if turn in self.turns:
+            return
         legacy.migrate(turn, self.shelf)
         if not (folder := self.shelf.find(turn)):
             return
@@ -197,7 +232,7 @@ class Recorder:
         except BlockingIOError:
             return  # another AIA is at work on it
         with closing(lock):
-            with Journal(folder) as journal:
+            with self._journal(folder) as journal:
                 journal.settle_edits(doubtful=True)
                 if (root := journal.command_root) and root.is_dir():
                     self._recover(root, journal)

@@ -13,6 +13,7 @@ from aia import Session, counted
 from ..changes import Change, Version, readable_diff
 from ..folder import Workspace
 from . import question_times, record_of
+from .interim import where_kept
 from .journal import Journal
 from .naming import listing, name_of, worth_naming
 from .recorder import Recorder
@@ -47,6 +48,8 @@ async def show_changes(session: Session, root: Path) -> None:
         session.notice(f"The changes of {counted(pruned, 'turn')} are no longer kept.")
     elif not (diff or others):
         session.show("This chat has changed no file.")
+    if between := await record.do(lambda: where_kept(record.recorder.folders(record.recorder.turns))):
+        session.notice(between)
 
 
 async def changes_of_turn(workspace: Workspace) -> tuple[list[Change], list[str]]:
@@ -71,14 +74,24 @@ async def changes_of_turn(workspace: Workspace) -> tuple[list[Change], list[str]
 def _changes(session: Session, recorder: Recorder, root: Path) -> tuple[str, list[str]]:
     """The diff, and a list of all that it leaves out."""
     recorder.settle()
-    runs = _runs(recorder.folders(recorder.turns))
+    folders = recorder.folders(recorder.turns)
+    runs = _runs(folders)
     shown = _worth_showing(session, runs, root)
     # A file that the user changed between two edits has a diff for each, so that none shows their work.
     rounds = zip_longest(*(runs[path] for path in shown))
     diffs = [readable_diff(_with_content([run for run in each if run]), root) for each in rounds]
     named = worth_naming([run.step for each in runs.values() for run in each])
     others = [step for step in named if step.path not in shown]
-    return "\n".join(filter(None, diffs)), listing(others, root, ("created", "changed", "deleted"))
+    lines = listing(others, root, ("created", "changed", "deleted"))
+    return "\n".join(filter(None, diffs)), lines + _lines_on_git(folders)
+
+
+def _lines_on_git(folders: list[Path]) -> list[str]:
+    parts = set()
+    for folder in folders:
+        with Journal(folder) as journal:
+            parts.update(journal.git_parts())
+    return [f"  changed .git ({', '.join(sorted(parts))})"] if parts else []
 
 
 def _runs(folders: list[Path]) -> dict[Path, list[_Run]]:
@@ -98,14 +111,16 @@ def _runs(folders: list[Path]) -> dict[Path, list[_Run]]:
 
 
 def _worth_showing(session: Session, runs: dict[Path, list[_Run]], root: Path) -> set[Path]:
-    """The files of which Git can give a diff, but not a whole build or cache."""
+    """The files of which Git can give a diff, but not a build or a cache that the chat has made."""
     paths = {
         name_of(path, root): path for path, its in runs.items() if all(_has_diff(run.step) for run in its)
     }
-    if len(paths) > _MOST_IGNORED and root not in (Path.home(), *Path.home().parents):
-        ignored = Workspace(session, root).ignored(name for name in paths if not name.startswith("/"))
-        if len(ignored) > _MOST_IGNORED:
-            paths = {name: path for name, path in paths.items() if name not in ignored}
+    if root not in (Path.home(), *Path.home().parents):
+        inside = [name for name in paths if not name.startswith("/")]
+        ignored = Workspace(session, root).ignored_and_untracked(inside)
+        older = {name for name in ignored if runs[paths[name]][0].step.before}
+        left_out = ignored - older if len(older) <= _MOST_IGNORED else ignored
+        paths = {name: path for name, path in paths.items() if name not in left_out}
     shown = set()
     room = _MOST_BYTES
     for path in sorted(paths.values(), key=lambda path: (len(path.parts), path))[:_MOST_FILES]:

@@ -65,6 +65,8 @@ class Step(NamedTuple):
     aside: Path | None = None
     """Where an undo or a redo has moved the state that is not in place."""
     number: int = 0
+    by_command: bool = False
+    """Set if `after` was found after a command, during which the user may have saved it."""
 
     @property
     def changes_only_mode(self) -> bool:

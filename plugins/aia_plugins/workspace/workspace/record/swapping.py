@@ -53,7 +53,8 @@ class Swap:
         inwards = self._each(self._bring, inwards)
         self.done = self._each(self._set_mode, inwards[::-1])
         for step in self.done:
-            self._journal.mark(step._replace(aside=self._parked.get(step.path)), undone=self._undo)
+            aside = self._parked.get(step.path, step.aside)
+            self._journal.mark(step._replace(aside=aside), undone=self._undo)
 
     def _each(self, act: Callable[[Step, State | None, State | None], None], steps: list[Step]) -> list[Step]:
         """Returns the steps for which it worked."""
@@ -105,8 +106,9 @@ class Swap:
             self._replace(step, now, new)
 
     def _replace(self, step: Step, now: State | None, new: State) -> None:
-        """The new file is whole before the old one leaves."""
-        draft = step.path.with_name(f".aia-{os.urandom(6).hex()}.tmp")
+        """The new file takes the old one's place in one step, so a kill leaves one of them."""
+        # The next try finds by its name a draft that a kill has left.
+        draft = step.path.with_name(f".aia-{self._journal.folder.name}-{step.number}.tmp")
         source = self._draft(step, new, draft)
         try:
             if now and now.inode and now.inode == new.inode:  # its other hard links change with it
@@ -115,7 +117,7 @@ class Swap:
                 draft.unlink()
                 return
             if now:
-                shutil.move(step.path, self._park(step))
+                _link_or_copy(step.path, self._park(step))
             draft.rename(step.path)
         except OSError:
             shutil.move(draft, source) if source else draft.unlink()
@@ -124,11 +126,14 @@ class Swap:
     def _draft(self, step: Step, state: State, draft: Path) -> Path | None:
         """Makes the draft from what was moved aside, whose place it returns, or else from the journal."""
         if not state.digest:
+            if step.aside and are_alike(look(draft, -1).state, state):
+                return step.aside
             if not (step.aside and are_alike(look(step.aside, -1).state, state)):
                 raise OSError("its copy is gone")
             shutil.move(step.aside, draft)
             return step.aside
         data = self._journal.content(state)
+        draft.unlink(missing_ok=True)
         try:
             if stat.S_ISLNK(state.mode):
                 os.symlink(data, draft)
@@ -155,7 +160,17 @@ class Swap:
         place.parent.mkdir(parents=True, exist_ok=True)
         self._parked[step.path] = place
         self.moved.append(step)
+        if not step.is_kept:  # the journal must lead to the only copy, even after a kill
+            self._journal.mark(step._replace(aside=place), undone=not self._undo)
+            self._journal.commit()
         return place
+
+
+def _link_or_copy(path: Path, place: Path) -> None:
+    try:
+        os.link(path, place, follow_symlinks=False)
+    except OSError:  # as from another disk
+        shutil.copy2(path, place, follow_symlinks=False)
 
 
 def _expect(now: State, expected: State | None) -> None:

@@ -9,6 +9,7 @@ from aia import Session, Transcript, counted, is_key_file
 
 from ..following import records_folder
 from . import question_times, record_of
+from .interim import where_kept
 from .journal import Journal
 from .naming import in_a_sentence, listing, name_of, names_of, with_reasons, worth_naming
 from .recorder import Recorder
@@ -37,6 +38,8 @@ class Plan:
         """What somebody else has changed since."""
         self.partly: set[str] = set()
         """Names that somebody else changed between two steps of a turn."""
+        self.git_parts: set[str] = set()
+        """What the turns changed in the repository."""
         self.pruned = sum(map(recorder.shelf.was_pruned, turns))
         self._looker = Looker()
         self._expected: dict[Path, State | None] = {}
@@ -58,6 +61,7 @@ class Plan:
     def _last_steps(self, folder: Path) -> list[Step]:
         with Journal(folder) as journal:
             steps = journal.steps(undone=not self.undo)
+            self.git_parts.update(journal.git_parts())
         last: dict[Path, Step] = {}
         for step in steps:
             if step.before and step.loses_content:
@@ -103,11 +107,17 @@ async def follow(session: Session, before: Transcript, root: Path) -> None:
     if lost := old - new:
         await _undo(session, await record.do(lambda: Plan(record.recorder, lost, root, undo=True)))
     if gained := new - old:
+        await record.resume()  # an earlier run may have undone them
         await _redo(session, await record.do(lambda: Plan(record.recorder, gained, root, undo=False)))
 
 
 async def _undo(session: Session, plan: Plan) -> None:
     _say_what_stays(session, plan)
+    if plan.git_parts:
+        parts = ", ".join(sorted(plan.git_parts))
+        session.warn(f"A command changed .git ({parts}), and that stays. See `git status` and `git reflog`.")
+    if between := where_kept(list(plan.steps)):
+        session.notice(between)
     if plan.needed and not await _is_wanted(session, plan):
         session.notice(f"The files stay as they are: {in_a_sentence(names_of(plan.needed, plan.root))}.")
         return
