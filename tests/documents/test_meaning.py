@@ -46,16 +46,20 @@ def test_a_cell_that_is_merged_downward_is_marked(sent, kind):
     )
 
 
+@pytest.mark.parametrize("kind", ["docx", "doc", "odt", "rtf"])
+def test_a_word_under_its_reading_is_kept(sent, kind):
+    assert sent(f"a.{kind}", (SAVED / f"ruby.{kind}").read_bytes()) == "To 奈良(なら) now"
+
+
 def test_a_document_is_known_by_its_content(sent):
     assert "6 µg" in sent("a.doc", (SAVED / "lease.rtf").read_bytes())
     assert sent("b.doc", "Only text") == "Only text"
 
 
-def numbered(*paragraphs):
+def numbered(*paragraphs, form='<w:start w:val="1"/><w:numFmt w:val="decimal"/>'):
     """Each is a list's id and a level. Lists 1 and 2 share a definition, and so does 3, which restarts."""
     levels = "".join(
-        f'<w:lvl w:ilvl="{n}"><w:start w:val="1"/><w:numFmt w:val="decimal"/>'
-        f'<w:lvlText w:val="{text}"/></w:lvl>'
+        f'<w:lvl w:ilvl="{n}">{form}<w:lvlText w:val="{text}"/></w:lvl>'
         for n, text in enumerate(["§%1", "§%1.%2", "§%1.%2.%3"])
     )
     restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride>'
@@ -80,6 +84,13 @@ def numbered(*paragraphs):
 )
 def test_clauses_are_counted_as_word_counts_them(sent, paragraphs, labels):
     assert [word for word in sent("a.docx", numbered(*paragraphs)).split() if "§" in word] == labels.split()
+
+
+def test_a_list_with_no_start_and_a_newer_format_has_its_numbers(sent):
+    space = "http://schemas.openxmlformats.org/markup-compatibility/2006"
+    older = '<Fallback><w:numFmt w:val="decimal"/></Fallback>'
+    form = f'<AlternateContent xmlns="{space}">{older}</AlternateContent>'
+    assert sent("a.docx", numbered((1, 0), (1, 0), form=form)).split()[1::3] == ["§0", "§1"]
 
 
 def test_the_rows_of_a_repeating_section_are_read(sent):
@@ -183,6 +194,7 @@ def test_a_binary_workbook_has_its_formats():
         (0, '#,##0;(#,##0);"-"', "0"),
         (7, '"INV-"0000', "INV-0007"),
         (0.07, "0%", "7%"),
+        (4000123456789017.0, "", "4000123456789017"),
         (15, '0"%"', "15%"),
         (5551234, "[<=9999999]###-####;(###) ###-####", "555-1234"),
     ],

@@ -55,6 +55,9 @@ class _Copy:
                 part = stretch.part(found.start(), found.end())
                 if part.text == _BEGIN:
                     fields.append(part)
+                    field = self._document.field_at(part)
+                    if field.count(_BEGIN) == 1 and (word := marks.field_with_reading(field)):
+                        self._overwrite(part._replace(text=field), word)
                 elif part.text in (_SEPARATE, _END) and fields:
                     fields[-1:] = [None] if part.text == _SEPARATE else []
                 elif part.text == _COMMENT and part.in_body:

@@ -84,7 +84,7 @@ class Text:
 
     def field_at(self, start: Stretch) -> str:
         """The whole of a short field, from its first sign."""
-        ahead = self._decoded(start.offset, start.offset + 64 * start.width, start.width)
+        ahead = self._decoded(start.offset, start.offset + 256 * start.width, start.width)
         return ahead[: ahead.find("\x15") + 1]
 
     def _formatted(self, stretch: Stretch, found: dict[int, int]) -> Stretch:

@@ -23,7 +23,7 @@ def text(data: bytes) -> str:
     document = _Document(package, main)
     for part in [main, *package.linked(main, "footnotes", "endnotes")]:
         document.mend(part, package.edit(part))
-    mend_numbering(package.edit(main), package.tree(package.first_linked(main, "numbering")), document.styles)
+    mend_numbering(package.edit(main), package.edit(package.first_linked(main, "numbering")), document.styles)
     margins = [line for part in package.linked(main, "header", "footer") for line in document.lines(part)]
     return document.conversion.markdown(package.saved(), "docx") + marks.margins(margins)
 
@@ -44,6 +44,12 @@ class _Document:
         w = self._w
         for element in list(root.iter(f"{w}sym", f"{w}noBreakHyphen", f"{w}delText")):
             self._as_text(element)
+        for element in list(root.iter(f"{w}ruby")):
+            base, reading = (
+                "".join(each.text or "" for each in element.iterfind(f"{w}{tag}//{w}t"))
+                for tag in ("rubyBase", "rt")
+            )
+            self._replace(element, marks.with_reading(base, reading))
         for element in list(root.iter(f"{w}r")):
             self._mend_run(element)
         for element in list(root.iter(f"{w}drawing", f"{w}pict", f"{w}object")):

@@ -1,7 +1,7 @@
 """Restates a Word document's numbering so that anydoc counts as Word does.
 
 anydoc counts for each list, where Word counts for each definition, which lists may share. It also misses a
-level that a style names, and does not count a level that is skipped.
+level that a style names, does not count a level that is skipped, and starts from 1 where Word starts from 0.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from .package import Element, attribute
 
 def mend_numbering(body: Element, numbering: Element, styles: Mapping[str, Element]) -> None:
     w = body.tag.removesuffix("document")
+    _mend_levels(w, numbering)
     lists = {attribute(each, "numId"): each for each in numbering.iterfind("{*}num")}
     counting: dict[str, str] = {}  # the list that counts for each definition
     used: set[str] = set()
@@ -43,6 +44,13 @@ def mend_numbering(body: Element, numbering: Element, styles: Mapping[str, Eleme
             paragraph.addprevious(_unseen_heading(w, number, skipped))
         depths[number] = level
         _restate(w, properties, number, level)
+
+
+def _mend_levels(w: str, numbering: Element) -> None:
+    for level in numbering.iterfind("{*}abstractNum/{*}lvl"):
+        level.extend(level.findall("{*}AlternateContent/{*}Fallback/*"))  # for a format such as 001
+        if level.find("{*}start") is None:
+            etree.SubElement(level, f"{w}start", {f"{w}val": "0"})
 
 
 def _stated(properties: Element, styles: Mapping[str, Element]) -> tuple[str, int | None]:

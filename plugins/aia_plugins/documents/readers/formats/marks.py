@@ -49,6 +49,17 @@ def as_drawn(text: str, font: str) -> str:
     return re.sub("[ -\xff\uf020-\uf0ff]", lambda found: signs.get(ord(found[0]) & 0xFF, "[symbol]"), text)
 
 
+def with_reading(base: str, reading: str) -> str:
+    """For a word with small letters above it, as in Japanese."""
+    return f"{base}({reading})"
+
+
+def field_with_reading(code: str) -> str:
+    """The word that an old format stores only in a field's code, or '' for any other field."""
+    found = re.search(r"(?s)EQ .*up ?\d+\((.*)\)[,;](.*)\)", code)
+    return with_reading(found[2], found[1]) if found else ""
+
+
 def checkbox(ticked: bool) -> str:
     return "☒" if ticked else "☐"
 

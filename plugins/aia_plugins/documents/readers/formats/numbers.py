@@ -35,6 +35,8 @@ class _Section(NamedTuple):
 def shown(value: float, code: str = "") -> str:
     """As the format shows it, but never rounded, scaled or grouped, and always with its sign."""
     plain = f"{value:.15g}"  # the digits that Excel keeps, so that 3 is not 3.0
+    if 1e15 <= abs(value) <= 2**53:  # other programs store an id of 16 digits whole
+        plain = f"{value:.0f}"
     if not code:
         return plain
     section = _section_for(value, _sections(code))

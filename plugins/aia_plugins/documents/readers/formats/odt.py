@@ -63,6 +63,8 @@ class _Pass:
         """What stands in the element's place, or '' to leave it."""
         if kind == "annotation":
             return " " + marks.comment(element.findtext("{*}creator", ""), _paragraphs(element)) + " "
+        if kind == "ruby":
+            return marks.with_reading(*map(_words, element))
         if kind == "change":
             deleted = _paragraphs(self._changes.get(attribute(element, "change-id"), element))
             return deleted and f"[deleted: {deleted}]"

@@ -100,10 +100,11 @@ class _Copy:
             self._waiting.append(marks.checkbox(states.get("res", states.get("defres")) == "1"))
         elif group.kind == "field" and "FORMCHECKBOX" in source and not self._waiting:
             self._waiting.append("[A box to tick, whose state is not saved]")
+        elif group.kind == "field" and "EQ " in source:
+            self._waiting.append(marks.field_with_reading(self._words_after("fldinst", source)))
         elif _SET_APART.fullmatch(group.kind):
             del self._pieces[group.start :]
-            alone = self._preamble + "{" + source.partition(f"\\{group.kind}")[2] + "}"
-            words = self.conversion.resolved(converted(alone.encode("latin-1"), "rtf"))
+            words = self._words_after(group.kind, source)
             if group.kind == "annotation":
                 self._waiting.append(f" {marks.comment('', words)}")
             else:
@@ -111,6 +112,11 @@ class _Copy:
         if self._waiting and self._groups[-1].is_text and len(self._groups) > 1:
             self._pieces.append(_as_rtf(self.conversion.token("".join(self._waiting))))
             self._waiting.clear()
+
+    def _words_after(self, word: str, source: str) -> str:
+        """The rest of a group that anydoc passes over, read as a document of its own."""
+        alone = self._preamble + "{" + source.partition(f"\\{word}")[2] + "}"
+        return self.conversion.resolved(converted(alone.encode("latin-1"), "rtf"))
 
 
 def _as_rtf(token: str) -> str:
