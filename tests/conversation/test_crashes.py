@@ -76,7 +76,9 @@ def test_twenty_processes_at_once_lose_nothing(server, aia):
         Path(f"script{number}").write_text(f"first of {number}\nsecond of {number}\nthird of {number}\n")
     processes = [subprocess.Popen([AIA, "--script", f"script{number}"], **QUIET) for number in range(20)]
     for process in processes:
-        assert process.communicate()[1].decode().startswith("To continue it")
+        said = process.communicate()[1].decode().splitlines()
+        # Twenty starts at once may be slow enough for a notice.
+        assert [line[:14] for line in said if "still loading" not in line] == ["To continue it"]
     lines = [
         row.rpartition("  ")[2]
         for row in aia("--list-sessions", "third", "second", "first").stdout.splitlines()
