@@ -1,6 +1,6 @@
 """The versions of AIA and of its plugin API."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 API_VERSION = 1
 """Rises when a change would break plugins. A plugin may state the one it needs as `AIA_API = 1`."""

@@ -53,6 +53,7 @@ def test_the_listings(aia, write):
 
 
 def test_without_servers_or_tools_no_library_for_them_is_imported(aia, server):
+    aia("warm the caches")  # a model's first price loads genai-prices, and with it pydantic
     result = aia("say hi", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.stdout == "OK\n" and "pluggy" in imported
