@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from aia.engine.turn import Turn
 
 NO_RESULT = (
-    "AIA was stopped before this call had a result. It may have run, wholly or in part. "
+    "AIA was stopped before this call had a result. It may have run, in part or whole, or be running still. "
     "Check its effect before you call it again."
 )
 _STOPPED = "The turn was stopped before its end."

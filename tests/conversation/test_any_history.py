@@ -80,9 +80,9 @@ class Watcher(Screen):
 
 
 def marks_in(request):
-    return [
-        (role == "user", mark) for role, text in request.turns for mark in re.findall(r"\b[QATSD]\d+\b", text)
-    ]
+    """The questions that a summary of unfinished work quotes count as part of it."""
+    turns = [(role, re.sub(r"<user>\nQ\d+\n</user>", "", text)) for role, text in request.turns]
+    return [(role == "user", mark) for role, text in turns for mark in re.findall(r"\b[QATSD]\d+\b", text)]
 
 
 class Conversation(RuleBasedStateMachine):

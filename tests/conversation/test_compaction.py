@@ -205,3 +205,18 @@ def test_the_status_line_of_a_continued_chat_counts_from_the_summary(book, chat)
     session = chat.start(None, model_info={"m": {"context": WINDOW}}, **{"continue": True})
     sent = chat.requests[-1].characters / 4 / WINDOW
     assert int(context_used(session).split()[1][:-1]) / 100 == pytest.approx(sent, abs=0.05)
+
+
+def test_a_large_page_that_fills_the_context_is_seen_before_it_is_summed_up(book, chat):
+    book(2, size=int(WINDOW * 0.39) * 4)
+    assert "Compacted: " in chat.type("read")
+    assert chat.requests[-1].messages[-1].text.startswith("page 2 ")
+
+
+def test_a_summary_lets_the_files_of_earlier_messages_go(book, chat):
+    book(14)
+    chat.session.attach(Material("", (Attachment("old.png", "image/png", b"png"),)))
+    chat.model.reply("A cat.")
+    chat.type("look", "read")
+    summary = chat.requests[-1].messages[0]
+    assert "<user>\nlook\n" in summary.text and not summary.attachments

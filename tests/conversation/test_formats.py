@@ -86,3 +86,16 @@ def test_the_second_format_still_opens(chat):
     assert (answer.sources, answer.echo) == ((Source("https://example.com/a", "A page"),), {"id": "abc"})
     assert session.ledger[1].cost == 0.25
     assert texts(chat.start(None, resume="lighthouse:1").transcript)[2] == "A detour."
+
+
+def test_the_third_format_still_opens(chat):
+    """It was saved in the middle of a call, in a turn that went on from a stopped one."""
+    install(3)
+    session = chat.start(None, resume="Book")
+    question, _, page, steering, _, _, summary, going_on, _, finished, call, lost = session.transcript
+    assert (question.text, page.pinned) == ("Read the book.", "Use tabs.")
+    assert (steering.text, steering.aside) == ("Skip the index.", "steering")
+    assert (summary.aside, summary.keeps, going_on.resumes) == ("summary", 1, True)
+    assert finished.text.startswith("page 3 ") and call.tool_calls[0].arguments == '{"number": 4}'
+    assert "may have run" in lost.text and session.unfinished
+    assert session.ledger[1].usage == Usage(800, 10, 64)

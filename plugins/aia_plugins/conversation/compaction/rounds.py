@@ -30,7 +30,8 @@ _LAST_ROUND_WENT = (
     "The results of your last calls were too large to keep. If you need them again, ask for a smaller part."
 )
 _SHARE_FOR_ROUNDS = 1 / 8
-_SHARE_FOR_LAST_ROUND = 1 / 3
+_SHARE_FOR_LAST_ROUND = 1 / 2
+"""The model has yet to act on it. A page of a file can fill over a third of a 32k window."""
 _LEAST_GAIN = 1 / 10
 """Of the window. Where little can go, a summary at each round would cost more than it frees."""
 

@@ -24,9 +24,10 @@ def users_words(transcript: Transcript, window: int) -> list[Message]:
     words = said[start:]
     room = _SHARE_FOR_EARLIER_WORDS * window
     for earlier in reversed(said[:start]):
-        if (tokens := guessed_tokens([earlier])) < room:
+        text_alone = earlier._replace(attachments=())
+        if (tokens := guessed_tokens([text_alone])) < room:
             room -= tokens
-            words.insert(0, earlier)
+            words.insert(0, text_alone)
     return words
 
 
