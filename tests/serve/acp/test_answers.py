@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from aia import ProviderError, Reasoning
-from aia.testing import HANG
+from aia import Finish, ProviderError, Reasoning
+from aia.testing import HANG, call
 from support.command import AIA
 from support.crews import play
 from support.editor import Editor, Failure
@@ -119,6 +119,19 @@ def test_a_failed_request_is_told_once(editor, chat):
         client.prompt("Hello")
     assert not client.text("agent_message_chunk")
     assert client.prompt("Again") == "OK"
+
+
+def test_an_answer_that_reaches_a_limit_ends_with_that_reason(editor, chat, monkeypatch):
+    monkeypatch.setenv("AIA_LIMITS__TOOL_ROUNDS", "1")
+    chat.model.reply(
+        ["Half", Finish("It reached its token limit.")], call("search"), call("search"), "So far."
+    )
+    client = editor("-w")
+    client.new()
+    assert client.result(client.begin_prompt("Write")) == {"stopReason": "max_tokens"}
+    assert client.result(client.begin_prompt("Look")) == {"stopReason": "max_turn_requests"}
+    assert "/continue goes on" in client.text("agent_message_chunk")
+    assert client.prompt("/continue").endswith("OK")
 
 
 def test_one_robots_failure_is_shown_beside_the_others_answer(editor, chat):

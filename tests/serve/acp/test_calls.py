@@ -1,5 +1,6 @@
 """Tool calls, the questions about them, and the editor's buffers."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,18 @@ def test_a_cancel_at_a_question_ends_every_call(working, file):
     assert file.read_text() == "one\ntwo\n"
 
 
+def test_a_cancel_ends_a_command(working, file):
+    os.mkfifo("alive")
+    client = working(call("run", command="sleep 100 > alive"), picks=["yes"])
+    number = client.begin_prompt("Go")
+    client.until(lambda: client.questions)
+    with open("alive") as alive:
+        client.notify("session/cancel", sessionId=client.session_id)
+        assert client.result(number) == {"stopReason": "cancelled"}
+        assert alive.read() == ""
+    assert client.calls[0]["statuses"] == ["pending", "in_progress", "failed"]
+
+
 def test_undo_asks_through_the_editor(working, file):
     client = working(EDIT, picks=["yes", "y"], files=True)
     client.prompt("Go")
@@ -125,3 +138,11 @@ def test_a_new_file_goes_through_the_editor_and_an_old_code_page_does_not(workin
     client.prompt("Go")
     assert file.read_bytes() == b"caf\xe9\n2\n"
     assert client.written == [str(file.parent / "src/new.py")]
+    assert client.calls[1]["content"][0]["oldText"] is None
+
+
+def test_line_ends_outlast_an_editor_that_drops_them(working, file):
+    file.write_bytes(b"one\r\ntwo\r\n")
+    client = working(EDIT, picks=["yes"], files=True)
+    client.prompt("Go")
+    assert (client.written, file.read_bytes()) == ([str(file)], b"one\r\n2\r\n")

@@ -7,6 +7,7 @@ import pytest
 
 from aia.testing import call
 from support.editor import Failure
+from support.mcp_http import TOKEN, serving
 from support.mcp_server import definition
 from support.workplace import write
 
@@ -146,6 +147,18 @@ def test_the_editors_mcp_servers_are_its_sessions_alone_and_are_not_expanded(edi
     client.new()
     client.prompt("And here?")
     assert [tool.name for tool in chat.requests[-1].tools] == ["where"]
+
+
+@pytest.mark.parametrize("kind", ["http", "sse"])
+def test_the_editors_server_is_reached_with_its_headers(editor, chat, kind):
+    chat.model.reply(call("add", a=2, b=3), "Done.")
+    headers = [{"name": "Authorization", "value": f"Bearer {TOKEN}"}]
+    with serving(sse=kind == "sse") as server:
+        client = editor()
+        client.new(servers=[{"type": kind, "name": "calc", "url": server.url, "headers": headers}])
+        client.prompt("Add them")
+        editor.end()
+    assert chat.requests[-1].messages[-1].text == "5"
 
 
 def test_a_server_that_does_not_start_is_named(editor):

@@ -89,7 +89,7 @@ class Agent:
         with self._as_error(_FAILED):
             chats = self._server.service(SavedChats)
             if not (chats and any(each.id == session_id for each in chats.all())):
-                raise RequestError(_NOT_FOUND, f"There is no saved chat '{shorten(session_id)}'.")
+                raise _error(_NOT_FOUND, f"There is no saved chat '{shorten(session_id)}'.")
             conversation = await self._open(cwd, mcp_servers, session_id)
             if earlier:
                 await earlier.close()
@@ -145,15 +145,15 @@ class Agent:
 
     def _find(self, session_id: str) -> Conversation:
         if session_id not in self._conversations:
-            raise RequestError(_NOT_FOUND, f"No session '{shorten(session_id)}' is open.")
+            raise _error(_NOT_FOUND, f"No session '{shorten(session_id)}' is open.")
         return self._conversations[session_id]
 
     # Within a session
 
     async def prompt(self, session_id: str, prompt: Sequence[Any], **_: Any) -> schema.PromptResponse:
         with self._as_error(_FAILED):
-            ended = await self._find(session_id).prompt(prompt)
-        return schema.PromptResponse(stop_reason="end_turn" if ended else "cancelled")
+            reason = await self._find(session_id).prompt(prompt)
+        return schema.PromptResponse(stop_reason=reason)
 
     async def cancel(self, session_id: str, **_: Any) -> None:
         if conversation := self._conversations.get(session_id):
@@ -195,7 +195,12 @@ class Agent:
             raise
         except (Exception, SystemExit) as error:
             self._server.warn(describe(error), error)
-            raise RequestError(code, describe(error)) from None
+            raise _error(code, describe(error)) from None
+
+
+def _error(code: int, cause: str) -> RequestError:
+    """Some clients show only the message, and others only the details."""
+    return RequestError(code, cause, {"details": cause})
 
 
 def _mcp_server(given: Any) -> McpServer:

@@ -41,11 +41,19 @@ class Buffers:
                 f"The editor holds text for {path} that was never saved. The user must save it first."
             )
         path.parent.mkdir(parents=True, exist_ok=True)
+        had_crlf = path.exists() and _has_only_crlf(path.read_bytes())
         try:
             await editor.connection.write_text_file(editor.session_id, editor.name_of(path), text)
         except RequestError as error:
             raise _failure("write", path, error) from None
+        # An editor hands out plain newlines, and not every one puts the file's own back when it saves.
+        if had_crlf and "\r" not in text and path.read_bytes() == text.encode():
+            path.write_bytes(text.encode().replace(b"\n", b"\r\n"))
         return True
+
+
+def _has_only_crlf(data: bytes) -> bool:
+    return 0 < data.count(b"\r\n") == data.count(b"\n")
 
 
 def _failure(verb: str, path: Path, error: RequestError) -> AiaError:

@@ -111,6 +111,8 @@ class Calls:
         ]
         offered = [each for each in options if each.option_id in approval.options]
         title = f"{use.robot} wants to {approval.action}"
+        if approval.details and "\n" not in approval.details:  # some clients show only the title
+            title += f": {approval.details.strip()}"
         if call := self._open.get((use.origin.key, use.id)):
             picked = await self._ask_about(call, title, approval.details, offered)
         else:  # no model has made the call, as with a mode's own command

@@ -6,7 +6,7 @@ import asyncio
 import os
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from acp import schema
 
@@ -33,6 +33,15 @@ from .replay import replay
 from .screen import EditorScreen
 from .speech import Speech
 
+T = TypeVar("T")
+StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "cancelled"]
+
+_EARLY_STOPS: dict[str, StopReason] = {
+    "reached its token limit": "max_tokens",
+    "(limits.tool_rounds)": "max_turn_requests",
+}
+"""The failures that the protocol counts as ways for a turn to end, by their words."""
+
 
 class Conversation:
     def __init__(self, server: Session, editor: Editor, files: schema.FileSystemCapabilities | None) -> None:
@@ -42,7 +51,7 @@ class Conversation:
         self.buffers = Buffers(editor, files)
         self._speech = Speech(editor)
         self._screen = EditorScreen(server, self._speech.message, self.calls)
-        self._work: set[asyncio.Task[None]] = set()
+        self._work: set[asyncio.Task[Any]] = set()
         self._told: dict[type, object] = {}
         """The last update of each kind about the menus."""
         self.session = server.child(screen=self._screen, folder=editor.folder)
@@ -82,9 +91,8 @@ class Conversation:
     async def cancel(self) -> None:
         await stop(list(self._work))
 
-    async def prompt(self, blocks: Sequence[Any]) -> bool:
-        """Returns whether it ran to its end, and was not cancelled."""
-        return await self._in_its_turn(lambda: self._answer(blocks))
+    async def prompt(self, blocks: Sequence[Any]) -> StopReason:
+        return await self._in_its_turn(lambda: self._answer(blocks)) or "cancelled"
 
     async def choose_mode(self, name: str) -> None:
         """It waits for no prompt, and holds from the next."""
@@ -95,13 +103,13 @@ class Conversation:
     async def choose_models(self, names: str) -> None:
         await self._in_its_turn(lambda: menus.choose_models(self.session, names))
 
-    async def _in_its_turn(self, work: Callable[[], Awaitable[None]]) -> bool:
-        """Does one thing at a time, as a task that `cancel` can stop."""
+    async def _in_its_turn(self, work: Callable[[], Awaitable[T]]) -> T | None:
+        """Does one thing at a time, as a task that `cancel` can stop. It then gives `None`."""
 
-        async def run() -> None:
+        async def run() -> T:
             try:
                 async with self.session.working():
-                    await work()
+                    return await work()
             finally:
                 self.tell_of_menus()
 
@@ -113,11 +121,10 @@ class Conversation:
             await stop([task])
             self._work.discard(task)
         if task.cancelling():  # the protocol wants no error then, whatever the cancel has caused
-            return False
-        task.result()
-        return True
+            return None
+        return task.result()
 
-    async def _answer(self, blocks: Sequence[Any]) -> None:
+    async def _answer(self, blocks: Sequence[Any]) -> StopReason:
         session = self.session
         earlier = session.last_turn
         failure = ""
@@ -126,8 +133,12 @@ class Conversation:
         try:
             await self._enter(await content.prompt_from(session, blocks))
             turn = session.last_turn
-            if turn and turn is not earlier and turn.error:
-                raise AiaError(turn.error) from turn.failure
+            if not (turn and turn is not earlier and turn.error):
+                return "end_turn"
+            for words, reason in _EARLY_STOPS.items():
+                if words in turn.error:
+                    return reason
+            raise AiaError(turn.error) from turn.failure
         except Exception as error:
             failure = session.secrets.redact(describe(error))
             raise

@@ -98,7 +98,8 @@ def options(session: Session) -> list[schema.SessionConfigOptionSelect | schema.
     mode = schema.SessionConfigOptionSelect(
         id="mode", name="Mode", category="mode", current_value=state.current_mode_id, options=listed
     )
-    return [mode, _models(session)]
+    models = _models(session)
+    return [mode, models] if models.options else [mode]
 
 
 # Commands

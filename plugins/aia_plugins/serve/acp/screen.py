@@ -52,7 +52,7 @@ class EditorScreen(EmbeddedScreen):
             return
         if not self._answering:
             self._server.screen.say(text)  # the editor's log
-            if style in ("warning", "error"):
+            if style != "plain":
                 self._held.append(text)
         elif style == "error":
             self._errors.append(text)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, BinaryIO
 
 from acp import RequestError
 
@@ -19,6 +20,7 @@ class Wire:
 
     def __init__(self, server: Session) -> None:
         self._server = server
+        self._input = _take_standard_input()
         self._after_opening: dict[str, Callable[[], None]] = {}
         server.screen.redact = str  # `write` hides the keys, where that cannot break the JSON
 
@@ -26,6 +28,7 @@ class Wire:
         """Sends at once, so that a turn's events keep their order among the requests and replies."""
         if not message.get("method", "").startswith("fs/"):  # a file's text must arrive as it is
             message = redacted(self._server, message)
+        _spell_out_new_files(message.get("params") or {})
         self._server.screen.write(json.dumps(message))
 
     def once_opened(self, session_id: str, then: Callable[[], None]) -> None:
@@ -38,16 +41,33 @@ class Wire:
             then()
 
     async def receive(self) -> Json | None:
-        while line := await in_thread(sys.stdin.buffer.readline):
+        while line := await in_thread(self._input.readline):
             try:
                 if line.strip():
                     return _message_in(line)
             except RequestError as error:
                 self.write({"jsonrpc": "2.0", "id": None, "error": error.to_error_obj()})
+        self._input.close()
         return None
 
     async def close(self) -> None:
         """Does nothing, since the streams are the process's own."""
+
+
+def _take_standard_input() -> BinaryIO:
+    """For the protocol alone, so that no tool or child of one can read a message away."""
+    taken = open(os.dup(sys.stdin.fileno()), "rb")  # noqa: SIM115
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return taken
+
+
+def _spell_out_new_files(params: Json) -> None:
+    """The SDK leaves a null out, and some clients show no diff unless it has an `oldText`."""
+    content = (params.get("toolCall") or params.get("update") or {}).get("content")
+    for part in content if isinstance(content, list) else ():
+        if part["type"] == "diff":
+            part.setdefault("oldText", None)
 
 
 def _message_in(line: bytes) -> Json:
