@@ -119,6 +119,7 @@ class Conversation(RuleBasedStateMachine):
 
     def open(self, model, **given):
         self.session = Session(model, settings=given, screen=self.screen)
+        self.session.interactive = True  # elsewhere a cancel ends the run, and its question stays saved
         self.loop.run(self.session.start())
 
     def enter(self, line, cancel_when=None):
