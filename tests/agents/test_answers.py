@@ -213,3 +213,12 @@ def test_each_competitor_works_in_its_own_copy(chat, agents, repository):
     chat.answer("y")
     screen = chat.type("/compete grep -q 'a + b' calc.py", "fix it")
     assert calc() == FIXED, screen
+
+
+def test_a_batch_shares_its_agents_among_its_rows(chat, agents, write):
+    write("rows.csv", "word\n" + "".join(f"w{number}\n" for number in range(9)))
+    agents.model.default = lambda request: re.search(r"\bw\d", request.prompt)[0].upper()
+    result = chat.command("-m", "agent/bot", "--each", "rows.csv", "shout <%= word %> at me")
+    answers = [json.loads(line)["answer"] for line in result.stdout.splitlines()]
+    assert answers == [f"W{number}" for number in range(9)], result.stderr
+    assert len(agents.events("start")) <= 4

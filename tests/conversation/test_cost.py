@@ -58,7 +58,7 @@ def test_cost_counts_modes_tool_rounds_billed_retries_and_summaries(chat):
 def test_an_unknown_price_is_not_zero(chat):
     chat.start("a,unpriced")
     chat.type("one")
-    assert [row[4] for row in figures(chat)] == ["0.020000", "N/A", "N/A"]
+    assert {row[0]: row[4] for row in figures(chat)} == {"a": "0.020000", "unpriced": "N/A", "TOTAL": "N/A"}
 
 
 def test_an_interrupted_request_is_noted_and_leaves_the_rest_known(chat):

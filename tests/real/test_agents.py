@@ -4,6 +4,9 @@ import asyncio
 import base64
 import json
 import re
+import signal
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -189,7 +192,7 @@ def test_no_error_or_repeated_text_passes_as_an_answer(chat, agent, server):
     chat.start(agent.name)
     agent.server.default = "A second try."
     for end in ("drop", "early"):
-        agent.server.script(Reply("Once only.", end=end))
+        agent.server.script(Reply("Once only.", end=end, pace=0.3))
         chat.type("hello")
         (answer,) = chat.session.last_turn.answers
         assert answer.error and "second" not in answer.text, (end, answer.text)
@@ -226,3 +229,28 @@ def test_a_model_that_calls_every_tool_reads_and_changes_nothing(chat, agent):
     assert len(outcomes) >= 3
     assert tree(Path.cwd()) == before and not agent.trap.exists()
     assert not any("PRIVATE-WORDS" in sent(request) for request in agent.server.requests)
+
+
+@with_agents
+def test_it_starts_while_the_user_types_and_does_not_outlast_a_kill(terminal, agent):
+    def running():
+        """The processes in an agent's folder. The namespace shows none but this test's."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if "/aia/agents/" in str((process / "cwd").readlink()):
+                    found.append((process / "cmdline").read_bytes())
+        return found
+
+    screen = terminal("-w", "-m", agent.name, "--chat")
+    screen.ready()
+    screen.until(lambda _: running())
+    agent.server.script("Hello there.", Reply("Thinking it over. " * 9, end="stall"))
+    assert "Hello there." in screen.enter("hello")
+    screen.send("go on\r")
+    screen.until("Thinking")
+    screen.child.kill(signal.SIGKILL)
+    deadline = time.monotonic() + 10
+    while running():
+        assert time.monotonic() < deadline, running()
+        time.sleep(0.1)

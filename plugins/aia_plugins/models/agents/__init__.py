@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 
 class _State:
+    """Stays empty, and so costs no import, until an agent is used."""
+
     def __init__(self) -> None:
         self.answers: Answers | None = None
 

@@ -51,6 +51,8 @@ class Hearer(Protocol):
 
 
 class Agent:
+    """Use it as `start`, then `open_session`, `prompt` and `close_session` for each answer, then `aclose`."""
+
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self.payer: Mapping[str, Any] = {}

@@ -122,6 +122,8 @@ class Slot:
 
 
 class Pool:
+    """The slots, and the server that lends tools to all of them."""
+
     def __init__(self) -> None:
         self.slots: list[Slot] = []
         self.freed = asyncio.Event()
