@@ -25,7 +25,6 @@ _exit_early_with: list[int] = []
 
 def prepare() -> None:
     """Sets up the process, before the plugins load."""
-    gc.disable()  # starting makes many objects and no garbage
     sys.addaudithook(import_parents_first)
     atexit.register(_skip_teardown)  # the first to be registered is the last to run
     for name in ("stdout", "stderr"):

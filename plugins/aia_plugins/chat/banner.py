@@ -39,8 +39,6 @@ def _libraries() -> str:
 
 
 async def draw(session: Session, _: ChatOpened) -> None:
-    import shutil
-
     crew = session.crew
     facts = {
         "Models": ", ".join(member.model for member in crew if member.position is not None),
@@ -48,7 +46,7 @@ async def draw(session: Session, _: ChatOpened) -> None:
     }
     await session.emit(BannerWanted(facts.__setitem__))
     facts["Crew"] = " ".join(f"@{member.name.lower()}" for member in crew)
-    width = max(30, shutil.get_terminal_size().columns - _MASCOT_WIDTH - 1)
+    width = max(30, (session.screen.width or 80) - _MASCOT_WIDTH - 1)
     lines = [f"AIA v{VERSION} is Online", ""]
     for label in sorted(facts, key=lambda label: (*_ORDER, label).index(label)):
         lines += textwrap.wrap(
