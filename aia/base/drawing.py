@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from rich.bar import Bar
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -34,6 +34,18 @@ def table(rows: Sequence[Sequence[str]], width: int) -> list[str]:
     for row in zip(*columns, strict=True):
         grid.add_row(*map(Text, row))  # a plain string would be read as markup
     return _lines(grid, before_last + max(sizes[-1], 1))
+
+
+def definitions(rows: Sequence[tuple[str, str]], width: int, column: int) -> Iterator[str]:
+    """Indented terms, whose meanings start at `column`. A term too long for that gets a line of its own."""
+    for term, meaning in rows:
+        margin = " " * _GAP + term
+        if cell_len(margin) > column - _GAP:
+            yield margin
+            margin = ""
+        for line in Text(meaning).wrap(_console(), width - column):
+            yield (set_cell_size(margin, column) + line.plain).rstrip()
+            margin = ""
 
 
 def progress_bar(done: float, total: float, width: int) -> str:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator, Sequence
-from textwrap import wrap
 
+from aia.base.drawing import definitions
 from aia.command.parameters import Declaration, general_settings, takes_value
 from aia.engine.session import Session
 from aia.host.loading import Plugin
@@ -66,7 +66,7 @@ def short_help(session: Session, own: Sequence[Declaration]) -> str:
     rows = [(flags, help) for flags, help in rows if flags != "-h" and not flags.startswith(" ")]
     column = max(len(flags) for flags, _ in rows) + 4
     examples = [f"  {command}" for command in list(_EXAMPLES)[:_SHORT_EXAMPLES]]
-    return "\n\n".join([_USAGE, "\n".join(examples), "\n".join(_lines(rows, _width(), column))])
+    return "\n\n".join([_USAGE, "\n".join(examples), "\n".join(definitions(rows, _width(), column))])
 
 
 def full_help(session: Session, own: Sequence[Declaration]) -> str:
@@ -77,7 +77,7 @@ def full_help(session: Session, own: Sequence[Declaration]) -> str:
     parts = [_USAGE, "\n".join(_example_lines(width))]
     for title, rows in sections.items():
         if rows:
-            parts.append("\n".join([f"{title}:", *_lines(rows, width)]))
+            parts.append("\n".join([f"{title}:", *definitions(rows, width, _FLAG_COLUMN)]))
     return "\n\n".join([*parts, _CLOSING])
 
 
@@ -140,14 +140,3 @@ def _rows(item: Declaration) -> Iterator[Row]:
     if negation:
         flags += f" / {negation}"
     yield flags, item.help
-
-
-def _lines(rows: Sequence[Row], width: int, column: int = _FLAG_COLUMN) -> Iterator[str]:
-    for name, help in rows:
-        margin = f"  {name}"
-        if len(margin) > column - 2:
-            yield margin
-            margin = ""
-        for line in wrap(help, width - column, break_on_hyphens=False) or [""]:
-            yield (margin.ljust(column) + line).rstrip()
-            margin = ""

@@ -15,7 +15,6 @@ from aia import AiaError, Session, columns, counted, printable, shorten, total_p
 from . import database, records
 
 _DAYS_IN = {"d": 1, "w": 7, "m": 30, "y": 365}
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _LONGEST_BAR = 30
 
 
@@ -163,7 +162,7 @@ def _table(heading: str, rows: dict[str, Sums], total: Sums | None, width: int) 
     sizes = [sums.dollars if dearest else sums.input + sums.output for sums in rows.values()]
     if room > 0 and (largest := max(sizes)):
         for number, size in enumerate(sizes, 1):
-            lines[number] = f"{lines[number]}  {_bar(room * size / largest)}".rstrip()
+            lines[number] = f"{lines[number]}  {_bar(size, largest, room)}".rstrip()
     return "\n".join(lines)
 
 
@@ -173,6 +172,9 @@ def _figures(sums: Sums, decimals: int) -> list[str]:
     return [f"{sums.requests:,}", *tokens, " + ".join(filter(None, costs)) or "N/A"]
 
 
-def _bar(cells: float) -> str:
-    whole, eighths = divmod(round(cells * 8), 8)
-    return "█" * whole + _EIGHTHS[eighths]
+def _bar(size: float, largest: float, width: int) -> str:
+    from rich.bar import Bar
+    from rich.console import Console
+
+    [line] = Console(width=width).render_lines(Bar(1, 0, size / largest))
+    return "".join(segment.text for segment in line)

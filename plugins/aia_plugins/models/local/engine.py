@@ -16,7 +16,6 @@ from typing import Any
 from aia import Activity, AiaError, Model, ProviderError, Session, http_error
 
 Json = dict[str, Any]
-BAR_WIDTH = 20
 
 
 class Engine:
@@ -107,12 +106,11 @@ class Engine:
                 if done < 0:
                     session.notice(f"Downloading {self.model.id} ({size / 1e6:.0f} MB) from Hugging Face...")
                 done = min(size, max(done, news["done"]))
-                bar = ("█" * (BAR_WIDTH * done // size)).ljust(BAR_WIDTH, "░")
-                activity.show(f"{bar} {done / 1e6:.0f} of {size / 1e6:.0f} MB")
+                activity.progress(round(done / 1e6), round(size / 1e6), "MB")
             elif warning := news.get("warning"):
                 session.warn(f"{self.model.name} {warning}")
             else:
-                activity.show(news["doing"])
+                activity.progress(0, 0, news["doing"])
         self.takes_tools = news["takes_tools"]
 
     async def _deliver(self, process: asyncio.subprocess.Process) -> None:
