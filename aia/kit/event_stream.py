@@ -189,6 +189,13 @@ async def whole_text(response: httpx2.Response) -> str:
 
 def no_stream(response: httpx2.Response, text: str) -> ProviderError:
     address = response.url.copy_with(userinfo=b"", query=None)
+    if (
+        response.is_success
+        and (packing := response.headers.get("content-encoding", "identity")) != "identity"
+    ):
+        return ProviderError(
+            f"{address} sent no stream, or one compressed with {packing}, which cannot be read."
+        )
     got = f"HTTP {response.status_code}, {response.headers.get('location') or shorten(text, 200)}"
     return ProviderError(f"{address} sent no stream ({got}). Check the address.")
 

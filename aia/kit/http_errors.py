@@ -22,6 +22,9 @@ OVERFLOW = "|".join(
         r"too many (input )?tokens[:.]|exceeded model token limit",  # Cohere, Moonshot
         r"range of input length|prompt exceeds max length|prompt token count of",  # DashScope, Z.ai, Copilot
         r"`inputs`.{0,40}must (be <=|have less than)|sequence length is greater",  # TGI, mistral.rs
+        r"current length is \d+ while limit is|maximum allowed input length",  # Cerebras, OpenRouter
+        r"prompt: (length|expected maxLength)|request payload size exceeds",  # Bedrock, Vertex
+        r"input text length should not exceed|length limit exceeded",  # NLP Cloud, Hugging Face
     )
 )
 OVER_A_WHOLE_MINUTE = r"Request too large for .{0,200}tokens per min"

@@ -113,7 +113,7 @@ def test_each_form_of_a_response_is_read_and_leaves_the_next_whole(answering, fo
         ([HANG_UP], "broke"),
         ([b"SSH-2.0-OpenSSH\r\n", HANG_UP], "broke"),
         (sized(BODY, "Content-Encoding: gzip"), "compressed"),
-        (sized(b"\x1b\x00", "Content-Encoding: br"), "sent no stream"),
+        (sized(b"\x1b\x00", "Content-Encoding: br"), "compressed with br"),
         (sized(gzip.compress(b"No model"), "Content-Encoding: gzip", status="HTTP/1.1 404 No"), "No model"),
         (sized(gzip.compress(b"data:" + bytes(30_000_000)), "Content-Encoding: gzip"), "over 20 MB"),
     ],

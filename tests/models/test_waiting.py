@@ -56,6 +56,17 @@ TOO_LONG = {
     "Claude": (400, body("prompt is too long: 210000 tokens > 200000 maximum")),
     "Claude's bytes": (413, body("Request exceeds the maximum allowed number of bytes.")),
     "Bedrock": (400, '{"message": "Input is too long for requested model."}'),
+    "Bedrock's schema": (
+        400,
+        body("Malformed input request: #/prompt: expected maxLength: 42000, actual: 50000"),
+    ),
+    "Cerebras": (400, body("Current length is 9000 while limit is 8192")),
+    "Hugging Face": (400, "Failed to buffer the request body: length limit exceeded"),
+    "OpenRouter's own": (
+        400,
+        body("Input length 9000 exceeds the maximum allowed input length of 8192 tokens."),
+    ),
+    "Vertex": (400, body("Request payload size exceeds the limit: 20971520 bytes.")),
     "Cohere": (
         400,
         '{"message": "too many tokens: total number of tokens in the prompt cannot exceed 4081"}',
