@@ -31,7 +31,7 @@ from aia.engine.turn import Turn
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
 from aia.kit.accounting import cost_in_words, is_personal, model_info, price, total_price, total_usage
-from aia.kit.answer_values import AnswerValue, answer_line, final_answer
+from aia.kit.answer_values import AnswerValue, final_answer
 from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.clocks import paused
@@ -316,7 +316,6 @@ __all__ = [
     "WorkspaceCopy",
     "Workspaces",
     "anchored",
-    "answer_line",
     "answered_by",
     "as_material",
     "attempt",

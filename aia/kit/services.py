@@ -73,7 +73,7 @@ class BudgetLeft(Protocol):
     """Tells what the whole run may still spend."""
 
     def __call__(self, session: Session, /) -> float | None:
-        """Dollars, or `None` if there is no budget."""
+        """Dollars, or `None` if there is no budget. What it has counted may then leave the ledger."""
 
 
 class Endpoint(NamedTuple):

@@ -44,7 +44,8 @@ class Request(NamedTuple):
     """Whether the reply has to call one of the tools. Not every server enforces this, or `one_call`."""
     one_call: bool = False
     """Whether the reply may hold at most one call."""
-
+    required: frozenset[str] = frozenset()
+    """The settings that it must not be sent again without, if its server refuses them."""
     passing: tuple[int, int, int, int] | None = None
     """Set by `with_passing`. It holds no text, so that middleware has only the messages to clean."""
 

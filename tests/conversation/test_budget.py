@@ -163,6 +163,15 @@ def test_another_plugin_can_ask_what_is_left(chat):
     assert chat.session.service(BudgetLeft)(chat.session) == pytest.approx(0.994)
 
 
+def test_what_was_counted_may_leave_the_ledger(chat):
+    session = chat.start(MINI, max_cost=1)
+    for expected in (0.994, 0.988, 0.982):
+        chat.model.reply(["OK", Usage(0, 10_000)])
+        chat.type("one")
+        assert session.service(BudgetLeft)(session) == pytest.approx(expected)
+        session.ledger.clear()
+
+
 def test_a_retry_is_not_guessed_again(chat):
     chat.start(MINI, max_cost=0.0135)
     chat.model.default = ["OK", Usage(20_000, 5)]

@@ -54,6 +54,18 @@ def test_a_field_is_refused_by_name_before_any_model_is_asked(served, upstream, 
     assert f"`{param}`" in error["message"]
 
 
+@pytest.mark.parametrize("model", ["gpt-4.1", "verify:gpt-4.1-mini"])
+def test_a_field_that_only_the_upstream_server_turns_down_is_refused_too(served, upstream, model):
+    upstream.script(
+        Reply(status=400, error="Unsupported parameter: 'top_p' is not supported with this model.")
+    )
+    for _ in range(2):
+        response = served.fetch(question(model, top_p=0.5))
+        assert (response.status, json.loads(response.text)["error"]["param"]) == (400, "top_p")
+    assert {request.body.get("top_p") for request in upstream.requests} == {0.5}
+    assert content(served, question(model)) == "OK"
+
+
 def test_defaults_labels_and_ignored_fields_pass(served):
     fields = {"n": 1, "store": False, "logit_bias": {}, "audio": None, "frequency_penalty": 0}
     assert content(served, question("claude-haiku-4-5", user="ann", top_k=5, **fields)) == "OK"

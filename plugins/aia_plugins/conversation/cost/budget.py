@@ -33,6 +33,7 @@ class _Account:
         """Each robot's latest request."""
         self._in_ledger = 0.0
         self._priced = 0
+        self._last_priced: list[RequestEnded] = []
 
     @property
     def limit(self) -> float | None:
@@ -42,9 +43,12 @@ class _Account:
     @property
     def spent(self) -> float:
         ledger = self.session.ledger
+        if ledger[self._priced - 1 : self._priced] != self._last_priced:  # a server has cleared it
+            self._priced = 0
         bounded = (new for new in ledger[self._priced :] if not is_personal(self.session, new.model))
         self._in_ledger += sum(total_price(self.session, [new]) or 0 for new in bounded)
         self._priced = len(ledger)
+        self._last_priced = ledger[-1:]
         return self._in_ledger + self.beyond_ledger
 
     @property

@@ -85,10 +85,11 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
             yield chunk
 
 
-def leaves_out(session: Session, request: Request) -> dict[str, str]:
+async def leaves_out(session: Session, request: Request) -> dict[str, str]:
     from . import sending
 
-    return sending.leaves_out(session, request, protocol(session, request.model) or "openai")
+    place = await endpoint(session, request.model)
+    return sending.leaves_out(session, request, place, protocol(session, request.model) or "openai")
 
 
 def default_model(session: Session) -> str | None:

@@ -46,11 +46,12 @@ async def stream(session: Session, request: Request, place: Endpoint, protocol: 
         from . import ollama
 
         request, profile = await ollama.prepared(session, server, request, profile)
-    refusals: dict[tuple[str, str], set[str]] = session.shared("direct.refusals", dict)
-    learnt = refusals.setdefault((place.url, model.id), set())
+    learnt = _refused_so_far(session, model, place)
     while True:
         refused = set(learnt)  # a copy, since requests beside this one learn too
         call = Call(session, request, profile, protocol, refused)
+        if refused and (lost := request.required & call.left_out.keys()):
+            raise ProviderError(f"{call.left_out[min(lost)]}.", status=400)
         try:
             async with aclosing(call.run(server)) as chunks:
                 async for chunk in chunks:
@@ -60,11 +61,14 @@ async def stream(session: Session, request: Request, place: Endpoint, protocol: 
             learnt.add(refusal.part)
 
 
-def leaves_out(session: Session, request: Request, protocol: str) -> dict[str, str]:
-    profile = model_profile(session, request.model)
-    if protocol == "openai" and profile.needs_responses(request):
-        protocol = "responses"
-    return AdaptedRequest(session, request, profile, protocol).left_out
+def leaves_out(session: Session, request: Request, place: Endpoint, protocol: str) -> dict[str, str]:
+    refused = _refused_so_far(session, request.model, place)
+    return Call(session, request, model_profile(session, request.model), protocol, refused).left_out
+
+
+def _refused_so_far(session: Session, model: Model, place: Endpoint) -> set[str]:
+    refusals: dict[tuple[str, str], set[str]] = session.shared("direct.refusals", dict)
+    return refusals.setdefault((place.url, model.id), set())
 
 
 class Refusal(Exception):
@@ -90,6 +94,7 @@ class Call:
         if protocol == "openai" and profile.needs_responses(request) and not lacks_responses:
             protocol = "responses"
         self._adapted = AdaptedRequest(session, request, profile, protocol)
+        self.left_out = self._adapted.left_out
         self._path = PATHS[protocol]
         self._protocol = protocol
 

@@ -11,6 +11,7 @@ from aia import (
     Guard,
     Model,
     Refused,
+    Request,
     Service,
     Session,
     Setting,
@@ -50,6 +51,16 @@ class ServerState:
 
 def server_state(session: Session) -> ServerState:
     return session.shared("serve", ServerState)
+
+
+def required_parts(session: Session) -> set[str]:
+    """The settings that a client has asked for. A warning that one was left out would not reach it."""
+    return session.state("serve.required", set)
+
+
+def _with_required_parts(session: Session, request: Request) -> Request | None:
+    parts = required_parts(session)
+    return request._replace(required=frozenset(parts)) if parts else None
 
 
 class ToolsOfServedRobots:
@@ -97,7 +108,8 @@ def aia_guards() -> list[Guard]:
         Guard(
             before_model=keep_sign_ins_private,
             before_request=lambda session, request: keep_sign_ins_private(session, request.model),
-        )
+        ),
+        Guard(before_request=_with_required_parts),
     ]
 
 

@@ -28,6 +28,7 @@ from aia import (
     turn_json,
 )
 
+from . import required_parts
 from .narration import Narrator
 from .offers import Offer, conversation, offer_for
 from .passing_through import PassThrough
@@ -78,9 +79,12 @@ class Completion:
                 parts = (session.settings["prompts.system_prompt"], question.system)
                 session.settings.set("prompts.system_prompt", "\n\n".join(filter(None, parts)))
             self._is_one_model = not offer.mode and len(session.crew) == 1
+            required_parts(session).update(_demands(question))
             try:
                 outcome = await self._outcome(session, offer)
             except AiaError as error:
+                if not isinstance(error, Refusal):  # it may have taught AIA what a model lacks
+                    await _refuse_what_a_model_lacks(session, question)
                 outcome = self._partial_outcome(error)
             finally:
                 self.narrator.flush()
@@ -196,10 +200,14 @@ class Completion:
             self._write(outcome.removeprefix(written))
 
 
+def _demands(question: Question) -> dict[str, str]:
+    return question.demands | ({"tools": "tools"} if question.tools.offered else {})
+
+
 async def _refuse_what_a_model_lacks(session: Session, question: Question) -> None:
     """Refuses a field that one of the crew cannot honour, before any of them is paid."""
     tools = question.tools.offered
-    demands = question.demands | ({"tools": "tools"} if tools else {})
+    demands = _demands(question)
     for robot in map(session.robot, session.crew if demands else ()):
         model = session.route(robot.model)
         request = Request(

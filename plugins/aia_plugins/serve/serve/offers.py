@@ -186,10 +186,10 @@ async def conversation(
 
 
 def _forget_requests(server: Session) -> None:
-    """Keeps the server's ledger from growing for ever. A budget needs it, and also bounds it."""
-    budget_left = server.service(BudgetLeft)
-    if budget_left is None or budget_left(server) is None:
-        server.ledger.clear()
+    """Keeps the server's ledger from growing for ever."""
+    if budget_left := server.service(BudgetLeft):
+        budget_left(server)  # so that the budget has counted them
+    server.ledger.clear()
 
 
 async def _start(child: Session) -> None:
