@@ -116,7 +116,8 @@ class Presenter:
         origin, failure = event
         shown = self._at_work.pop(origin.key)
         shown.ended = True
-        shown.line.__exit__(type(failure) if failure else None, failure, None)
+        traceback = failure.__traceback__ if failure else None  # a context manager gives the failure this one
+        shown.line.__exit__(type(failure) if failure else None, failure, traceback)
         if shown.answer:
             self._show_whole(self._waiting[origin.turn])
             if not self._waiting[origin.turn]:

@@ -104,6 +104,8 @@ class EventStream:
             return None
         with suppress(ValueError, RecursionError):
             if isinstance(event := json.loads(text), dict):
+                if event.get("type") == "error":
+                    raise http_error(self._model, None, text)
                 self.closed = self.closed or str(event.get("type")) in self._last
                 return event
         raise ProviderError(f"{self._model} sent an unreadable event: {shorten(text)}")

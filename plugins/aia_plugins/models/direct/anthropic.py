@@ -123,7 +123,7 @@ class Messages:
                     yield from self._start(index, block)
                 self._stop = event
                 yield from self._count(event.get("usage"))
-            case kind if kind == "error" or event.get("error"):
+            case _ if event.get("error"):
                 raise http_error(self.request.model.name, None, json.dumps(event))
 
     def _start(self, index: int, block: Json) -> Iterator[Chunk]:

@@ -119,7 +119,7 @@ class Responses:
                 yield from self._close({"status": status, **event["response"]})
             case None if "output" in event:  # a whole reply
                 yield from self._close(event)
-            case kind if kind == "error" or event.get("error"):
+            case _ if event.get("error"):
                 raise http_error(self.request.model.name, None, json.dumps(event))
 
     def _add(self, item: Json) -> Iterator[Chunk]:
