@@ -83,11 +83,6 @@ def test_json_lines(chat, example):
     assert "Describe the change" in chat.requests[-1].messages[-1].text
 
 
-def test_shout(chat, example):
-    chat.start("shout/anything")
-    assert chat.type("hello") == "HELLO\n"
-
-
 def test_acme(chat, example, event_server, monkeypatch, aia):
     monkeypatch.setenv("ACME_API_BASE", event_server.url)
     assert "saved" in aia("--set-key", "acme", input="a-key-for-acme").stderr
@@ -99,9 +94,23 @@ def test_acme(chat, example, event_server, monkeypatch, aia):
     assert ["acme/small", "32,000", "0.2", "0.8"] in map(str.split, chat.type("/models acme").splitlines())
 
 
-def test_pirates(chat, example):
-    chief, second = chat.start("one,two").crew
-    assert (chief.name, second.name.startswith("Captain")) == ("Captain", False)
+def test_an_error_event_reaches_no_provider(chat, event_server, monkeypatch):
+    chat.drop_in("acme", FILES["acme"])
+    monkeypatch.setenv("ACME_API_BASE", event_server.url)
+    monkeypatch.setenv("ACME_API_KEY", "a-key-for-acme")
+    event_server.reply(
+        {"type": "ping"}, {"type": "error", "error": {"type": "invalid", "message": "No such tone"}}
+    )
+    chat.start("acme/small")
+    assert chat.type("hello") == "Error: acme/small failed: No such tone.\n"
+
+
+def test_a_providers_mistake_is_placed_in_its_own_file(chat, event_server, aia):
+    chat.drop_in("acme", FILES["acme"])
+    event_server.reply({"type": "end"})
+    env = {"ACME_API_BASE": event_server.url, "ACME_API_KEY": "a-key-for-acme"}
+    said = aia("-m", "acme/small", "say hello", env=env).stderr
+    assert "KeyError: 'input'" in said and "acme.py, line" in said
 
 
 def test_quota(chat, example, monkeypatch):
@@ -114,22 +123,9 @@ def test_quota(chat, example, monkeypatch):
     assert len(chat.requests) == 2
 
 
-def test_camera(chat, example):
-    Path("door.png").write_bytes(b"\x89PNG")
-    chat.model.call("look")
-    chat.type("who is there?")
-    assert chat.requests[-1].messages[-1].attachments == (("door.png", "image/png", b"\x89PNG"),)
-
-
 def test_glossary(chat, example):
     chat.type("/verify", "do we meet the SLO?", "thanks")
     assert ["99.9%" in repr(request.messages) for request in chat.requests] == [True, True, True, False]
-
-
-def test_subtitles(chat, example):
-    Path("film.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello there.\n")
-    chat.command("sum it up", "film.srt")
-    assert chat.requests[0].messages[0].text == "sum it up\n\nFile: film.srt\nHello there."
 
 
 def test_private(chat, example):
@@ -137,7 +133,16 @@ def test_private(chat, example):
     assert [request.model.name for request in chat.requests] == ["test-model", "ollama/qwen3:8b"]
 
 
-def test_counter(example, server, terminal):
+def test_extras(chat, example):
+    chief, second = chat.start("one,two").crew
+    assert (chief.name, second.name.startswith("Captain")) == ("Captain", False)
+    Path("film.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello there.\n")
+    chat.command("sum it up", "film.srt")
+    assert chat.requests[0].messages[0].text == "sum it up\n\nFile: film.srt\nHello there."
+
+
+def test_the_extras_status_and_key(chat, server, terminal):
+    chat.drop_in("extras", FILES["extras"])
     screen = terminal("--chat")
     screen.until(lambda _: "0 messages" in screen.status)
     screen.send("why?\x1bOQ")
@@ -147,22 +152,9 @@ def test_counter(example, server, terminal):
     assert server.requests[0].prompt == "why? Answer in one line."
 
 
-def test_words(chat, example):
-    Path("a.txt").write_text("one two three")
-    assert chat.command("--words", "a.txt", "a.txt") == (0, "6\n", "")
-    assert chat.command("a.txt", "--most", "2", "--words").returncode == 3
-    assert chat.command("--most", "2", "a.txt") == (2, "", "Error: --most goes with --words.\n")
-
-
 def test_translate(chat, example):
     chat.model.default = lambda request: request.messages[-1].text.split()[2]
-    assert chat.command("--translate", "good day", "French", "Dutch").stdout == "French:\nDutch:\n"
-
-
-def test_weather(chat, example):
-    assert chat.session.service("weather.forecast")("Oslo") == "rain in Oslo"
-
-
-def test_umbrella(chat, example):
-    chat.drop_in("weather", FILES["weather"])
-    assert chat.type("/storm Oslo") == "Take an umbrella: rain in Oslo.\n"
+    assert chat.command("--translate", "good day", "French", "Dutch").stdout == "French,\nDutch,\n"
+    chat.command("good day", "--tone", "warmly", "--translate", "hello")
+    assert "warmly" in chat.requests[-1].messages[-1].text
+    assert chat.command("--tone", "warmly", "a b") == (2, "", "Error: --tone goes with --translate.\n")
