@@ -31,6 +31,8 @@ from aia.terminal.mode import TerminalMode
 from aia.terminal.typed_ahead import Entry, after_escape, entries
 
 _ESCAPE_SECONDS = 0.05
+_DRAWING_WAITS_SECONDS = 0.3
+"""For keys that have come already. On a slow machine, an entered line would otherwise be drawn twice."""
 
 
 class _Output(Vt100_Output):
@@ -59,12 +61,14 @@ class Keyboard:
     def new_prompt(self, **options: Any) -> PromptSession[str]:
         # Only a prompt that is given no output of its own heeds TERM=dumb.
         with create_app_session(self._input, self._output):
-            return PromptSession(
+            prompt: PromptSession[str] = PromptSession(
                 input=self._input,
                 enable_suspend=True,
                 output=None if is_dumb_terminal() else self._output,
                 **options,
             )
+        prompt.app.max_render_postpone_time = _DRAWING_WAITS_SECONDS
+        return prompt
 
     @staticmethod
     def show_below(prompt: PromptSession[str], text: Callable[[], AnyFormattedText]) -> None:
