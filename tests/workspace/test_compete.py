@@ -199,6 +199,24 @@ def test_an_applied_change_can_be_undone(chat, plays):
     assert Path("calc.py").read_text() == BUGGY
 
 
+def test_applying_needs_no_room_for_the_rest_of_the_workspace(chat, plays, repository):
+    before = tree(repository)
+    models = plays(
+        a=[change("a + b"), run("mkdir -p new/deep; touch new/deep/x; rm -r tests; ln -s new tests")]
+    )
+    chat.start(models, sandbox__enabled=True, workspace__copy_mb=0)
+    chat.answer("y", "y")
+    assert "is applied" in chat.type(f"/compete {CHECK}", "fix it") and "cannot bring" not in chat.screen
+    chat.type("/undo")
+    assert tree(repository) == before
+
+
+def test_a_key_is_hidden_in_every_copy(chat, plays, write):
+    write("conf/.env", "private-word")
+    compete(chat, plays(a=[change("a + b"), run("cat conf/.env")]), check="test ! -s conf/.env", answers="n")
+    assert "private-word" not in tool_output(chat) and ranking(chat.screen) == [("a", "passed")]
+
+
 def test_it_is_never_applied_over_a_later_change(chat, plays, write):
     session = chat.start(
         plays(a=[change("a + b"), call("write", path="new", content="")]), sandbox__enabled=True

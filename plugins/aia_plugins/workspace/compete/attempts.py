@@ -21,6 +21,8 @@ from aia import (
 from aia_plugins.workspace._shared.access import CHECK_SECONDS
 from aia_plugins.workspace._shared.review import Review
 
+_SECONDS_FOR_THE_REQUESTS = 0.15
+
 BRIEF = """\
 {task}
 
@@ -32,6 +34,12 @@ guards your change is welcome. What Git ignores is no part of your change, so th
 without what you put there. Leave no scratch files.
 
 End with two or three sentences on what you changed and why."""
+
+
+async def fresh_soon(copy: WorkspaceCopy) -> WorkspaceCopy:
+    """A copy with no change. It is made while the robots think, and so does not hold up their requests."""
+    await asyncio.sleep(_SECONDS_FOR_THE_REQUESTS)
+    return await copy.fresh()
 
 
 class Attempt:
@@ -84,13 +92,21 @@ class Attempt:
         self.seconds = time.perf_counter() - started
 
     async def _work_and_check(self) -> None:
-        spare = asyncio.create_task(self._copy.fresh())  # it is made while the robot thinks
+        spare = asyncio.create_task(fresh_soon(self._copy))
         try:
             await self._work()
-            proposal = await self._proposed()  # first, so that what the check writes is no part of it
-            fresh = await spare
+            self.proposal = (
+                await self._copy.proposal()
+            )  # first, so that what the check writes is no part of it
+            writing = asyncio.create_task(self._write_out(self.proposal))
+            try:
+                await self._check(await spare, self.proposal)
+            finally:
+                await writing
         finally:
             await stop([spare])
+
+    async def _check(self, fresh: WorkspaceCopy, proposal: Proposal) -> None:
         await fresh.take(proposal)
         runs = (copy.run(self._turn.args, CHECK_SECONDS) for copy in (self._copy, fresh))
         self.in_own_copy, self.in_fresh_copy = await parallel(runs)
@@ -104,11 +120,9 @@ class Attempt:
         words = [each.text for each in steps if each.role == "assistant" and each.text.strip()]
         self.account = words[-1].strip() if words else ""
 
-    async def _proposed(self) -> Proposal:
-        self.proposal = await self._copy.proposal()
-        if self.proposal.names:
-            self.diff, self.patch = await parallel(map(in_thread, (self.proposal.diff, self.proposal.patch)))
-        return self.proposal
+    async def _write_out(self, proposal: Proposal) -> None:
+        if proposal.names:
+            self.diff, self.patch = await parallel(map(in_thread, (proposal.diff, proposal.patch)))
 
     def _note(self, error: Exception) -> None:
         self.error = describe(error)

@@ -17,7 +17,7 @@ from aia import (
 from aia_plugins.workspace._shared.access import CHECK_SECONDS
 from aia_plugins.workspace._shared.review import review
 
-from .attempts import Attempt
+from .attempts import Attempt, fresh_soon
 from .results import conclude, keep_as_drafts
 
 
@@ -59,7 +59,7 @@ async def _run_and_review(turn: Turn, any_copy: WorkspaceCopy, attempts: list[At
 
 async def _check_before(turn: Turn, any_copy: WorkspaceCopy) -> tuple[WorkspaceCopy, CommandResult]:
     """A copy with no change, and how the check goes there."""
-    untouched = await any_copy.fresh()
+    untouched = await fresh_soon(any_copy)
     result = await untouched.run(turn.args, CHECK_SECONDS)
     if result.passed:
         turn.session.warn(f"`{shorten(turn.args)}` passes before any change, so it cannot show a task done.")

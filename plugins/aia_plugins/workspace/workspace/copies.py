@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import os
+import threading
 from collections.abc import Container
 from pathlib import Path
 
 import aia
-from aia import AiaError, Tool, ToolFilter, in_thread, shorten
+from aia import AiaError, Tool, ToolFilter, in_thread, shorten, stop
 from aia_plugins.workspace._shared.scratch import Scratch
 
 from .changes import Change, version_at
@@ -31,12 +32,26 @@ class Baseline:
         """What Git ignores. Robots' tools do not read it, and no change to it is proposed."""
         self._scratches = [Scratch(workspace.root)]
         self.folder = self._scratches[0].folder
+        self._has_copy = False
+        self._searched: Walk | None = None
+        self._searching = threading.Lock()
 
     async def fill(self, room_for: int, exported: Path | None = None) -> int:
         """Copies the workspace. Returns how many more copies fit on the disk, which is `room_for` at least.
 
         `exported` holds the files of a commit, which then stand in for all that Git does not ignore.
         """
+        if exported:
+            return await self._fill(room_for, exported)
+        finding = asyncio.create_task(in_thread(self._ignored))
+        try:
+            room = await self._fill(room_for, None)
+            self.private = await finding
+        finally:
+            await stop([finding])
+        return room
+
+    async def _fill(self, room_for: int, exported: Path | None) -> int:
         root = self.workspace.root
         scratch = self._scratches[0]
         names = [name for name in os.listdir(root) if name != ".git"]  # the sandbox shows the real one
@@ -44,10 +59,10 @@ class Baseline:
         if exported:
             await scratch.fill(exported, os.listdir(exported))
             names = await in_thread(self._dependencies)
+            self.private = set(names)
         if unread := await scratch.fill(root, names):
             lacking = shorten(" ".join(unread), 300)
             self.workspace.session.warn(f"The copies lack what cannot be read: {lacking}")
-        self.private = set(names) if exported else await in_thread(self._ignored)
         return room - 1
 
     def _dependencies(self) -> list[str]:
@@ -60,16 +75,33 @@ class Baseline:
         return [name for name, path in paths.items() if is_plain(path) and not path.exists()]
 
     def _ignored(self) -> set[str]:
-        repositories = Walk(self.folder, skip=set(self.workspace.ignored_entries(()))).repositories
-        return set(self.workspace.ignored_entries(repositories))
+        ignored = set(self.workspace.ignored_entries(()))
+        inner = [name for name in Walk(self.workspace.root, skip=ignored).repositories if "/" in name]
+        return set(self.workspace.ignored_entries(inner)) if inner else ignored
+
+    def searched(self) -> Walk:
+        """A whole walk whose keys are known. It is made once for all copies, and blocks."""
+        with self._searching:
+            if not self._searched:
+                walk = Walk(self.folder)
+                _ = walk.keys
+                self._searched = walk
+            return self._searched
 
     async def copy(self) -> Copy:
         scratch = Scratch(self.workspace.root)
         self._scratches.append(scratch)
         await scratch.fill(self.folder, os.listdir(self.folder))
         copy = Copy(self, scratch, await in_thread(self.walk, scratch.folder))
-        copy.session.background(copy.prepare())
+        if not self._has_copy:
+            self._has_copy = True
+            copy.session.background(self._search_soon())
         return copy
+
+    async def _search_soon(self) -> None:
+        """Looks for keys while the model thinks, which the first command would otherwise wait for."""
+        await asyncio.sleep(_SECONDS_FOR_THE_REQUEST)  # a busy thread would hold up its sending
+        await in_thread(self.searched)
 
     def walk(self, folder: Path) -> Walk:
         """Of a copy, without the ignored folders."""
@@ -88,21 +120,19 @@ class Copy(Workspace):
         self.folder = at_first.folder
         self._baseline = baseline
         self._at_first = at_first
+        self._last_walk: Walk | None = None
         self.close = scratch.close
 
     @property
     def sandboxed(self) -> bool:
         return True
 
-    async def prepare(self) -> None:
-        """Looks for keys while the model thinks, which the first command would otherwise wait for."""
-        await asyncio.sleep(_SECONDS_FOR_THE_REQUEST)  # a busy thread would hold up its sending
-        await in_thread(self._look_for_keys)
-
-    def _look_for_keys(self) -> None:
-        walk = Walk(self.folder)
-        _ = walk.keys
-        self.last_walk = self.last_walk or walk
+    def walk_anew(self) -> Walk:
+        walk = Walk(self.folder, self._last_walk)
+        if not self._last_walk:
+            walk.take_findings(self._baseline.searched())
+        self._last_walk = walk
+        return walk
 
     def tools(self) -> list[Tool]:
         return allowed_tools(self)

@@ -43,8 +43,6 @@ class Workspace:
         """The hash of each file that the model knows, as it last read or wrote it."""
         self.just_written: Path | None = None
         """The file that the call under way has changed."""
-        self.last_walk: Walk | None = None
-        """For a copy. The record holds that of the real folder."""
         if Path.home().resolve().is_relative_to(self.root):
             raise AiaError(
                 f"{self.root} is your home folder or holds it, so it cannot be a workspace. "
@@ -63,6 +61,12 @@ class Workspace:
     def room(self) -> float:
         """The most bytes of it that the record keeps before a command."""
         return float(self.session.settings["workspace.copy_mb"] * 2**20)
+
+    def walk_anew(self) -> Walk:
+        """For a command that no record follows. It blocks."""
+        from .walk import Walk
+
+        return Walk(self.folder)
 
     def locate(self, given: str) -> Path:
         """The real path behind one that a robot gave."""

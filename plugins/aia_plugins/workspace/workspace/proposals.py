@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from aia import AiaError, git, git_root
 
+from . import record
 from .changes import Change, deletions_first, is_at, lines_changed, patch, put, readable_diff, version_at
 from .folder import Workspace
-from .record import recording
 
 
 class Proposal:
@@ -43,12 +43,21 @@ class Proposal:
 
     async def apply(self, *, merge: bool = False) -> None:
         workspace = self._workspace
-        async with recording(workspace):
+        touched = {
+            path
+            for each in self._changes
+            for path in (each.path, *each.path.parents)
+            if workspace.root in path.parents
+        }
+        await record.watch(workspace, sorted(touched))
+        try:
             changes = [_rebased(each) if merge else each for each in self._changes]
             if stale := [each.path for each in changes if not is_at(each.path, each.before)]:
                 raise AiaError(f"{', '.join(map(workspace.name_of, stale))} has changed since the start.")
             make_all(changes)
             workspace.session.changes_made += 1
+        finally:
+            await record.settle(workspace)
 
 
 def _rebased(change: Change) -> Change:

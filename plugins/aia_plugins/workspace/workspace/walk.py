@@ -40,6 +40,16 @@ class _Findings(NamedTuple):
     linked: set[str]
 
 
+class _Listing(NamedTuple):
+    """What one folder holds."""
+
+    names: list[str]
+    stamps: list[Stamp]
+    paths: list[str]
+    """The same names, from the top of the walk."""
+    folders: list[str]
+
+
 def stamp_at(path: Path) -> Stamp | None:
     try:
         return Stamp._make(_FIELDS(path.lstat()))
@@ -68,11 +78,13 @@ class Walk:
         """Each `.git`."""
         self.unlisted: list[str] = []
         """Folders that cannot be listed."""
+        self._listings: dict[str, _Listing] = {}
+        known = last._listings if last else {}
         pending = [""]
         while pending:
             name = pending.pop()
             try:
-                pending += [below for below in self._list(name) if below not in skip]
+                pending += [below for below in self._list(name, known.get(name)) if below not in skip]
             except (FileNotFoundError, NotADirectoryError):
                 self.entries.pop(name, None)  # it has just gone
             except OSError:
@@ -106,6 +118,11 @@ class Walk:
         inside = Counter(stamp.inode for stamp in linked.values())
         return {name for name, stamp in linked.items() if stamp.links > inside[stamp.inode]}
 
+    def take_findings(self, original: Walk) -> None:
+        """For a copy in which no command has run: its files need not all be read again."""
+        _, *found = original._findings()
+        self._last_findings = _Findings(self.entries, *(names & self.entries.keys() for names in found))
+
     def _findings(self) -> _Findings:
         last = self._last_findings
         if last.entries is self.entries:
@@ -123,27 +140,47 @@ class Walk:
         self._last_findings = found
         return found
 
-    def _list(self, folder: str) -> list[str]:
-        """Notes what a folder holds, and returns the folders in it."""
+    def _list(self, folder: str, last: _Listing | None) -> list[str]:
+        """Notes what a folder holds, and returns the folders in it.
+
+        A command waits for this, so a folder that is as it was costs little more than its `lstat`s.
+        """
         prefix = folder and f"{folder}/"
-        entries = self.entries
-        below = []
-        with os.scandir(f"{self.folder}/{folder}") as scan:
-            for entry in scan:
-                name = prefix + entry.name
-                if entry.name.lower() == ".git":
-                    self.repositories.append(name)
-                    continue
-                try:
-                    # This loop is what a command waits for, so it skips the slower `Stamp(...)`.
-                    entries[name] = tuple.__new__(Stamp, _FIELDS(entry.stat(follow_symlinks=False)))
-                except FileNotFoundError:
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    below.append(name)
-        if len(entries) > MOST_ENTRIES:
+        names, fields, repositories = _read_folder(f"{self.folder}/{folder}")
+        self.repositories += [prefix + name for name in repositories]
+        if last and last.names == names and last.stamps == fields:
+            listing = last
+        else:
+            paths = [prefix + name for name in names]
+            stamps = list(map(Stamp._make, fields))
+            folders = [path for path, stamp in zip(paths, stamps, strict=True) if stat.S_ISDIR(stamp.mode)]
+            listing = _Listing(names, stamps, paths, folders)
+        self._listings[folder] = listing
+        self.entries.update(zip(listing.paths, listing.stamps, strict=True))
+        if len(self.entries) > MOST_ENTRIES:
             raise AiaError(f"The workspace holds more than {MOST_ENTRIES:,} files. Start in a part of it.")
-        return below
+        return listing.folders
+
+
+def _read_folder(path: str) -> tuple[list[str], list[tuple[int, ...]], list[str]]:
+    """Its names with the fields of their stamps, and apart from them any `.git`."""
+    names = []
+    fields = []
+    repositories = []
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in os.listdir(descriptor):
+            if name[0] == "." and name.lower() == ".git":
+                repositories.append(name)
+                continue
+            try:
+                fields.append(_FIELDS(os.lstat(name, dir_fd=descriptor)))
+            except FileNotFoundError:
+                continue
+            names.append(name)
+    finally:
+        os.close(descriptor)
+    return names, fields, repositories
 
 
 def _holds_keys(path: str, stamp: Stamp) -> bool:

@@ -122,14 +122,13 @@ async def recording(workspace: Workspace) -> AsyncIterator[Walk]:
     The walk after the block runs while the model thinks. Nothing is recorded of a copy.
     """
     if workspace.is_copy:
-        workspace.last_walk = await in_thread(Walk, workspace.folder, workspace.last_walk)
-        yield workspace.last_walk
+        yield await in_thread(workspace.walk_anew)
         return
     record = record_of(workspace.session)
     activity_of(workspace.session).in_this_turn = True
     try:
         walk = await record.try_to(record.recorder.begin_command, workspace, record.place())
-        yield walk or await in_thread(Walk, workspace.root)
+        yield walk or await in_thread(workspace.walk_anew)
     finally:
         record.begin(record.recorder.end_command)
 

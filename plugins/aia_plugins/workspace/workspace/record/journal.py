@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from ..folder import is_plain
 from . import interim
 from .database import connect, path_from
 from .states import HOLDS_KEYS, Held, State, Step, are_alike, look
@@ -136,7 +137,7 @@ class Journal:
 
     def watch(self, path: Path) -> Held:
         """Keeps what stands at a path that is about to be edited."""
-        held = look(path)
+        held = _look(path)
         row = (os.fsencode(path), json.dumps(held.state), held.data)
         self._db.execute("INSERT OR IGNORE INTO watched VALUES (?, ?, ?)", row)
         return held
@@ -145,7 +146,7 @@ class Journal:
         """Adds what has become of the watched paths."""
         for stored, state, data in self._db.execute("SELECT * FROM watched").fetchall():
             path = path_from(stored)
-            self.add(path, Held(_state(state), data), look(path), doubtful=doubtful)
+            self.add(path, Held(_state(state), data), _look(path), doubtful=doubtful)
             self._db.execute("DELETE FROM watched WHERE path = ?", (stored,))
 
     @property
@@ -165,6 +166,11 @@ class Journal:
         tables = ("steps", "watched", "command", "git_parts")
         is_unused = not any(self._db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables)
         return is_unused and not (self.folder / interim.FOLDER).exists()
+
+
+def _look(path: Path) -> Held:
+    """What a link in one of its folders leads to is another file."""
+    return look(path) if is_plain(path.parent) else Held(None)
 
 
 def _state(stored: str) -> State | None:
