@@ -12,13 +12,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from itertools import groupby
 from typing import NamedTuple
 
 from api_topics import EVENT_ORDER, GLOSSARY, TOPICS
 
 import aia
 import aia.testing
-from aia import Session, hookspecs
+from aia import hookspecs
 
 NOTE = "`make docs` writes this page from the code, so make any change there."
 # A plugin reaches these through the session, and so has no need to import them.
@@ -31,6 +32,8 @@ PARTS_OF_A_SESSION = {
 }
 CONSTRUCTED = ("Session", "Plan", "Step", "ProviderError", "Incomplete", "ChatCompletions", "ModelServer")
 """The plain classes that a plugin makes itself. AIA hands it the others."""
+
+_UNSAID_BASES = ("NamedTuple", "PluginContext", "Router")
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -143,25 +146,18 @@ def public_names() -> list[str]:
 
 
 def class_entry(name: str, node: ast.ClassDef, doc: str) -> Iterator[str]:
-    bases = [ast.unparse(base) for base in node.bases if ast.unparse(base) not in ("PluginContext", "Router")]
+    bases = [ast.unparse(base) for base in node.bases if ast.unparse(base) not in _UNSAID_BASES]
     yield f"### {name}"
     yield f"({code(', '.join(bases))}) {doc}".strip() if bases else doc
-    lines = (item(spelling(n, member).replace("__init__", name), text) for n, member, text in members(name))
+    spelt = [(spelling(n, member).replace("__init__", name), text) for n, member, text in members(name)]
+    lines = []
+    for is_explained, group in groupby(spelt, key=lambda each: bool(each[1])):
+        run = list(group)
+        lines += [item(*each) for each in run] if is_explained else [f"- {code(*(text for text, _ in run))}"]
     yield "\n".join(lines)
 
 
-def hook_entry(session: Session, name: str, node: Function, doc: str) -> Iterator[str]:
-    kinds = hookspecs.RETURNS.get(name)
-    users = [
-        plugin.name
-        for plugin in session.registry.plugins
-        if (any(isinstance(each, kinds) for each in plugin.adds) if kinds else plugin.names_robots)
-    ]
-    yield from (f"### {name}", code(signature(node)), doc)
-    yield f"Built-ins that use it: {', '.join(users)}." if users else ""
-
-
-def topic_entry(session: Session, names: list[str]) -> Iterator[str]:
+def topic_entry(names: list[str]) -> Iterator[str]:
     """Hooks and classes under headings of their own, after a list of the other names."""
     entries = list(map(declaration, names))
     headed = [each for each in entries if isinstance(each.node, ast.ClassDef) or each.name.startswith("aia_")]
@@ -170,7 +166,7 @@ def topic_entry(session: Session, names: list[str]) -> Iterator[str]:
         if isinstance(node, ast.ClassDef):
             yield from class_entry(name, node, doc)
         elif isinstance(node, Function):
-            yield from hook_entry(session, name, node, doc)
+            yield from (f"### {name}", code(signature(node)), doc)
 
 
 def names_by_topic() -> dict[str, list[str]]:
@@ -187,14 +183,15 @@ def names_by_topic() -> dict[str, list[str]]:
     return topics
 
 
-def hooks_page(session: Session) -> list[str]:
+def hooks_page() -> list[str]:
     topics = names_by_topic()
     anchors = {title: re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in topics}
     parts = [
         "# Hooks, events and the public API",
         f"[Writing plugins](writing-plugins.md) and the [Python API](python-api.md) have examples. {NOTE}",
         "Only the names on this page are public. The test kit is in `aia.testing`, and all else is in `aia`. "
-        f"A session has one each of {code(*PARTS_OF_A_SESSION)}, so they need no import.",
+        f"A session has one each of {code(*PARTS_OF_A_SESSION)}, so they need no import. "
+        "A class that lists only fields is a named tuple, which takes them in that order.",
         "\n".join(f"- [{title}](#{anchor})" for title, anchor in anchors.items()),
         GLOSSARY,
         "## Hooks",
@@ -202,5 +199,5 @@ def hooks_page(session: Session) -> list[str]:
         EVENT_ORDER,
     ]
     for title, names in topics.items():
-        parts += [f"## {title}", *topic_entry(session, names)]
+        parts += [f"## {title}", *topic_entry(names)]
     return parts

@@ -45,8 +45,14 @@ def aliases(directive: Directive) -> str:
 
 
 def flag_rows(session: Session) -> list[Sequence[str]]:
-    sections = rows_by_subject(session, OWN_FLAGS).values()
-    return [(code(flags.strip()), help) for rows in sections for flags, help in rows]
+    """Those that the table of settings lacks."""
+    listed = {
+        flag for each in session.settings.declared.values() if not each.for_this_run for flag in each.flags
+    }
+    rows = (row for section in rows_by_subject(session, OWN_FLAGS).values() for row in section)
+    return [
+        (code(flags.strip()), help) for flags, help in rows if listed.isdisjoint(re.findall(r"[\w-]+", flags))
+    ]
 
 
 def default_of(setting: Setting) -> str:
@@ -63,9 +69,9 @@ def default_of(setting: Setting) -> str:
 def setting_rows(session: Session) -> Iterator[Sequence[str]]:
     for key, setting in sorted(session.settings.declared.items()):
         if not setting.for_this_run:
-            flags = code(*setting.flags, setting.negation)
+            names = code(*setting.flags, setting.negation, *setting.env)
             choices = f" ({code(*setting.choices)})" if setting.choices else ""
-            yield code(key), default_of(setting), code(*setting.variables), flags, setting.help + choices
+            yield code(key), default_of(setting), names, setting.help + choices
 
 
 def reference(session: Session) -> list[str]:
@@ -87,14 +93,15 @@ def reference(session: Session) -> list[str]:
         ),
         table(
             "Flags",
-            "`aia [FLAGS] [MESSAGE | PROMPT_ID] [FILES]...`",
+            "`aia [FLAGS] [MESSAGE | PROMPT_ID] [FILES]...` also takes the flags of the [settings](#settings).",
             ("Flag", "What it does"),
             flag_rows(session),
         ),
         table(
             "Settings",
-            "[Settings](settings.md) tells where to set them, and which source wins.",
-            ("Key", "Default", "Variables", "Flags", "Meaning"),
+            "[Settings](settings.md) tells where to set them, and which source wins. "
+            "Each also has a variable: that of `llm.top_p` is `AIA_LLM__TOP_P`.",
+            ("Key", "Default", "Flags and other variables", "Meaning"),
             setting_rows(session),
         ),
         table("Template helpers", "For the ERB tags of [prompts](prompts.md).", ("Helper", "Gives"), helpers),
@@ -109,7 +116,7 @@ def pages() -> dict[Path, str]:
         session = Session(settings={"plugins.disabled": others})
         if broken := [status.source.name for status in session.host.plugins if status.error]:
             sys.exit(f"These plugins do not load, and would be missing from the pages: {', '.join(broken)}")
-        parts = {"reference.md": reference(session), "hooks.md": hooks_page(session)}
+        parts = {"reference.md": reference(session), "hooks.md": hooks_page()}
     return {DOCS / name: "\n\n".join(filter(None, each)) + "\n" for name, each in parts.items()}
 
 
