@@ -93,7 +93,7 @@ def reference(session: Session) -> list[str]:
         ),
         table(
             "Flags",
-            "`aia [FLAGS] [MESSAGE | PROMPT_ID] [FILES]...` also takes the flags of the [settings](#settings).",
+            "`aia [FLAGS] [MESSAGE | PROMPT_ID] [FILES]...` also takes each [setting](#settings)'s flags.",
             ("Flag", "What it does"),
             flag_rows(session),
         ),
