@@ -92,11 +92,9 @@ def bench_small_window(bench: Bench) -> None:
     theirs = {peer: outcome_of(job(peer)) for peer in PEERS}
     cheapest = min(PEERS, key=lambda peer: theirs[peer].input)
     for peer, outcome in theirs.items():
-        against = f"{peer} with {len(outcome.summed_up_at)} summaries"
-        work = f"150 rounds in a 32k window, input, with {len(ours.summed_up_at)} summaries"
+        against = f"{peer} with {outcome.summaries} summaries"
+        work = f"150 rounds in a 32k window, input, with {ours.summaries} summaries"
         goal = 0.75 if peer == cheapest else None
         bench.ratio(work, ours.input, outcome.input, of=against, goal=goal, unit="MB")
-    work = "The same, when AIA is told that the window is 1M"
+    work = f"The same when told that the window is 1M, with {misled.summaries} summaries"
     bench.ratio(work, misled.input, theirs[cheapest].input, of=cheapest, goal=0.75, unit="MB")
-    rounds_apart = [150 / (len(each.summed_up_at) + 1) for each in (theirs[cheapest], ours)]
-    bench.ratio("Rounds between summaries", rounds_apart[1], rounds_apart[0], of=cheapest, goal=None, unit="")

@@ -40,8 +40,8 @@ class Outcome(NamedTuple):
     cpu: float
     input: float
     """In MB, with a cached byte at a tenth."""
-    summed_up_at: list[int]
-    """The tokens that the conversation had reached before each summary."""
+    summaries: int
+    """Requests for one. More of them would mean that a low input was got by forgetting sooner."""
     report: str
     """What the plugin wrote to ~/report."""
 
@@ -51,11 +51,10 @@ class Model:
 
     def __init__(self, job: Job, agent: Agent, modules: list[Path]) -> None:
         self.paid_bytes = 0.0
-        self.summed_up_at: list[int] = []
+        self.summaries = 0
         self._window = job.window
         self._agent = agent
         self._cached: set[int] = set()
-        self._tokens = 0
         self._calls = iter(
             call
             for module in modules
@@ -77,9 +76,8 @@ class Model:
         self._bill(blocks)
         words = self._agent.asks_for_summary
         if not body.get("tools") or (words and words in blocks[-1]):
-            self.summed_up_at.append(self._tokens)
+            self.summaries += 1
             return Reply(NOTES, chunk=200, usage=(tokens, len(NOTES) // BYTES_PER_TOKEN))
-        self._tokens = tokens
         call = next(self._calls, None)
         return Reply("" if call else DONE, tool_calls=[call] if call else (), usage=(tokens, 30))
 
@@ -125,7 +123,7 @@ def carry_out(job: Job) -> Outcome:
     if missed := [module.name for module in modules if "CHECKED = True" not in module.read_text()]:
         raise RuntimeError(f"{job.agent} did not change {', '.join(missed)}")
     report = Path.home().joinpath("report").read_text() if job.plugin else ""
-    return Outcome(cost.cpu, model.paid_bytes / 1e6, model.summed_up_at, report)
+    return Outcome(cost.cpu, model.paid_bytes / 1e6, model.summaries, report)
 
 
 if __name__ == "__main__":
