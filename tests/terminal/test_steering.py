@@ -99,12 +99,15 @@ def test_a_long_message_waits_under_its_first_words(screen, server):
     gate.set()
 
 
-def test_the_live_lines_hold_no_command_that_has_ended(terminal, server):
-    calls = [("run", {"command": "sleep 9", "timeout": 0.2}), ("run", {"command": "sleep 8"})]
+def test_the_live_lines_hold_no_command_that_has_ended(terminal, server, write):
+    write("notes.txt", "one\ntwo\n")
+    calls = [("read", {"path": "notes.txt"})]
+    calls += [("run", {"command": "sleep 9", "timeout": 0.2}), ("run", {"command": "sleep 8"})]
     server.script(Reply(tool_calls=calls))
     screen = terminal("--chat", "-w", "--tool-approval", "approve")
     screen.ready()
     screen.send("start\r")
     shown = screen.until("$ sleep 8")
+    assert "read notes.txt, which has 2 lines" in shown
     assert "stopped at its time limit" in shown and "done" not in shown and "run, run" not in shown
     screen.send("\x03")

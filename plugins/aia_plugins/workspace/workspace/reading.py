@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from aia import AiaError, Attachment, PdfText, ToolResult, document_suffixes, in_thread
+from aia import AiaError, Attachment, PdfText, ToolResult, counted, document_suffixes, in_thread
 
 from . import textfiles
 from .briefing import entries
@@ -36,7 +36,8 @@ async def read(
         return "The file is empty."
     lines = text.removesuffix("\n").split("\n")
     page = _rest_of_line(lines, offset, column) if column > 1 else _page(lines, offset, limit, numbered=True)
-    return f"{page}\n{note}" if note else page
+    summary = f"{workspace.name_of(file)}, which has {counted(len(lines), 'line')}"
+    return ToolResult(f"{page}\n{note}" if note else page, summary=summary)
 
 
 def _content(workspace: Workspace, file: Path, data: bytes) -> tuple[str, str] | Attachment:
