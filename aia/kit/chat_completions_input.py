@@ -51,15 +51,16 @@ def _message(message: Message, *, in_running_loop: bool) -> Json:
         words = [{"type": "text", "text": message.text}] if message.text.strip() else []
         wire["content"] = [*map(_attachment, message.attachments), *words]
     if message.tool_calls:
-        # A signature is refused once anything before it has changed, as it may have between turns.
-        # A provider that notes what one is bound to has checked that itself.
-        is_valid = in_running_loop or "bound_to" in (message.echo or {})
-        kept = (*REASONING_FIELDS, "extra_content") if is_valid else ("reasoning_content",)
-        wire |= {field: value for field, value in (message.echo or {}).items() if field in kept}
         wire["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
             for call in message.tool_calls
         ]
+    if message.tool_calls and message.echo:
+        # A signature is refused once anything before it has changed, as it may have between turns.
+        # A provider that notes what one is bound to has checked that itself.
+        is_valid = in_running_loop or "bound_to" in message.echo
+        kept = (*REASONING_FIELDS, "extra_content") if is_valid else ("reasoning_content",)
+        wire |= {field: value for field, value in message.echo.items() if field in kept}
         for call, extra in zip(wire["tool_calls"], wire.pop("extra_content", ()), strict=False):
             if extra:
                 call["extra_content"] = extra

@@ -125,6 +125,9 @@ class Chat:
         if self._holds_nothing:  # it was saved for a message that got no answer
             db.execute("DELETE FROM chats WHERE id = ?", (self.id,))
             return
+        if self.state is self.saved and self.steps.are_under_way and not self.set_aside:
+            self._write_steps(db, session)
+            return
         if not self.saved:
             insert = "INSERT INTO chats VALUES (NULL, ?, '', 0, 0, '', '{}', '', '')"
             self.tree = Tree(db.execute(insert, (self.id,)).lastrowid or 0)
@@ -153,6 +156,12 @@ class Chat:
         }
         assignments = ", ".join(f"{column} = ?" for column in columns)
         db.execute(f"UPDATE chats SET {assignments} WHERE id = ?", (*columns.values(), self.id))
+
+    def _write_steps(self, db: sqlite3.Connection, session: Session) -> None:
+        """All that changes from one round to the next."""
+        self.steps.write(db, session, self.tree.chat)
+        update = "UPDATE chats SET updated = ?, revision = ? WHERE id = ?"
+        db.execute(update, (time.time(), self._revision + 1, self.id))
 
     def commit(self) -> None:
         self.tree.commit()

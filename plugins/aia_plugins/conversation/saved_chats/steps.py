@@ -23,6 +23,11 @@ class Steps:
     def are_due(self) -> bool:
         return not len(self.all) == self._written == self._on_disk
 
+    @property
+    def are_under_way(self) -> bool:
+        """Whether the database has the start of this turn."""
+        return self._written > 0
+
     def clear(self) -> None:
         self.all = []
         self._written = 0

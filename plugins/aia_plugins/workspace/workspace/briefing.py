@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import platform
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -50,8 +50,10 @@ def forget(session: Session) -> None:
     session.state("workspace.skills", dict).clear()
 
 
-def unheard(workspace: Workspace, use: ToolUse, texts: Iterable[str]) -> list[str]:
+def unheard(workspace: Workspace, use: ToolUse, texts: Sequence[str]) -> list[str]:
     """Those that the calling robot cannot see yet. They count as told for the other calls of its reply."""
+    if not texts:
+        return []
     session = workspace.session
     replies: dict[str, tuple[Transcript, set[str]]] = session.state("workspace.told", dict)
     if use.robot not in replies or replies[use.robot][0] is not use.conversation:
