@@ -8,6 +8,7 @@ from functools import lru_cache
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from aia.kit.fences import code_blocks
 from aia.kit.numbers import Number, changes_a_number, in_plain_signs, read_number
 
 _LABEL = r"(?im)(?:^[ \t>#\d.)-]{0,12}|[.!?] )([*_`]{0,3})(?:final )?answer([*_`]{0,3})[:：]"
@@ -16,15 +17,20 @@ _WRAPPERS = ("**", "__", "*", "_", "`", '"', "'", "$$", "$", "“ ”", "‘ ’
 _WRAPPED_START = r"^(?:\$?\\boxed\{([^{}]*)\}\$?|\*\*([^*]+)\*\*|\$([^$]+)\$|\\\((.+?)\\\))(?=[.:]? )"
 _MOST_WRAPPERS = 8
 _LETTER = r"(?i)(?:(?:option|choice) )?\(?([a-z])(?:\)|[.:](?= )|(?= [-(])|$)[*_]* ?(?:- )?(.*)"
-_POINTS_ELSEWHERE = r"""(?x)
+_NO_VALUE = r"""(?x)
     \b(?: above | below | see | refer | attached | previous | preceding | following | follows | earlier
-        | shown | described | provided | given | listed | explained | stated | written | outlined | here
+        | shown | described | provided | given | listed | explained | stated | written | outlined | here | requested
         | siehe | oben | voir | dessus | arriba | acima | sopra | выше )\b
   | 如上 | 见上 | 上述 | 上記 | [↑☝👆]
-  | \b(?:the|this|that|my|full)\ (?:\w+\ )?(?:answer|reply|response|explanation|text|code|list|table|steps)$
+  | \b(?:the|this|that|my|full)\ (?:\w+\ )?
+    (?: answer | reply | response | explanation | text | code | list | table | steps | solution | summary )$
+  | \b(?: (?:can|do|could)\ ?not | (?:can|don|couldn)['’]t | unable\ to )\ (?:be\ )?
+    (?: know | say | tell | answer | determine | help | assist )
+  | \b(?: not\ sure | (?:not\ enough|insufficient)\ (?:information|data|context) )
   | ^\W*(?: n/a | none | null | unknown | unsure | no\ answer | pass | done | answer | $ )\W*$
 """
 _TRUTHS = {"yes": "true", "no": "false"}  # BoolQ asks for a yes or a no, and its targets are true and false
+_PLAIN_WORD = r"(?:(?<![^\s(\"'“‘])|(?<=[^\W_][-'’,;]))[^\W\d_]+(?!\w)"
 _JOINS_NUMBERS = r"[-+*/^x]|minus|negative|plus|times|over|or|to|and|of|root|\\\w+"
 
 
@@ -45,12 +51,27 @@ class AnswerValue(NamedTuple):
 
     @classmethod
     def closing(cls, reply: str, question: str = "") -> AnswerValue | None:
-        """The value of an `Answer:` line that ends the reply and stands for all of it, if there is one."""
+        """The value of an `Answer:` line that ends the reply and stands for all of it, if there is one.
+
+        No target vouches for it, so its text keeps any case that may matter, as in `git branch -D`.
+        """
         line = (answer_line(reply) or "").strip()
-        if line in ("", "X") or "\n" in line:  # X is what the model is shown in the answer's place
+        if not line or "\n" in line:
             return None
         value = _value(line, question)
-        return None if not value.number and re.search(_POINTS_ELSEWHERE, value.text) else value
+        if any(_value(each, question) != value for each in _earlier_answers(reply)):
+            return None
+        if value.number:
+            return value
+        bare = _bare(line)
+        if bare == "X" or re.search(_NO_VALUE, value.text):  # the model is shown X in the answer's place
+            return None
+        if not value.letter and (_has_other_code(reply, bare) or _names_what_was_asked(value.text, question)):
+            return None
+        code = re.fullmatch(r"`([^`]+)`\.?", line)  # in which `__init__` is no emphasis
+        return value._replace(
+            text=_unspaced(re.sub(_PLAIN_WORD, _folded_if_prose, code[1] if code else bare))
+        )
 
     @classmethod
     def last_in(cls, reply: str) -> AnswerValue:
@@ -106,6 +127,32 @@ def final_answer(reply: str) -> str | None:
         return _last_box(reply)
     line, _, below = rest.partition("\n")
     return line.strip() or re.split(r"\n\s*\n", below.strip(), maxsplit=1)[0]
+
+
+def _earlier_answers(reply: str) -> list[str]:
+    """What its other `Answer:` lines say, as where a question has several parts."""
+    if reply.lower().count("answer") < 2:
+        return []
+    lines = (line for line in reply.splitlines() if re.match(_LABEL, line))
+    return [answer for line in lines if (answer := final_answer(line))][:-1]
+
+
+def _has_other_code(reply: str, bare: str) -> bool:
+    """Then the code may be the real answer, and the line only its name."""
+    blocks = [block.code for block in code_blocks(reply)]
+    return bool(blocks) and bare not in map(_bare, blocks)
+
+
+def _names_what_was_asked(text: str, question: str) -> bool:
+    """As `the limerick` does after `write a short limerick`."""
+    named = re.fullmatch(r"(?:the|this|my) (?:\w+ )?(\w+)", text)
+    return bool(named and re.search(rf"(?i)\ban? (?:[\w-]+ ){{0,3}}{named[1]}\b", question))
+
+
+def _folded_if_prose(found: re.Match[str]) -> str:
+    """`Paris` and `POSITIVE` lose their case, while `CO` and `toString` keep it."""
+    word = found[0]
+    return word.casefold() if word.istitle() or word.islower() or (word.isupper() and len(word) > 2) else word
 
 
 def _last_box(reply: str) -> str | None:
@@ -170,9 +217,13 @@ def _unwrapped(text: str) -> str:
 
 
 def _comparable(bare: str) -> str:
+    return _unspaced(bare).casefold()
+
+
+def _unspaced(bare: str) -> str:
     """A space counts only between two words or numbers."""
     text = re.sub(r"(?:\\?sqrt|√) ?(?:\{(\d+)\}|\((\d+)\)|(?<=√)(\d+)|(\d)(?!\d))", r"√(\1\2\3\4)", bare)
-    return re.sub(r"(?<!\w) | (?!\w)", "", text.casefold().replace("π", "\\pi"))
+    return re.sub(r"(?<!\w) | (?!\w)", "", text.replace("π", "\\pi"))
 
 
 def _options(question: str) -> dict[str, str]:

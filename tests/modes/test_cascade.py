@@ -46,7 +46,15 @@ def asked(chat, *flags):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [("1,200", "**1200.0**"), ("B", "(b) Paris"), ("Oslo.", "oslo")]
+    ("first", "second"),
+    [
+        ("1,200", "**1200.0**"),
+        ("B", "(b) Paris"),
+        ("Oslo.", "oslo"),
+        ("Well-Known, O'Neil", "WELL-known,o'neil"),
+        ("ls -R", "`ls -R`"),
+        ("The Nile", "the Nile"),
+    ],
 )
 def test_lines_of_one_value_are_the_outcome(chat, first, second):
     replying(chat, f"Hm.\nAnswer: {first}", f"Well.\nAnswer: {second}\n")
@@ -61,11 +69,19 @@ def test_lines_of_one_value_are_the_outcome(chat, first, second):
         ("Answer: 5", "Answer: 5 million"),
         ("Answer: 5 m", "Answer: 5 km"),
         ("Answer: 5", "It is 5"),
+        ("Answer: git branch -d x", "Answer: git branch -D x"),
+        ("Answer: %Y-%M", "Answer: %Y-%m"),
+        ("Answer: init", "Answer: `__init__`"),
+        ("Answer: CO", "Answer: Co"),
+        ("Answer: toString", "Answer: tostring"),
+        ("Answer: Lyon\nAnswer: 7", "Answer: Nice\nAnswer: 7"),
+        ("```py\ndef f(n):\n  pass\n```\nAnswer: f(n)",) * 2,
         ("Answer: 5", ProviderError("Down.")),
         *[
             (f"A poem.\nAnswer: {line}",) * 2
             for line in ["See above.", "the code", "N/A", "X", "", "1. a\n2. b"]
         ],
+        *[(f"Answer: {line}",) * 2 for line in ["**X**", "I don't know.", "Cannot be determined"]],
     ],
 )
 def test_any_doubt_goes_to_the_last_model_which_sees_nothing_of_it(chat, first, second):
@@ -73,6 +89,16 @@ def test_any_doubt_goes_to_the_last_model_which_sees_nothing_of_it(chat, first, 
     result = asked(chat)
     assert (result["answer"], result["cascade"], result["error"]) == ("The long way.", "passed on", None)
     assert [message.text for message in chat.requests[-1].messages] == ["Which?\n\nA. Rome\nB. Paris"]
+
+
+def test_a_line_that_only_names_what_was_asked_for_is_no_value(chat):
+    replying(chat, "One verse.\nAnswer: The limerick", "Another.\nAnswer: The limerick")
+    assert chat.command("Write a short limerick", *CREW).stdout == "The long way.\n"
+
+
+def test_a_line_may_repeat_the_code_or_itself(chat):
+    replying(chat, "```sh\nls -a\n```\nAnswer: `ls -a`", "Answer: ls -a\nAll.\nAnswer: ls -a")
+    assert asked(chat)["cascade"] == "agreed"
 
 
 def test_the_screen_tells_which_it_was_and_a_pipe_gets_only_the_answer(chat):

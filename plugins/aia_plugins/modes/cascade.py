@@ -141,7 +141,8 @@ async def _check(session: Session, check: str, models: int) -> None:
 
 async def arm(session: Session, check: str) -> str:
     await _check(session, check, len(session.settings["models"]))
-    return "Cascade mode enabled for next prompt."
+    judged = f", judged by the command `{check}`" if check else ""
+    return f"Cascade mode enabled for next prompt{judged}."
 
 
 def _is_command(words: str) -> bool:
