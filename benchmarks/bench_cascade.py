@@ -25,13 +25,14 @@ from support.batches import as_json_lines
 
 from . import Bench, Program, Skip
 
+# The prices are from the table in litellm 1.53.1. Qwen and Llama have Together's for their size.
 MODELS = {
-    # name here: its file there, and the dollars assumed for a million tokens in and out
+    # name here: its file there, and the dollars for a million tokens in and out
     "mini": ("gpt-4o-mini-2024-07-18", 0.15, 0.6),
     "qwen72": ("Qwen2-72B-Instruct", 0.9, 0.9),
-    "qwen2.5-72": ("Qwen2.5-72B-Instruct", 1.2, 1.2),
+    "qwen2.5-72": ("Qwen2.5-72B-Instruct", 0.9, 0.9),
     "qwen2.5-32": ("Qwen2.5-32B-Instruct", 0.8, 0.8),
-    "llama70": ("Meta-Llama-3.1-70B-Instruct", 0.88, 0.88),
+    "llama70": ("Meta-Llama-3.1-70B-Instruct", 0.9, 0.9),
     "flash": ("gemini-1.5-flash", 0.075, 0.3),
     "deepseek": ("deepseek-v2.5-0908", 0.14, 0.28),
     "4o": ("gpt-4o-2024-08-06", 2.5, 10),
