@@ -34,7 +34,11 @@ def data_for(brief: str) -> object:
     if "List the groups" in brief:
         return {"groups": []}
     if "claims a fault" in brief:
-        proof = {"command": CHECK, "test_files": ["test_add.txt"]} if "prove it" in brief else {}
+        proof = (
+            {"command": CHECK, "test_files": ["test_add.txt"], "inline_test": ""}
+            if "prove it" in brief
+            else {}
+        )
         return {"reason": "It does.", "verdict": "confirmed", **proof}
     verdict = {"reason": "It adds.", "weakens_check": False, "does_task": True, "rank": 1}
     return {f"change_{n + 1}": verdict for n in range(brief.count("<diff name="))}

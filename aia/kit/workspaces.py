@@ -44,8 +44,11 @@ class Proposal(Protocol):
     def patch(self) -> str:
         """For `git apply`, exact to the byte. It blocks."""
 
-    def only(self, names: Collection[str]) -> Proposal:
-        """Its changes to these files. It blocks."""
+    def split(self, names: Collection[str], added: str = "") -> tuple[Proposal, Proposal]:
+        """Its changes to these files, and the rest. It blocks.
+
+        Where such a file has gained the text `added`, only that goes to the first part.
+        """
 
     async def apply(self, *, merge: bool = False) -> None:
         """Makes all the changes in the workspace, or none. `/undo` covers them.

@@ -41,7 +41,9 @@ def play(chat, repository, write):
                     return groups
                 return {"groups": [{"fault": "One cause", "numbers": each} for each in groups]}
             if request.robot.startswith("Checker"):
-                return check(request)
+                verdict = check(request)
+                is_merged = isinstance(verdict, dict) and "`apart`" in seen(request)
+                return {"apart": []} | verdict if is_merged else verdict
             review = reviews[request.model.name]
             return review(request) if callable(review) else {"findings": review}
 
@@ -139,6 +141,36 @@ def test_lines_keep_their_numbers_whatever_gits_config(chat, play, write):
     audit(chat, play(a=[]))
     assert '<diff path="stats.py">' in seen(chat.requests[0])
     assert "   12 +    return values[2]" in seen(chat.requests[0])
+
+
+@pytest.mark.parametrize("revision", [(), ("HEAD",)])
+def test_text_that_git_takes_for_binary_is_audited(chat, play, write, revision):
+    write("old.ps1", "one\r\ntwo\r\n".encode("utf-16"))
+    write("gone.ps1", "bye\r\n".encode("utf-16"))
+    write(".gitattributes", "calc.py -diff\n")
+    commit()
+    write("old.ps1", "one\r\nzwölf\r\n".encode("utf-16"))
+    write("new.ps1", "fresh\r\n".encode("utf-16"))
+    write("notes.txt", "-----BEGIN PRIVATE KEY-----\nprivate-word\n".encode("utf-16"))
+    write("calc.py", FIXED)
+    Path("gone.ps1").unlink()
+    if revision:
+        commit()
+    _, data = audit(chat, play(a=[]), *revision)
+    for line in ("      -two\n    2 +zwölf", "    1 +fresh", "      -bye", "    2 +    return a + b"):
+        assert line in seen(chat.requests[0])
+    assert [each["path"] for each in data["left_out"]] == ["notes.txt"]
+
+
+def test_a_staged_version_that_is_not_audited_is_named(chat, play, write):
+    commit()
+    write("stats.py", "staged = 1\n")
+    plain_git("add", "stats.py")
+    write("stats.py", FAULTY)
+    status, data = audit(chat, play(a=[]))
+    assert status == 1 and "staged version" in data["error"] and not chat.requests
+    write("stats.py", "mended = 1\n")
+    assert "Not audited: `stats.py` (its staged version" in audit(chat, "a")[1]["answer"]
 
 
 def test_before_the_first_commit_every_file_is_new(chat, write):
@@ -239,6 +271,16 @@ def test_no_finding_is_lost_whatever_the_merger_says(chat, play, seed):
     assert all(title in data["answer"] for title in titles)
 
 
+def test_a_checker_parts_what_was_wrongly_merged(chat, play):
+    def check(request):
+        return DISPUTED | {"apart": [1, 2, 9]} if "False alarm" in seen(request) else CONFIRMED
+
+    models = play(a=[finding("False alarm")], b=[finding("Halves")], groups=[[1, 2]], check=check)
+    status, data = audit(chat, models)
+    found = [(each["title"], each["status"], each["found_by"]) for each in data["findings"]]
+    assert status == 3 and found == [("Halves", "confirmed", ["b"]), ("False alarm", "disputed", ["a"])]
+
+
 def test_a_finding_at_no_real_place_is_kept_and_marked(chat, play):
     places = [("b/stats.py", 2), ("stats.py", 99), ("gone.py", 1), ("/etc/passwd", 1), ("a\0b", 1)]
     _, data = audit(chat, play(a=[finding(f"At {n}", *place) for n, place in enumerate(places)]))
@@ -277,6 +319,16 @@ def test_in_a_chat_the_report_joins_the_conversation(chat, play):
     assert "1. Halves" in seen(chat.requests[-1])
 
 
+def test_a_crew_is_told_how_to_have_a_finding_fixed(chat, play):
+    chat.start(play(a=[finding("Halves")], b=[]), workspace=True).interactive = True
+    assert "@tobor fix the first" in chat.type("/audit")
+    chat.model.reply("Fine.")
+    chat.type("@tobor fix the first")
+    assert "1. Halves" in seen(chat.requests[-1]) and "edit" in [
+        tool.name for tool in chat.requests[-1].tools
+    ]
+
+
 def test_it_works_with_a_server_that_takes_no_schema(aia, server, repository, write):
     write("stats.py", FAULTY)
     server.replies.extend(
@@ -295,7 +347,11 @@ def prover(test="assert stats.mean([3]) == 3", old="/ 2", new="/ len(values)", n
 
     def check(request):
         if request.messages[-1].role == "tool":
-            return CONFIRMED | {"command": f"{PYTHON} -S {name}", "test_files": [f"./{name}"]}
+            return CONFIRMED | {
+                "command": f"{PYTHON} -S {name}",
+                "test_files": [f"./{name}"],
+                "inline_test": "",
+            }
         written = call("write", path=name, content=f"import stats\n{test}\n")
         return [written, call("edit", path="stats.py", old=old, new=new)]
 
@@ -324,6 +380,29 @@ def test_a_finding_is_reproduced_in_a_copy(bubblewrap, chat, play, repository):
 def test_a_test_and_a_fix_that_do_not_run_so_reproduce_nothing(bubblewrap, chat, play, check, why):
     [found] = audit(chat, play(a=[finding("Halves")], check=check), "--sandbox")[1]["findings"]
     assert found["status"] == "confirmed" and why in found["not_reproduced"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("values[1]\n", "values[1]\n\n\n{test}\n"), ("def first", "{test}\n\n\ndef first")],
+)
+def test_a_test_may_share_a_file_with_its_fix(bubblewrap, chat, play, old, new):
+    test = "if __name__ == '__main__':\n    assert mean([3]) == 3"
+
+    def check(request):
+        if request.messages[-1].role == "tool":
+            return CONFIRMED | {
+                "command": f"{PYTHON} -S stats.py",
+                "test_files": ["stats.py"],
+                "inline_test": test,
+            }
+        edits = [(old, new.format(test=test)), ("/ 2", "/ len(values)")]
+        return [call("edit", path="stats.py", old=old, new=new) for old, new in edits]
+
+    [found] = audit(chat, play(a=[finding("Halves")], check=check), "--sandbox")[1]["findings"]
+    shown = found["reproduction"]
+    assert "+    assert mean" in shown["test"] and "len(" not in shown["test"]
+    assert "len(" in shown["fix"] and "assert" not in shown["fix"]
 
 
 def test_an_old_commit_is_reproduced_with_todays_ignored_files(bubblewrap, chat, play, write):

@@ -21,6 +21,9 @@ class View(Protocol):
     def private_among(self, names: Collection[str]) -> set[str]:
         """Those that are kept from models, as key files and ignored files are. It blocks."""
 
+    def text_diff(self, name: str, old_blob: str) -> str:
+        """The diff of a file that Git takes for binary, as it does UTF-16, or '' if it is so. It blocks."""
+
     def instructions(self, names: Collection[str]) -> str:
         """What a robot's system prompt lacks of the layout, and of the rules for these files. It blocks."""
 

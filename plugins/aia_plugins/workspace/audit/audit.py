@@ -101,8 +101,11 @@ class Audit:
         async def check_in_turn(number: int, finding: Finding) -> None:
             async with slots:
                 await check(self, finding, number, in_copy=bool(at_once))
+            if finding.parted:
+                findings.append(Finding(finding.parted))
+                await check_in_turn(len(findings), findings[-1])
 
-        await parallel(check_in_turn(*each) for each in enumerate(findings, 1))
+        await parallel([check_in_turn(*each) for each in enumerate(findings, 1)])
         return findings
 
     async def _review(self) -> list[Finding]:

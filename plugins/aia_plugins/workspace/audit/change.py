@@ -14,7 +14,7 @@ from aia_plugins.workspace._shared.views import View
 
 from .subject import Subject
 
-_BINARY = "binary, or in UTF-16"
+_PRIVATE = "holds keys, or is ignored or private"
 
 
 class Change(NamedTuple):
@@ -28,41 +28,51 @@ class Change(NamedTuple):
 
 def change_of(subject: Subject, view: View, most_bytes: int) -> Change:
     """It blocks."""
-    change = Change({}, dict.fromkeys(subject.elsewhere, "outside this folder"))
-    files = list(subject.files)
-    names = {name for file in files for name in (file.name, file.old_name)}
-    private = view.private_among(names.union(subject.untracked))
-    for name in subject.untracked:
-        try:
-            files.append(
-                FileDiff(name, name, "" if name in private else _as_new(view.folder, name, most_bytes))
-            )
-        except (AiaError, OSError) as error:
-            change.left_out[name] = getattr(error, "strerror", str(error))
+    diffs: dict[str, str] = {}
+    left_out = dict.fromkeys(subject.elsewhere, "outside this folder")
+    left_out |= dict.fromkeys(subject.edited_since_staged, "its staged version, which has been edited since")
+    files = [*subject.files, *(FileDiff(name, name, "") for name in subject.untracked)]
+    private = view.private_among({name for file in files for name in (file.name, file.old_name)})
     for file in files:
-        if file.name in private or file.old_name in private or file.shows_a_key:
-            change.left_out[file.name] = "holds keys, or is ignored or private"
-        elif re.search(r"(?m)^Binary files .* differ$", file.text):
-            change.left_out[file.name] = _BINARY
+        try:
+            if private & {file.name, file.old_name}:
+                raise AiaError(_PRIVATE)
+            shown = file._replace(text=_as_text(view, file, most_bytes))
+            if shown.shows_a_key:
+                raise AiaError(_PRIVATE)
+        except (AiaError, OSError) as error:
+            left_out[file.name] = getattr(error, "strerror", str(error))
         else:
-            text = os.fsencode("".join(f"{line}\n" for line in _numbered(file.text))).decode(
-                errors="backslashreplace"
-            )
-            change.diffs[file.name] = change.diffs.get(file.name, "") + text
-    return change._replace(left_out=dict(sorted(change.left_out.items())))
+            text = os.fsencode("".join(f"{line}\n" for line in _numbered(shown.text)))
+            diffs[file.name] = diffs.get(file.name, "") + text.decode(errors="backslashreplace")
+    return Change(diffs, dict(sorted(left_out.items())))
 
 
-def _as_new(folder: Path, name: str, most_bytes: int) -> str:
-    """The diff of an untracked file. To ask Git for it would take a process for each."""
-    path = folder / name
-    if path.is_symlink():
-        data = b"A link to " + os.fsencode(os.readlink(path))
-    elif not path.is_file():
-        raise AiaError("a repository of its own")
-    elif path.stat().st_size > most_bytes:
+def _as_text(view: View, file: FileDiff, most_bytes: int) -> str:
+    """Its diff, also where Git gave none. Raises, with the reason, if it can have none."""
+    if file.text and not re.search(r"(?m)^Binary files .* differ$", file.text):
+        return file.text
+    path = view.folder / file.name
+    if os.path.lexists(path) and path.lstat().st_size > most_bytes:
         raise AiaError("larger than limits.input_mb")
-    elif b"\0" in (data := path.read_bytes()):
-        raise AiaError(_BINARY)
+    if not file.text and b"\0" not in (data := _content(path)):
+        return _as_new(file.name, data)
+    old_blob = re.search(r"(?m)^index (?!0+\.)(\w+)", file.text)
+    if diff := view.text_diff(file.name, old_blob[1] if old_blob else ""):
+        return diff
+    raise AiaError("binary")
+
+
+def _content(path: Path) -> bytes:
+    if path.is_symlink():
+        return b"A link to " + os.fsencode(os.readlink(path))
+    if not path.is_file():
+        raise AiaError("a repository of its own")
+    return path.read_bytes()
+
+
+def _as_new(name: str, data: bytes) -> str:
+    """The diff of an untracked file. To ask Git for it would take a process for each."""
     lines = os.fsdecode(data).removesuffix("\n").split("\n")
     header = f"diff --git a/{name} b/{name}\nnew file\n@@ -0,0 +1,{len(lines)} @@\n"
     return header + "".join(f"+{line}\n" for line in lines)

@@ -39,11 +39,12 @@ async def check(audit: Audit, finding: Finding, number: int, *, in_copy: bool) -
     checker = audit.helper(f"Checker {number}", reviewer, audit.view.tools())
     finding.checked_by = checker.model
     brief = _brief(audit, finding, checker)
+    schema = prompts.verdict_schema(merged=len(finding.claims) > 1, with_proof=in_copy)
     try:
         if in_copy:
-            await _check_in_copy(audit, finding, checker, brief)
+            await _check_in_copy(audit, finding, checker, brief, schema)
         else:
-            _note(finding, await checker.ask(brief, prompts.VERDICT))
+            _note(finding, await checker.ask(brief, schema))
     except Exception as error:
         if finding.status == "unchecked":
             finding.reason = describe(error)
@@ -54,9 +55,12 @@ async def check(audit: Audit, finding: Finding, number: int, *, in_copy: bool) -
 def _note(finding: Finding, reply: dict[str, Any]) -> None:
     finding.status = reply["verdict"]
     finding.reason = reply["reason"]
+    finding.part_with(reply.get("apart", ()))
 
 
-async def _check_in_copy(audit: Audit, finding: Finding, checker: Robot, brief: str) -> None:
+async def _check_in_copy(
+    audit: Audit, finding: Finding, checker: Robot, brief: str, schema: dict[str, Any]
+) -> None:
     async with AsyncExitStack() as cleanup:
 
         async def new_copy() -> WorkspaceCopy:
@@ -65,14 +69,13 @@ async def _check_in_copy(audit: Audit, finding: Finding, checker: Robot, brief: 
         own = await new_copy()
         fresh = asyncio.create_task(parallel([new_copy(), new_copy()]))  # they are made while it thinks
         cleanup.push_async_callback(stop, [fresh])
-        reply = await checker.but(tools=own.tools()).ask(
-            brief + prompts.REPRODUCE, prompts.VERDICT_WITH_PROOF
-        )
+        reply = await checker.but(tools=own.tools()).ask(brief + prompts.REPRODUCE, schema)
         _note(finding, reply)
         if finding.status == "confirmed":
             tests = {os.path.normpath(name.removeprefix(f"{audit.root}/")) for name in reply["test_files"]}
             whole = await own.proposal()
-            finding.reproduction = await _reproduced(await fresh, whole, tests, reply["command"].strip())
+            test, fix = await in_thread(whole.split, tests, reply["inline_test"])
+            finding.reproduction = await _reproduced(await fresh, whole, test, fix, reply["command"].strip())
             finding.status = "reproduced"
 
 
@@ -93,15 +96,15 @@ def _brief(audit: Audit, finding: Finding, checker: Robot) -> str:
     diff = tagged("diff", shown.rstrip("\n") + "\n[The rest is too long to show.]" * bool(rest))
     if others := [name for name in diffs if named and name not in named]:
         diff += f"\n\nThe change also touches: {shorten(', '.join(others), 2000)}"
-    claims = "\n\n".join(claim.quoted() for claim in finding.claims)
-    return audit.sendable(prompts.CHECK.format(title=audit.subject.title, claims=claims, diff=diff))
+    claims = "\n\n".join(claim.quoted(number=number) for number, claim in enumerate(finding.claims, 1))
+    brief = prompts.CHECK.format(title=audit.subject.title, claims=claims, diff=diff)
+    return audit.sendable(brief + prompts.MERGED * (len(finding.claims) > 1))
 
 
 async def _reproduced(
-    fresh: list[WorkspaceCopy], whole: Proposal, tests: set[str], command: str
+    fresh: list[WorkspaceCopy], whole: Proposal, test: Proposal, fix: Proposal, command: str
 ) -> Reproduction:
     """Raises, with the reason, unless the test fails alone and passes with the fix."""
-    test, fix = await parallel(in_thread(whole.only, names) for names in (tests, {*whole.names} - tests))
     if not (command and test.names):
         raise AiaError("The checker wrote no test.")
     if not fix.names:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from aia import Proposal, tagged
@@ -53,9 +53,9 @@ class Finding:
         )
         self.lead = self.claims[0]
         """The claim that speaks for it."""
-        self.severity = min((each.severity for each in claims), key=SEVERITIES.index)
-        self.found_by = list(dict.fromkeys(f"{each.robot} [{each.model}]" for each in claims))
-        self.models = list(dict.fromkeys(each.model for each in claims))
+        self._in_crew_order = claims
+        self.parted: list[Claim] = []
+        """Claims that were merged into it, and that its checker took for another fault."""
         self.status = "unchecked"
         self.checked_by = ""
         self.reason = ""
@@ -63,6 +63,25 @@ class Finding:
         self.not_reproduced = ""
         """Why a finding that was confirmed in a sandbox has no reproduction."""
         self.reproduction: Reproduction | None = None
+
+    def part_with(self, numbers: Collection[int]) -> None:
+        """The claims are numbered from 1, and the lead stays."""
+        others = list(enumerate(self.claims, 1))[1:]
+        self.parted = [claim for number, claim in others if number in numbers]
+        self.claims = [self.lead, *(claim for number, claim in others if number not in numbers)]
+        self._in_crew_order = [claim for claim in self._in_crew_order if claim in self.claims]
+
+    @property
+    def severity(self) -> str:
+        return min((each.severity for each in self.claims), key=SEVERITIES.index)
+
+    @property
+    def found_by(self) -> list[str]:
+        return list(dict.fromkeys(f"{each.robot} [{each.model}]" for each in self._in_crew_order))
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(each.model for each in self._in_crew_order))
 
     @property
     def order(self) -> tuple[int, int, int, str, int]:

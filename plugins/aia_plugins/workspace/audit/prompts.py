@@ -1,5 +1,7 @@
 """What the reviewers, the merger and the checkers are told, and the data that they send back."""
 
+from typing import Any
+
 from aia import schema_of
 
 from .findings import SEVERITIES
@@ -66,17 +68,22 @@ you.
 
 The verdict is `confirmed` if you can trace how the fault happens, or else `disputed`: the code does not \
 do that, the case cannot arise, or the behaviour is plainly meant. A wrong line number alone is no ground \
-to dispute it. Where several findings are given, confirm if any of them holds, and say which."""
+to dispute it."""
+
+MERGED = """
+
+These findings were merged as one fault, perhaps wrongly. Your verdict is on finding 1. List under `apart` \
+each other finding that has another cause, or is true where that one is false, or the reverse. Those are \
+checked separately."""
 
 REPRODUCE = """
 
 You are in a copy of your own, where you can edit and run with no network. If the fault is real, prove it:
 1. Write a small test that fails because of this fault and for no other reason. Put it in a new file that \
-is named for the fault, in the project's own style, and run it.
-2. Make the smallest fix, in other files, and run the test again. Mend nothing else, and leave no scratch \
-files.
+is named for the fault, unless the project keeps its tests beside the code. Follow its style, and run it.
+2. Make the smallest fix, and run the test again. Mend nothing else, and leave no scratch files.
 
-Your command is then run in two fresh copies: one with only your test files, and one with your fix too. So \
+Your command is then run in two fresh copies: one with only your test, and one with your fix too. So \
 it should run only your test, and change nothing itself. If the fault is real but no test can show it \
 here, confirm it and leave the command empty."""
 
@@ -86,9 +93,12 @@ _VERDICT = {
 }
 _PROOF = {
     "command": "The shell command that runs your test from the project's folder, or an empty text",
-    "test_files": ["A file that is part of the test, and not of the fix"],
+    "test_files": ["A file that holds the test or a part of it"],
+    "inline_test": "If the test and the fix share a file, all the text that the test adds there. Else empty.",
 }
-VERDICT = schema_of(_VERDICT)
-VERDICT_WITH_PROOF = schema_of(_VERDICT | _PROOF)
-for _schema in (VERDICT, VERDICT_WITH_PROOF):
-    _schema["properties"]["verdict"]["enum"] = ["confirmed", "disputed"]
+
+
+def verdict_schema(*, merged: bool, with_proof: bool) -> dict[str, Any]:
+    schema = schema_of(_VERDICT | ({"apart": [int]} if merged else {}) | (_PROOF if with_proof else {}))
+    schema["properties"]["verdict"]["enum"] = ["confirmed", "disputed"]
+    return schema

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from aia import AiaError, Turn, cost_in_words, counted, fenced, shorten
 
-from .findings import HOLDING, STATUSES, Finding
+from .findings import HOLDING, STATUSES, Claim, Finding
 
 if TYPE_CHECKING:
     from .audit import Audit
@@ -26,6 +26,10 @@ async def conclude(audit: Audit, findings: list[Finding]) -> None:
         turn.fail(AiaError(f"The audit is incomplete: {gaps}."))
     if turn.session.interactive:
         await _offer_fixes(turn, findings)
+        if len(turn.seated) > 1 and any(each.status in HOLDING for each in findings):
+            turn.show(
+                f"Only a robot that answers alone can edit, as in: @{turn.chief.name.lower()} fix the first"
+            )
 
 
 def _gaps(audit: Audit, findings: list[Finding]) -> str:
@@ -68,7 +72,7 @@ def _in_full(number: int, finding: Finding) -> str:
         f"{_place(finding)}, {finding.severity}, **{finding.status}**. Found by {finders}.",
         lead.details,
         # Shown, so that a wrong merge hides nothing.
-        "\n".join(f"- {each.robot}, at `{each.path}:{each.line}`: {each.title}" for each in others),
+        "\n".join(_as_merged(each) for each in others),
     ]
     if finding.status == "unchecked":
         parts.append(f"The check by {finding.checked_by} failed: {finding.reason}")
@@ -83,9 +87,15 @@ def _in_full(number: int, finding: Finding) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _as_merged(claim: Claim) -> str:
+    details = " ".join(claim.details.split())
+    return f"- {claim.robot}, at `{claim.path}:{claim.line}`: {claim.title.rstrip('.')}. {details}"
+
+
 def _in_a_line(number: int, finding: Finding) -> str:
+    titles = " / ".join(dict.fromkeys(each.title for each in finding.claims))
     return (
-        f"{number}. {_place(finding)} {finding.lead.title} (found by {', '.join(finding.found_by)}). "
+        f"{number}. {_place(finding)} {titles} (found by {', '.join(finding.found_by)}). "
         f"{finding.checked_by}: {shorten(finding.reason, 240)}"
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ class Subject(NamedTuple):
     """Whose files the robots read. With none, they read the folder as it is."""
     messages: str = ""
     """What its commits say of themselves."""
+    edited_since_staged: Sequence[str] = ()
+    """The files of which a commit would now take another version than the one that is audited."""
 
 
 def subject_of(folder: Path, revision: str) -> Subject:
@@ -36,12 +39,12 @@ def subject_of(folder: Path, revision: str) -> Subject:
         raise AiaError("There is nothing to audit: this folder is in no Git repository.")
     head = _commit(folder, "HEAD")
     uncommitted = _uncommitted(folder, head)
-    is_dirty = bool(uncommitted.files or uncommitted.untracked)
+    is_dirty = bool(uncommitted.files or uncommitted.untracked or uncommitted.edited_since_staged)
     if revision or (head and not is_dirty and not uncommitted.elsewhere):
         subject = _committed(folder, revision or "HEAD")
     else:
         subject = uncommitted
-    if not (subject.files or subject.untracked):
+    if not (subject.files or subject.untracked or subject.edited_since_staged):
         where = " in this folder. Run it at the repository's top" if subject.elsewhere else ""
         raise AiaError(f"There is nothing to audit: {subject.title} changes no file{where}.")
     return subject._replace(commit="") if subject.commit == head and not is_dirty else subject
@@ -55,11 +58,16 @@ def _uncommitted(folder: Path, head: str) -> Subject:
     files, elsewhere = _diff(folder, head or _empty_tree(folder))
     unchanged = set(clean_in_lfs(folder, ""))
     files = [file for file in files if file.name not in unchanged]
-    listing = git(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ":/")
-    untracked = os.fsdecode(listing).split("\0")[:-1]
+    untracked = _names(folder, "ls-files", "--others", "--exclude-standard", "--", ":/")
     inside = [name for name in untracked if not name.startswith("../")]
     elsewhere += [name for name in untracked if name.startswith("../")]
-    return Subject("the uncommitted change", files, inside, elsewhere)
+    staged = set(_names(folder, "diff", "--name-only", "--relative", "--cached")) - unchanged
+    edited = staged and staged.intersection(_names(folder, "diff", "--name-only", "--relative"))
+    return Subject("the uncommitted change", files, inside, elsewhere, edited_since_staged=sorted(edited))
+
+
+def _names(folder: Path, command: str, *words: str) -> list[str]:
+    return os.fsdecode(git(folder, command, "-z", *words)).split("\0")[:-1]
 
 
 def _committed(folder: Path, revision: str) -> Subject:

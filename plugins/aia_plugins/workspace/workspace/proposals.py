@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,17 @@ from tempfile import TemporaryDirectory
 from aia import AiaError, git, git_root
 
 from . import record
-from .changes import Change, deletions_first, is_at, lines_changed, patch, put, readable_diff, version_at
+from .changes import (
+    Change,
+    Version,
+    deletions_first,
+    is_at,
+    lines_changed,
+    patch,
+    put,
+    readable_diff,
+    version_at,
+)
 from .folder import Workspace
 
 
@@ -37,9 +48,19 @@ class Proposal:
             each._replace(path=folder / name) for each, name in zip(self._changes, self.names, strict=True)
         ]
 
-    def only(self, names: Collection[str]) -> Proposal:
-        changes = [each for each in self._changes if self._workspace.name_of(each.path) in names]
-        return Proposal(self._workspace, changes, self.left_out)
+    def split(self, names: Collection[str], added: str = "") -> tuple[Proposal, Proposal]:
+        chosen, rest = [], []
+        for change, name in zip(self._changes, self.names, strict=True):
+            if name not in names:
+                rest.append(change)
+            elif middle := _with_only(change, added):
+                chosen.append(change._replace(after=middle))
+                rest.append(change._replace(before=middle))
+            else:
+                chosen.append(change)
+        return Proposal(self._workspace, chosen, self.left_out), Proposal(
+            self._workspace, rest, self.left_out
+        )
 
     async def apply(self, *, merge: bool = False) -> None:
         workspace = self._workspace
@@ -65,15 +86,37 @@ def _rebased(change: Change) -> Change:
     now = version_at(change.path)
     if not (now and change.before and change.after) or now == change.before or now.mode != change.before.mode:
         return change
+    merged = _merged(now.data, change.before.data, change.after.data)
+    return change if merged is None else change._replace(before=now, after=change.after._replace(data=merged))
+
+
+def _with_only(change: Change, added: str) -> Version | None:
+    """The old file plus that text, if the change adds it and does more besides."""
+    before, after = change.before, change.after
+    if not (before and after and added.strip()):
+        return None
+    text = rb"\s+".join(map(re.escape, added.encode(errors="replace").split()))
+    if re.search(text, before.data):
+        return None
+    for spaced in (rb"(?<!\s)\s*" + text, text + rb"\s*"):  # its blank line may be on either side
+        without, count = re.subn(spaced, b"", after.data, count=1)
+        if not count or without.split() == before.data.split():
+            return None
+        if (merged := _merged(before.data, without, after.data)) is not None:
+            return after._replace(data=merged)
+    return None
+
+
+def _merged(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
+    """Both sides' changes to the base, or `None` if they conflict."""
     with TemporaryDirectory(prefix="aia-merge-") as scratch:
-        sides = {"now": now, "before": change.before, "after": change.after}
-        for name, version in sides.items():
-            Path(scratch, name).write_bytes(version.data)
+        sides = {"ours": ours, "base": base, "theirs": theirs}
+        for name, data in sides.items():
+            Path(scratch, name).write_bytes(data)
         try:
-            merged = git(Path(scratch), "merge-file", *sides)
+            return git(Path(scratch), "merge-file", *sides)
         except AiaError:
-            return change
-    return change._replace(before=now, after=change.after._replace(data=merged))
+            return None
 
 
 def make_all(changes: list[Change]) -> None:

@@ -6,14 +6,18 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
 
-from aia import AiaError, Session, Tool, in_thread, shorten
+from aia import AiaError, Session, Tool, git, in_thread, shorten
 from aia_plugins.workspace._shared.scratch import Scratch
 
 from . import house_rules, is_on
 from .briefing import briefing
+from .changes import Change, Version, readable_diff, version_at
 from .copies import Baseline, Copy, allowed_tools
 from .exporting import export
 from .folder import Workspace
+from .text import TextFile
+
+_PLAIN = 0o100644
 
 
 @asynccontextmanager
@@ -54,6 +58,21 @@ class View(Workspace):
     def private_among(self, names: Collection[str]) -> set[str]:
         guarded = {name for name in names if self.is_guarded(self.folder / name)}
         return guarded | self._original.ignored_and_untracked(names)
+
+    def text_diff(self, name: str, old_blob: str) -> str:
+        try:
+            if after := version_at(self.folder / name):
+                TextFile(after.data, name)
+            before = None
+            if old_blob:
+                before = Version(
+                    git(self.root, "cat-file", "blob", old_blob), after.mode if after else _PLAIN
+                )
+                TextFile(before.data, name)
+        except AiaError:
+            return ""
+        diff = readable_diff([Change(self.root / name, before, after)], self.root)
+        return diff or "Only its encoding or its line ends have changed."
 
     def instructions(self, names: Collection[str]) -> str:
         told = briefing(self._original, may_change=False)
