@@ -19,8 +19,8 @@ _MOST_WRAPPERS = 8
 _LETTER = r"(?i)(?:(?:option|choice) )?\(?([a-z])(?:\)|[.:](?= )|(?= [-(])|$)[*_]* ?(?:- )?(.*)"
 _NO_VALUE = r"""(?x)
     \b(?: above | below | see | refer | attached | previous | preceding | following | follows | earlier
-        | shown | described | provided | given | listed | explained | stated | written | outlined | here | requested
-        | siehe | oben | voir | dessus | arriba | acima | sopra | выше )\b
+        | shown | described | provided | given | listed | explained | stated | written | outlined | here
+        | requested | siehe | oben | voir | dessus | arriba | acima | sopra | выше )\b
   | 如上 | 见上 | 上述 | 上記 | [↑☝👆]
   | \b(?:the|this|that|my|full)\ (?:\w+\ )?
     (?: answer | reply | response | explanation | text | code | list | table | steps | solution | summary )$
