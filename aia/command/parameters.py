@@ -62,7 +62,7 @@ def declarations(session: Session, with_options_of: Iterable[Action] = ()) -> li
 
 
 def mentioned(declarations: Iterable[Declaration], words: Sequence[str]) -> list[Declaration]:
-    """Those that the words may use. click works on every option it is given, at each start."""
+    """The declarations that the words may use. click works on every option it is given, at each start."""
     names = {word.partition("=")[0] for word in words}
     letters = {f"-{letter}" for word in words if word[:1] == "-" and word[:2] != "--" for letter in word}
     possible = names | letters

@@ -42,7 +42,7 @@ class AnswerValue(NamedTuple):
     number: Number | None = None
     """Its `amount` and `unit`, if all of it is one number with at most a unit."""
     letter: str | None = None
-    """If all of it is one choice: a letter, an option's own text, or both."""
+    """The choice's letter, if the answer is only a letter, an option's own text, or both."""
 
     @classmethod
     def of(cls, answer: str, question: str = "") -> AnswerValue:

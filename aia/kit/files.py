@@ -261,7 +261,7 @@ def _ignored_in_repository(root: str, folder: str) -> Ignores | None:
 
 
 def _ignored_by_files_above(root: str, folder: str) -> tuple[Ignores, ...]:
-    """For a repository that Git will not read, such as another user's. An ignored folder gets none."""
+    """The ignore rules above a folder, where Git will not read the repository. An ignored one gets none."""
     path = Path(root, folder)
     top = git_root(path)
     above = [each for each in path.parents if top and each.is_relative_to(top)]

@@ -92,7 +92,7 @@ def git(
 
 @cache
 def _program(path: str) -> str:
-    """It is looked up once, so that a `git` which a sandboxed command leaves on the PATH is not run."""
+    """Git's path. It is looked up once, so that no `git` that a sandboxed command leaves on the PATH runs."""
     import shutil
 
     return shutil.which("git", path=path) or "git"

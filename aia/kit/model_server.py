@@ -126,7 +126,7 @@ async def _sent(client: httpx2.AsyncClient, request: httpx2.Request) -> httpx2.R
 
 
 def _origin(url: httpx2.URL) -> str:
-    """It holds no password, so messages may show it."""
+    """The scheme, host and port. They hold no password, so messages may show them."""
     return f"{url.scheme}://{url.netloc.decode()}"
 
 

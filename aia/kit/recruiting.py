@@ -24,7 +24,7 @@ class Recruit(NamedTuple):
 
     name: str
     model: str = ""
-    """As given. Nothing, `-` and `inherit` all mean the chief's."""
+    """The model's name as given. Nothing, `-` and `inherit` all mean the chief's."""
     skills: tuple[str, ...] = ()
     prompt: str = ""
 

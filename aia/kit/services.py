@@ -97,7 +97,7 @@ class Endpoints(Protocol):
         """The vendors for which a key is set."""
 
     def key_sources(self, session: Session) -> Mapping[str, str]:
-        """For every known vendor, where its key comes from, or ''."""
+        """Where each known vendor's key comes from, or ''."""
 
     def address(self, session: Session, vendor: str) -> str:
         """Where the vendor's requests go."""
@@ -185,7 +185,7 @@ class ServedTool(Protocol):
     """A tool that `--serve-mcp` offers to other programs. Every one that is loaded is served."""
 
     name: str
-    """It takes the place of the tool of a mode with this name, even while `tool` gives `None`."""
+    """The tool's name. It replaces the tool of a mode with this name, even while `tool` gives `None`."""
 
     def tool(self, session: Session) -> Tool | None:
         """The tool, or `None` if this server has no use for it. Its result is text or a JSON object.

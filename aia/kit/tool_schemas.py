@@ -116,7 +116,7 @@ def _in_current_draft(part: Mapping[str, Any]) -> Json:
 
 
 def _as_object(schema: Json, walk: _Walk) -> Json:
-    """One object that has the arguments of all the schema's alternatives."""
+    """A single object schema with the arguments of all the schema's alternatives."""
     if "$ref" in schema:
         return _as_object(walk.copy(walk.follow(schema)), walk)
     kind = schema.get("type") or "object"

@@ -30,4 +30,4 @@ class Workbooks(Protocol):
     suffixes: tuple[str, ...]
 
     def sheets(self, session: Session, data: bytes, name: str) -> list[Sheet] | None:
-        """Those that have cells, or `None` for text that was saved as `.xls`. It blocks."""
+        """The sheets that have cells, or `None` for text that was saved as `.xls`. It blocks."""

@@ -39,10 +39,10 @@ class Proposal(Protocol):
     removed: int
 
     def diff(self) -> str:
-        """For a person to read. It blocks."""
+        """The changes as a diff for a person to read. It blocks."""
 
     def patch(self) -> str:
-        """For `git apply`, exact to the byte. It blocks."""
+        """The changes as a patch for `git apply`, exact to the byte. It blocks."""
 
     def split(self, names: Collection[str], added: str = "") -> tuple[Proposal, Proposal]:
         """Its changes to these files, and the rest. It blocks.

@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(session: Session, request: Request, tokens: int) -> Estimate:
-    """For an input of so many tokens."""
+    """What the request may cost, if its input has so many tokens."""
     model = request.model
     info = model_info(session, model)
 

@@ -48,7 +48,7 @@ class AdaptedRequest:
         """The reason for each part that is not sent, as `Provider.leaves_out` gives them."""
         self.profile = profile
         self.max_tokens: int = request.sampling.get("max_tokens") or profile.max_output or 8192
-        """For a protocol that demands a limit. Thinking counts toward it."""
+        """The answer's limit, for a protocol that demands one. Thinking counts toward it."""
         self.web_search = bool(request.extras.get("web_search"))
         wants_thinking = bool(request.extras.get("thinking"))
         self.effort = self._effort(request.extras.get("effort", ""), wants_thinking, protocol)

@@ -73,7 +73,7 @@ class CacheMarks:
         return bool(self._marks)
 
     async def choose(self) -> None:
-        """It first waits for any request that is about to write what this one could read."""
+        """Chooses the marks. It waits for any request that is about to write what this one could read."""
         if not self._rules:
             return
         found = prefixes(self._request, after_answers=self._rules.marks_answers)
@@ -96,7 +96,7 @@ class CacheMarks:
         self._settled.set()
 
     def request_ended(self) -> None:
-        """One that got no reply wrote nothing, and its next try shares nothing with it."""
+        """Notes the end. A request with no reply wrote nothing, so its next try shares nothing with it."""
         if not self._settled.is_set():
             for key in self._newly_marked:
                 self._memory.marked.pop(key, None)

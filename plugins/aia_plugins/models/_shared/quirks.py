@@ -36,7 +36,7 @@ class Family(NamedTuple):
     pattern: str
     """Finds it in an id. The two groups are the version."""
     usual_version: Version
-    """For an id that has none."""
+    """The version of a model whose id names none."""
     rules: tuple[Rule, ...]
 
 

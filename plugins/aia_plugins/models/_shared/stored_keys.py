@@ -8,7 +8,7 @@ from aia import AiaError, data_dir, decode
 
 
 def keys_file() -> Path:
-    """Not beside the config file, which people share and keep in git."""
+    """The file of stored keys. It is not beside the config file, which people share and keep in git."""
     return data_dir() / "keys"
 
 

@@ -58,7 +58,7 @@ class Models:
 
 
 def check_attachments(session: Session, request: Request) -> None:
-    """Not a `Refused`, since the crew's other models may well take the file."""
+    """Raises for a file that the model cannot take. It is no `Refused`, since the crew's others may."""
     for message in request.messages:
         # A tool's file is described to a model that cannot take it.
         for file in message.attachments if message.role == "user" else ():

@@ -59,7 +59,7 @@ class OwnApi:
         return known.get(key, {})
 
     async def check_fit(self, request: Request) -> None:
-        """Only this API can be told to refuse. It caches the prompt, so the real request loses little."""
+        """Raises if the request does not fit. Ollama caches the prompt, so the real request loses little."""
         messages: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
         for message in request.messages:
             calls = [

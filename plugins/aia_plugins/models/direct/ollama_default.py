@@ -52,7 +52,7 @@ def _models(url: str) -> list[dict[str, Any]]:
 
 
 def _chats_here(model: dict[str, Any]) -> bool:
-    """Not one that only makes vectors, nor one that Ollama passes on to its cloud."""
+    """Whether the model chats on this machine, and does not only make vectors or run in the cloud."""
     if model.get("remote_host") or model["name"].endswith("cloud"):
         return False
     if model.get("capabilities"):

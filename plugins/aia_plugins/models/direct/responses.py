@@ -45,7 +45,7 @@ class Responses:
 
     @property
     def searches(self) -> int:
-        """Those that are billed. To open a page, or to look in one, is free."""
+        """The number of searches that are billed. To open a page, or to look in one, is free."""
         counted = (self._response.get("tool_usage") or {}).get("web_search") or {}
         calls = (item for item in self._items if item["type"] == "web_search_call")
         kinds = [(call.get("action") or {}).get("type", "search") for call in calls]

@@ -107,7 +107,7 @@ class Place:
         return key
 
     def _headers(self) -> dict[str, str]:
-        """Those that the vendor's own SDK takes from the environment, and then the config file's."""
+        """The headers that the vendor's own SDK takes from the environment, and then the config file's."""
         headers = {}
         for variable, name in self.vendor.header_variables:
             if value := os.environ.get(variable, "").strip():

@@ -21,7 +21,7 @@ class Vendor(NamedTuple):
     header_variables: tuple[tuple[str, str], ...] = ()
     """Each variable, with the header that takes its value."""
     header_list_variables: tuple[str, ...] = ()
-    """They hold lines of `Name: value`."""
+    """The variables that hold headers, as lines of `Name: value`."""
 
 
 VENDORS = {

@@ -42,7 +42,7 @@ class ServerState:
         self.is_serving = False
         self.over_http = False
         self.own_models: set[str] = set()
-        """Those that the server's own flags and config name."""
+        """The models that the server's own flags and config name."""
         self.promised_read_only = False
         """Whether a client has been told that no call changes anything."""
         self.inspections: WeakSet[Session] = WeakSet()

@@ -156,7 +156,7 @@ class _Progress:
         self._lines: asyncio.Queue[str] = asyncio.Queue()
         self._warnings: list[str] = []
         self._last_notices: list[str] = []
-        """Those since the last robot ended its work, such as the list of sources."""
+        """The notices since the last robot ended its work, such as the list of sources."""
 
     @property
     def remarks(self) -> list[str]:

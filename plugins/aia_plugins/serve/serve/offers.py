@@ -31,7 +31,7 @@ class Offer(NamedTuple):
 
     mode: str | None = None
     models: Sequence[str] = ()
-    """If it is empty, the server's own models answer."""
+    """The models that answer. If there are none, the server's own do."""
     combination: Mapping[str, Any] = {}
     """The settings under a name in `serve.models`."""
 
