@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
@@ -33,6 +32,8 @@ def parent_of(turn: Turn | None) -> str:
 
 def step_key(robot: Robot, transcript: Transcript) -> str:
     """A digest of who is asked what, and how often the session has asked just that, as a vote does."""
+    import hashlib
+
     digest = hashlib.sha256()
     texts = (message.text for message in transcript)
     for text in (robot.member.seat, robot.model, robot.member.instructions, *texts):

@@ -21,6 +21,7 @@ from aia.host.importing import imported
 from aia.host.mistakes import problem_with
 
 _HOOKS = [name for name in vars(hookspecs) if name.startswith("aia_")]
+_FUNCTIONS = (FunctionType, MethodType)
 NAMING = "aia_robot_name"
 
 
@@ -62,7 +63,7 @@ class Loader(pluggy.PluginManager):
     def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
         # Inspecting every attribute of every plugin is most of what registering costs.
         value = getattr(plugin, name, None)
-        if not isinstance(value, FunctionType | MethodType):
+        if not isinstance(value, _FUNCTIONS):
             return None
         if hasattr(value, "aia_impl"):
             return super().parse_hookimpl_opts(plugin, name)
