@@ -20,10 +20,10 @@ _TAKES_ARGUMENTS = r"""(?x)
     (\w+=\S*\ )*
     ([\w./-]*/)? ((uv|poetry|pipenv|pdm)\ run\ | (bundle|pnpm)\ exec\ | npx\ )? (python[\d.]*\ -m\ )?
     ( pytest | unittest | mypy | pyright | flake8 | pylint | black | ruff\ (check|format)
-    | jest | vitest | mocha | tsc | eslint | prettier | rspec | rubocop | phpunit | ctest
+    | jest | vitest | mocha | tsc | eslint | rspec | rubocop | phpunit | ctest
     | (p?npm|yarn|bun)\ (run\ )?(test|lint|build|check|typecheck)
     | (cargo|go|dotnet|swift|mix)\ (test|build|check|clippy|vet|fmt)
-    | ls | cat | head | tail | nl | wc | echo | grep | git\ (status|ls-files|rev-parse)
+    | ls | cat | head | tail | nl | wc | echo | grep
     ) (?=\ |$)
 """
 _RECURSIVE_IN_GREP = r"-\w*[rRd]|--(rec|der|di)"
