@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from aia import Event, ProviderError, Workspaces, data_dir
+from aia import ProviderError, SavedChats, Workspaces, data_dir
 from aia.testing import call
 from support.crews import seen
 from support.projects import BUGGY, FIXED, PYTHON, plain_git, tree
@@ -217,10 +217,10 @@ def test_a_key_is_hidden_in_every_copy(chat, plays, write):
     assert "private-word" not in tool_output(chat) and ranking(chat.screen) == [("a", "passed")]
 
 
-def test_it_is_never_applied_over_a_later_change(chat, plays, write):
-    session = chat.start(
-        plays(a=[change("a + b"), call("write", path="new", content="")]), sandbox__enabled=True
-    )
+@pytest.mark.parametrize("save", [True, False])
+def test_it_is_never_applied_over_a_later_change(chat, plays, write, save):
+    models = plays(a=[change("a + b"), call("write", path="new", content="")])
+    session = chat.start(models, sandbox__enabled=True, save=save)
 
     async def ask(question):
         write("calc.py", "mine\n")
@@ -230,9 +230,13 @@ def test_it_is_never_applied_over_a_later_change(chat, plays, write):
     session.screen.can_ask = True
     assert "Nothing is applied: calc.py has changed" in chat.type(f"/compete {CHECK}", "fix it")
     assert Path("calc.py").read_text() == "mine\n" and not Path("new").exists()
-    assert "+    return a + b" in next((data_dir() / "patches").iterdir()).read_text()
-    chat.run(session.emit(Event("chat.deleted", {"questions": [session.last_turn.time]})))
-    assert not list((data_dir() / "patches").iterdir())
+    assert "+    return a + b" in chat.type("/drafts")
+    if save:
+        assert "+    return a + b" in next(data_dir().glob("patches/*")).read_text()
+        chat_id = session.service(SavedChats).id_of(session)
+        chat.end()
+        assert chat.command("--delete-session", chat_id).returncode == 0
+    assert not list(data_dir().glob("patches/*"))
 
 
 @pytest.mark.parametrize("content", [b"one\r\ntwo", b"caf\xe9\ntwo\n"])

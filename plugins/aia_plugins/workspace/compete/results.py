@@ -120,9 +120,16 @@ async def _apply(turn: Turn, chosen: Attempt) -> bool:
     try:
         await chosen.proposal.apply()
     except AiaError as error:
-        path = patch_file(turn.time)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, chosen.patch.encode())
-        turn.session.report(AiaError(f"Nothing is applied: {error} The diff is kept in {path}"))
+        turn.session.report(AiaError(f"Nothing is applied: {error} The diff is in {_keep(turn, chosen)}"))
         return False
     return True
+
+
+def _keep(turn: Turn, chosen: Attempt) -> str:
+    """Returns where the patch is. A chat that is not saved leaves no file, since nothing would erase it."""
+    if not turn.session.settings["flags.save"]:
+        return "/drafts"
+    path = patch_file(turn.time)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, chosen.patch.encode())
+    return str(path)
