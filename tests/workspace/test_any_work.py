@@ -6,7 +6,7 @@ import re
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -18,7 +18,8 @@ from support.projects import tree
 SETTINGS = {"workspace": True, "tools__approval": "approve", "workspace__copy_mb": 0.02}
 NAMES = ["a", "b", "d", "d/e", "d/f/g", "h/i"]
 COMMANDS = [
-    "echo {text} > {0}",
+    # It stands for the user's save during a command, which the rest of the turn may overwrite.
+    *["echo {text} > {0} && echo {text} {0} >> ../saves"] * 3,
     "echo {text} >> {0}",
     "rm -r {0}",
     "mv {0} {1}",
@@ -149,6 +150,10 @@ class Work:
         now = {str(path): held[0] for path, held in tree(Path()).items() if held}
         for name, content in now.items():
             self.known.setdefault(content, set()).add(name)
+        with suppress(FileNotFoundError):
+            for text, name in map(str.split, Path("../saves").read_text().splitlines()):
+                self.known.setdefault(f"{text}\n".encode(), set()).add(name)
+            Path("../saves").unlink()
         warnings = re.findall(r"(?:cannot bring them back:|No copy is kept of) (.*)", self.heard)
         named = set(re.findall(r"[\w./]*\w", " ".join(warnings)))
         recoverable = {*now.values(), *kept_contents()}
@@ -158,7 +163,7 @@ class Work:
 
 
 def kept_contents():
-    for path in data_dir().glob("changes/*/aside-*/**/*"):
+    for path in data_dir().glob("changes/*/*/**/*"):
         if path.is_file():
             yield path.read_bytes()
     for path in data_dir().glob("changes/*/journal.db"):
