@@ -1,6 +1,8 @@
 """The cost of the record for /undo: a long job in a large repository, and memory over many commands."""
 
+import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from support.projects import has_bubblewrap, plain_git
@@ -24,6 +26,12 @@ def repository(bench: Bench, files: int) -> Path:
     return folder
 
 
+def remove_sources(folder: Path) -> None:
+    """Some disks make each deletion wait, so one file after another would take minutes."""
+    with ThreadPoolExecutor(32) as pool:
+        list(pool.map(shutil.rmtree, (folder / "src").iterdir()))
+
+
 def commanding(command: str, rounds: int, delay: float) -> Callable[[Received], Reply]:
     def reply(request: Received) -> Reply:
         done = sum(role == "tool" for role, *_ in request.turns)
@@ -45,7 +53,9 @@ def bench_long_job(bench: Bench) -> None:
     command = "echo '# {}' >> src/part0/module0.py"
     flags = ("--sandbox",) if has_bubblewrap() else APPROVED
     for files, rounds, goal in ((20_000, ROUNDS, 1.1), (200_000, 10, None)):
-        cost = job(bench, repository(bench, files), command, rounds, SECONDS, *flags)
+        folder = repository(bench, files)
+        cost = job(bench, folder, command, rounds, SECONDS, *flags)
+        remove_sources(folder)
         work = f"{rounds} commands with {flags[0]}, {files:,} files"
         bench.ratio(work, cost.wall, (rounds + 1) * SECONDS, of="the model's time", goal=goal)
         bench.limit(f"{work}: peak memory", cost.memory, goal=None, unit="MB")

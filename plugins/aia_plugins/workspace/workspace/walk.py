@@ -78,6 +78,8 @@ class Walk:
         """Each `.git`."""
         self.unlisted: list[str] = []
         """Folders that cannot be listed."""
+        self.without_keys: Container[str] = ()
+        """Files that somebody has read since, and that need not be read again to look for keys."""
         self._listings: dict[str, _Listing] = {}
         known = last._listings if last else {}
         pending = [""]
@@ -135,10 +137,21 @@ class Walk:
                 found.linked.add(name)
             if stat.S_IFMT(stamp.mode) not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
                 found.special.add(name)
-            elif not stat.S_ISDIR(stamp.mode) and _holds_keys(f"{self.folder}/{name}", stamp):
+            elif self._holds_keys(name, stamp):
                 found.keys.add(name)
         self._last_findings = found
         return found
+
+    def _holds_keys(self, name: str, stamp: Stamp) -> bool:
+        path = f"{self.folder}/{name}"
+        if stat.S_ISLNK(stamp.mode):
+            return is_key_file(path)
+        if stat.S_ISDIR(stamp.mode) or name in self.without_keys:
+            return False
+        sample = b""
+        with suppress(OSError), open(path, "rb", buffering=0) as file:
+            sample = file.read(_SAMPLE_BYTES)
+        return is_key_file(path, sample)
 
     def _list(self, folder: str, last: _Listing | None) -> list[str]:
         """Notes what a folder holds, and returns the folders in it.
@@ -181,12 +194,3 @@ def _read_folder(path: str) -> tuple[list[str], list[tuple[int, ...]], list[str]
     finally:
         os.close(descriptor)
     return names, fields, repositories
-
-
-def _holds_keys(path: str, stamp: Stamp) -> bool:
-    if stat.S_ISLNK(stamp.mode):
-        return is_key_file(path)
-    sample = b""
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        sample = file.read(_SAMPLE_BYTES)
-    return is_key_file(path, sample)

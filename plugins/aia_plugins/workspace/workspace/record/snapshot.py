@@ -77,6 +77,7 @@ class Snapshot:
             if not (old and new and _is_only_linked(old, new) and before.data is None):
                 yield name, _recordable(before), _recordable(after)
         self._stamps = stamps  # equal by now, and so the walk's stamps are in memory only once
+        walk.without_keys = self._kept
 
     def _stamps_in(self, walk: Walk) -> dict[str, Stamp]:
         stamps = walk.entries | dict.fromkeys(walk.repositories, _OPAQUE)
