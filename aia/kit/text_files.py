@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class TextFiles(Protocol):
     """Where the workspace's `read`, `edit` and `write` find a file's text, such as an editor's buffers.
 
-    The path is absolute, and the guards have allowed it. /diff and /undo cover what reaches the disk.
+    The path is absolute, and the guards have allowed it. /diff and /undo start from the text as it was read.
     """
 
     async def read(self, session: Session, path: Path) -> str | None:

@@ -57,6 +57,8 @@ class Editor:
         self.buffers = {}
         """Unsaved text by its path. An exception stands for a file that the editor fails to read."""
         self.written = []
+        self.saves = True
+        """Whether a write reaches the disk, or only the buffer."""
         self._asked = {}
         self._replies = {}
         self._known = set()
@@ -157,12 +159,16 @@ class Editor:
             self._send(id=message["id"], **self._read(Path(params["path"])))
         elif method == "fs/write_text_file":
             self.written.append(params["path"])
-            self.buffers.pop(Path(params["path"]), None)
-            Path(params["path"]).write_text(params["content"])
+            self._write(Path(params["path"]), params["content"])
             self._send(id=message["id"], result={})
 
+    def _write(self, path, text):
+        self.buffers[path] = text
+        if self.saves:
+            path.write_text(self.buffers.pop(path))
+
     def _read(self, path):
-        text = self.buffers.get(path, path.read_text(errors="replace") if path.exists() else None)
+        text = self.buffers.get(path, path.read_text("utf-8-sig", "replace") if path.exists() else None)
         if isinstance(text, str):
             return {"result": {"content": text}}
         return {"error": {"code": -32603 if text else -32002, "message": str(text or "Not found")}}

@@ -347,7 +347,7 @@ from aia import Service, TextFiles, hookimpl
 
 class Buffers:
     async def read(self, session, path):
-        return path.read_text() + "# unsaved\\n"
+        return path.read_text() + ("# unsaved\\n" if "a - b" in path.read_text() else "")
 
     async def write(self, session, path, text):
         path.write_text(text.upper())
@@ -387,7 +387,7 @@ def test_a_plugin_can_stand_in_for_the_disk(chat, trusting, use, undo):
     use(FIX)
     assert Path("calc.py").read_text() == f"{FIXED}# unsaved\n".upper()
     undo()
-    assert Path("calc.py").read_text() == BUGGY
+    assert Path("calc.py").read_text() == f"{BUGGY}# unsaved\n"
 
 
 def test_a_mode_that_fails_after_a_private_edit_is_undone(chat, trusting, undo):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from aia import data_dir
 from aia.testing import call
 from support.workplace import write
 
@@ -111,6 +112,45 @@ def test_undo_asks_through_the_editor(working, file):
     assert file.read_text() == "one\ntwo\n"
 
 
+@pytest.mark.parametrize(("start", "end"), [(b"", b"\n"), (b"", b"\r\n"), (b"\xef\xbb\xbf", b"\r\n")])
+def test_undo_keeps_the_unsaved_text_that_an_edit_built_on(working, file, start, end):
+    file.write_bytes(start + b"one\ntwo\n".replace(b"\n", end))
+    client = working(EDIT, picks=["yes", "y"], files=True)
+    client.buffers[file] = "one\ntwo\nunsaved\n"
+    client.prompt("Go")
+    assert "+unsaved" not in client.prompt("/diff")
+    client.prompt("/undo")
+    assert file.read_bytes() == start + b"one\ntwo\nunsaved\n".replace(b"\n", end)
+
+
+def test_undo_leaves_a_file_with_later_unsaved_text(working, file):
+    client = working(EDIT, picks=["yes", "y"], files=True)
+    client.prompt("Go")
+    client.buffers[file] = "one\n2\nlater\n"
+    assert "a.py has a later change" in client.prompt("/undo")
+    assert file.read_text() == "one\n2\n"
+
+
+def test_an_edit_reaches_the_disk_and_is_undone_though_the_editor_does_not_save(working, chat, file):
+    client = working([EDIT, call("write", path="new.py", content="x")], picks=["always", "y"], files=True)
+    client.saves = False
+    client.prompt("Go")
+    assert (file.read_text(), Path("new.py").read_text()) == ("one\n2\n", "x")
+    assert "Put back 2 files" in client.prompt("/undo")
+    chat.model.reply(call("read", path="a.py"), "Seen.")
+    client.prompt("Look")
+    assert "two" in chat.requests[-1].messages[-1].text
+
+
+def test_a_commands_change_that_unsaved_text_replaces_is_kept(working, chat, file):
+    client = working(call("run", command="echo more >> a.py"), EDIT, picks=["yes", "yes"], files=True)
+    client.buffers[file] = "one\ntwo\nunsaved\n"
+    client.prompt("Go")
+    assert "has replaced what was on the disk" in chat.requests[-1].messages[-1].text
+    assert "Versions from between commands" in client.prompt("/diff")
+    assert [each.read_text() for each in data_dir().rglob("a.py.~*")] == ["one\ntwo\nmore\n"]
+
+
 def test_unsaved_text_is_read_and_kept(working, chat, file, tmp_path):
     (link := tmp_path / "link").symlink_to(file.parent)
     client = working(call("read", path="a.py"), EDIT, picks=["yes"], files=True, folder=link)
@@ -141,8 +181,8 @@ def test_a_new_file_goes_through_the_editor_and_an_old_code_page_does_not(workin
     assert client.calls[1]["content"][0]["oldText"] is None
 
 
-def test_line_ends_outlast_an_editor_that_drops_them(working, file):
-    file.write_bytes(b"one\r\ntwo\r\n")
+def test_line_ends_and_the_mark_outlast_an_editor_that_drops_them(working, file):
+    file.write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\n")
     client = working(EDIT, picks=["yes"], files=True)
     client.prompt("Go")
-    assert (client.written, file.read_bytes()) == ([str(file)], b"one\r\n2\r\n")
+    assert (client.written, file.read_bytes()) == ([str(file)], b"\xef\xbb\xbfone\r\n2\r\n")

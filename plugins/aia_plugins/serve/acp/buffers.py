@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from acp import RequestError, schema
@@ -19,6 +20,8 @@ class Buffers:
         self._can_read = bool(offer and offer.read_text_file)
         # To write a buffer that cannot be read would replace its unsaved text.
         self._can_write = self._can_read and bool(offer and offer.write_text_file)
+        self._saved_for_it: dict[Path, str] = {}
+        """Edits that the editor did not save. It takes such a buffer for unsaved, and will not reload it."""
 
     async def read(self, path: Path) -> str | None:
         """Any failure but a missing file stops the call, since the disk's text may be out of date."""
@@ -26,11 +29,12 @@ class Buffers:
         if not (self._can_read and editor.holds(path)):
             return None
         try:
-            return (await editor.connection.read_text_file(editor.session_id, editor.name_of(path))).content
+            reply = await editor.connection.read_text_file(editor.session_id, editor.name_of(path))
         except RequestError as error:
             if error.code == _NOT_FOUND or not path.exists():
                 return None
             raise _failure("read", path, error) from None
+        return None if reply.content == self._saved_for_it.get(path) else reply.content
 
     async def write(self, path: Path, text: str) -> bool:
         editor = self._editor
@@ -41,19 +45,38 @@ class Buffers:
                 f"The editor holds text for {path} that was never saved. The user must save it first."
             )
         path.parent.mkdir(parents=True, exist_ok=True)
-        had_crlf = path.exists() and _has_only_crlf(path.read_bytes())
+        before = _on_disk(path)
         try:
             await editor.connection.write_text_file(editor.session_id, editor.name_of(path), text)
         except RequestError as error:
             raise _failure("write", path, error) from None
-        # An editor hands out plain newlines, and not every one puts the file's own back when it saves.
-        if had_crlf and "\r" not in text and path.read_bytes() == text.encode():
-            path.write_bytes(text.encode().replace(b"\n", b"\r\n"))
+        await self._finish_saving(path, text, before)
         return True
 
+    async def _finish_saving(self, path: Path, text: str, before: bytes | None) -> None:
+        """Commands and /undo need the edit on the disk, in the file's own form. Some editors do less."""
+        self._saved_for_it.pop(path, None)
+        wanted = _in_form_of(before or b"", text)
+        now = _on_disk(path)
+        if now == wanted:
+            return
+        if now == text.encode():
+            path.write_bytes(wanted)
+        elif now == before and await self.read(path) == text and _on_disk(path) == before:
+            path.write_bytes(wanted)
+            self._saved_for_it[path] = text
 
-def _has_only_crlf(data: bytes) -> bool:
-    return 0 < data.count(b"\r\n") == data.count(b"\n")
+
+def _on_disk(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _in_form_of(old: bytes, text: str) -> bytes:
+    """With the line ends and the byte order mark that an editor leaves out of a buffer."""
+    data = text.encode()
+    if b"\r" not in data and 0 < old.count(b"\r\n") == old.count(b"\n"):
+        data = data.replace(b"\n", b"\r\n")
+    return BOM_UTF8 + data.removeprefix(BOM_UTF8) if old.startswith(BOM_UTF8) else data
 
 
 def _failure(verb: str, path: Path, error: RequestError) -> AiaError:

@@ -68,7 +68,11 @@ async def _make(workspace: Workspace, change: Change) -> str:
     name = workspace.name_of(change.path)
     if change.after == change.before:
         return f"{name} is already so."
+    unsaved = textfiles.unsaved(workspace, change.path, change.before.data) if change.before else None
     note = await textfiles.write(workspace, change.path, change.after)
+    if unsaved is not None:
+        await record.count_as_users(workspace, change.path, unsaved)
+        note = f"It built on the user's unsaved text, which has replaced what was on the disk. {note}"
     workspace.just_written = change.path
     if change.path in workspace.seen or not (change.before and change.before.data):
         workspace.seen[change.path] = hash(change.after.data)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+from codecs import BOM_UTF8
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from aia import AiaError, TextFiles, did_you_mean, in_thread, shorten
+from aia import AiaError, Session, TextFiles, did_you_mean, in_thread, shorten
 
 from .changes import Version, put
 from .folder import Workspace
+from .text import TextFile
 from .walk import Walk
 
 
@@ -20,6 +23,37 @@ async def read(workspace: Workspace, path: Path) -> bytes:
         if (text := await stand_in.read(workspace.session, path)) is not None:
             return text.encode()
     return data
+
+
+def unsaved(workspace: Workspace, path: Path, held: bytes) -> bytes | None:
+    """What `read` has given, as saving it would put it on the disk. `None` if the disk has that text."""
+    if not _stand_ins(workspace):
+        return None
+    saved = on_disk(workspace, path)
+    if not _differs(held, saved):
+        return None
+    return TextFile(saved, workspace.name_of(path)).rewritten(_bare(held).decode())
+
+
+async def with_unsaved_text(session: Session, paths: Collection[Path]) -> set[Path]:
+    """Those of the files for which a stand-in holds other text than the disk."""
+    found = set()
+    for stand_in in session.services(TextFiles):
+        for path in paths:
+            with suppress(AiaError, OSError):
+                text = await stand_in.read(session, path)
+                if text is not None and _differs(text.encode(), path.read_bytes()):
+                    found.add(path)
+    return found
+
+
+def _differs(held: bytes, saved: bytes) -> bool:
+    return _bare(held) != _bare(saved) and _as_text(saved) is not None
+
+
+def _bare(data: bytes) -> bytes:
+    """As editors hand out a text."""
+    return data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 async def write(workspace: Workspace, path: Path, version: Version) -> str:

@@ -141,6 +141,12 @@ async def watch(workspace: Workspace, paths: Sequence[Path]) -> None:
         await record.try_to(record.recorder.begin_edit, paths, workspace.root, record.place())
 
 
+async def count_as_users(workspace: Workspace, path: Path, data: bytes) -> None:
+    """The edit of a watched file built on unsaved text. That is then what /diff and /undo start from."""
+    record = record_of(workspace.session)
+    await record.try_to(record.recorder.rebase_edit, path, data, record.place())
+
+
 async def settle(workspace: Workspace) -> None:
     if not workspace.is_copy:
         record = record_of(workspace.session)

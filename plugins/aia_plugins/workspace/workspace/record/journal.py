@@ -10,7 +10,7 @@ from pathlib import Path
 from ..folder import is_plain
 from . import interim
 from .database import connect, path_from
-from .states import HOLDS_KEYS, Held, State, Step, are_alike, look
+from .states import HOLDS_KEYS, Held, State, Step, are_alike, look, with_content
 
 FILE = "journal.db"
 _SCHEMA = """
@@ -78,15 +78,15 @@ class Journal:
         step = Step(path, before.state, after.state, doubtful, by_command=by_command)
         if step.is_void:
             return None
-        last = self._select("WHERE path = ? AND NOT undone ORDER BY number DESC LIMIT 1", os.fsencode(path))
-        if last and are_alike(last[0].after, step.before):
-            self._hand_over(last[0], step)
-            step = step._replace(before=last[0].before, doubtful=doubtful or last[0].doubtful)
+        last = self._last_step(path)
+        if last and are_alike(last.after, step.before):
+            self._hand_over(last, step)
+            step = step._replace(before=last.before, doubtful=doubtful or last.doubtful)
             before = Held(step.before)
-            self._db.execute("DELETE FROM steps WHERE number = ?", (last[0].number,))
+            self._db.execute("DELETE FROM steps WHERE number = ?", (last.number,))
         if not step.is_void:
             self._insert(step, before, after)
-        for state in (last[0].before, last[0].after) if last else ():
+        for state in (last.before, last.after) if last else ():
             self._db.execute(_DROP_UNUSED, {"digest": _digest(state)})
         return None if step.is_void else step
 
@@ -94,6 +94,10 @@ class Journal:
         aside = step.aside and os.fsencode(step.aside)
         query = "UPDATE steps SET undone = ?, aside = ? WHERE number = ?"
         self._db.execute(query, (undone, aside, step.number))
+
+    def _last_step(self, path: Path) -> Step | None:
+        found = self._select("WHERE path = ? AND NOT undone ORDER BY number DESC LIMIT 1", os.fsencode(path))
+        return found[0] if found else None
 
     def _hand_over(self, last: Step, step: Step) -> None:
         digest = _digest(last.after)
@@ -141,6 +145,17 @@ class Journal:
         row = (os.fsencode(path), json.dumps(held.state), held.data)
         self._db.execute("INSERT OR IGNORE INTO watched VALUES (?, ?, ?)", row)
         return held
+
+    def replace_watched(self, path: Path, data: bytes) -> None:
+        """Has this content count as what stood at a watched path."""
+        key = os.fsencode(path)
+        for (stored,) in self._db.execute("SELECT state FROM watched WHERE path = ?", (key,)).fetchall():
+            if old := _state(stored):
+                state, kept = with_content(path, old, data)
+                if last := self._last_step(path):
+                    self._hand_over(last, Step(path, old, state))
+                query = "UPDATE watched SET state = ?, data = ? WHERE path = ?"
+                self._db.execute(query, (json.dumps(state), kept, key))
 
     def settle_edits(self, *, doubtful: bool = False) -> None:
         """Adds what has become of the watched paths."""

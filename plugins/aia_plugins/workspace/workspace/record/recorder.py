@@ -111,6 +111,10 @@ class Recorder:
                     name = with_reasons({name_of(path, root): state.unkept})
                     self._notice(f"No copy is kept of {name}, so /undo cannot take this change back.")
 
+    def rebase_edit(self, path: Path, data: bytes, place: Place) -> None:
+        with self._journal(self._enter(place)) as journal:
+            journal.replace_watched(path, data)
+
     def settle(self) -> None:
         """Adds what the edits and the commands that have ended did."""
         if self._lock and self._lock.folder.exists():

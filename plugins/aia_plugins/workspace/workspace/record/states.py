@@ -118,6 +118,13 @@ def take(path: Path | str, stamp: Stamp) -> Held:
     return Held(state_of(stamp, digest_of(data)), data)
 
 
+def with_content(path: Path, state: State, data: bytes) -> Held:
+    """The file's state if it held these bytes."""
+    if is_key_file(path, data):
+        return Held(state._replace(size=len(data), digest="", unkept=HOLDS_KEYS))
+    return Held(state._replace(size=len(data), digest=digest_of(data), unkept=""), data)
+
+
 def look(path: Path, most_bytes: float = float("inf")) -> Held:
     """What stands at the path now."""
     stamp = stamp_at(path)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from aia import Session, Transcript, counted, is_key_file
 
 from ..following import records_folder
+from ..textfiles import with_unsaved_text
 from . import question_times, record_of
 from .interim import where_kept
 from .journal import Journal
@@ -21,7 +22,9 @@ from .swapping import Looker, Swap
 class Plan:
     """What an undo or a redo of some turns can do, and what stays. Making one blocks."""
 
-    def __init__(self, recorder: Recorder, turns: set[str], root: Path, *, undo: bool) -> None:
+    def __init__(
+        self, recorder: Recorder, turns: set[str], root: Path, undo: bool, unsaved: Collection[Path] = ()
+    ) -> None:
         self.root = root
         self.undo = undo
         self.steps: dict[Path, list[Step]] = {}
@@ -41,6 +44,7 @@ class Plan:
         self.git_parts: set[str] = set()
         """What the turns changed in the repository."""
         self.pruned = sum(map(recorder.shelf.was_pruned, turns))
+        self._unsaved = unsaved
         self._looker = Looker()
         self._expected: dict[Path, State | None] = {}
 
@@ -81,7 +85,7 @@ class Plan:
         now = self._expected[step.path] if step.path in self._expected else self._state(step)
         if are_alike(now, new):
             return True
-        if not are_alike(now, old):
+        if not are_alike(now, old) or step.path in self._unsaved:
             self.later.append(step)
         elif old and old.unkept and not step.changes_only_mode and is_key_file(step.path):
             self.private[name_of(step.path, self.root)] = HOLDS_KEYS
@@ -105,10 +109,20 @@ async def follow(session: Session, before: Transcript, root: Path) -> None:
     new = set(map(key_of, question_times(session.transcript)))
     record = record_of(session)
     if lost := old - new:
-        await _undo(session, await record.do(lambda: Plan(record.recorder, lost, root, undo=True)))
+        await _undo(session, await _plan(session, lost, root, undo=True))
     if gained := new - old:
         await record.resume()  # an earlier run may have undone them
-        await _redo(session, await record.do(lambda: Plan(record.recorder, gained, root, undo=False)))
+        await _redo(session, await _plan(session, gained, root, undo=False))
+
+
+async def _plan(session: Session, turns: set[str], root: Path, *, undo: bool) -> Plan:
+    """What the user has typed in an edited file since is a later change, even before it is saved."""
+    record = record_of(session)
+    plan = await record.do(Plan, record.recorder, turns, root, undo)
+    edited = {step.path for step in plan.needed if not (step.by_command or step.is_of_folder)}
+    if unsaved := await with_unsaved_text(session, edited):
+        return await record.do(Plan, record.recorder, turns, root, undo, unsaved)
+    return plan
 
 
 async def _undo(session: Session, plan: Plan) -> None:
