@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import importlib
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -66,6 +67,7 @@ async def prepare(session: Session, model: Model) -> None:
     server = ModelServer(session, model, await endpoint(session, model))
     if not session.interactive:  # a chat draws its input line first, and then calls `warm_up`
         server.warm_up()
+        await asyncio.sleep(0)  # its threads start now, and work while the saved chat waits for the disk
 
 
 async def warm_up(session: Session, model: Model) -> None:
