@@ -55,6 +55,14 @@ def test_a_call_of_its_own_tool_fails_the_answer_and_ends_it(chat, agents, own_c
     assert all(each["outcome"] == "reject_once" for each in agents.events("permission"))
 
 
+def test_one_whose_calls_keep_failing_before_they_reach_aia_is_stopped(chat, agents):
+    failed = {"kind": "tool_call_update", "toolCallId": "1", "status": "failed"}
+    agents.model.script(Reply(tool_calls=[("update", failed)] * 25), Reply("At last.", delay=5))
+    result = chat.command("-m", "agent/bot", HELLO)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "agent/bot went in circles" in result.stderr
+
+
 def test_it_gets_permission_for_a_lent_tool(chat, agents):
     agents.model.script(calling("ask", toolCallId="1", title="mcp__lent__read"))
     assert chat.command("-m", "agent/bot", HELLO).stdout == "OK\n"

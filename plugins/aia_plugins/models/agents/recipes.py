@@ -45,6 +45,8 @@ class Recipe(NamedTuple):
         {"title": rf"(mcp[_.]+)?{SERVER}(_+|[./]|: )[\w-]+|[\w-]+ \({SERVER} MCP Server\)"},
     )
     """Calls of the lent tools, and of any own tool that can neither read nor act."""
+    own_rounds: tuple[Sign, ...] = ({"update.status": "failed"},)
+    """Comes with each round of calls that never reach AIA, such as those of a tool that was not lent."""
     retries: tuple[Sign, ...] = ()
     """It is trying a request again. The last value is the reason."""
     failures: tuple[Sign, ...] = ()
@@ -107,6 +109,7 @@ BUILT_IN = {
             {"rawInput.server": SERVER},
             {"rawInput.server": "codex", "rawInput.tool": "list_mcp_resource(s|_templates)"},
         ),
+        own_rounds=({"update.sessionUpdate": "usage_update"},),  # it tells nothing of a script that fails
         retries=(
             {
                 "update._meta.codex.error.willRetry": "True",

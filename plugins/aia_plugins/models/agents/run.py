@@ -28,6 +28,8 @@ from .recipes import found
 _SECONDS_FOR_WORDS = 0.25
 _SECONDS_FOR_RESULTS = 300
 """A waiting agent may keep asking its model, and by then its cache is gone, so a new start is cheaper."""
+_MOST_OWN_ROUNDS = 25
+"""In a row. AIA's limits on rounds and cost see none of them, and each spends the user's plan or key."""
 _CUT_SHORT = {
     "max_tokens": "reached its limit on tokens",
     "max_turn_requests": "reached its limit on requests",
@@ -70,6 +72,7 @@ class Run:
         """The agent's own ids for the calls that it may make."""
         self._announced = asyncio.Event()
         self._failures_passed_on = 0
+        self._own_rounds = 0
         self._error_text: list[str] | None = None
         self._dollars: float | None = None
         self._patience: asyncio.TimerHandle | None = None
@@ -105,6 +108,7 @@ class Run:
         assert self._loan and self._patience
         self._patience.cancel()
         self.is_waiting = False
+        self._own_rounds = -len(results)  # a result of AIA's may bring the same sign
         for result in results:
             self._failures_passed_on += bool(result.error)
             self._loan.answer(result)
@@ -184,7 +188,11 @@ class Run:
 
     def hear(self, message: Json) -> None:
         recipe = self._agent.launch.recipe
-        if (reason := found(recipe.retries, message)) is not None:
+        if not self.is_waiting and found(recipe.own_rounds, message) is not None:
+            self._own_rounds += 1
+        if self._own_rounds >= _MOST_OWN_ROUNDS:
+            self._stop(f"went in circles, with {_MOST_OWN_ROUNDS} calls in a row that reached no tool.")
+        elif (reason := found(recipe.retries, message)) is not None:
             self._events.put_nowait(_Retry(reason))
         elif found(recipe.failures, message) is not None:
             self._error_text = self._error_text or []
@@ -199,13 +207,16 @@ class Run:
             self._announced.set()
             return True
         what = shorten(str(call.get("title") or call.get("kind") or "unnamed"))
-        self.failure = ProviderError(
-            f"{self._agent.launch.name} called a tool of its own ({what}), so its answer was stopped. "
+        self._stop(
+            f"called a tool of its own ({what}), so its answer was stopped. "
             "An agent may act only through AIA's tools."
         )
+        return False
+
+    def _stop(self, deed: str) -> None:
+        self.failure = ProviderError(f"{self._agent.launch.name} {deed}")
         self._events.put_nowait(_End())
         self.end(is_sound=False)
-        return False
 
     def _read(self, update: Json) -> object:
         """What an update adds to the reply. '' is only a sign of life."""
