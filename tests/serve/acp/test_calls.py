@@ -123,6 +123,21 @@ def test_undo_keeps_the_unsaved_text_that_an_edit_built_on(working, file, start,
     assert file.read_bytes() == start + b"one\ntwo\nunsaved\n".replace(b"\n", end)
 
 
+def test_a_cancel_while_the_editor_saves_loses_no_unsaved_text(working, file, monkeypatch):
+    def save_and_cancel(path, text):
+        path.write_text(text)
+        client.buffers.clear()
+        client.notify("session/cancel", sessionId=client.session_id)
+        client.until(lambda: client.calls[0]["status"] == "failed")
+
+    client = working(EDIT, picks=["yes", "y"], files=True)
+    client.buffers[file] = "one\ntwo\nunsaved\n"
+    monkeypatch.setattr(client, "_write", save_and_cancel)
+    assert client.result(client.begin_prompt("Go")) == {"stopReason": "cancelled"}
+    client.prompt("/undo")
+    assert file.read_text() == "one\ntwo\nunsaved\n"
+
+
 def test_undo_leaves_a_file_with_later_unsaved_text(working, file):
     client = working(EDIT, picks=["yes", "y"], files=True)
     client.prompt("Go")

@@ -43,7 +43,7 @@ class EditorScreen(EmbeddedScreen):
     def release(self, but: str = "") -> None:
         """Shows what was held, except what only repeats a call's result or a prompt's error."""
         held, self._held = self._held, []
-        for text in held:
+        for text in dict.fromkeys(held):
             if not (but and (text in but or text.endswith(but))):
                 self._message.paragraph(_as_aside(text))
 

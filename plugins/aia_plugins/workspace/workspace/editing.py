@@ -69,9 +69,10 @@ async def _make(workspace: Workspace, change: Change) -> str:
     if change.after == change.before:
         return f"{name} is already so."
     unsaved = textfiles.unsaved(workspace, change.path, change.before.data) if change.before else None
+    if unsaved is not None:  # first, since a cancel may come while the editor saves
+        record.note_unsaved(workspace, change.path, unsaved)
     note = await textfiles.write(workspace, change.path, change.after)
     if unsaved is not None:
-        await record.count_as_users(workspace, change.path, unsaved)
         note = f"It built on the user's unsaved text, which has replaced what was on the disk. {note}"
     workspace.just_written = change.path
     if change.path in workspace.seen or not (change.before and change.before.data):

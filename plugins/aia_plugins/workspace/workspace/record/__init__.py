@@ -141,10 +141,10 @@ async def watch(workspace: Workspace, paths: Sequence[Path]) -> None:
         await record.try_to(record.recorder.begin_edit, paths, workspace.root, record.place())
 
 
-async def count_as_users(workspace: Workspace, path: Path, data: bytes) -> None:
-    """The edit of a watched file built on unsaved text. That is then what /diff and /undo start from."""
+def note_unsaved(workspace: Workspace, path: Path, data: bytes) -> None:
+    """The edit of a watched file builds on unsaved text. That is then what /diff and /undo start from."""
     record = record_of(workspace.session)
-    await record.try_to(record.recorder.rebase_edit, path, data, record.place())
+    record.begin(record.recorder.note_unsaved, path, data)
 
 
 async def settle(workspace: Workspace) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..folder import is_plain
@@ -146,22 +146,17 @@ class Journal:
         self._db.execute("INSERT OR IGNORE INTO watched VALUES (?, ?, ?)", row)
         return held
 
-    def replace_watched(self, path: Path, data: bytes) -> None:
-        """Has this content count as what stood at a watched path."""
-        key = os.fsencode(path)
-        for (stored,) in self._db.execute("SELECT state FROM watched WHERE path = ?", (key,)).fetchall():
-            if old := _state(stored):
-                state, kept = with_content(path, old, data)
-                if last := self._last_step(path):
-                    self._hand_over(last, Step(path, old, state))
-                query = "UPDATE watched SET state = ?, data = ? WHERE path = ?"
-                self._db.execute(query, (json.dumps(state), kept, key))
-
-    def settle_edits(self, *, doubtful: bool = False) -> None:
-        """Adds what has become of the watched paths."""
+    def settle_edits(self, *, doubtful: bool = False, unsaved: Mapping[Path, bytes] = {}) -> None:
+        """Adds what has become of the watched paths. One that has changed starts from its `unsaved` text."""
         for stored, state, data in self._db.execute("SELECT * FROM watched").fetchall():
             path = path_from(stored)
-            self.add(path, Held(_state(state), data), _look(path), doubtful=doubtful)
+            before = Held(_state(state), data)
+            after = _look(path)
+            if path in unsaved and before.state and not are_alike(before.state, after.state):
+                before = with_content(path, before.state, unsaved[path])
+                if (last := self._last_step(path)) and not are_alike(last.after, before.state):
+                    self._hand_over(last, Step(path, before.state, after.state))
+            self.add(path, before, after, doubtful=doubtful)
             self._db.execute("DELETE FROM watched WHERE path = ?", (stored,))
 
     @property

@@ -50,6 +50,8 @@ class Recorder:
         self._interim: Interim | None = None
         self._repository: Repository | None = None
         """Set while commands run that can write it."""
+        self._unsaved: dict[Path, bytes] = {}
+        """The user's unsaved text on which the edit under way builds."""
         self._commands = 0
         """How many are running."""
         self._told: set[str] = set()
@@ -111,9 +113,8 @@ class Recorder:
                     name = with_reasons({name_of(path, root): state.unkept})
                     self._notice(f"No copy is kept of {name}, so /undo cannot take this change back.")
 
-    def rebase_edit(self, path: Path, data: bytes, place: Place) -> None:
-        with self._journal(self._enter(place)) as journal:
-            journal.replace_watched(path, data)
+    def note_unsaved(self, path: Path, data: bytes) -> None:
+        self._unsaved[path] = data
 
     def settle(self) -> None:
         """Adds what the edits and the commands that have ended did."""
@@ -122,7 +123,8 @@ class Recorder:
 
     def _settle(self, folder: Path) -> None:
         with self._journal(folder) as journal:
-            journal.settle_edits()
+            journal.settle_edits(unsaved=self._unsaved)
+            self._unsaved = {}
             root = journal.command_root
         if root and not self._commands:
             self._catch_up(
