@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from aia import Event, Listener, Rewound, Session, ToolEnded, TurnEnded, TurnStarted, data_dir, in_thread
+from aia import Event, Listener, Rewound, Session, ToolEnded, TurnEnded, TurnStarted, data_dir
 
 from . import is_on, workspace_of
 
@@ -46,11 +46,12 @@ def _begin_turn(session: Session, event: TurnStarted) -> None:
         if not event.turn.ended:
             from .record import record_of
 
-            record_of(session).prepare(workspace, event.turn)
+            record = record_of(session)
+            record.prepare(workspace, event.turn)
             if workspace.sandboxed:
                 from .sandbox import sandboxes_of
 
-                await in_thread(sandboxes_of(session).prepare, workspace)
+                record.prepare_too(sandboxes_of(session).prepare, workspace)
 
     if not is_on(session):
         return

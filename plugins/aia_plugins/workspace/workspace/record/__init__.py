@@ -76,6 +76,16 @@ class Record:
         self._has_prepared = True
         self.begin(self.recorder.prepare, workspace, self.place(turn), workspace.sandboxed)
 
+    def prepare_too(self, work: Callable[[Workspace], None], workspace: Workspace) -> None:
+        """Queues other work that the next command needs. Two threads that read many files slow each other."""
+
+        def unless_closing() -> None:
+            if not self.recorder.closing:
+                with suppress(AiaError, OSError):  # the command will meet it again, and report it
+                    work(workspace)
+
+        self._start(unless_closing)
+
     async def resume(self) -> bool:
         """Takes up the turns of a continued chat. Returns whether any has changed files."""
         for asked in question_times(self._session.transcript):
