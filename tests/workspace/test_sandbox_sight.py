@@ -43,19 +43,19 @@ def test_a_refusal_gives_the_remedy(chat, programs, write):
 
 
 def test_a_package_sees_the_rest_of_its_repository(bubblewrap, chat, repository, use, write, monkeypatch):
-    write("shared/fixture.key", "public-word")
+    write("common/fixture.key", "public-word")
     plain_git("add", ".")
-    write("shared/deploy", KEY)
+    write("common/deploy", KEY)
     plain_git("config", "remote.origin.url", "https://me:private-word@localhost/x.git")
     monkeypatch.chdir("tests")
     chat.start(sandbox__enabled=True)
     output = use(
-        call("run", command="touch a ../b; git log --oneline; cat ../{calc.py,.env,shared/*,.git/config}")
+        call("run", command="touch a ../b; git log --oneline; cat ../{calc.py,.env,common/*,.git/config}")
     )
     assert (
         all(text in output for text in ("Begin", "def add", "public-word")) and "private-word" not in output
     )
-    assert "read as empty: ../.env, ../.git/config, ../shared/deploy]" in output
+    assert "read as empty: ../.env, ../.git/config, ../common/deploy]" in output
     assert Path("a").exists() and not Path("../b").exists()
 
 
