@@ -142,6 +142,7 @@ class Console(Screen):
         if not (self.can_ask and self.terminal):
             return None
         async with self._question:
+            await self._let_typing_end()
             if context:  # where the question is, even if standard error is elsewhere
                 self.frame()
                 self._print(self.terminal, context)
@@ -154,6 +155,12 @@ class Console(Screen):
                 signal.raise_signal(signal.SIGINT)  # the key stops all the work, not this question alone
                 await asyncio.Event().wait()
         return None
+
+    async def _let_typing_end(self) -> None:
+        """A question would take the rest of a line as its answer, and the `y` of `only` as a yes."""
+        if "keyboard" in vars(self) and self.keyboard.is_mid_line():
+            self.say("A question waits until you enter your line, or clear it with Ctrl+U.", "notice")
+            await self.keyboard.end_of_line()
 
     @contextmanager
     def released(self) -> Iterator[None]:

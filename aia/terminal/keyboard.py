@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import select
 import signal
@@ -52,6 +53,7 @@ class Keyboard:
             self._output = _Output.from_pty(terminal, os.environ.get("TERM"), ColorDepth.from_env())
             self._output.enable_cpr = False
         self._on_key = on_key
+        self._pressed = asyncio.Event()
         self._kept: list[KeyPress] = []
         self._escaped_at: int | None = None
         """How many of the kept keys came before the Esc that stops the work."""
@@ -131,6 +133,18 @@ class Keyboard:
         """The lines that the kept keys make, less the blank ones."""
         return [each for each in entries(self._kept) if each.shown.strip()] if self._listening else []
 
+    def is_mid_line(self) -> bool:
+        """Whether a line has been begun while work runs, and is not yet entered."""
+        if self._listening and self._mode.has_keys:  # the loop has been too busy to read them
+            self._keep()
+        return any(not each.entered for each in self.typed_ahead)
+
+    async def end_of_line(self) -> None:
+        """Waits until the line that is being typed is entered or cleared."""
+        while self.is_mid_line():
+            self._pressed.clear()
+            await self._pressed.wait()
+
     def take_entered(self, is_wanted: Callable[[Line], bool]) -> list[Entry]:
         """The entered lines up to the first that is not wanted. The input line no longer gets their keys."""
         entered = (each for each in entries(self._kept) if each.entered)
@@ -182,4 +196,5 @@ class Keyboard:
             if not stopping:  # a second signal would end the work's cleaning up
                 signal.raise_signal(signal.SIGINT)
         self._kept += fresh
+        self._pressed.set()
         self._on_key()

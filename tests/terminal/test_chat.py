@@ -79,6 +79,8 @@ def test_ctrl_c_at_a_question_or_in_blocking_code_returns_to_the_input_line(term
     screen.send("/sure\r")
     screen.until("Soon")
     screen.send("y")  # a key typed ahead is no answer
+    screen.until("A question waits")
+    screen.send("\r")
     screen.until(lambda text: text.endswith("Sure? [y/N]"))
     screen.send(CTRL_C)
     screen.ready()

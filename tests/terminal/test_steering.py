@@ -89,6 +89,25 @@ def test_esc_at_an_approval_stops_the_work(screen, server):
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize(("rest", "heard"), [("y\r", ["the lexer only"]), ("\x15", [])])
+def test_a_question_takes_no_key_of_a_line_that_is_being_typed(screen, server, rest, heard):
+    gate = threading.Event()
+    server.script(held(gate, Reply(tool_calls=[("touch", {"name": "a"})])), "Done.")
+    screen.send("start\r")
+    screen.until("waiting")
+    screen.send("the lexer onl")
+    screen.until("> the lexer onl")
+    gate.set()
+    screen.until("A question waits")
+    screen.send(rest)
+    screen.until("[y/N/a]")
+    screen.send("n\r")
+    screen.until("Done.")
+    _, result, *said = [text for role, text in server.requests[1].turns if role != "assistant"]
+    assert "Declined" in result
+    assert said == heard
+
+
 def test_a_long_message_waits_under_its_first_words(screen, server):
     gate = threading.Event()
     server.script(held(gate, Reply("Done.")))
