@@ -85,7 +85,8 @@ def test_the_uncommitted_change_has_new_files_and_no_keys(chat, play, write, rep
     assert "look for races" in seen(request) and "Keep functions short." in request.system
     assert "private-word" not in seen(request) and all(tool.read_only for tool in request.tools)
     assert [each["path"] for each in data["left_out"]] == ["deploy.pem", "logo.png"]
-    assert status == 0 and data["findings"] == [] and "No fault was found" in data["answer"]
+    assert status == 0 and data["findings"] == []
+    assert "No fault was found in `calc.py`, `stats.py`." in data["answer"]
     assert tree(repository) == before
 
 
@@ -221,6 +222,25 @@ def test_a_bad_revision_costs_no_request(chat, play, words, message):
 def test_outside_a_repository_it_says_so(chat):
     result = chat.command("--audit")
     assert result.returncode == 1 and "no Git repository" in result.stderr and not chat.requests
+
+
+def test_a_huge_change_costs_no_request_until_the_limit_is_raised(chat, play, write, monkeypatch):
+    write("vendor/lib/big.js", "x" * 1_200_000)
+    result = chat.command("-m", play(a=[]), "--audit")
+    assert result.returncode == 1 and not chat.requests
+    assert "1.1 MB in vendor" in result.stderr and "audit.max_mb" in result.stderr
+    monkeypatch.setenv("AIA_AUDIT__MAX_MB", "2")
+    assert audit(chat, "a")[0] == 0
+
+
+def test_uncommitted_work_on_top_of_a_range_is_named(chat, play, write):
+    commit()
+    write("calc.py", FIXED)
+    write("new.py", "x = 1\n")
+    _, data = audit(chat, play(a=[]), "HEAD~1..")
+    assert data["left_out"] == [
+        {"path": name, "reason": "what is not committed"} for name in ("calc.py", "new.py")
+    ]
 
 
 def test_a_large_change_is_split_and_every_line_is_reviewed(chat, play, write):

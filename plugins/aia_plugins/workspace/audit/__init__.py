@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from aia import Action, Directive, ServedTool, Service, Session, Tool, ToolUse, Workspaces, hookimpl
+from aia import Action, Directive, ServedTool, Service, Session, Setting, Tool, ToolUse, Workspaces, hookimpl
 
 _FOR_AGENTS = (
     "Have other AI models audit a change in this repository for faults, and check each finding. "
@@ -53,9 +53,12 @@ def aia_services() -> list[Service]:
 
 
 @hookimpl
-def aia_options() -> list[Action]:
+def aia_options() -> list[Action | Setting]:
     help = "Have the models review a change and check each finding; the exit status is 3 if any holds"
-    return [Action(("--audit",), help, audit_action, arguments="[REVISION] [MESSAGE]")]
+    return [
+        Action(("--audit",), help, audit_action, arguments="[REVISION] [MESSAGE]"),
+        Setting("audit.max_mb", float, 1.0, "Largest diff that an audit sends each model, in MB", minimum=0),
+    ]
 
 
 @hookimpl

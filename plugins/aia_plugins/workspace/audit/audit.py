@@ -49,7 +49,7 @@ async def _run(turn: Turn, revision: str, focus: str) -> None:
         if not change.diffs:
             reasons = shorten(", ".join(f"{name} ({why})" for name, why in change.left_out.items()), 400)
             raise AiaError(f"There is nothing to audit, since every file is left out: {reasons}")
-        session.inputs.check_size(sum(map(len, change.diffs.values())), "The change")
+        change.check_size(session.settings["audit.max_mb"])
         instructions = await in_thread(view.instructions, change.diffs)
         audit = Audit(turn, subject, change, view, focus, instructions)
         findings = await audit.findings()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from aia_plugins.workspace._shared.views import View
 from .subject import Subject
 
 _PRIVATE = "holds keys, or is ignored or private"
+_MB = 1024 * 1024
 
 
 class Change(NamedTuple):
@@ -25,12 +27,25 @@ class Change(NamedTuple):
     left_out: dict[str, str]
     """Why each of the other files is not audited."""
 
+    def check_size(self, most_mb: float) -> None:
+        """Refuses a change past the limit. Every model is paid to read all of it, even a stray `.venv`."""
+        sizes: Counter[str] = Counter()
+        for name, diff in self.diffs.items():
+            sizes[name.partition("/")[0]] += len(diff)
+        if sizes.total() > most_mb * _MB:
+            [(largest, size)] = sizes.most_common(1)
+            raise AiaError(
+                f"The change is {sizes.total() / _MB:.1f} MB, with {size / _MB:.1f} MB in {largest}. "
+                f"Have Git ignore what is no part of it, or raise the setting audit.max_mb from {most_mb:g}."
+            )
+
 
 def change_of(subject: Subject, view: View, most_bytes: int) -> Change:
     """It blocks."""
     diffs: dict[str, str] = {}
     left_out = dict.fromkeys(subject.elsewhere, "outside this folder")
     left_out |= dict.fromkeys(subject.edited_since_staged, "its staged version, which has been edited since")
+    left_out |= dict.fromkeys(subject.uncommitted, "what is not committed")
     files = [*subject.files, *(FileDiff(name, name, "") for name in subject.untracked)]
     private = view.private_among({name for file in files for name in (file.name, file.old_name)})
     for file in files:

@@ -116,7 +116,7 @@ async def _reproduced(
 
     without, fixed = await parallel(map(run, fresh, (test, whole)))
     if without.passed:
-        raise AiaError("The checker's test passes without its fix.")
+        raise AiaError("The checker's command passes without its fix.")
     if not fixed.passed:
         raise AiaError(f"The checker's test fails with its fix too ({fixed.ending}).")
     failure = "\n".join([*without.output.splitlines()[-_FAILURE_LINES:], f"[{without.ending}]"])

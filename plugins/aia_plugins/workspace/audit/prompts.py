@@ -84,8 +84,8 @@ is named for the fault, unless the project keeps its tests beside the code. Foll
 2. Make the smallest fix, and run the test again. Mend nothing else, and leave no scratch files.
 
 Your command is then run in two fresh copies: one with only your test, and one with your fix too. So \
-it should run only your test, and change nothing itself. If the fault is real but no test can show it \
-here, confirm it and leave the command empty."""
+it should run only your test, and change nothing itself. Its exit status decides, so pipe it into nothing. \
+If the fault is real but no test can show it here, confirm it and leave the command empty."""
 
 _VERDICT = {
     "reason": "In two or three sentences, the code and the input that decide it",

@@ -46,17 +46,23 @@ def _report(audit: Audit, findings: list[Finding]) -> str:
     if gaps := _gaps(audit, findings):
         parts.append(f"**The audit is incomplete:** {gaps}.")
         parts.append("\n".join(f"- {failure}" for failure in audit.failures))
-    if summary or not gaps:
-        parts.append(f"Findings: {summary}." if summary else "No fault was found.")
+    if summary:
+        parts.append(f"Findings: {summary}.")
+    elif not gaps:  # a stray new file is a change too, and may be all that was read
+        parts.append(f"No fault was found in {_listed([f'`{name}`' for name in audit.change.diffs])}.")
     numbered = list(enumerate(findings, 1))
     parts += [_in_full(number, each) for number, each in numbered if each.status != "disputed"]
     if disputed := [_in_a_line(number, each) for number, each in numbered if each.status == "disputed"]:
         parts += ["### Disputed", "\n".join(disputed)]
     if left_out := [f"`{name}` ({why})" for name, why in audit.change.left_out.items()]:
-        more = f", and {len(left_out) - _MOST_NAMED} more" if len(left_out) > _MOST_NAMED else ""
-        parts.append(f"Not audited: {', '.join(left_out[:_MOST_NAMED])}{more}.")
+        parts.append(f"Not audited: {_listed(left_out)}.")
     parts.append(_bill(audit))
     return audit.sendable("\n\n".join(filter(None, parts)))
+
+
+def _listed(names: list[str]) -> str:
+    more = f", and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _place(finding: Finding) -> str:

@@ -31,6 +31,8 @@ class Subject(NamedTuple):
     """What its commits say of themselves."""
     edited_since_staged: Sequence[str] = ()
     """The files of which a commit would now take another version than the one that is audited."""
+    uncommitted: Sequence[str] = ()
+    """The files that have changed since, if it ends at the last commit."""
 
 
 def subject_of(folder: Path, revision: str) -> Subject:
@@ -47,7 +49,11 @@ def subject_of(folder: Path, revision: str) -> Subject:
     if not (subject.files or subject.untracked or subject.edited_since_staged):
         where = " in this folder. Run it at the repository's top" if subject.elsewhere else ""
         raise AiaError(f"There is nothing to audit: {subject.title} changes no file{where}.")
-    return subject._replace(commit="") if subject.commit == head and not is_dirty else subject
+    if not head or subject.commit != head:
+        return subject
+    if not is_dirty:
+        return subject._replace(commit="")
+    return subject._replace(uncommitted=[*(file.name for file in uncommitted.files), *uncommitted.untracked])
 
 
 def is_revision(folder: Path, word: str) -> bool:
