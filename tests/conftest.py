@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -15,10 +17,29 @@ pytest_plugins = ["aia.testing"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Searching the collected tests and the libraries for garbage, again and again, took a fifth of a run.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session")
+def used_cache(tmp_path_factory):
+    """The cache of a user who has asked the common models before. A first price takes a third of a run."""
+    home = tmp_path_factory.mktemp("used")
+    with StandIn() as standin:
+        arguments = [AIA, "-m", "gpt-4o-mini,gpt-4o,claude-haiku-4-5", "say hi"]
+        environment = {"HOME": str(home), **standin.env}
+        subprocess.run(arguments, env=environment, cwd=home, input=b"", capture_output=True, check=True)
+    return home / ".cache"
+
 
 @pytest.fixture
-def server(scratch_home, monkeypatch):
+def server(scratch_home, monkeypatch, used_cache):
     """A stand-in for OpenAI and Anthropic, with the environment pointed at it and `gpt-4o-mini` set."""
+    shutil.copytree(used_cache, scratch_home / ".cache", dirs_exist_ok=True)
     with StandIn() as standin:
         for name, value in {**standin.env, "AIA_MODEL": "gpt-4o-mini"}.items():
             monkeypatch.setenv(name, value)

@@ -93,7 +93,6 @@ FORMS = {
     "gzip": head(CHUNKED, "Content-Encoding: gzip") + chunked(*(bytes([byte]) for byte in ZIPPED)),
     "gzip in two members": sized(gzip.compress(BODY[:9]) + gzip.compress(BODY[9:]), "Content-Encoding: gzip"),
     "deflate": sized(zlib.compress(BODY), "Content-Encoding: deflate"),
-    "a 408 right behind": [sized() + sized(b"", status="HTTP/1.1 408 Timeout"), HANG_UP],
     "no blank line after the last event": sized(HI.rstrip()),
 }
 
@@ -102,6 +101,12 @@ FORMS = {
 def test_each_form_of_a_response_is_read_and_leaves_the_next_whole(answering, form):
     chat = answering(FORMS[form], FORMS[form])
     assert (chat.send(), chat.send(), chat.said) == ("Hi", "Hi", "")
+
+
+def test_a_408_right_behind_a_reply_does_not_fail_the_next(answering):
+    """The next request may leave before the server hangs up. It then gets the 408, and is sent again."""
+    chat = answering([sized() + sized(b"", status="HTTP/1.1 408 Timeout"), HANG_UP], sized(), retries=1)
+    assert (chat.send(), chat.send()) == ("Hi", "Hi")
 
 
 @pytest.mark.parametrize(
