@@ -95,7 +95,6 @@ def test_a_table_in_a_pdf_keeps_its_header_from_page_to_page(found, write):
 @pytest.mark.parametrize(
     ("text", "query"),
     [
-        ("a full reim-\nbursement", "reimbursement"),
         ("Kranken\xadkasse", "krankenkasse"),
         ("Hauptstraße", "HAUPTSTRASSE"),
         ("Łódź", "lodz"),
@@ -118,6 +117,14 @@ def test_a_word_is_found_as_it_is_typed(found, write, text, query):
 def test_another_word_is_not_found(found, write, text, query):
     write("notes/a.txt", text)
     assert not found(query)
+
+
+def test_a_word_is_rejoined_only_where_a_page_has_split_it(found, write):
+    write(
+        "notes/a.pdf", documents.pdf("BT /F 12 Tf 72 700 Td (staff re-) Tj 0 -14 Td (sign) Tj ET", drawn=True)
+    )
+    write("notes/b.txt", "staff re-\nsign")
+    assert [each["path"] for each in found("resign")] == ["notes/a.pdf"]
 
 
 def test_scanned_pages_are_named(chat, write):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .passages import Passage
-from .words import inner_words, title_words
+from .words import inner_words, rejoined_words, title_words
 
 _FILE = "index-2.db"  # a new format takes a new name
 _OLD_FILE = "index-1.db"
@@ -64,6 +64,8 @@ class Index:
                 "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", (file, *passage[1:], digest)
             )
             parts = f"{inner_words(text)} {passage.context} {inner_words(passage.context)}"
+            if passage.page:
+                parts += f" {rejoined_words(text)}"
             self._db.execute(
                 "INSERT INTO words (rowid, text, parts, title) VALUES (?, ?, ?, ?)",
                 (row.lastrowid, text, parts, title_words(file.decode(errors="replace"), text)),

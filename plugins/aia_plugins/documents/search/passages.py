@@ -13,16 +13,10 @@ _LEAST_CHARACTERS = 450
 # From the best down: before a heading or what is not indented; after a gap, a line, a sentence, a word.
 _BREAKS = [
     re.compile(f"(?s).*{ending}")
-    for ending in (
-        r"\n\n(?=#{1,6} )",
-        r"\n\n(?=\S)",
-        r"\n\n",
-        r"(?<!\w-)\n",
-        r"\n",
-        r"([.!?] |[。！？])",
-        " ",
-    )
+    for ending in (r"\n\n(?=#{1,6} )", r"\n\n(?=\S)", r"\n\n", r"\n", r"([.!?] |[。！？])", " ")
 ]
+_PAGE_BREAKS = [re.compile(r"(?s).*(?<!\w-)\n"), *_BREAKS]
+"""A PDF's page has no gaps, and a line may end within a word."""
 _PAGE = r"(?m)\[(?:Page|Slide) (\d{1,9})\]$"
 _PART = r"(?m)^(?=\[(?:(?:Page|Slide) \d{1,9}|Sheet .*)\]$)"
 _SCAN = r"(?m)^\((No text|Mostly a picture).* scan.*\)$"
@@ -82,19 +76,19 @@ def _outline_of(text: str, name: str) -> Outline:
 
 def _in_context(text: str, outline: Outline) -> Iterator[tuple[str, str, str]]:
     """Each piece, as it is and trimmed, with the lines above it that it belongs under."""
-    for piece in _pieces(text):
+    for piece in _pieces(text, _PAGE_BREAKS if isinstance(outline, Columns) else _BREAKS):
         words = _trimmed(piece)
         yield piece, words, "\n".join(outline.above(words))
         outline.follow(piece)
 
 
-def _pieces(text: str) -> Iterator[str]:
+def _pieces(text: str, breaks: list[re.Pattern[str]]) -> Iterator[str]:
     """They add up to the text. Each ends at the best break that leaves neither side a scrap."""
     start = 0
     while len(text) - start > _MOST_CHARACTERS:
         room = (start + _LEAST_CHARACTERS, min(start + _MOST_CHARACTERS, len(text) - _LEAST_CHARACTERS))
-        breaks = (each.match(text, *room) for each in _BREAKS)
-        end = next((found.end() for found in breaks if found), room[1])
+        matches = (each.match(text, *room) for each in breaks)
+        end = next((found.end() for found in matches if found), room[1])
         yield text[start:end]
         start = end
     yield text[start:]

@@ -22,7 +22,7 @@ _TYPED_AS = str.maketrans(
     | dict(zip("ıłŁøØđĐىیک", "ilLoOdDييك", strict=True))
 )
 _RAISED = "⁰¹²³⁴-⁹"
-_LINE_END_HYPHEN = "[-\u2010\xad] *\n[ \t]*"
+_SPLIT_WORD = r"\b(\w+)[-\u2010\xad] *\n[ \t]*(\w+)"
 _CAMEL_WORD = r"\b\w*?(?:[a-z][A-Z]|[A-Z][A-Z][a-z]{2})\w*"
 _CAMEL_JOINT = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _HEADING = r"(?m)^#{1,6} (.{1,100})|\b(?:def|class|function|fn|func|struct|interface) +(\w+)"
@@ -37,16 +37,20 @@ _STOP_WORDS = frozenset(
 def inner_words(text: str) -> str:
     """More words to index a text by, which are what people type for some of its own.
 
-    They are the parts of `parseHttpHeader`, a word that a line's end has split, a word without its accents,
-    and each character of Chinese.
+    They are the parts of `parseHttpHeader`, a word without its accents, and each character of Chinese.
     """
     inner = re.sub(_CAMEL_JOINT, " ", " ".join(re.findall(_CAMEL_WORD, text)))
-    if re.search(_LINE_END_HYPHEN, text):
-        joined = " ".join(map("".join, re.findall(rf"\b(\w+){_LINE_END_HYPHEN}(\w+)", text)))
-        inner = f"{inner} {folded(joined)}"
     if text.isascii():
         return inner
     return " ".join([inner, *(_as_typed(word) for word in text.split() if not word.isascii())])
+
+
+def rejoined_words(page: str) -> str:
+    """The words that a page's layout has split at a line's end.
+
+    In plain text such a hyphen is the writer's own, as in `well-known`, since an editor adds none.
+    """
+    return folded(" ".join(map("".join, re.findall(_SPLIT_WORD, page))))
 
 
 def folded(text: str) -> str:
@@ -85,7 +89,7 @@ def telling_terms(query: str) -> dict[str, int]:
 
 def plain_words(text: str) -> list[str]:
     """The words that may tell what a passage is about, in the scripts that have spaces."""
-    words = re.findall(rf"[^\W\d_{_UNSPACED}]{{3,}}", folded(re.sub(_LINE_END_HYPHEN, "", text)).lower())
+    words = re.findall(rf"[^\W\d_{_UNSPACED}]{{3,}}", folded(text).lower())
     return [word for word in words if word not in _STOP_WORDS]
 
 
