@@ -248,6 +248,21 @@ def test_the_columns_of_a_page_do_not_mix(pdf_text):
     assert pdf_text(placed(*cells)).split("\n")[1:] == [text for *_, text in cells]
 
 
+def test_the_short_lines_of_text_boxes_stay_in_their_box(pdf_text):
+    def box(x, name, staff):
+        lines = [f"Line {n} of the box about the {name} office" for n in range(3)]
+        lines += ["ends here.", "", f"The {name} office has a staff of", f"{staff} workers."]
+        return [(x, 700 - 18 * n, line) for n, line in enumerate(lines) if line]
+
+    cells = box(50, "head", 900) + box(320, "branch", 20)
+    assert pdf_text(placed(*cells)).split("\n")[1:] == [text for *_, text in cells]
+
+
+def test_the_line_under_a_footnote_mark_strikes_nothing_out(pdf_text):
+    page = "BT /F 12 Tf 50 700 Td (total) Tj /F 8 Tf 5 Ts (12) Tj ET 72.7 703.5 8.9 0.5 re f"
+    assert pdf_text(documents.pdf(page, drawn=True)).endswith("\ntotal¹²")
+
+
 def test_a_wide_space_after_a_sentence_does_not_mix_the_columns(pdf_text):
     left = [(50, 700 - 14 * n, f"Line {n} of the column on the left side") for n in range(4)]
     right = [(320, 700, "it ends."), (376, 700, "Then the right one begins")]

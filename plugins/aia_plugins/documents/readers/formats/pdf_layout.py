@@ -19,6 +19,7 @@ _MOST_COLUMNS = 400
 _SHIFTED: dict[int, Callable[[str], str]] = {-1: marks.lowered, 0: str, 1: marks.raised}
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _SIGN = re.compile("[-−+±<>≤≥∼≈\ufffd]")
+_SENTENCE_END = re.compile(r"[^\W\d]{2}[.?!][)\"”’]?$")
 _BAND = 12  # points. Rows are looked up by the band that they are in.
 
 
@@ -137,7 +138,7 @@ def _has_columns(from_the_top: list[_Row]) -> bool:
 def _prose(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[Cell]:
     """The lines of paragraphs, less those that are in line with short cells, as a table's are."""
     paragraphs, others = [], []
-    for run in _runs(cells):
+    for run in _runs(cells, texts):
         if len(run) >= _PROSE_LINES and median(len(texts[cell]) for cell in run) >= _PROSE_CHARACTERS:
             paragraphs.append(run)
         else:
@@ -149,18 +150,25 @@ def _prose(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[Cell]:
         return bisect(others, cell.box.middle - leeway) < bisect(others, cell.box.middle + leeway)
 
     for run in paragraphs:
-        while run and len(texts[run[-1]]) < _PROSE_CHARACTERS and is_in_a_row(run[-1]):
+        while run and _is_scrap(texts[run[-1]]) and is_in_a_row(run[-1]):
             run.pop()  # the first cells of a table under the paragraph
         if sum(map(is_in_a_row, run)) < _IN_ROWS * len(run):
             yield from run
 
 
-def _runs(cells: list[Cell]) -> list[list[Cell]]:
-    """Cells that are each drawn straight after the one above."""
+def _is_scrap(text: str) -> bool:
+    """Whether it is short, and is not the end of a paragraph."""
+    return len(text) < _PROSE_CHARACTERS and not _SENTENCE_END.search(text)
+
+
+def _runs(cells: list[Cell], texts: dict[Cell, str]) -> list[list[Cell]]:
+    """Cells that are each drawn straight after the one above. An empty line may follow a sentence."""
     runs: list[list[Cell]] = []
     for cell in cells:
-        above = runs[-1][-1].box if runs else cell.box
-        follows = 0.5 * above.height < above.middle - cell.box.middle < 2.5 * above.height
+        last = runs[-1][-1] if runs else cell
+        above = last.box
+        most = 3.5 if _SENTENCE_END.search(texts[last]) else 2.5
+        follows = 0.5 * above.height < above.middle - cell.box.middle < most * above.height
         if follows and cell.box.distance_from(above) < 0 and not cell.is_field:
             runs[-1].append(cell)
         else:

@@ -138,6 +138,11 @@ class PageText:
         if first < 0 or self._turns:
             return range(0)
         start = self._box(first)
+        if (
+            start.left + start.right < 2 * rule.left
+        ):  # it only stands before, as a word does before its footnote
+            first += 1
+            start = self._box(first)
         if not 0.3 * start.height < rule.middle - start.bottom < 0.65 * start.height:
             return range(0)
         end, reached = first, start
