@@ -22,6 +22,8 @@ class Sheet(NamedTuple):
     """The cells, such as `B2`, that are empty only because their formulas were saved with no value."""
     hidden_rows: Sequence[int] = ()
     """By the numbers that the sheet shows. They are among `rows`."""
+    hidden_columns: Sequence[int] = ()
+    """Counted from 1. They are among `rows` too."""
 
 
 class Workbooks(Protocol):

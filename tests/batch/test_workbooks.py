@@ -87,3 +87,24 @@ def test_empty_sheets_are_no_rivals(chat):
     assert (chat.command("Sort this.", "--each", "t.xlsx").returncode, len(chat.requests)) == (0, 2)
     save(Sheet1=[])
     assert "has no rows" in chat.command("Sort this.", "--each", "t.xlsx").stderr
+
+
+def test_a_hidden_column_is_not_sent_unannounced(chat):
+    book = Workbook()
+    book.active.append(["name", "salary"])
+    book.active.append(["Ann", 90])
+    book.active.column_dimensions["B"].hidden = True
+    book.save("t.xlsx")
+    assert "its 1 hidden column will be read too" in chat.command("Sort this.", "--each", "t.xlsx").stderr
+
+
+def test_a_legend_beside_the_table_is_not_sent_as_part_of_its_rows(chat):
+    save(May=[["id", "text", None, "rating", "meaning"], [1, "jams", None, 1, "best"], [2, "fine"]])
+    refusal = chat.command("Sort this.", "--each", "t.xlsx").stderr
+    assert ("a second table seems to start at 'rating'" in refusal, chat.requests) == (True, [])
+    assert chat.command("Sort <%= text %>", "--each", "t.xlsx").returncode == 0
+
+
+def test_an_empty_column_within_one_table_is_passed_over(chat):
+    save(May=[["id", None, "note"], [1, None, "old"], [2], [3, None, "new"], [4]])
+    assert chat.command("Sort this.", "--each", "t.xlsx").returncode == 0

@@ -51,6 +51,7 @@ def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str) -> L
     if not named:
         _refuse_doubtful_title(samples[layout.delimiter], layout, label)
         _refuse_data_for_header(tables[layout.delimiter][layout.titles :], label)
+        _refuse_two_tables(tables[layout.delimiter][layout.titles :], label)
     return layout
 
 
@@ -110,6 +111,27 @@ def _refuse_data_for_header(rows: Table, label: str) -> None:
                 f"{label}: its first row has '{shorten(name)}', which looks like data and not like a "
                 "column's name. Add a header above it, or rename that column."
             )
+
+
+def _refuse_two_tables(rows: Table, label: str) -> None:
+    """A legend or a summary beside the table would be sent as part of the rows that it is level with."""
+    header, *below = rows
+    for gap in range(1, len(header) - 1):
+        if any(_filled(cells[gap : gap + 1]) for cells in rows) or not header[gap + 1].strip():
+            continue
+        left = _height([cells[:gap] for cells in below])
+        right = _height([cells[gap:] for cells in below])
+        if left and right and left != right:
+            raise AiaError(
+                f"{label}: a second table seems to start at '{shorten(header[gap + 1])}'. Remove it or the "
+                "empty column before it, or name the columns to send, as in <%= text %>."
+            )
+
+
+def _height(block: Table) -> int:
+    """How many rows are filled, or 0 if an empty one is among them."""
+    shape = "".join("x" if _filled(cells) else " " for cells in block).rstrip()
+    return 0 if " " in shape else len(shape)
 
 
 def _is_like_data(text: str, *, may_be_a_date: bool) -> bool:

@@ -58,6 +58,8 @@ def chosen_sheet(session: Session, name: str, wanted: str | None) -> Sheet | Non
         )
     if sheet.hidden_rows:
         session.notice(f"{name}: its {counted(len(sheet.hidden_rows), 'hidden row')} will be run too.")
+    if sheet.hidden_columns:
+        session.notice(f"{name}: its {counted(len(sheet.hidden_columns), 'hidden column')} will be read too.")
     return sheet
 
 

@@ -64,8 +64,11 @@ def cells(data: bytes, limit: int) -> str:
                 sheet.put(row, column, above)
             top, left = sheet.start
             unsaved = [_cell_name(*place) for place in sheet.unsaved]
-            hidden_rows = sorted(row + 1 for row in sheet.looks.hidden_rows if sheet.has(row, left))
-            found.append([sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1, unsaved, hidden_rows])
+            hidden = [
+                sorted(row + 1 for row in sheet.looks.hidden_rows if sheet.has(row, left)),
+                sorted(column + 1 for column in sheet.looks.hidden_columns if sheet.has(top, column)),
+            ]
+            found.append([sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1, unsaved, *hidden])
     return json.dumps(found, ensure_ascii=False, separators=(",", ":"))
 
 
