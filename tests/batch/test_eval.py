@@ -249,6 +249,18 @@ def test_doubtful_choices_stop_the_run(chat, write, content, cause):
     assert (cause in chat.command("--eval", "q.csv").stderr, chat.requests) == (True, [])
 
 
+def test_a_number_among_targets_that_are_texts_is_a_text(chat, write):
+    write("q.csv", "question,A,B,C,answer\nLargest?,ant,cat,whale,whale\nLeast prime?,0,9,2,2\n")
+    chat.model.default = "Answer: C"
+    assert "100.0%" in chat.command("--eval", "q.csv").stdout
+
+
+@pytest.mark.parametrize(("flags", "warns"), [((), True), (("--score", "exact"), False)])
+def test_targets_that_are_sentences_call_for_a_judge(chat, write, flags, warns):
+    write("q.csv", "question,answer\nAnd if I eat seeds?,They pass through your digestive system\n")
+    assert ("--score judge:MODEL" in chat.command("--eval", "q.csv", *flags).stderr) == warns
+
+
 @pytest.mark.parametrize(("answer", "grade"), [("Yes.", "right"), ("True", "right"), ("No", "wrong")])
 def test_yes_is_true(arms, chat, write, answer, grade):
     write("q.jsonl", '{"passage": "Ice floats.", "question": "does ice float", "answer": true}')

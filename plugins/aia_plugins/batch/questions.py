@@ -93,6 +93,7 @@ class Questions:
             return self._numbered.add(place, cell, choices, has_types)
         if position is None:
             position = choices.with_text(target)
+            self._numbered.is_beside_texts |= position is not None
         if position is None:
             position = choices.named_by(target.upper())
         if position is None:
@@ -107,6 +108,8 @@ class _NumberedTargets:
         self._fitting = set(_READINGS)
         self._differing: set[frozenset[str]] = set()
         self._usual: list[str] | None = None
+        self.is_beside_texts = False
+        """Whether other targets of the file are their choice's text."""
 
     def add(self, place: str, cell: Any, choices: Choices, has_types: bool) -> dict[str, str]:
         number = int(cell)
@@ -130,7 +133,8 @@ class _NumberedTargets:
     def reading(self, session: Session, source: str) -> str:
         if self._usual is None:
             return ""
-        usual = [each for each in self._usual if each in self._fitting]
+        likely = ["text", *self._usual] if self.is_beside_texts else self._usual
+        usual = [each for each in likely if each in self._fitting]
         if not usual and any(pair <= self._fitting for pair in self._differing):
             readings = " or ".join(_READINGS[each] for each in sorted(self._fitting))
             raise AiaError(f"{source}: each target could be {readings}. Give the targets as letters.")
