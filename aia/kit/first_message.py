@@ -76,7 +76,7 @@ async def read_opening(session: Session, arguments: Sequence[str]) -> FirstMessa
 
 
 def _hint_for_message(arguments: Sequence[str]) -> str:
-    if len(arguments) == 1:
+    if all(map(os.path.exists, arguments[1:])):  # one word, with or without files
         return " A message needs a space in it, and quotes around it."
     return " If this is a message, put quotes around it."
 

@@ -100,6 +100,7 @@ def test_three_plain_words_are_a_message(chat, line, message):
     ("line", "error"),
     [
         ("hello there", "no prompt or file named 'hello'"),
+        ("summarise notes", "A message needs a space in it"),
         ("tidy the code", "no file named 'the'"),
         ("how to tidy code", "put quotes around it"),
         ("tiyd the code", "Did you mean tidy?"),
