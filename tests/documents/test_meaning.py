@@ -281,6 +281,12 @@ def test_numbers_that_almost_touch_stay_apart(pdf_text):
     assert pdf_text(documents.pdf(page, drawn=True)).endswith("6,102 8")
 
 
+def test_a_tick_that_is_a_picture_is_marked_in_its_place(pdf_text):
+    tick = "q 12 0 0 12 100 698 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+    page = f"{tick} BT /F 12 Tf 50 700 Td (Live:) Tj 150 0 Td (Online:) Tj ET"
+    assert pdf_text(documents.pdf(page, drawn=True)).split()[2:] == ["Live:", "[Picture]", "Online:"]
+
+
 def test_a_scan_with_a_stamp_is_marked(pdf_text):
     picture = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
     assert "a picture or a scan" in pdf_text(documents.pdf(f"{picture} BT /F 9 Tf (Copy) Tj ET", drawn=True))

@@ -12,7 +12,7 @@ import pypdfium2.raw as pdfium
 from . import marks
 from .package import ENCRYPTED
 from .pdf_drawn import Drawn
-from .pdf_layout import Box, laid_out
+from .pdf_layout import Box, Cell, laid_out
 from .pdf_words import PageText
 
 _BLANK = "(Blank.)"
@@ -21,6 +21,7 @@ _MOSTLY_PICTURE = "(Mostly a picture or a scan, whose words are not read.)"
 _LEAST_PICTURE = 0.02  # of the page. Smaller ones are logos, bullets and rules.
 _SCAN = 0.5  # of the page
 _STAMP_CHARACTERS = 300
+_MOST_ICONS = 600
 _BOXES = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 
@@ -59,6 +60,8 @@ def _page_text(document: Any, number: int) -> str:
         else:
             notes += _notes(annotation, page_text)
     cells = page_text.cells(is_form=bool(fields)) + fields
+    icons = [page_text.cell_at(box, marks.picture()) for box in drawn.icons[:_MOST_ICONS]]
+    cells += [icon for icon in icons if _is_in_a_line(icon.box, cells)]
     words = "\n".join(filter(None, [laid_out(cells), *notes]))
     if words:
         shares = [area / (page.get_width() * page.get_height()) for area in drawn.picture_areas]
@@ -70,6 +73,12 @@ def _page_text(document: Any, number: int) -> str:
         words = _BLANK
     page.close()
     return words.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # PDFium counts in UTF-16
+
+
+def _is_in_a_line(box: Box, cells: list[Cell]) -> bool:
+    """Whether it is level with some text, and lies over none."""
+    level = [cell.box for cell in cells if cell.box.is_level_with(box)]
+    return bool(level) and not any(each.holds_middle_of(box) for each in level)
 
 
 def _annotations(page: Any) -> Iterator[Any]:

@@ -15,6 +15,8 @@ from .pdf_layout import Box
 _THIN = 2.5
 _LEAST_SQUARE = 6
 _MOST_SQUARE = 18
+_LEAST_ICON = 8
+_MOST_ICON = 24
 _MOST_SMALL_SHAPES = 600  # a page with more is a chart or a map
 _MOST_OBJECTS = 10_000
 
@@ -22,6 +24,8 @@ _MOST_OBJECTS = 10_000
 class Drawn:
     def __init__(self, page: Any) -> None:
         self.picture_areas: list[float] = []
+        self.icons: list[Box] = []
+        """Pictures of a letter's size. One may be a tick or a cross, on which a line's meaning turns."""
         self.rules: list[Box] = []
         self._squares: list[Box] = []
         self._strokes: list[Box] = []
@@ -33,7 +37,7 @@ class Drawn:
             if kind == pdfium.FPDF_PAGEOBJ_PATH and count < _MOST_OBJECTS:
                 self._note_path(thing)
             elif kind in (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_FORM):
-                self.picture_areas += _picture_areas(thing)
+                self._note_picture(thing)
 
     def checkboxes(self) -> Iterator[tuple[Box, bool]]:
         """Each small square, and whether something is drawn in it."""
@@ -41,9 +45,19 @@ class Drawn:
             for square in dict.fromkeys(self._squares):
                 yield square, any(map(square.holds_middle_of, self._strokes))
 
+    def _box(self, thing: Any) -> Box:
+        pdfium.FPDFPageObj_GetBounds(thing, *self._sides)
+        return Box(*(side.value for side in self._sides))
+
+    def _note_picture(self, thing: Any) -> None:
+        areas = _picture_areas(thing)
+        self.picture_areas += areas
+        box = self._box(thing)
+        if areas and all(_LEAST_ICON < side < _MOST_ICON for side in (box.height, box.right - box.left)):
+            self.icons.append(box)
+
     def _note_path(self, path: Any) -> None:
-        pdfium.FPDFPageObj_GetBounds(path, *self._sides)
-        box = Box(*(side.value for side in self._sides))
+        box = self._box(path)
         width = box.right - box.left
         if box.height < _THIN < width:
             self.rules.append(box)
