@@ -177,3 +177,13 @@ def test_an_older_index_is_named_until_its_vectors_are_taken_over(chat, found, w
     assert not old.exists()
     with closing(sqlite3.connect(index)) as db:
         assert db.execute("SELECT model FROM vectors").fetchall() == [("model",)]
+
+
+def test_copies_of_a_file_are_sent_once_and_crowd_out_nothing(chat, write):
+    for number in range(8):
+        write(f"notes/{number}.txt", "The late fee is due.")
+    write("notes/other.txt", "A late fee may be waived for good cause.")
+    chat.command("--docs", "notes", "what late fee?")
+    sent = "".join(message.text for message in chat.requests[0].messages)
+    assert sent.count("is due") == 1
+    assert all(part in sent for part in ["notes/0.txt", "notes/7.txt", "waived"])

@@ -25,23 +25,23 @@ async def add_passages(turn: Turn) -> None:
     limit = turn.session.settings["search.passages"]
     own_words = _excerpt(turn.written.strip() or turn.prompt)
     queries = list(dict.fromkeys([own_words, _with_background(turn)]))
-    direct, *others = map(_strong, await search(turn.session, queries, limit))
+    direct, *others = map(_strong, await search(turn.session, queries, limit, merge_copies=True))
     related = others[0] if others else []
     if len(telling_terms(own_words)) > _FOLLOW_UP_TERMS and len(direct) >= limit // 2:
         related = related[: limit // 4]  # the message stands on its own
     in_turns = (hit for pair in zip_longest(direct, related) for hit in pair if hit)
     hits = list({(hit.source, hit.text): hit for hit in in_turns}.values())[:limit]
     turn.context.append(_quoted(turn.session, hits))
-    turn.sources += [hit.source for hit in hits]
+    turn.sources += [source for hit in hits for source in hit.sources]
 
 
 async def _search_again(use: ToolUse) -> str:
     session = use.session
     query = _excerpt(str(use.arguments.get("query", "")))
-    (found,) = await search(session, [query], session.settings["search.passages"])
+    (found,) = await search(session, [query], session.settings["search.passages"], merge_copies=True)
     hits = _strong(found)
     if session.turn:
-        session.turn.sources += [hit.source for hit in hits]
+        session.turn.sources += [source for hit in hits for source in hit.sources]
     return _quoted(session, hits)
 
 
@@ -76,10 +76,14 @@ def _strong(hits: list[Hit]) -> list[Hit]:
 def _quoted(session: Session, hits: Sequence[Hit]) -> str:
     if not hits:
         return _NOTHING
-    passages = [tagged("passage", _in_context(hit), source=hit.source.label) for hit in hits]
+    passages = [tagged("passage", _in_context(hit), source=_places(hit)) for hit in hits]
     # The index has hidden the keys already, and the model must not write their stand-in to a file.
     session.secrets.hidden_from_model |= any("[secret]" in passage for passage in passages)
     return "\n\n".join([_INTRODUCTION, *passages])
+
+
+def _places(hit: Hit) -> str:
+    return "; ".join(dict.fromkeys(source.label for source in hit.sources))
 
 
 def _in_context(hit: Hit) -> str:

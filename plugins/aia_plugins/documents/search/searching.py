@@ -33,9 +33,17 @@ class Hit(NamedTuple):
     score: float
     """From 0 to 1, and only for comparing the passages of one query."""
     context: str
+    copies: tuple[Source, ...] = ()
+    """The other places that have the same passage, if the search has merged them."""
+
+    @property
+    def sources(self) -> list[Source]:
+        return [self.source, *self.copies]
 
 
-async def search(session: Session, queries: Sequence[str], limit: int) -> list[list[Hit]]:
+async def search(
+    session: Session, queries: Sequence[str], limit: int, *, merge_copies: bool = False
+) -> list[list[Hit]]:
     """The best passages for each query, once the indexes are in step with their files."""
     searched = places(session)
     async with session.shared("search.one_at_a_time", asyncio.Lock):
@@ -43,7 +51,9 @@ async def search(session: Session, queries: Sequence[str], limit: int) -> list[l
             work = Work(activity)
             try:
                 embedder = await _embedder(session, work)
-                return await in_thread(_Search(session, searched, embedder, work).run, queries, limit)
+                return await in_thread(
+                    _Search(session, searched, embedder, work, merge_copies).run, queries, limit
+                )
             finally:
                 work.stopped.set()
                 _tell(session, work)
@@ -54,6 +64,7 @@ class _Search(NamedTuple):
     places: list[Place]
     embedder: Embedder | None
     work: Work
+    merge_copies: bool
 
     def run(self, queries: Sequence[str], limit: int, *, may_rebuild: bool = True) -> list[list[Hit]]:
         try:
@@ -61,7 +72,8 @@ class _Search(NamedTuple):
                 indexes = [self._current_index(place, stack) for place in self.places]
                 self.work.activity.progress(0, 0)
                 rankings = self._scores(indexes, queries)
-                return [list(islice(self._hits(indexes, scores), limit)) for scores in rankings]
+                first = _merged if self.merge_copies else islice
+                return [list(first(self._hits(indexes, scores), limit)) for scores in rankings]
         except (OSError, sqlite3.Error) as error:
             if not (may_rebuild and getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED):
                 raise AiaError(f"Cannot keep the search index in {cache_dir()}: {error}.") from error
@@ -113,6 +125,20 @@ class _Search(NamedTuple):
             self.work.warnings.append(f"Left out: {error}")
             return False
         return True
+
+
+def _merged(hits: Iterator[Hit], limit: int) -> Iterator[Hit]:
+    """The first that differ, so that a file's copies do not crowd out the rest."""
+    found: dict[tuple[str, str], Hit] = {}
+    for hit in hits:
+        key = (hit.context, hit.text)
+        if first := found.get(key):
+            found[key] = first._replace(copies=(*first.copies, hit.source)[:limit])
+        elif len(found) < limit:
+            found[key] = hit
+        else:
+            break
+    yield from found.values()
 
 
 async def _embedder(session: Session, work: Work) -> Embedder | None:
