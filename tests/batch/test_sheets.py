@@ -123,3 +123,9 @@ def test_any_table_that_a_program_writes_is_read_back(chat, write):
         assert [tuple(record.row.values()) for record in SheetFile(chat.session, "t.csv").records()] == rows
 
     check()
+
+
+def test_a_survey_may_have_sentences_for_names(chat, write):
+    write("t.csv", "Timestamp,Tell us what you think.\n1/2/2024 9:00,good\n1/3/2024 9:30,bad\n")
+    assert chat.command("Sort this.", "--each", "t.csv").returncode == 0
+    assert chat.requests[0].messages[0].text.endswith("Tell us what you think.: good")

@@ -105,12 +105,22 @@ def _refuse_data_for_header(rows: Table, label: str) -> None:
     names = _filled(rows[0])
     if len(names) > 1 and names == [str(number) for number in range(len(names))]:  # as pandas names them
         return
+    may_ask = _names_its_first_column(rows)  # a survey's questions are sentences
     for column, name in enumerate(names):
-        if _is_like_data(name, may_be_a_date=column > 0 or not rows[0][0].strip()):
+        is_sentence = len(name.split()) > 2 and name.endswith((".", "!"))
+        may_be_a_date = column > 0 or not rows[0][0].strip()
+        if (is_sentence and not may_ask) or _is_like_data(name, may_be_a_date=may_be_a_date):
             raise AiaError(
                 f"{label}: its first row has '{shorten(name)}', which looks like data and not like a "
                 "column's name. Add a header above it, or rename that column."
             )
+
+
+def _names_its_first_column(rows: Table) -> bool:
+    """Whether a name stands over ids or times, which shows that its row is a header."""
+    name, *below = (cells[0].strip() for cells in rows)
+    is_a_name = re.fullmatch(r"\D+", name) and _is_like_a_name(name)
+    return bool(is_a_name and len(below) > 1 and all(cell[:1].isdigit() for cell in below))
 
 
 def _refuse_two_tables(rows: Table, label: str) -> None:
@@ -137,8 +147,7 @@ def _height(block: Table) -> int:
 def _is_like_data(text: str, *, may_be_a_date: bool) -> bool:
     if _NUMBER.fullmatch(text):
         return not (may_be_a_date and _YEAR_OR_DATE.fullmatch(text))
-    is_sentence = len(text.split()) > 2 and text.endswith((".", "!"))
-    return is_sentence or _ADDRESS.fullmatch(text) is not None
+    return _ADDRESS.fullmatch(text) is not None
 
 
 def _is_like_a_name(text: str) -> bool:
