@@ -24,7 +24,7 @@ from aia import (
 )
 
 if TYPE_CHECKING:
-    from .walk import Walk
+    from .walk import Stamp, Walk
 
 _IGNORED = ("--others", "--ignored", "--exclude-standard", "--directory")
 _TRACKED_THOUGH_IGNORED = ("--cached", "--ignored", "--exclude-standard")
@@ -155,9 +155,12 @@ class Workspace:
 
     def ignored_and_untracked(self, names: Collection[str]) -> set[str]:
         """Those that are private by the word of Git."""
-        if found := self.ignored(names):
-            found.difference_update(self.tracked_though_ignored())
-        return found | self.ignored_in_submodules(names)
+        untracked = set(names) - self._index.names() if names and not self.git_dir else names
+        return self.ignored(untracked) | self.ignored_in_submodules(untracked)
+
+    @cached_property
+    def _index(self) -> _Index:
+        return _Index(self.folder)
 
     def ignored_in_submodules(self, names: Collection[str]) -> set[str]:
         """Those that a repository inside this folder ignores, and does not track."""
@@ -189,6 +192,23 @@ class Workspace:
 
     def tracked_though_ignored(self) -> list[str]:
         return _names(self.folder, "ls-files", *_TRACKED_THOUGH_IGNORED, git_dir=self.git_dir)
+
+
+class _Index:
+    """What Git tracks under a folder. Most files that robots name are tracked, and so need no more of Git."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._file = folder / os.fsdecode(git(folder, "rev-parse", "--git-path", "index")).removesuffix("\n")
+        self._known: tuple[Stamp | None, set[str]] = (None, set())
+
+    def names(self) -> set[str]:
+        from .walk import stamp_at
+
+        stamp = stamp_at(self._file)  # Git replaces the file at each change
+        if stamp != self._known[0]:
+            self._known = (stamp, set(_names(self._folder, "ls-files")))
+        return self._known[1]
 
 
 def _is_repository(folder: Path) -> bool:

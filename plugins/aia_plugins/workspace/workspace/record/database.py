@@ -15,7 +15,9 @@ def connect(path: Path, schema: str) -> sqlite3.Connection:
         path.touch(0o600)
     db = sqlite3.connect(path)
     try:
-        db.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = FAST; {schema}")
+        db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = FAST")
+        if db.execute("PRAGMA schema_version").fetchone() == (0,):
+            db.executescript(f"BEGIN IMMEDIATE; {schema} COMMIT")
     except sqlite3.Error:
         db.close()
         raise
