@@ -123,6 +123,18 @@ def test_a_change_made_during_the_question_is_not_overwritten(asking, use, write
     assert Path("new.txt").read_text() == "mine\n"
 
 
+def test_write_replaces_no_line_that_the_model_has_not_seen(trusting, use, write):
+    write("long.txt", "one\ntwo\nthree\n" + "x" * 6000 + "\n")
+    replace = call("write", path="long.txt", content="short\n")
+    use(call("read", path="long.txt", limit=2), call("edit", path="long.txt", old="one\n", new=""))
+    assert "such as line 2" in use(replace)
+    use(call("read", path="long.txt", offset=2))
+    assert "such as line 3" in use(replace)
+    use(call("read", path="long.txt", offset=3, column=5001))
+    use(replace)
+    assert Path("long.txt").read_text() == "short\n"
+
+
 def test_diff_shows_only_the_chats_changes(chat, trusting, use, write):
     use(FIX)
     write("calc.py", FIXED + "# mine\n")

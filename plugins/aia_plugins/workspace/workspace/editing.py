@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aia import AiaError
 
-from . import record, textfiles
+from . import record, textfiles, unread
 from .changes import Change, Version
 from .folder import Workspace
 from .text import TextFile
@@ -34,7 +34,10 @@ async def planned_write(workspace: Workspace, path: str, content: str) -> Change
     before = await _as_last_seen(workspace, file)
     if before.data and file not in workspace.seen and not workspace.is_copy:
         raise AiaError(f"{name} may hold text that you have not seen. Read it first, or use edit.")
-    return Change(file, before, before._replace(data=TextFile(before.data, name).rewritten(content)))
+    text = TextFile(before.data, name)
+    if not workspace.is_copy and (line := unread.first(workspace, file, text.readable.split("\n"))):
+        raise AiaError(f"You have not seen all of {name}, such as line {line}. Read the rest, or use edit.")
+    return Change(file, before, before._replace(data=text.rewritten(content)))
 
 
 async def edit(workspace: Workspace, path: str, old: str, new: str, replace_all: bool = False) -> str:

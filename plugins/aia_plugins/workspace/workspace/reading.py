@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from aia import AiaError, Attachment, PdfText, ToolResult, counted, document_suffixes, in_thread
 
-from . import textfiles
+from . import textfiles, unread
 from .briefing import entries
 from .folder import Workspace
 from .text import TextFile
@@ -19,25 +20,34 @@ _LONGEST_LINE = 5000
 _OLD_CODE_PAGE = "[Not UTF-8: it is in an old code page. Each \\xNN stands for one byte.]"
 
 
+class _Page(NamedTuple):
+    text: str
+    ended: list[str]
+    """The lines that it shows to their ends."""
+
+
 async def read(
     workspace: Workspace, path: str, offset: int = 1, limit: int = MOST_LINES, column: int = 1
 ) -> str | ToolResult:
     file = workspace.locate(path)
     if os.path.isdir(file):
         names = await in_thread(entries, file, None)
-        return _page(names, offset, limit, numbered=False) or "The folder is empty."
+        return _page(names, offset, limit, numbered=False).text or "The folder is empty."
     data = await textfiles.read(workspace, file)
     content = await in_thread(_content, workspace, file, data)
     if isinstance(content, Attachment):
         return ToolResult(f"[{content.name}]", attachments=(content,))
-    workspace.seen[file] = hash(data)
     text, note = content
+    lines = text.removesuffix("\n").split("\n")
+    if workspace.seen.get(file) != hash(data):
+        unread.begin(workspace, file, lines)
+    workspace.seen[file] = hash(data)
     if not text:
         return "The file is empty."
-    lines = text.removesuffix("\n").split("\n")
     page = _rest_of_line(lines, offset, column) if column > 1 else _page(lines, offset, limit, numbered=True)
+    unread.note_shown(workspace, file, page.ended)
     summary = f"{workspace.name_of(file)}, which has {counted(len(lines), 'line')}"
-    return ToolResult(f"{page}\n{note}" if note else page, summary=summary)
+    return ToolResult(f"{page.text}\n{note}" if note else page.text, summary=summary)
 
 
 def _content(workspace: Workspace, file: Path, data: bytes) -> tuple[str, str] | Attachment:
@@ -71,7 +81,7 @@ def _document(
     return attachment
 
 
-def _page(lines: list[str], offset: int, limit: int, *, numbered: bool) -> str:
+def _page(lines: list[str], offset: int, limit: int, *, numbered: bool) -> _Page:
     first = _checked(offset, lines)
     count = min(limit, MOST_LINES) if limit > 0 else MOST_LINES
     page = []
@@ -84,15 +94,16 @@ def _page(lines: list[str], offset: int, limit: int, *, numbered: bool) -> str:
     last = first + len(page) - 1
     if last < len(lines):
         page.append(f"[Lines {first} to {last} of {len(lines)}. Go on with offset={last + 1}.]")
-    return "\n".join(page)
+    return _Page("\n".join(page), [line for line in lines[first - 1 : last] if len(line) <= _LONGEST_LINE])
 
 
-def _rest_of_line(lines: list[str], offset: int, column: int) -> str:
+def _rest_of_line(lines: list[str], offset: int, column: int) -> _Page:
     number = _checked(offset, lines)
     line = lines[number - 1]
     if column > len(line):
         raise AiaError(f"The column {column} is past the end of line {number}, which has {len(line)}.")
-    return _numbered(number, line, column, MOST_CHARS)
+    is_ended = column + MOST_CHARS > len(line)
+    return _Page(_numbered(number, line, column, MOST_CHARS), [line] if is_ended else [])
 
 
 def _checked(offset: int, lines: list[str]) -> int:
