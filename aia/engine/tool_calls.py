@@ -93,7 +93,9 @@ class Calls:
         except (Exception, SystemExit) as error:
             self._session.warn(describe(error), error)
             reason = error.reason if isinstance(error, Declined) else ""
-            self._changes_dropped |= bool(reason)
+            if reason:
+                self._changes_dropped = True
+                self._tell_later_robots(call, reason)
             result = _failure(f"Error: {describe(error)}")._replace(pinned=reason and describe(error))
             self._end(call, "declined" if isinstance(error, Refused) else "failed", result, remark)
             return
@@ -107,6 +109,13 @@ class Calls:
         finally:  # the tool has run, so a cancel must not lose its result
             result = self._end(call, "failed" if result.failed else "done", result, remark)
         await self._session.emit(ToolEnded(use, result.text, result.failed, time.perf_counter() - started))
+
+    def _tell_later_robots(self, call: ToolCall, reason: str) -> None:
+        """One that takes over the work would otherwise do what the user has just refused."""
+        if turn := self._work.turn:
+            refused = f"{self._work.robot.name}'s call of {call.name} with {shorten(call.arguments, 300)}"
+            note = f"During this task the user has declined {refused}, and said: {reason}"
+            turn.context.append(self._session.secrets.hide_from_model(note))
 
     async def _permitted(self, call: ToolCall) -> ToolUse:
         session = self._session

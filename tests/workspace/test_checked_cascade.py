@@ -94,6 +94,15 @@ def test_the_check_is_approved_once_and_one_undo_takes_all_back(chat, plays, rep
     assert tree(repository) == before
 
 
+def test_the_next_model_and_the_reviewer_hear_why_a_call_was_refused(chat, plays):
+    chat.start(plays(lean=call("run", command="rm calc.py"), dear=change("-", "+")), workspace=True)
+    chat.answer("y", "yes, but keep the file", "no, never delete files", "y")
+    assert "A yes takes no other words" in chat.type(f"/cascade {CHECK}", "fix it")
+    for request in asked(chat, "dear")[0], chat.requests[-1]:
+        assert "rm calc.py" in seen(request) and "never delete files" in seen(request)
+    assert seen(asked(chat, "lean")[-1]).count("never delete files") == 1
+
+
 @pytest.mark.parametrize(("flag", "message"), [("-w", "Declined"), ("--no-workspace", "needs a workspace")])
 def test_without_a_workspace_or_a_yes_nothing_is_sent(chat, plays, flag, message):
     result = cascade(chat, plays(lean=change("-", "+"), dear="Never."), flag)
