@@ -23,6 +23,7 @@ _KEY_NAME = r"""(?ix)
     | \.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))? | client_secret.*\.json
 """
 _TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
+_PUBLIC_CERTIFICATES = "cacert.pem"  # every Python environment has one, in pip
 _PRIVATE_KEY = rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([\w+/]{40}|Proc-Type|Version)"
 
 Ignores = Callable[[str], bool]
@@ -107,7 +108,8 @@ def reason_to_leave_out(path: str, documents: tuple[str, ...] = ()) -> str:
 
 def has_key_name(name: str) -> bool:
     """Whether files of this name hold keys, as `.env` and `id_rsa` do. Nothing is read."""
-    return bool(re.fullmatch(_KEY_NAME, name)) and not name.endswith(_TEMPLATE_ENDINGS)
+    is_public = name.endswith(_TEMPLATE_ENDINGS) or name == _PUBLIC_CERTIFICATES
+    return bool(re.fullmatch(_KEY_NAME, name)) and not is_public
 
 
 def _sample(path: str) -> bytes:

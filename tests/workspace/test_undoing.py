@@ -100,6 +100,14 @@ def test_what_is_not_kept_is_named_before_the_question(chat, asking, use):
     assert chat.screen.index(".env (holds keys)") < chat.screen.index("Allow it?")
 
 
+def test_a_removed_environment_comes_back_with_its_certificates(chat, run, undo, write):
+    write(".venv/certifi/cacert.pem", "-----BEGIN CERTIFICATE-----\n")
+    write("ca/cacert.pem", f"-----BEGIN PRIVATE KEY-----\n{'A' * 64}\n")
+    run("rm -r .venv ca")
+    assert "ca/cacert.pem (holds keys)" in undo()
+    assert Path(".venv/certifi/cacert.pem").exists()
+
+
 def test_a_large_new_file_goes_aside_and_comes_back(chat, run, undo):
     run(f"head -c {BIG} /dev/zero | tee big > calc.py")
     undo()
