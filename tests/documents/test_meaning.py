@@ -12,6 +12,7 @@ import pytest
 
 from aia import Workbooks
 from aia_plugins.documents.readers.formats import numbers
+from aia_plugins.documents.readers.formats.pdf_layout import Box, Cell, laid_out
 from support import documents
 
 SAVED = Path(__file__).with_name("saved")
@@ -256,6 +257,27 @@ def test_the_short_lines_of_text_boxes_stay_in_their_box(pdf_text):
 
     cells = box(50, "head", 900) + box(320, "branch", 20)
     assert pdf_text(placed(*cells)).split("\n")[1:] == [text for *_, text in cells]
+
+
+def test_a_note_under_a_table_does_not_take_its_last_figure(pdf_text):
+    row = [(50, 700, "Total"), (150, 700, "41"), (250, 700, "549")]
+    note = [(50, 686 - 14 * n, f"Line {n} of a note that is as wide as the table above it") for n in range(3)]
+    assert pdf_text(placed((50, 50, "7"), *row, *note)).split("\n")[1].split() == ["Total", "41", "549"]
+
+
+def test_a_cell_of_several_lines_stays_in_its_row(pdf_text):
+    cell = [(150, 714 - 14 * n, f"Line {n} of what the item consists of") for n in range(3)]
+    text = pdf_text(placed((50, 700, "Item"), *cell, (450, 700, "30.00")))
+    assert " ".join(text.split("\n")[2].split()) == "Item Line 1 of what the item consists of 30.00"
+
+
+def test_columns_of_wide_characters_do_not_mix():
+    cells = [
+        Cell(f"{n}{sign * 20}", Box(x, 700 - 14 * n, x + 240, 712 - 14 * n))
+        for x, sign in [(50, "左"), (320, "右")]
+        for n in range(4)
+    ]
+    assert laid_out(cells).split("\n") == [cell.text for cell in cells]
 
 
 def test_the_line_under_a_footnote_mark_strikes_nothing_out(pdf_text):

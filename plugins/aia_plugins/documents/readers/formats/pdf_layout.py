@@ -14,12 +14,15 @@ from . import marks
 
 _PROSE_CHARACTERS = 28
 _PROSE_LINES = 3
+_CELL_LINES = 6
+_MOST_INDENT = 6  # heights of a line
 _IN_ROWS = 0.8  # of its lines
 _MOST_COLUMNS = 400
 _SHIFTED: dict[int, Callable[[str], str]] = {-1: marks.lowered, 0: str, 1: marks.raised}
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_WIDE = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff01-\uff60]")
 _SIGN = re.compile("[-−+±<>≤≥∼≈\ufffd]")
-_SENTENCE_END = re.compile(r"[^\W\d]{2}[.?!][)\"”’]?$")
+_SENTENCE_END = re.compile(r"[^\W\d]{2}[.?!。][)\"”’]?$")
 _BAND = 12  # points. Rows are looked up by the band that they are in.
 
 
@@ -138,11 +141,15 @@ def _has_columns(from_the_top: list[_Row]) -> bool:
 def _prose(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[Cell]:
     """The lines of paragraphs, less those that are in line with short cells, as a table's are."""
     paragraphs, others = [], []
+    before: list[Cell] = []
     for run in _runs(cells, texts):
-        if len(run) >= _PROSE_LINES and median(len(texts[cell]) for cell in run) >= _PROSE_CHARACTERS:
+        is_wide = median(_length(texts[cell]) for cell in run) >= _PROSE_CHARACTERS
+        if len(run) >= _PROSE_LINES and is_wide and not _is_wrapped_cell(run, before, texts):
             paragraphs.append(run)
+            before = []
         else:
             others += [cell.box.middle for cell in run if not cell.is_field]
+            before = run
     others.sort()
 
     def is_in_a_row(cell: Cell) -> bool:
@@ -152,13 +159,35 @@ def _prose(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[Cell]:
     for run in paragraphs:
         while run and _is_scrap(texts[run[-1]]) and is_in_a_row(run[-1]):
             run.pop()  # the first cells of a table under the paragraph
+        while len(run) > 1 and is_in_a_row(run[0]) and _is_set_off(run[0].box, run[1].box):
+            run.pop(0)  # the last cell of a table over the paragraph
         if sum(map(is_in_a_row, run)) < _IN_ROWS * len(run):
             yield from run
 
 
+def _is_wrapped_cell(run: list[Cell], before: list[Cell], texts: dict[Cell, str]) -> bool:
+    """Whether it is a few lines, drawn straight after a label on their left, as in a table's row."""
+    if not before or len(run) > _CELL_LINES:
+        return False
+    label = before[-1]
+    is_beside = run[-1].box.bottom < label.box.middle < run[0].box.top
+    is_left = all(label.box.right < cell.box.left for cell in run)
+    return is_beside and is_left and sum(map(str.isalpha, texts[label])) > 2  # not a list's own mark
+
+
+def _is_set_off(line: Box, below: Box) -> bool:
+    """Whether it starts further in than an indent would."""
+    return line.left - below.left > _MOST_INDENT * below.height
+
+
+def _length(text: str) -> int:
+    """A character of Chinese, Japanese or Korean is as wide as two letters."""
+    return len(text) + len(_WIDE.findall(text))
+
+
 def _is_scrap(text: str) -> bool:
     """Whether it is short, and is not the end of a paragraph."""
-    return len(text) < _PROSE_CHARACTERS and not _SENTENCE_END.search(text)
+    return _length(text) < _PROSE_CHARACTERS and not _SENTENCE_END.search(text)
 
 
 def _runs(cells: list[Cell], texts: dict[Cell, str]) -> list[list[Cell]]:
