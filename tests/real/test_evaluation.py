@@ -12,7 +12,8 @@ def test_two_arms_are_measured(aia, ollama):
     result = aia(*words, env=ollama.env, timeout=800)
     print(result.stderr, result.stdout)
     plain, brief = json_lines(result.stdout)
-    assert [arm["right"] + arm["wrong"] + arm["errors"] for arm in (plain, brief)] == [4, 4]
+    for arm in (plain, brief):
+        assert arm["right"] + arm["wrong"] + arm["unread"] + arm["errors"] == 4
     assert plain["errors"] + brief["errors"] < 8  # it may ramble into its token limit, but not always
     assert brief["verdict"] == "too close to call"
 

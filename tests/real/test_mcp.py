@@ -109,7 +109,7 @@ def test_prompts_and_resources(aia, server, shared):
 
 def test_concurrent_gives_each_server_its_own_robot(aia, server, shared):
     def reply(request):
-        if not request.tools or results(request):
+        if "Merge the reports" in request.prompt or results(request):
             return request.prompt
         files = "read_text_file" in request.tools
         assert files != ("get-sum" in request.tools)

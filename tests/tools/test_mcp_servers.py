@@ -80,6 +80,15 @@ def test_a_server_gets_its_own_variables_and_no_keys(chat, use, monkeypatch, scr
     assert not {"OPENAI_API_KEY", "WHERE"} & set(seen)
 
 
+def test_structured_content_that_only_repeats_the_content_is_sent_once(chat, use):
+    chat.start(mcp_servers=[definition("a", tools=[reading("raw")])])
+    image = {"type": "image", "data": PIXEL, "mimeType": "image/png"}
+    assert use(
+        call("raw", content=[{"type": "text", "text": "A file."}], structuredContent={"content": "A file."}),
+        call("raw", content=[image], structuredContent={"content": [image]}),
+    ) == ["A file.", "[image: image/png, attached]"]
+
+
 def test_each_kind_of_result_becomes_bounded_text(chat, use):
     chat.start(mcp_servers=[definition("a", tools=[reading("raw"), reading("big")])])
     blocks = [

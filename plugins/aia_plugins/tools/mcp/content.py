@@ -19,7 +19,7 @@ _ATTACHABLE = ("image/png", "image/jpeg", "image/gif", "image/webp", "applicatio
 def tool_result(result: types.CallToolResult) -> Material:
     parts = [_material(block, attach=not result.is_error) for block in result.content]
     texts = [part.text for part in parts]
-    if result.structured_content is not None and not _is_said(result.structured_content, texts):
+    if result.structured_content is not None and not _is_said(result, texts):
         texts.append(json.dumps(result.structured_content, ensure_ascii=False))
     return Material("\n".join(texts), tuple(each for part in parts for each in part.attachments))
 
@@ -61,13 +61,18 @@ def _material(block: Any, *, attach: bool) -> Material:
     return Material(f"[{name}: {kind} of {len(data):,} bytes, left out]")
 
 
-def _is_said(data: Any, texts: list[str]) -> bool:
-    """Whether the texts already hold the structured content. Many servers put only a summary there."""
-    said = []
-    for text in texts:
-        try:
-            said.append(json.loads(text))
-        except (ValueError, RecursionError):
-            said.append(text)
-    # The SDKs wrap a value that is no object, and give a list one text for each item.
-    return data in said or data in [{"result": each} for each in (said, texts, *said, *texts)]
+def _is_said(result: types.CallToolResult, texts: list[str]) -> bool:
+    """Whether the content already holds the structured content. Many servers put only a summary there."""
+    data = result.structured_content
+    values = list(map(_as_data, texts))
+    blocks = [block.model_dump(mode="json", by_alias=True, exclude_unset=True) for block in result.content]
+    # What is no object goes in a field of any name, and a list may have a text for each item.
+    wrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
+    return any(each in (values, texts, blocks, *values, *texts) for each in (data, *wrapped))
+
+
+def _as_data(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
