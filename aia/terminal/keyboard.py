@@ -103,7 +103,15 @@ class Keyboard:
         keys.add("escape")(lambda event: event.app.exit(exception=KeyboardInterrupt))
         prompt = self.new_prompt(key_bindings=keys)
         prompt.app.ttimeoutlen = prompt.app.timeoutlen = _ESCAPE_SECONDS
-        return await self.answer(prompt, question, text)
+        return await self.answer(prompt, question, text or self._take_begun_line())
+
+    def _take_begun_line(self) -> str:
+        """What was typed of a line when nothing listened, as in a one-shot run. Its rest alone may be `y`."""
+        with self._input.raw_mode():
+            self._keep_waiting_keys()
+        begun = entries(self._kept)[-1]
+        del self._kept[len(self._kept) - len(begun.keys) :]
+        return begun.line.text.lstrip()
 
     async def answer(self, prompt: PromptSession[str], question: Any, text: str = "") -> str:
         """Runs the prompt. Keys typed before the question was shown do not answer it."""

@@ -89,9 +89,12 @@ def test_a_paste_that_waits_behind_a_question_is_kept(terminal, server, write):
     screen.send("/sure\r")
     screen.until("Paste now")
     screen.paste("y\rpasted")
+    screen.until("A question waits")
+    screen.send("\r")
     screen.until(lambda text: text.endswith("[y/N]"))
     screen.send("n\r")
-    screen.until(lambda text: text.endswith(f"{PROMPT}\ny\npasted"))
+    screen.until("AI:")
+    assert server.requests[0].prompt == "y\npasted"
 
 
 def test_help_wraps_inside_its_column(terminal, server):

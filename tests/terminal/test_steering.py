@@ -108,6 +108,19 @@ def test_a_question_takes_no_key_of_a_line_that_is_being_typed(screen, server, r
     assert said == heard
 
 
+def test_in_a_one_shot_run_a_question_gets_the_whole_of_a_begun_line(terminal, server, write):
+    gate = threading.Event()
+    server.script(held(gate, Reply(tool_calls=[("touch", {"name": "a"})])), "Done.")
+    screen = terminal("--tools", write("tools.py", TOOLS), "start it")
+    screen.until("waiting")
+    screen.send("the lexer onl")
+    gate.set()
+    screen.until("[y/N/a] the lexer onl")
+    screen.send("y\r")
+    screen.until("Done.")
+    assert "The user says: the lexer only" in server.requests[1].prompt
+
+
 def test_a_long_message_waits_under_its_first_words(screen, server):
     gate = threading.Event()
     server.script(held(gate, Reply("Done.")))
