@@ -96,6 +96,17 @@ def test_with_nothing_uncommitted_it_takes_the_last_commit(chat, play):
     assert "Add the mean" in seen(chat.requests[0]) and "return a - b" not in seen(chat.requests[0])
 
 
+def test_the_file_that_takes_the_report_is_no_change(chat, play, write):
+    commit("Add the mean")
+    write("audit.json", "")
+    _, data = audit(chat, play(a=[]))
+    assert "Add the mean" in seen(chat.requests[0]) and data["left_out"] == []
+
+
+def test_if_only_untracked_files_are_audited_it_says_so(chat, play):
+    assert "For the last commit, name HEAD" in chat.command("-m", play(a=[]), "--audit").stderr
+
+
 @pytest.mark.parametrize("revision", ["HEAD~1", "HEAD~2..HEAD~1", "HEAD~2...HEAD~1"])
 def test_the_tools_read_the_revision_that_is_audited(chat, play, write, revision):
     commit()

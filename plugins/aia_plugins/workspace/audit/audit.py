@@ -50,6 +50,8 @@ async def _run(turn: Turn, revision: str, focus: str) -> None:
             reasons = shorten(", ".join(f"{name} ({why})" for name, why in change.left_out.items()), 400)
             raise AiaError(f"There is nothing to audit, since every file is left out: {reasons}")
         change.check_size(session.settings["audit.max_mb"])
+        if not subject.files:
+            session.notice("Only untracked files are audited. For the last commit, name HEAD.")
         instructions = await in_thread(view.instructions, change.diffs)
         audit = Audit(turn, subject, change, view, focus, instructions)
         findings = await audit.findings()

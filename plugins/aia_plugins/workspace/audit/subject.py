@@ -65,11 +65,17 @@ def _uncommitted(folder: Path, head: str) -> Subject:
     unchanged = set(clean_in_lfs(folder, ""))
     files = [file for file in files if file.name not in unchanged]
     untracked = _names(folder, "ls-files", "--others", "--exclude-standard", "--", ":/")
+    if all(_is_empty(folder / name) for name in untracked):  # as `> audit.json` has just made one
+        untracked = []
     inside = [name for name in untracked if not name.startswith("../")]
     elsewhere += [name for name in untracked if name.startswith("../")]
     staged = set(_names(folder, "diff", "--name-only", "--relative", "--cached")) - unchanged
     edited = staged and staged.intersection(_names(folder, "diff", "--name-only", "--relative"))
     return Subject("the uncommitted change", files, inside, elsewhere, edited_since_staged=sorted(edited))
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_file() and not path.stat().st_size
 
 
 def _names(folder: Path, command: str, *words: str) -> list[str]:
