@@ -99,6 +99,19 @@ def bench_slow_rows(bench: Bench) -> None:
     bench.ratio(work, wall, rounds * SECONDS, of="rows ÷ the request limit", goal=1.1)
 
 
+def bench_many_streams(bench: Bench) -> None:
+    """Each reply is 40 pieces over two seconds."""
+    streams = 200
+    server = bench.serve(Reply("word " * 40, chunk=5, pace=0.05))
+    aia = bench.aia(server, AIA_LIMITS__REQUESTS_IN_FLIGHT=str(streams))
+    aia.write("rows.csv", numbered_sheet(streams))
+    run = partial(aia.run, "Sort this.", "--each", "rows.csv", "-m", GPT, expect="word")
+    many, one = bench.medians(run, partial(run, "--limit", "1"), rounds=3)
+    if server.most_at_once < streams:
+        raise RuntimeError(f"Only {server.most_at_once} streams flowed at once.")
+    bench.ratio(f"{streams} streams at once", many.wall, one.wall, of="one", goal=None)
+
+
 def bench_memory_of_rows(bench: Bench) -> None:
     """The model is a plugin that answers at once, since a server would take minutes."""
     aia = bench.aia()
