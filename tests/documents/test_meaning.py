@@ -271,6 +271,13 @@ def test_a_cell_of_several_lines_stays_in_its_row(pdf_text):
     assert " ".join(text.split("\n")[2].split()) == "Item Line 1 of what the item consists of 30.00"
 
 
+def test_a_long_label_of_a_form_stays_above_its_value(pdf_text):
+    beside = [(400, 700, "Rents"), (400, 672, "Fees"), (400, 650, "Tax"), (50, 650, "Yale")]
+    label = ["The name and the address of the payer,", "and the number of the payer's telephone", "TIN"]
+    text = pdf_text(placed(*beside, *((50, 700 - 14 * n, line) for n, line in enumerate(label))))
+    assert text.index("The name") < text.index("TIN") < text.index("Yale")
+
+
 def test_columns_of_wide_characters_do_not_mix():
     cells = [
         Cell(f"{n}{sign * 20}", Box(x, 700 - 14 * n, x + 240, 712 - 14 * n))

@@ -161,7 +161,7 @@ def _prose(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[Cell]:
             run.pop()  # the first cells of a table under the paragraph
         while len(run) > 1 and is_in_a_row(run[0]) and _is_set_off(run[0].box, run[1].box):
             run.pop(0)  # the last cell of a table over the paragraph
-        if sum(map(is_in_a_row, run)) < _IN_ROWS * len(run):
+        if len(run) >= _PROSE_LINES and sum(map(is_in_a_row, run)) < _IN_ROWS * len(run):
             yield from run
 
 
