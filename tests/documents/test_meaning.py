@@ -287,6 +287,36 @@ def test_columns_of_wide_characters_do_not_mix():
     assert laid_out(cells).split("\n") == [cell.text for cell in cells]
 
 
+def with_letters(page, **letters):
+    """A PDF whose font gives other letters for some of its own."""
+    pairs = " ".join(f"<{ord(key):02X}> <{text.encode('utf-16-be').hex()}>" for key, text in letters.items())
+    mapping = (
+        f"1 begincodespacerange <00> <FF> endcodespacerange {len(letters)} beginbfchar {pairs} endbfchar"
+    )
+    data = documents.pdf(page, drawn=True).replace(b"/Helvetica", b"/Helvetica /ToUnicode 99 0 R")
+    stream = f"99 0 obj\n<< /Length {len(mapping)} >>\nstream\n{mapping}\nendstream\nendobj\nxref\n"
+    return data.replace(b"xref\n", stream.encode(), 1)
+
+
+@pytest.mark.parametrize("drawn", ["(22 edba) Tj", "32 0 Td [(a) 1112 (b) 1112 (d) 1112 (e) 1946 (22)] TJ"])
+def test_hebrew_is_read_from_the_right_however_it_is_drawn(pdf_text, drawn):
+    page = with_letters(f"BT /F 12 Tf 50 700 Td {drawn} ET", a="ש", b="ל", d="ו", e="ם")
+    assert "שלום" in pdf_text(page)
+
+
+def test_lam_and_alef_in_one_sign_keep_their_order(pdf_text):
+    assert pdf_text(with_letters("BT /F 12 Tf 50 700 Td (dba) Tj ET", a="س", b="لا", d="م")).endswith("سلام")
+
+
+def test_a_digital_signature_is_marked(pdf_text):
+    field = b"<< /Subtype /Widget /FT /Sig /T (a) /V << /Type /Sig >> /Rect [200 695 300 715] >>"
+    data = documents.pdf("Signed:").replace(b"/Type /Page ", b"/Type /Page /Annots [99 0 R] ")
+    data = data.replace(b"/Catalog", b"/Catalog /AcroForm << /Fields [99 0 R] >>")
+    assert "[A digital signature" in pdf_text(
+        data.replace(b"xref\n", b"99 0 obj\n%s\nendobj\nxref\n" % field, 1)
+    )
+
+
 def test_the_line_under_a_footnote_mark_strikes_nothing_out(pdf_text):
     page = "BT /F 12 Tf 50 700 Td (total) Tj /F 8 Tf 5 Ts (12) Tj ET 72.7 703.5 8.9 0.5 re f"
     assert pdf_text(documents.pdf(page, drawn=True)).endswith("\ntotal¹²")

@@ -101,6 +101,8 @@ def _field_value(form: Any, field: Any) -> str:
         return marks.checkbox(pdfium.FPDFAnnot_IsChecked(form, field))
     if kind == pdfium.FPDF_FORMFIELD_PUSHBUTTON:
         return ""
+    if kind == pdfium.FPDF_FORMFIELD_SIGNATURE:
+        return "[A digital signature, which is not checked]" if pdfium.FPDFAnnot_HasKey(field, b"V") else ""
     if kind in (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX):
         options = range(pdfium.FPDFAnnot_GetOptionCount(form, field))
         chosen = [n for n in options if pdfium.FPDFAnnot_IsOptionSelected(form, field, n)]

@@ -19,7 +19,7 @@ _MOST_INDENT = 6  # heights of a line
 _IN_ROWS = 0.8  # of its lines
 _MOST_COLUMNS = 400
 _SHIFTED: dict[int, Callable[[str], str]] = {-1: marks.lowered, 0: str, 1: marks.raised}
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WIDE = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff01-\uff60]")
 _SIGN = re.compile("[-−+±<>≤≥∼≈\ufffd]")
 _SENTENCE_END = re.compile(r"[^\W\d]{2}[.?!。][)\"”’]?$")
@@ -112,7 +112,7 @@ def laid_out(cells: list[Cell]) -> str:
     if not cells:
         return ""
     texts = {cell: cell.text for cell in cells}
-    if 2 * sum(len(text) for text in texts.values() if _RIGHT_TO_LEFT.search(text)) > sum(
+    if 2 * sum(len(text) for text in texts.values() if RIGHT_TO_LEFT.search(text)) > sum(
         map(len, texts.values())
     ):
         for cell in cells:

@@ -12,7 +12,8 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 from . import marks
-from .pdf_layout import Box, Cell
+from .pdf_backwards import Letter, in_reading_order
+from .pdf_layout import RIGHT_TO_LEFT, Box, Cell
 
 _HYPHENS = "\x02\ufffe"  # how PDFium marks one at a line's end
 _WORD = re.compile(f"[^\\s\0{_HYPHENS}]+[{_HYPHENS}]?|[{_HYPHENS}]")
@@ -20,6 +21,7 @@ _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _NEEDS_EACH_BOX = re.compile(r"\d")  # two numbers may have nothing between them but a gap
 _SENTENCE_END = re.compile(r"(?:^| )[a-z]{2,}[.?!]$")
 _SIGN = re.compile("[\uf020-\uf0ff]")
+_ALEF_LAM = re.compile("[اأإآ]ل")
 _BAR = 6  # times as wide as it is high
 # In heights of a line:
 _COLUMN_GAP = 0.9
@@ -47,10 +49,13 @@ class PageText:
         turns = Counter(map(self._quarter_turns, starts[:: len(starts) // 40 + 1]))
         self._turns = max(turns, key=turns.__getitem__, default=0)
         self._seen = self._seen.turned(self._turns)
+        self._text = _ALEF_LAM.sub(self._ligature_mended, self._text)
         self._struck = {place for rule in rules for place in self._struck_by(rule)}
 
     def cells(self, *, is_form: bool) -> list[Cell]:
         """The stretches of a line between its wide gaps. In a form, a field may stand in any gap."""
+        if self._runs_backwards():
+            return list(in_reading_order(self._letters()))
         cells: list[Cell] = []
         last_start = last_end = 0
         last: Box | None = None  # of the last word that stood on the line
@@ -99,6 +104,27 @@ class PageText:
         if right <= left or top <= bottom:
             return " "
         return "−" if right - left > _BAR * (top - bottom) else "\ufffd"
+
+    def _ligature_mended(self, pair: re.Match[str]) -> str:
+        """Lam and alef that are one sign share its box, and PDFium gives them in the wrong order."""
+        alef, lam, after = (self._box(pair.start() + n) for n in range(3))
+        is_one_sign = alef == lam != after
+        return pair[0][::-1] if is_one_sign else pair[0]
+
+    def _runs_backwards(self) -> bool:
+        """Whether the page is in Hebrew or Arabic, and most such words start at their left end."""
+        letters = len(RIGHT_TO_LEFT.findall(self._text))
+        if not letters or 2 * letters < sum(map(str.isalpha, self._text)):
+            return False
+        words = [word.span() for word in re.finditer(f"{RIGHT_TO_LEFT.pattern}{{3,}}", self._text)]
+        backwards = sum(self._box(start).left < self._box(end - 1).left for start, end in words)
+        return 2 * backwards > len(words)
+
+    def _letters(self) -> Iterator[Letter]:
+        for word in _WORD.finditer(self._text):
+            for place in range(*word.span()):
+                if self._seen.touches(box := self._box(place)):
+                    yield Letter(self._word(place, place + 1), box)
 
     def _pieces(self) -> Iterator[tuple[int, int, Box]]:
         """Words, cut where their size or place jumps. Most need the boxes of their ends alone."""
