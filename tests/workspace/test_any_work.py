@@ -1,6 +1,7 @@
 """Random commands, edits, saves, kills, undos and redos lose nothing that AIA has not warned of."""
 
 import json
+import os
 import random
 import re
 import sqlite3
@@ -196,6 +197,17 @@ def test_after_a_kill_the_files_go_back_only_on_an_explicit_yes(chat, write):
     chat.type("/redo", "/undo")
     assert Path("draft.md").read_text() == "mine\n"
     assert not list(data_dir().glob("changes/*/snapshot.db"))
+
+
+def test_a_command_does_not_outlast_a_kill(chat, scratch_home):
+    chat.type("hello")
+    chat.end()
+    os.mkfifo(held := scratch_home / "held")
+    command = f"exec 3> {held}; sleep 0.2; kill -9 $PPID; sleep 20; echo outlasted >&3"
+    plan = json.dumps([SETTINGS, [("run", {"command": command})], 0])
+    with subprocess.Popen([sys.executable, "-c", KILLED_TURN, plan]) as killed:
+        assert held.read_text() == ""
+    assert killed.returncode == -9
 
 
 KILLED_UNDO = """

@@ -1,4 +1,4 @@
-"""An agent's process: the variables that it gets, and the watcher that ends it if AIA is killed."""
+"""An agent's process, and the variables that it gets."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import asyncio
 import json
 import os
 import re
+import signal
 import tomllib
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -23,13 +24,6 @@ _INHERITED = re.compile(
     r"|(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS"
     r"|NVM_DIR|VOLTA_HOME|(ASDF|MISE)_DATA_DIR"
 )
-
-_WATCHED = """
-lifeline=$1; shift
-(trap '' TERM; read _; kill -TERM 0; sleep 1; kill -KILL 0) <"/dev/fd/$lifeline" >/dev/null 2>&1 &
-exec "$@"
-"""
-"""Becomes the agent, beside a watcher that ends their group once AIA's end of a pipe has closed."""
 
 _SECONDS_TO_END = 0.5
 
@@ -94,22 +88,19 @@ async def watched_process(
     launch: Launch, arguments: Sequence[str], folder: Path, log: IO[bytes]
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """The agent's process. Nothing that it starts outlasts the block, or AIA."""
-    watched, held = os.pipe()
-    with open(watched, "rb"), open(held, "wb") as lifeline:
-        async with process_group(
-            ["/bin/sh", "-c", _WATCHED, "sh", str(watched), *launch.command, *arguments],
-            launch.name,
-            always_end=True,
-            cwd=folder,
-            env=launch.env,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=log,
-            pass_fds=[watched],
-        ) as process:
-            yield process
-            assert process.stdin
-            process.stdin.close()
-            lifeline.close()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), _SECONDS_TO_END)
+    async with process_group(
+        [*launch.command, *arguments],
+        launch.name,
+        always_end=True,
+        cwd=folder,
+        env=launch.env,
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=log,
+    ) as process:
+        yield process
+        assert process.stdin
+        process.stdin.close()
+        with suppress(ProcessLookupError, PermissionError, TimeoutError):
+            os.killpg(process.pid, signal.SIGTERM)
+            await asyncio.wait_for(process.wait(), _SECONDS_TO_END)

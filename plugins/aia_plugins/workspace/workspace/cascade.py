@@ -133,7 +133,8 @@ class Cascade:
         }
         if not winner:
             turn.reply(f"No model's work was accepted under `{self._check}`. It stays in the files as it is.")
-            turn.fail(AiaError("Every model of the cascade failed. /undo takes back all their changes."))
+            undo = "/undo" if turn.session.conversing else "After `aia --continue`, /undo"
+            turn.fail(AiaError(f"Every model of the cascade failed. {undo} takes back all their changes."))
             return
         reviewed = (
             f"It is unreviewed, since {self._unreviewed}."
