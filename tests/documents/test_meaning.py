@@ -308,6 +308,13 @@ def test_lam_and_alef_in_one_sign_keep_their_order(pdf_text):
     assert pdf_text(with_letters("BT /F 12 Tf 50 700 Td (dba) Tj ET", a="س", b="لا", d="م")).endswith("سلام")
 
 
+@pytest.mark.parametrize("space", ["\t", "\xa0", "\u2009"])
+def test_any_kind_of_space_keeps_words_apart(pdf_text, space):
+    assert pdf_text(with_letters("BT /F 12 Tf 50 700 Td (Japanimotors) Tj ET", i=space)).endswith(
+        "Japan motors"
+    )
+
+
 def test_a_digital_signature_is_marked(pdf_text):
     field = b"<< /Subtype /Widget /FT /Sig /T (a) /V << /Type /Sig >> /Rect [200 695 300 715] >>"
     data = documents.pdf("Signed:").replace(b"/Type /Page ", b"/Type /Page /Annots [99 0 R] ")

@@ -17,6 +17,7 @@ from .pdf_layout import RIGHT_TO_LEFT, Box, Cell
 
 _HYPHENS = "\x02\ufffe"  # how PDFium marks one at a line's end
 _WORD = re.compile(f"[^\\s\0{_HYPHENS}]+[{_HYPHENS}]?|[{_HYPHENS}]")
+_SPACE = re.compile(r"[^\S\r\n]")  # some programs draw every space as a no-break one, or a tab
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _NEEDS_EACH_BOX = re.compile(r"\d")  # two numbers may have nothing between them but a gap
 _SENTENCE_END = re.compile(r"(?:^| )[a-z]{2,}[.?!]$")
@@ -67,7 +68,7 @@ class PageText:
             gap = box.distance_from(line) / max(box.height, last.height, 0.1) if last else 0
             if last and gap < _COLUMN_GAP and box.is_level_with(last):
                 shift = self._shift(start, box, last_start, last)
-                is_apart = " " in between or gap > _WORD_GAP
+                is_apart = _SPACE.search(between) or gap > _WORD_GAP
                 cells[-1].add(word, box, " " if is_apart else "", shift)
                 if not shift:
                     last, last_start = box, start
