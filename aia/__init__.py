@@ -34,7 +34,7 @@ from aia.kit.accounting import cost_in_words, is_personal, model_info, price, to
 from aia.kit.answer_values import AnswerValue, final_answer
 from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
-from aia.kit.clocks import paused
+from aia.kit.clocks import paused, timed
 from aia.kit.embedded_screen import EmbeddedScreen
 from aia.kit.event_stream import EventStream
 from aia.kit.fences import CodeBlock, code_blocks, fenced
@@ -44,6 +44,7 @@ from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
 from aia.kit.left_out import parts_left_out
+from aia.kit.markdown import draft_markdown, message_markdown
 from aia.kit.model_server import ModelServer
 from aia.kit.network import http_client, is_this_machine, proxy_for, tls_context
 from aia.kit.places import cache_dir, prompts_dir, start_of_paths
@@ -74,6 +75,7 @@ from aia.kit.services import (
     Summarizer,
     TokenCounter,
 )
+from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
 from aia.kit.text_files import TextFiles
 from aia.kit.tool_schemas import plain_names, plain_schema
@@ -331,6 +333,7 @@ __all__ = [
     "describe",
     "did_you_mean",
     "document_suffixes",
+    "draft_markdown",
     "fenced",
     "final_answer",
     "git",
@@ -353,6 +356,7 @@ __all__ = [
     "markdown_of_html",
     "matches_terms",
     "message_json",
+    "message_markdown",
     "model_info",
     "overwritten",
     "packages_dir",
@@ -384,6 +388,7 @@ __all__ = [
     "terminal_path",
     "text_of",
     "texts_of",
+    "timed",
     "tls_context",
     "total_price",
     "total_usage",
@@ -391,6 +396,7 @@ __all__ = [
     "unabridged",
     "unfinished_turn",
     "unquoted",
+    "user_shell",
     "with_retries",
     "write_whole",
 ]

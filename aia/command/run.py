@@ -29,7 +29,7 @@ async def run(session: Session, console: Console, line: CommandLine) -> int:
     """Does what the command line asks, closes the session, and returns the exit status."""
     interrupts = Interrupts()
     asyncio.get_running_loop().set_exception_handler(partial(_warn_of_stray_failure, session))
-    console.on_output_error = lambda: None if session.ignore_broken_pipe else interrupts.end(signal.SIGPIPE)
+    console.on_output_error = lambda: None if session.outlives_reader else interrupts.end(signal.SIGPIPE)
     status = 0
     with console.in_use():
         with interrupts.catching_signals():

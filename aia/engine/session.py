@@ -50,7 +50,7 @@ class Session(PluginContext):
         root inputs transcript checkpoints recruits ledger attachments waiting_text armed last_turn turn
         interactive changes_made start close child shared enter send ask stream pieces request attach arm
         rewind conversing directives working crew robot route check_crew tools request_slots
-        refuse_placeholder ignore_broken_pipe has_tools follow_plugins parent folder inbox steer
+        refuse_placeholder outlives_reader has_tools follow_plugins parent folder inbox steer
         saved_steps approve unfinished go_on
     """
 
@@ -87,7 +87,7 @@ class Session(PluginContext):
         self.last_turn: Turn | None = None
         self.interactive = False
         """Whether a person is typing at the input line."""
-        self.ignore_broken_pipe = False
+        self.outlives_reader = False
         """Set it if results also go elsewhere: the run then goes on when standard output is closed."""
         self.changes_made = 0
         """How many calls of tools that are not read-only have begun."""

@@ -1,10 +1,14 @@
-"""Pausing a time limit."""
+"""Timing work, and pausing a time limit."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -21,3 +25,9 @@ def paused(clock: asyncio.Timeout | None) -> Iterator[None]:
     finally:
         with suppress(RuntimeError):  # the work that it limits has ended meanwhile
             clock.reschedule(now() + left)
+
+
+async def timed(work: Awaitable[T]) -> tuple[T, float]:
+    """The result, and the seconds that it took."""
+    started = time.perf_counter()
+    return await work, time.perf_counter() - started

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from aia import Directive, Draft, Message, Session, hookimpl, unabridged
-from aia_plugins.conversation._shared.markdown import draft_markdown
+from aia import Directive, Draft, Message, Session, draft_markdown, hookimpl, unabridged
 
 
 def _last_drafts(session: Session) -> Sequence[Draft]:

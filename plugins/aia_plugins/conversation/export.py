@@ -6,8 +6,17 @@ import json
 import os
 from pathlib import Path
 
-from aia import AiaError, Directive, Session, hookimpl, message_json, unabridged, unquoted, write_whole
-from aia_plugins.conversation._shared.markdown import message_markdown
+from aia import (
+    AiaError,
+    Directive,
+    Session,
+    hookimpl,
+    message_json,
+    message_markdown,
+    unabridged,
+    unquoted,
+    write_whole,
+)
 
 
 async def export(session: Session, args: str) -> None:

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable
-from typing import TypeVar
 
-from aia import Mode, Outcome, Plan, Step, Turn, hookimpl, schema_of, shorten, tagged
+from aia import Mode, Outcome, Plan, Step, Turn, hookimpl, schema_of, shorten, tagged, timed
 from aia_plugins.modes._shared.judging import as_judge
-
-T = TypeVar("T")
 
 MOST_SUBTASKS = 5
 
@@ -55,7 +51,7 @@ async def decompose(turn: Turn) -> None:
     started = time.perf_counter()
     message = tagged("message", turn.prompt)
     turn.show("Decomposing prompt into sub-tasks...")
-    split, probe = await _timed(
+    split, probe = await timed(
         turn.chief.ask(SPLIT.format(message=message, most=MOST_SUBTASKS), schema_of(SUBTASKS))
     )
     distinct = list(dict.fromkeys(filter(None, map(str.strip, split["subtasks"]))))
@@ -73,7 +69,7 @@ async def decompose(turn: Turn) -> None:
             step.result = await turn.new_robot(step.assignee).ask(brief)
 
     async with Plan(turn.session, "decompose", turn.prompt, steps) as plan:
-        parts, together = await _timed(turn.settle(map(work, steps)))
+        parts, together = await timed(turn.settle(map(work, steps)))
     turn.carry_on([step.assignee for step in steps], parts)
 
     turn.show("Synthesizing results...")
@@ -87,7 +83,7 @@ async def decompose(turn: Turn) -> None:
         for step, part in zip(steps, parts, strict=True)
     )
     brief = COMBINE.format(message=message, results="\n\n".join(results))
-    _, synthesis = await _timed(turn.answer(await as_judge(turn.chief), brief, final=True))
+    _, synthesis = await timed(turn.answer(await as_judge(turn.chief), brief, final=True))
     turn.show(_timings(probe, parts, together, synthesis, time.perf_counter() - started))
 
 
@@ -110,12 +106,6 @@ def _timings(
             f"  Total flow wall time  : {total:.2f}s  (compare against --tokens Time for a normal run)",
         ]
     )
-
-
-async def _timed(work: Awaitable[T]) -> tuple[T, float]:
-    """The result, and the seconds that it took."""
-    started = time.perf_counter()
-    return await work, time.perf_counter() - started
 
 
 @hookimpl

@@ -80,7 +80,7 @@ def check(session: Session, _: SessionStarted) -> None:
 
 def keep_going(session: Session, _: TurnStarted) -> None:
     if session.settings["output.file"]:
-        session.ignore_broken_pipe = True  # as in `aia -o full.md ... | head -1`
+        session.outlives_reader = True  # as in `aia -o full.md ... | head -1`
 
 
 def note_turn(session: Session, event: TurnEnded) -> None:

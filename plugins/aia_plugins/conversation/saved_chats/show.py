@@ -6,8 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from aia import Session, counted, message_json, shorten, unabridged
-from aia_plugins.conversation._shared.markdown import message_markdown
+from aia import Session, counted, message_json, message_markdown, shorten, unabridged
 
 from . import database, listing
 from .chat import Chat

@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 
-from aia import Material, Session, overwritten, process_group, shorten
-from aia_plugins.shell._shared.user_shell import user_shell
+from aia import Material, Session, overwritten, process_group, shorten, user_shell
 
 
 class _Output:

@@ -20,8 +20,8 @@ from aia import (
     printable,
     tagged,
     terminal_path,
+    user_shell,
 )
-from aia_plugins.shell._shared.user_shell import user_shell
 
 _NO_COMMAND = "NO COMMAND:"
 _PROPOSE = f"""You write one command for the {{shell}} shell on {{system}}. It will run in the user's folder.

@@ -4,5 +4,5 @@ import os
 
 
 def user_shell() -> str:
-    """The program in `$SHELL`, or else `/bin/sh`. It takes a command after `-c`."""
+    """The program in `$SHELL`, or else `/bin/sh`."""
     return os.environ.get("SHELL") or "/bin/sh"

@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from aia import Draft, Message, Session, cost_in_words, fenced
+from aia.kit.accounting import cost_in_words
+from aia.kit.fences import fenced
+
+if TYPE_CHECKING:
+    from aia.engine.session import Session
+    from aia.spec.messages import Draft, Message
 
 _HEADINGS = {"": "## You", "steering": "## You, meanwhile", "summary": "## {}'s summary", "note": "## AIA"}
 
