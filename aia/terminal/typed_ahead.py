@@ -30,7 +30,8 @@ def after_escape(keys: Sequence[KeyPress]) -> int | None:
     """Where the keys after the last press of Esc itself begin, if it was pressed."""
     for at in reversed(range(len(keys))):
         following = keys[at + 1].key if at + 1 < len(keys) else None
-        if keys[at].key == Keys.Escape and following not in _WITH_ALT:
+        # A longer sequence, such as that of Alt+Left, is also read as Esc and a second key.
+        if keys[at].data == "\x1b" and following not in _WITH_ALT:
             return at + 1
     return None
 

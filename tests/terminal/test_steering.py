@@ -38,7 +38,7 @@ def test_an_entered_message_waits_and_then_goes_with_the_next_request(screen, se
     server.script(held(gate, Reply(tool_calls=[("look", {"at": 1})])), "Done.", "Next.")
     screen.send("start\r")
     screen.until("waiting")
-    for keys in ("use tabx", "\x7f", "s", "\r"):
+    for keys in ("use tabx", "\x7f", "s", "\x1b[1;3C", "\r"):  # Alt+Right is no Esc
         screen.send(keys)
     screen.until("waiting: use tabs")
     screen.send("half a line")
