@@ -17,7 +17,7 @@ from aia.engine.session import Session
 from aia.kit.first_message import FirstMessage
 from aia.spec.events import ChatOpened
 from aia.spec.provider import Request
-from aia.spec.turn_events import RoundStarted, TurnEvent
+from aia.spec.turn_events import MessageAdded, RoundStarted, TurnEvent
 from aia.terminal.console import Console
 
 
@@ -36,7 +36,7 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
 
     def steer(event: TurnEvent) -> None:
         """Gives the messages that wait to a robot that works with tools. A directive goes on waiting."""
-        if isinstance(event, RoundStarted) and event.number and event.origin.turn:
+        if event.origin.turn and _reads_inbox_next(event):
             for entry in console.keyboard.take_entered(partial(is_message, session)):
                 input_line.remember(entry.line)
                 session.steer(entry.line)
@@ -67,6 +67,12 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
         console.keyboard.stop_listening()
         console.mode.restore()
     session.show("Chat session ended.")
+
+
+def _reads_inbox_next(event: TurnEvent) -> bool:
+    if isinstance(event, MessageAdded):
+        return event.message.aside == "summary"
+    return isinstance(event, RoundStarted) and event.number > 0
 
 
 async def _get_ready(session: Session) -> None:

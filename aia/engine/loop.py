@@ -74,8 +74,7 @@ class Loop:
 
     async def _reply(self) -> Message:
         """One whole reply. A request that is too long is sent again if a plugin has made room."""
-        if await self._prepare(None):
-            await self._take_inbox(at_work=True)  # the user may have typed while a summary was written
+        await self._prepare(None)
         while True:
             try:
                 return await self._ask()
@@ -97,20 +96,24 @@ class Loop:
             if message := await preparer.prepare(coming):
                 self._work.commit(message._replace(seat=self._robot.member.seat))
                 self._usage = None
-        return len(self._work.log) > before
+        if len(self._work.log) == before:
+            return False
+        await self._take_inbox(at_work=True)  # the user may have typed while a summary was written
+        return True
 
     def _view_of(self, transcript: Transcript) -> View:
         return View(transcript, self._robot.member.seat, self._robot.model, tools=bool(self._request.tools))
 
     def _request_with(self, transcript: Transcript) -> Request:
-        return self._request._replace(messages=self._view_of(transcript).messages()).with_passing(
-            self._passing
-        )
+        return self._request_for(self._view_of(transcript))
 
     def _next_request(self) -> Request:
         self._view.extend(self._work.log[self._viewed :])
         self._viewed = len(self._work.log)
-        return self._request._replace(messages=self._view.messages()).with_passing(self._passing)
+        return self._request_for(self._view)
+
+    def _request_for(self, view: View) -> Request:
+        return self._request._replace(messages=view.messages()).with_passing(self._passing)
 
     async def _ask(self) -> Message:
         """If the reply breaks off, what came of it is committed."""

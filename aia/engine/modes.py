@@ -16,6 +16,8 @@ from aia.engine.answer import Answer
 from aia.engine.turn import Turn, running_turn
 from aia.spec.events import TurnEnded, TurnStarted
 from aia.spec.extensions import Mode
+from aia.spec.messages import Message
+from aia.spec.services import Printer
 from aia.spec.turn_events import MessageAdded
 
 if TYPE_CHECKING:
@@ -46,6 +48,14 @@ def named_mode(session: Session, words: str) -> tuple[Mode, str]:
     raise AiaError(f"Unknown mode '{name}'.{did_you_mean(name, names) or ' The modes: ' + ', '.join(names)}")
 
 
+async def take_printed_turn(turn: Turn, mode: Mode | str | None) -> Turn:
+    """As `take_turn`, but a plugin may print the result in place of the answers, as for `--json`."""
+    printers = [printer for printer in turn.session.services(Printer) if printer.active(turn.session)]
+    turn.printer = max(printers, key=lambda printer: printer.priority, default=None)
+    await take_turn(turn, mode)
+    return turn
+
+
 async def take_turn(turn: Turn, mode: Mode | str | None) -> None:
     """Gets the message answered. A failure is reported and noted on the turn; only a cancel is raised."""
     session = turn.session
@@ -55,7 +65,7 @@ async def take_turn(turn: Turn, mode: Mode | str | None) -> None:
     session.open_turns[turn.id] = turn
     try:
         await session.emit(TurnStarted(turn), stoppable=True)
-        session.publish(MessageAdded(turn.origin, turn.question))
+        session.publish(MessageAdded(turn.origin, _as_asked(turn)))
         await _answer(turn)
     except (asyncio.CancelledError, KeyboardInterrupt) as error:
         turn.cancelled = True
@@ -67,6 +77,14 @@ async def take_turn(turn: Turn, mode: Mode | str | None) -> None:
         running_turn.reset(outer)
         turn.seconds = time.perf_counter() - started
         await _finish(turn)
+
+
+def _as_asked(turn: Turn) -> Message:
+    """The question with the mode that it is meant for, so that it can be asked again after a kill."""
+    if not turn.asked:
+        return turn.question
+    mode, args = turn.asked
+    return turn.question._replace(mode=f"{mode.name} {args}".strip(), written=turn.written)
 
 
 async def _finish(turn: Turn) -> None:
@@ -141,10 +159,8 @@ async def _candidates(turn: Turn) -> AsyncIterator[tuple[Mode, str]]:
     ranked = [(mode.priority, mode, None) for mode in session.registry.claiming_modes]
     standing = [(0, *named_mode(session, words))] if (words := session.settings["mode"]) else []
     for _, mode, args in sorted([*standing, *ranked], key=lambda entry: -entry[0]):
-        if args:
-            await checked_for_arming(
-                session, mode, args
-            )  # bad arguments are an error, as they are when typed
+        if args:  # bad ones are an error, as they are when typed
+            await checked_for_arming(session, mode, args)
         if args is not None or await _claims(turn, mode):
             yield mode, args or ""
 

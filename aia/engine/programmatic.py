@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from aia.base.errors import AiaError, Incomplete
 from aia.base.text import printable
 from aia.engine.inputs import joined
+from aia.engine.modes import take_turn
 from aia.engine.robot import Schema
 from aia.engine.structured import checker
-from aia.engine.turn import Turn
+from aia.engine.turn import Turn, new_turn
+from aia.spec.extensions import Mode
 from aia.spec.messages import Attachment, Material, Piece
 from aia.spec.screen import AnswerStream, Screen, Style
 from aia.spec.turn_events import CallMade, Origin, Progress, ReasoningWritten, TextWritten, TurnEvent
@@ -24,7 +27,35 @@ if TYPE_CHECKING:
 Files = Iterable[str | Path | Attachment]
 
 
-async def message_with_files(session: Session, text: str | Material, files: Files) -> Material:
+async def answered(
+    session: Session,
+    text: str | Material,
+    files: Files,
+    mode: Mode | str | None,
+    schema: Schema | None = None,
+    *,
+    on_text: Callable[[str], None] | None = None,
+    on_piece: Callable[[Piece], None] | None = None,
+) -> Turn:
+    """A program's turn. Its first failure is the cause of an error, where a chat would only report it."""
+    async with session.working():
+        await session.start()
+        await session.check_crew()
+        message = await _message_with_files(session, text, files)
+        turn = new_turn(session, message, text if isinstance(text, str) else "")
+        turn.schema = schema
+        if on_text:
+            turn.open_answer = _JoinedAnswers(on_text).open
+        with session.subscribe(_Pieces(turn, on_piece)) if on_piece else nullcontext():
+            await take_turn(turn, mode)
+    if turn.error and turn.text:
+        raise Incomplete(turn.error, turn.text) from turn.failure
+    if turn.error:
+        raise AiaError(turn.error) from turn.failure
+    return turn
+
+
+async def _message_with_files(session: Session, text: str | Material, files: Files) -> Material:
     parts = [Material(text) if isinstance(text, str) else text]
     for file in [files] if isinstance(files, str | Path | Attachment) else files:
         if isinstance(file, Attachment):
@@ -35,14 +66,6 @@ async def message_with_files(session: Session, text: str | Material, files: File
     if not (message.text or message.attachments):
         raise AiaError("There is nothing to send.")
     return message
-
-
-def raise_failure(turn: Turn) -> None:
-    """Raises if the turn got no whole answer. The first failure is the error's `__cause__`."""
-    if turn.error and turn.text:
-        raise Incomplete(turn.error, turn.text) from turn.failure
-    if turn.error:
-        raise AiaError(turn.error) from turn.failure
 
 
 def data_of(turn: Turn, schema: Schema) -> Any:
@@ -64,7 +87,7 @@ class LoggingScreen(Screen):
         logging.getLogger("aia").log(level, "%s", printable(text))
 
 
-class Pieces:
+class _Pieces:
     """The subscriber that gives one turn's words to `on_piece`."""
 
     def __init__(self, turn: Turn, on_piece: Callable[[Piece], None]) -> None:
@@ -93,7 +116,7 @@ class Pieces:
         self._on_piece(Piece(origin.robot, origin.model, text, kind, part, origin.final))
 
 
-class JoinedAnswers(AnswerStream):
+class _JoinedAnswers(AnswerStream):
     """Passes on one answer after another, with their labels and with blank lines between them."""
 
     def __init__(self, put: Callable[[str], None]) -> None:
@@ -102,7 +125,7 @@ class JoinedAnswers(AnswerStream):
         self._label = ""
         self._begun = False
 
-    def open(self, label: str) -> JoinedAnswers:
+    def open(self, label: str) -> _JoinedAnswers:
         self.pause()
         self._label = f"{label}\n" if label else ""
         return self

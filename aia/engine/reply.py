@@ -27,8 +27,7 @@ class Reply:
 
     @property
     def text(self) -> str:
-        # JSON can carry half a surrogate pair in each chunk, which no file or terminal would take.
-        return "".join(self._pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return "".join(self._pieces)
 
     def take(self, chunk: Chunk) -> None:
         work = self._work

@@ -5,32 +5,30 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from aia.base.errors import AiaError, Refused
+from aia.engine.modes import take_printed_turn
+from aia.engine.steps import last_turn_of, unfinished_seats
+from aia.engine.turn import Turn, new_turn
 from aia.spec.extensions import Mode
-from aia.spec.messages import Transcript
+from aia.spec.messages import Material, Transcript
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
-    from aia.engine.turn import Turn
 
 _FINISH_THE_TEXT = "Your answer was cut short. Go on from exactly where it stopped, and repeat nothing."
 _FINISH_THE_WORK = "Go on with the task from where you stopped. Do nothing again that is done."
 
 
-def last_turn_of(transcript: Transcript) -> Transcript:
-    """The messages from the last question on, even if a summary now stands for them."""
-    while transcript and transcript[-1].replaces:
-        transcript = transcript[-1].replaces
-    questions = (at for at in reversed(range(len(transcript))) if transcript[at].is_question)
-    return transcript[next(questions, len(transcript)) :]
+async def go_on(session: Session) -> Turn:
+    """A turn in which the robots that were stopped go on with their answers."""
+    if not (seats := unfinished_seats(session.transcript)):
+        raise AiaError("No answer was cut short, so there is nothing to continue. /retry asks again.")
+    await _check_tools(session)
+    turn = new_turn(session, Material(_words_to_go_on(session.transcript)))
+    turn.resumes = True
+    return await take_printed_turn(turn, answered_by(seats))
 
 
-def unfinished_seats(transcript: Transcript) -> set[str]:
-    """The seats of the robots that did not get to the end of their last answer."""
-    endings = {message.seat: message for message in last_turn_of(transcript)[1:] if message.seat}
-    return {seat for seat, last in endings.items() if last.error or last.role != "assistant"}
-
-
-async def check_tools(session: Session) -> None:
+async def _check_tools(session: Session) -> None:
     """Raises if the stopped work has lost all its tools, since going on would only end it undone."""
     turn = last_turn_of(session.transcript)
     worked = {message.call_id for message in turn if message.role == "tool" and not message.error}
@@ -42,7 +40,7 @@ async def check_tools(session: Session) -> None:
         )
 
 
-def words_to_go_on(transcript: Transcript) -> str:
+def _words_to_go_on(transcript: Transcript) -> str:
     turn = last_turn_of(transcript)
     only_text = all(each.role == "assistant" and each.text and not each.tool_calls for each in turn[1:])
     return _FINISH_THE_TEXT if only_text and not transcript[-1].replaces else _FINISH_THE_WORK

@@ -169,7 +169,6 @@ class Robot:
                 seconds = time.perf_counter() - started
                 billed = tuple(work.exchange.billed)
                 self.turn.drafts.append(Draft(self.name, self.model, spoken(said), failure, seconds, billed))
-                self.turn.sources += [source for message in said for source in message.sources]
         return spoken(said) if schema is None else json.loads(said[-1].text)
 
     async def respond(

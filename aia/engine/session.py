@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from aia.base.concurrency import stop, streamed
-from aia.base.errors import AiaError
 from aia.base.secrets import Secrets
-from aia.engine import crew, lines, modes, programmatic, resuming, toolbox
-from aia.engine.inputs import Inputs, joined
+from aia.engine import crew, lines, modes, resuming, toolbox
+from aia.engine.inputs import Inputs
 from aia.engine.locking import NestingLock
 from aia.engine.plugin_context import PluginContext
 from aia.engine.presenter import Presenter
-from aia.engine.programmatic import Files, JoinedAnswers, LoggingScreen, Pieces
+from aia.engine.programmatic import Files, LoggingScreen, answered, data_of
 from aia.engine.requests import Exchange, route
 from aia.engine.robot import Robot, Schema
+from aia.engine.steps import unfinished_seats
 from aia.engine.transcript import view
-from aia.engine.turn import Turn, running_turn
+from aia.engine.turn import Turn, new_turn, running_turn
 from aia.host.host import Host
 from aia.settings.layers import Settings
 from aia.spec.approval import Approval, Verdict
@@ -30,7 +30,7 @@ from aia.spec.members import Member
 from aia.spec.messages import Attachment, Checkpoint, Line, Material, Message, Piece, Transcript
 from aia.spec.provider import Chunk, Model, Request
 from aia.spec.screen import Screen
-from aia.spec.services import Directives, Printer
+from aia.spec.services import Directives
 from aia.spec.tools import Tool
 from aia.spec.turn_events import ApprovalAsked
 
@@ -203,13 +203,7 @@ class Session(PluginContext):
         `written` is the part in the user's own words, where mentions count. `mode` stands in for
         the armed one, which is otherwise used up.
         """
-        return await self._printed(self._new_turn(Material(prompt, attachments), written), mode)
-
-    async def _printed(self, turn: Turn, mode: AnyMode) -> Turn:
-        printers = [printer for printer in self.services(Printer) if printer.active(self)]
-        turn.printer = max(printers, key=lambda printer: printer.priority, default=None)
-        await modes.take_turn(turn, mode)
-        return turn
+        return await modes.take_printed_turn(new_turn(self, Material(prompt, attachments), written), mode)
 
     def steer(self, message: Text | Line) -> None:
         """Gives the robots that are at work with tools a message, with their next request.
@@ -221,16 +215,11 @@ class Session(PluginContext):
     @property
     def unfinished(self) -> bool:
         """Whether the conversation ends with an answer that was stopped before its end."""
-        return bool(resuming.unfinished_seats(self.transcript))
+        return bool(unfinished_seats(self.transcript))
 
     async def go_on(self) -> Turn:
         """As `send`, but the robots that were stopped go on with their answers. No call is run again."""
-        if not (seats := resuming.unfinished_seats(self.transcript)):
-            raise AiaError("No answer was cut short, so there is nothing to continue. /retry asks again.")
-        await resuming.check_tools(self)
-        turn = self._new_turn(Material(resuming.words_to_go_on(self.transcript)), "")
-        turn.resumes = True
-        return await self._printed(turn, resuming.answered_by(seats))
+        return await resuming.go_on(self)
 
     async def approve(self, approval: Approval) -> Verdict | None:
         """Asks the user about a call. `None` means that nobody is there."""
@@ -259,18 +248,16 @@ class Session(PluginContext):
         Nothing in the text is expanded or run, and in `Material` not even a mention counts.
         `last_turn` then has each robot's answer, and the usage.
         """
-        turn = await self._answered(text, files, mode, schema, on_piece=on_piece)
-        return turn.text if schema is None else programmatic.data_of(turn, schema)
+        turn = await answered(self, text, files, mode, schema, on_piece=on_piece)
+        return turn.text if schema is None else data_of(turn, schema)
 
     def stream(self, text: Text, *, files: Files = (), mode: AnyMode = None) -> AsyncGenerator[str, None]:
         """As `ask`, but gives the text as it is written, one answer after another."""
-        return streamed(
-            lambda put: self._answered(text, files, mode, answers=JoinedAnswers(put)), self._streams
-        )
+        return streamed(lambda put: answered(self, text, files, mode, on_text=put), self._streams)
 
     def pieces(self, text: Text, *, files: Files = (), mode: AnyMode = None) -> AsyncGenerator[Piece, None]:
         """As `stream`, but gives every robot's words as they come, with drafts and a mode's progress."""
-        return streamed(lambda put: self._answered(text, files, mode, on_piece=put), self._streams)
+        return streamed(lambda put: answered(self, text, files, mode, on_piece=put), self._streams)
 
     def request(self, request: Request) -> AsyncGenerator[Chunk, None]:
         """One request of your own making, with the middleware, guards and retries. No tool is run."""
@@ -278,36 +265,6 @@ class Session(PluginContext):
         own = tuple(message._replace(seat="", model=model) for message in request.messages)
         request = request._replace(messages=view(own, "", model, tools=bool(request.tools)))
         return streamed(lambda put: Exchange(self, self.turn).send(request, put), self._streams)
-
-    async def _answered(
-        self,
-        text: Text,
-        files: Files,
-        mode: AnyMode,
-        schema: Schema | None = None,
-        *,
-        answers: JoinedAnswers | None = None,
-        on_piece: OnPiece = None,
-    ) -> Turn:
-        """A program's turn. Its failure is raised, where a chat would only report it."""
-        async with self.working():
-            await self.start()
-            await self.check_crew()
-            message = await programmatic.message_with_files(self, text, files)
-            turn = self._new_turn(message, text if isinstance(text, str) else "")
-            turn.schema = schema
-            if answers:
-                turn.open_answer = answers.open
-            with self.subscribe(Pieces(turn, on_piece)) if on_piece else nullcontext():
-                await modes.take_turn(turn, mode)
-        programmatic.raise_failure(turn)
-        return turn
-
-    def _new_turn(self, message: Material, written: str) -> Turn:
-        crew.settle_default_model(self)
-        if self.waiting_text:
-            message = joined([message, *map(Material, self.waiting_text)])
-        return Turn(self, message.text, self.attachments + message.attachments, written)
 
     def attach(self, material: Material) -> None:
         """Keeps text and attachments for the next message that gets an answer."""

@@ -1,4 +1,4 @@
-"""Saved steps: naming the work that they belong to, and making them whole after a break."""
+"""Saved steps: naming the work that they belong to, and making a turn of them after a break."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from aia.base.text import shorten, tagged
-from aia.engine.resuming import unfinished_seats
 from aia.spec.messages import Message, Transcript
 from aia.spec.turn_events import MessageAdded
 
@@ -64,6 +63,20 @@ def resumable(steps: Sequence[Message]) -> list[Message]:
     return [each for each in with_all_results(steps) if not (each.role == "assistant" and each.error)]
 
 
+def last_turn_of(transcript: Transcript) -> Transcript:
+    """The messages from the last question on, even if a summary now stands for them."""
+    while transcript and transcript[-1].replaces:
+        transcript = transcript[-1].replaces
+    questions = (at for at in reversed(range(len(transcript))) if transcript[at].is_question)
+    return transcript[next(questions, len(transcript)) :]
+
+
+def unfinished_seats(transcript: Transcript) -> set[str]:
+    """The seats of the robots that did not get to the end of their last answer."""
+    endings = {message.seat: message for message in last_turn_of(transcript)[1:] if message.seat}
+    return {seat for seat, last in endings.items() if last.error or last.role != "assistant"}
+
+
 def unfinished_turn(steps: Iterable[MessageAdded]) -> Transcript:
     """The messages of a turn that never ended, from its steps. The first step is the user's message."""
     (_, question), *later = steps
@@ -78,13 +91,27 @@ def said_in_private(steering: Iterable[Message], replies: Sequence[Message]) -> 
     return list({each.time: each._replace(seat="") for each in steering if each.time not in kept}.values())
 
 
-def closing_notes(question: Message, replies: Sequence[Message], steps: Iterable[MessageAdded]) -> Transcript:
+def awaited_answer(robot: Robot) -> Message:
+    """The blank answer that a robot is left with if the turn is stopped before its first words."""
+    return robot.message("")._replace(error=_STOPPED)
+
+
+def never_given(replies: Sequence[Message], steps: Iterable[MessageAdded]) -> Transcript:
+    """The awaited answers of the robots that have said nothing."""
+    spoke = {message.seat for message in replies}
+    awaited = {message.seat: message for origin, message in steps if message.seat and not origin.key}
+    return tuple(message for seat, message in awaited.items() if seat not in spoke)
+
+
+def closing_notes(question: Message, replies: Sequence[Message], steps: Sequence[MessageAdded]) -> Transcript:
     """What marks a turn as unfinished, and tells the next robot of the calls that were made in private."""
     stopped = Message("assistant", "", robot="AIA", seat="#0", error=_STOPPED, time=question.time)
     called = [log for log in _logs(steps, "draft") if any(message.tool_calls for message in log)]
     if done := "\n".join(line for log in called for message in log for line in _told(message)):
         text = f"{_STOPPED} This much had been done for it:\n{tagged('work_done', done)}"
         return (Message("user", text, time=question.time, aside="note"), stopped)
+    if blanks := never_given(replies, steps):
+        return blanks
     return () if unfinished_seats((question, *replies)) else (stopped,)
 
 

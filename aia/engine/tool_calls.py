@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 Status = Literal["done", "failed", "declined", "cancelled"]
 Remark = Callable[[ToolCall, str], str]
 
+_CANCELLED_WAITING = "Cancelled by the user before it ran."
+_CANCELLED_RUNNING = "Cancelled by the user while it ran. It may have had an effect."
 _DROPPED = "Not run, since the user declined an earlier call of this reply. Read their reason first."
 
 
@@ -44,9 +46,8 @@ class Calls:
         self._started: dict[str, float] = {}
         self._ended: set[str] = set()
         self._changes_dropped = False
-        work.commit(
-            reply._replace(tool_calls=tuple(_replayable(self._session, call) for call in self._calls))
-        )
+        calls = tuple(_replayable(self._session, call) for call in self._calls)
+        work.commit(reply._replace(tool_calls=calls))
         self._first_result = len(work.log)
 
     async def run(self, remark: Remark) -> None:
@@ -67,12 +68,8 @@ class Calls:
         finally:
             for call in self._calls:
                 if call.id not in self._ended:
-                    when = (
-                        "while it ran. It may have had an effect"
-                        if call.id in self._started
-                        else "before it ran"
-                    )
-                    self._end(call, "cancelled", _failure(f"Cancelled by the user {when}."))
+                    text = _CANCELLED_RUNNING if call.id in self._started else _CANCELLED_WAITING
+                    self._end(call, "cancelled", _failure(text))
 
     def skip(self, reason: str) -> None:
         """Gives every call this result, and runs none."""

@@ -13,11 +13,13 @@ from aia.base.checked_list import CheckedList
 from aia.base.errors import describe
 from aia.engine import lines
 from aia.engine.answer import Answer
+from aia.engine.crew import settle_default_model
+from aia.engine.inputs import joined
 from aia.engine.robot import Robot, Schema
-from aia.engine.steps import closing_notes, said_in_private
+from aia.engine.steps import awaited_answer, closing_notes, never_given, said_in_private
 from aia.engine.work import Work
 from aia.spec.members import Member
-from aia.spec.messages import Attachment, Draft, Message, Source, Transcript
+from aia.spec.messages import Attachment, Draft, Material, Message, Source, Transcript
 from aia.spec.screen import AnswerStream
 from aia.spec.turn_events import MessageAdded, Origin, Progress
 
@@ -161,6 +163,8 @@ class Turn:
         self.ended = True
         if self.error and (self.steering or self.session.changes_made > self._changes_before):
             self._closing = closing_notes(self.question, self.messages[1:], self.steps)
+        elif self.cancelled and self.messages:
+            self._closing = never_given(self.messages, self.steps)
 
     async def take_inbox(self) -> None:
         """Makes what waits in the session's inbox a part of this turn."""
@@ -267,6 +271,9 @@ class Turn:
         started = time.perf_counter()
         answer.streams = self.schema is None and not among_others
         schema = None if answer.heading else self.schema
+        if len(self.crew) > 1:  # after a stop, this tells whose answer is missing
+            self.steps.append(MessageAdded(self.origin, awaited_answer(robot)))
+            self.session.publish(self.steps[-1])
         with Work(robot, transcript, answer.messages, "answer", schema, answer, self) as work:
             try:
                 await work.run()
@@ -275,7 +282,14 @@ class Turn:
                 answer.failure = error
                 raise
             finally:
-                self.sources += [source for message in answer.messages for source in message.sources]
                 answer.seconds = time.perf_counter() - started
                 if among_others:
                     answer.label = f"{robot.label} ({answer.seconds:.1f}s):"
+
+
+def new_turn(session: Session, message: Material, written: str = "") -> Turn:
+    """A turn for the message, with the text and files that wait for one."""
+    settle_default_model(session)
+    if session.waiting_text:
+        message = joined([message, *map(Material, session.waiting_text)])
+    return Turn(session, message.text, session.attachments + message.attachments, written)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from aia.engine.robot import Robot, Schema
     from aia.engine.turn import Turn
 
-_MOST_REPAIRS = 1
+_MISFIT = "That reply does not fit the schema"
 
 
 class Work:
@@ -64,6 +64,8 @@ class Work:
         return self
 
     def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
+        if self.turn:
+            self.turn.sources += [source for message in self._said for source in message.sources]
         self.publish(WorkEnded(self._outward, failure))
 
     def commit(self, message: Message, at: int | None = None) -> None:
@@ -103,16 +105,16 @@ class Work:
             await self._fit(loop, self._schema)
 
     async def _fit(self, loop: Loop, schema: Schema) -> None:
-        """Says the last reply's data once it fits the schema."""
+        """Says the last reply's data once it fits the schema. It asks for one repair at most."""
         checker = structured.checker(self.robot.session)
         while True:
             reply = self.log[-1]
             try:
                 text = checker.checked(reply.text, schema)
             except ValueError as error:
-                if sum(message.aside == "note" for message in self.log) >= _MOST_REPAIRS:
+                if any(each.aside and each.text.startswith(_MISFIT) for each in self.log):
                     raise AiaError(f"{self.robot.name}'s reply does not fit the schema: {error}") from None
-                repair = f"That reply does not fit the schema: {error}. Send the corrected JSON alone."
+                repair = f"{_MISFIT}: {error}. Send the corrected JSON alone."
             else:
                 self.say(self.robot.message(text)._replace(sources=reply.sources))
                 return

@@ -43,7 +43,7 @@ def _blocks(message: Message) -> Iterator[str]:
         yield "## Summary" if message.replaces else _HEADINGS[message.aside].format(message.robot)
     else:
         yield f"## {message.robot} [{message.model}]"
-    yield message.text.strip("\n")
+    yield "/continue" if message.resumes else message.text.strip("\n")
     for attachment in message.attachments:
         yield f"*Attached: {attachment.name}*"
     for call in message.tool_calls:

@@ -128,7 +128,7 @@ class Screen:
         while (typed := await self.ask(self.redact(approval.text))) is not None:
             if verdict := approval.verdict(typed):
                 return verdict
-            self.say("A yes takes no other words. For a change, give your reason with a no.", "notice")
+            self.say("Answer yes or no. A yes takes no other words, but a no may give a reason.", "notice")
         return None
 
     async def edit(self, text: str) -> str | None:

@@ -72,7 +72,10 @@ class RoundEnded(NamedTuple):
 
 
 class MessageAdded(NamedTuple):
-    """A step to keep: the user's message, a reply before any of its calls starts, or a call's result."""
+    """A step to keep: the user's message, a reply before any of its calls starts, or a call's result.
+
+    In a crew, a blank message with no `origin.key` tells that a robot's answer is awaited.
+    """
 
     origin: Origin
     message: Message

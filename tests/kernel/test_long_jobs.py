@@ -40,6 +40,21 @@ def aia_modes():
     return [Mode("secretly", "Works in private", secretly)]
 '''
 
+CHOOSER = """
+from aia import Service, ToolFilter, hookimpl
+
+class ByName:
+    def allows(self, session, tool):
+        return True
+
+    def select(self, session, tools, message):
+        return [tool for tool in tools if tool.name in message]
+
+@hookimpl
+def aia_services():
+    return [Service(ToolFilter, ByName())]
+"""
+
 
 @pytest.fixture
 def job(chat):
@@ -237,3 +252,46 @@ def test_work_that_has_lost_its_tools_waits_for_them(job):
     assert "this run lacks: look" in job.type("/continue")
     job.session.has_tools = True
     assert job.type("/continue").endswith("Done.\n")
+
+
+def hang_unless_from(model):
+    return lambda request: "Mine." if request.model.name == model else [*[""] * 50, HANG]
+
+
+def killed_copy(chat, line):
+    """Types the line, and leaves the conversation as a kill at its first hang would."""
+    steps = []
+    with chat.session.subscribe(lambda event: isinstance(event, MessageAdded) and steps.append(event)):
+        chat.type(line)
+    chat.run(chat.session.rewind(unfinished_turn(steps), "resume"))
+
+
+@pytest.mark.parametrize("stopped", [lambda chat, line: chat.type(line), killed_copy])
+def test_the_robot_that_had_not_spoken_is_the_one_that_goes_on(chat, stopped):
+    chat.start("quick,slow")
+    chat.model.default = hang_unless_from("quick")
+    stopped(chat, "both of you")
+    chat.model.default = "Mine too."
+    assert "Mine too." in chat.type("/continue")
+    assert [request.model.name for request in chat.requests[2:]] == ["slow"]
+    assert not chat.session.unfinished
+
+
+@pytest.mark.parametrize(("line", "mode"), [("/verify is it so", "verify"), ("is it so", "")])
+def test_a_message_that_a_kill_left_unanswered_is_asked_again_as_it_was(chat, line, mode):
+    chat.start("one,two")
+    chat.model.default = HANG
+    killed_copy(chat, line)
+    chat.model.default = "It is."
+    chat.type("/continue")
+    turn = chat.session.last_turn
+    assert (turn.prompt, turn.mode) == ("is it so", mode)
+    assert mode or len(turn.answers) == 2
+    assert sum(message.is_question for message in chat.session.transcript) == 1
+
+
+def test_tools_are_chosen_for_the_question_and_not_for_the_words_to_go_on(job):
+    job.drop_in("chooser", CHOOSER)
+    job.model.reply(call("look", at=1), HANG, "Done.")
+    job.type("look around", "/continue")
+    assert [tool.name for tool in job.requests[-1].tools] == ["look"]

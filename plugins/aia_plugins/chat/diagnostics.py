@@ -15,6 +15,7 @@ from aia import (
     Setting,
     ToolEnded,
     TurnEnded,
+    counted,
     hookimpl,
     printable,
 )
@@ -34,11 +35,9 @@ def _record(session: Session, line: str) -> None:
 
 def request_started(session: Session, event: RequestStarted) -> None:
     request = event.request
-    details = [f"{len(request.messages)} messages", f"{request.characters:,} characters"]
-    details += [
-        f"{len(request.tools)} tools",
-        *(f"{name} {value}" for name, value in request.sampling.items()),
-    ]
+    details = [counted(len(request.messages), "message"), f"{request.characters:,} characters"]
+    details.append(counted(len(request.tools), "tool"))
+    details += [f"{name} {value}" for name, value in request.sampling.items()]
     asks = f"{request.robot} asks {request.model.name} through {event.provider}"
     _record(session, f"{asks}: {', '.join(details)}")
 

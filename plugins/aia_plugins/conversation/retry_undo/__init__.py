@@ -14,7 +14,7 @@ async def ask_again(session: Session, more: str) -> None:
 
 
 async def go_on(session: Session, _: str) -> None:
-    if last_turn.unanswered(session):
+    if last_turn.unanswered(session) or last_turn.is_bare_question(session.transcript):
         await ask_again(session, "")
     else:
         await session.go_on()

@@ -37,6 +37,12 @@ def split(transcript: Transcript) -> tuple[Transcript, Transcript]:
     return transcript[: questions[-1]], transcript[questions[-1] :]
 
 
+def is_bare_question(transcript: Transcript) -> bool:
+    """Whether a kill has left the last turn with nothing but the user's message."""
+    _, turn = split(transcript)
+    return bool(turn) and not any(each.text or each.tool_calls for each in turn[1:])
+
+
 def _last_answer(transcript: Transcript) -> str:
     """With the pieces of a continued answer joined, and a crew's answers under their names."""
     if transcript and transcript[-1].replaces:

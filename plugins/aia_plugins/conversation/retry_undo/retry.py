@@ -74,7 +74,7 @@ def _from_record(session: Session, last: Transcript, earlier: Transcript) -> _Qu
     """After a resume or an undo. With no mode on record, the answers show who was asked."""
     message, *answers = last
     text = message.original or message.text
-    seats = {answer.seat for answer in answers if answer.seat}
+    seats = {answer.seat for answer in answers if answer.seat and answer.model}
     mode: Mode | str | None = _listed(session, message.mode)
     if not (mode or message.written) and seats and seats < {member.seat for member in session.crew}:
         mode = answered_by(seats)

@@ -93,7 +93,8 @@ def recall(session: Session, _: ChatOpened) -> None:
     )
     said = [each for each in transcript[asked:] if each.role != "tool" and each.text and not each.aside]
     for message in said[:1] + said[1:][-_RECALLED:]:
-        session.notice(f"  {message.robot or 'You'}: {shorten(message.text, 150)}")
+        text = "/continue" if message.resumes else shorten(message.text, 150)
+        session.notice(f"  {message.robot or 'You'}: {text}")
     if session.unfinished:
         session.show("That answer was stopped before its end. /continue goes on from there.")
 

@@ -23,6 +23,8 @@ class Saver:
         """As they were at the last save, or once the chat was resumed."""
         self._turn: str | None = None
         """The turn whose steps are being saved."""
+        self._answered = False
+        """Whether a robot has taken a step in that turn."""
         self._left: list[Chat] = []
         """Chats that the session has left, until all of each is written."""
 
@@ -56,12 +58,14 @@ class Saver:
             if step.origin.key:  # saving was off when its turn began
                 return
             self._turn = step.origin.turn
+            self._answered = False
             steps.clear()
         if step.origin.turn != self._turn:
             return
         steps.all.append(step)
-        if len(steps.all) <= 2:  # the message, and the first reply
-            self.save(answered=len(steps.all) == 2)
+        if not self._answered:  # the message, and the first reply
+            self._answered = bool(step.origin.key)
+            self.save(answered=self._answered)
         elif self.chat.is_due:
             store_of(self._session).save(self._session, self.chat)
 
