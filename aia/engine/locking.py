@@ -37,9 +37,15 @@ class BackgroundTask(asyncio.Task[T]):
 
     def add_done_callback(self, callback: Callable[[Self], object], /, **options: Any) -> None:
         """`await`, `gather` and `wait` all come through here."""
-        if _holds.get() and not self._loan.done():
-            self._loan.set_result(_holds.get())
+        if holds := _holds.get():
+            self._lend(holds)
+        elif own_loan := _loan.get():  # the one who waits is in the background too, and passes its loan on
+            own_loan.add_done_callback(lambda loan: self._lend(loan.result()))
         super().add_done_callback(callback, **options)
+
+    def _lend(self, holds: tuple[_Hold, ...]) -> None:
+        if not self._loan.done():
+            self._loan.set_result(holds)
 
 
 class NestingLock:

@@ -80,13 +80,19 @@ def test_a_cancel_that_lands_in_a_listener_skips_no_other_and_no_closing(chat, s
     asyncio.run(talk())
 
 
-@pytest.mark.parametrize("wait", ["await task", "(await asyncio.gather(task))[0]", "'later'"])
+@pytest.mark.parametrize(
+    "wait",
+    ["await task", "(await asyncio.gather(task))[0]", "await through_another(session, task)", "'later'"],
+)
 def test_a_directive_may_wait_for_a_question_in_the_background(chat, wait):
     chat.drop_in(
         "aside",
         f"""
         import asyncio
         from aia import Directive, hookimpl
+
+        def through_another(session, task):
+            return session.background(asyncio.wait_for(task, 60))
 
         async def aside(session, args):
             task = session.background(session.ask("meanwhile?"))
