@@ -19,6 +19,7 @@ from aia.base.text import decode, printable, shorten, tagged
 from aia.base.tty import terminal_path
 from aia.base.version import API_VERSION, VERSION
 from aia.command.command_line import settings_from_flags
+from aia.command.first_message import read_opening
 from aia.engine.answer import Answer
 from aia.engine.attempt import sign_of_life
 from aia.engine.inputs import as_material, joined
@@ -35,11 +36,9 @@ from aia.kit.answer_values import AnswerValue, final_answer
 from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
 from aia.kit.clocks import paused, timed
-from aia.kit.embedded_screen import EmbeddedScreen
 from aia.kit.event_stream import EventStream
 from aia.kit.fences import CodeBlock, code_blocks, fenced
 from aia.kit.files import Listing, has_key_name, is_key_file, list_files, reason_to_leave_out
-from aia.kit.first_message import read_opening
 from aia.kit.git import git, git_command, git_root
 from aia.kit.http_errors import http_error
 from aia.kit.isolation import isolated
@@ -73,11 +72,11 @@ from aia.kit.services import (
     SavedChats,
     ServedTool,
     Summarizer,
+    TextFiles,
     TokenCounter,
 )
 from aia.kit.shell import user_shell
 from aia.kit.text import columns, counted, keywords, matches_terms, unquoted
-from aia.kit.text_files import TextFiles
 from aia.kit.tool_schemas import plain_names, plain_schema
 from aia.kit.transcripts import message_json, redacted, unabridged
 from aia.kit.turn_json import turn_json
@@ -130,7 +129,7 @@ from aia.spec.provider import (
     Usage,
 )
 from aia.spec.rounds import Round, RoundPreparer
-from aia.spec.screen import Activity, AnswerStream, Screen
+from aia.spec.screen import Activity, AnswerStream, EmbeddedScreen, Screen
 from aia.spec.services import (
     CommandRunner,
     Completions,

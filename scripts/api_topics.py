@@ -20,7 +20,7 @@ TOPICS = {
     "Work with other plugins": "aia_services Service aia.host aia.spec.services aia.kit.services",
     "Hold a conversation": "Session Message Piece Secrets aia.spec.messages aia.engine",
     "Report a failure": "aia.base.errors",
-    "Use the helpers": "aia.kit aia.base aia.terminal",
+    "Use the helpers": "read_opening aia.kit aia.base aia.terminal",
     "Test a plugin": "aia.testing",
 }
 """Each heading, with its names. A module stands for those of its names that no topic lists."""

@@ -10,11 +10,11 @@ from functools import partial
 
 from aia.base.concurrency import in_thread
 from aia.base.text import shorten
+from aia.command.first_message import FirstMessage
 from aia.command.interrupts import Interrupts
 from aia.engine.lines import is_message
 from aia.engine.requests import prepared_provider
 from aia.engine.session import Session
-from aia.kit.first_message import FirstMessage
 from aia.spec.events import ChatOpened
 from aia.spec.provider import Request
 from aia.spec.turn_events import MessageAdded, RoundStarted, TurnEvent
@@ -28,9 +28,8 @@ async def chat(session: Session, console: Console, interrupts: Interrupts, openi
         if not finished:
             session.notice("Cancelled.")
             for entry in console.keyboard.forget_typed():
-                if entry.entered:
-                    input_line.remember(entry.line)
-                    session.notice(f"Not sent, but ↑ brings it back: {shorten(entry.shown)}")
+                input_line.remember(entry.line)
+                session.notice(f"Not sent, but ↑ brings it back: {shorten(entry.shown)}")
         console.rule()
         console.clear()  # what was typed ahead moves to the input line
 

@@ -15,8 +15,8 @@ from aia.command.command_line import CommandLine, parse, refuse_files_named_like
 from aia.command.early_flags import early_settings
 from aia.command.interrupts import run_to_the_end
 from aia.command.run import run
+from aia.command.unquoted_message import Words, unquoted_message
 from aia.engine.session import Session
-from aia.kit.unquoted_message import Words, unquoted_message
 from aia.spec.options import Action, Setting
 from aia.spec.screen import Screen
 from aia.terminal.console import Console

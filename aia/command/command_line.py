@@ -12,7 +12,7 @@ import click
 from aia.base.errors import AiaError, did_you_mean
 from aia.base.text import shorten
 from aia.command.parameters import WORDS, Command, Declaration, declarations, flags_of, mentioned
-from aia.kit.unquoted_message import Words
+from aia.command.unquoted_message import Words
 from aia.spec.options import Action, Setting
 
 if TYPE_CHECKING:

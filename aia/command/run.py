@@ -14,10 +14,10 @@ from aia.base.concurrency import resolve
 from aia.base.errors import AiaError, describe
 from aia.base.text import decode, shorten, split_lines
 from aia.command.command_line import CommandLine
+from aia.command.first_message import read_opening
 from aia.command.interrupts import Interrupts
 from aia.command.standard_input import read_standard_input
 from aia.engine.session import Session
-from aia.kit.first_message import read_opening
 from aia.kit.services import Arguments
 from aia.spec.input_services import is_exit
 from aia.spec.messages import Line

@@ -52,10 +52,8 @@ async def available_to(robot: Robot) -> tuple[Tool, ...]:
 async def offered_to(robot: Robot, transcript: Transcript) -> tuple[Tool, ...]:
     """Those of its tools that the filters choose for the last question."""
     tools = await available_to(robot)
-    asked = (
-        each for each in reversed(transcript) if each.role == "user" and not (each.aside or each.resumes)
-    )
-    question = next((each.text for each in asked), "")
+    from_user = (each for each in reversed(transcript) if each.role == "user")
+    question = next((each.text for each in from_user if not (each.aside or each.resumes)), "")
     for tool_filter in robot.session.services(ToolFilter):
         tools = tuple(tool_filter.select(robot.session, tools, question))
     return tools

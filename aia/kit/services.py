@@ -181,6 +181,19 @@ class FileSaver(Protocol):
         """The path of each of the turn's files. One that is saved already is not written again."""
 
 
+class TextFiles(Protocol):
+    """Where the workspace's `read`, `edit` and `write` find a file's text, such as an editor's buffers.
+
+    The path is absolute, and the guards have allowed it. /diff and /undo start from the text as it was read.
+    """
+
+    async def read(self, session: Session, path: Path) -> str | None:
+        """The file's whole text, or `None` to have it read from the disk."""
+
+    async def write(self, session: Session, path: Path, text: str) -> bool:
+        """Replaces or creates the file. Return `False` to have it written to the disk."""
+
+
 class ServedTool(Protocol):
     """A tool that `--serve-mcp` offers to other programs. Every one that is loaded is served."""
 

@@ -159,3 +159,12 @@ class Screen:
         yield
 
     def _track(self, activity: Activity) -> None: ...
+
+
+class EmbeddedScreen(Screen):
+    """A screen inside another program, such as an editor, which draws tool calls from the turn's events.
+
+    So AIA prints no lines about them. The program's lines are data: after a directive, nothing is expanded.
+    """
+
+    __public__ = ""

@@ -73,8 +73,11 @@ def test_esc_stops_the_work_and_swallows_no_key(screen, server, at_once):
     screen.until("half")
     screen.send("never mind\r")
     screen.until("waiting: never mind")
+    screen.send("half a line")
+    screen.until("> half a line")
     screen.send("\x1b/hel" if at_once else "\x1b")
     screen.until("Not sent, but ↑ brings it back: never mind")
+    screen.until("Not sent, but ↑ brings it back: half a line")
     screen.ready()
     assert "/continue" in screen.enter("p" if at_once else "/help")
     assert len(server.requests) == 1

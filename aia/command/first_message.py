@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from aia.base.errors import AiaError, did_you_mean
 from aia.base.text import decode, shorten
+from aia.command.unquoted_message import FILE_NAME, unquoted_message
 from aia.engine.inputs import joined
 from aia.engine.session import Session
 from aia.kit.services import Prompts
-from aia.kit.unquoted_message import FILE_NAME, unquoted_message
 from aia.spec.messages import Material
 
 
