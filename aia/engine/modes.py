@@ -23,6 +23,8 @@ from aia.spec.turn_events import MessageAdded
 if TYPE_CHECKING:
     from aia.engine.session import Session
 
+_RESTATE = "Give the outcome of that work as the answer."
+
 
 class Armed(NamedTuple):
     """The mode for the next message. It is kept by name, so that a reload takes effect."""
@@ -146,9 +148,7 @@ async def _fit_to_schema(turn: Turn) -> None:
             structured.checker(turn.session).checked(answer.text, turn.schema)
     except ValueError:
         work = "\n\n".join(f"{answer.label}\n{answer.text}".strip() for answer in turn.outcome)
-        brief = (
-            f"{turn.prompt}\n\n{tagged('work_done', work)}\n\nGive the outcome of that work as the answer."
-        )
+        brief = "\n\n".join([turn.prompt, tagged("work_done", work), _RESTATE])
         await turn.answer(turn.chief.but(tools=()), brief, final=True)
 
 

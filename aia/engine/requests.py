@@ -60,8 +60,8 @@ class Exchange:
 
     async def send(self, request: Request, take: Take) -> None:
         """Passes each chunk of the reply to `take`, as it comes out of the middleware."""
-        self._session.host.check_required()
         session = self._session
+        session.host.check_required()
         steps = session.registry.all(Middleware)
         if not steps:
             await self._send_to_provider(request, take)
@@ -84,10 +84,7 @@ class Exchange:
         """A passing failure is tried again, unless text has already been shown."""
         session = self._session
         provider = await prepared_provider(session, request)
-        if request.schema is not None and not (
-            provider.takes_schema and provider.takes_schema(session, request)
-        ):
-            request = _with_schema_in_prompt(request)
+        request = _with_schema_as_taken(session, provider, request)
         request = self._redactor.sendable(request)
         retries = Retries(session, request.model)
         while True:
@@ -166,8 +163,10 @@ async def _guarded(session: Session, request: Request) -> Request:
     return request
 
 
-def _with_schema_in_prompt(request: Request) -> Request:
-    assert request.schema is not None
+def _with_schema_as_taken(session: Session, provider: Provider, request: Request) -> Request:
+    """For a provider that takes no schema, it goes in the user's last message."""
+    if request.schema is None or (provider.takes_schema and provider.takes_schema(session, request)):
+        return request
     messages = list(request.messages)
     last = max(at for at, message in enumerate(messages) if message.role == "user")
     text = f"{messages[last].text}\n\n{structured.instructions(request.schema)}"

@@ -163,8 +163,9 @@ def test_the_model_is_told_how_its_notes_stand_to_its_last_rounds(book, chat):
     assert "ask for a smaller part" in chat.requests[-1].messages[0].text
 
 
-def test_what_is_typed_while_the_notes_are_written_goes_with_the_next_request(book, chat):
-    model = book(14)
+@pytest.mark.parametrize("listed", [WINDOW, 10 * WINDOW])
+def test_what_is_typed_while_the_notes_are_written_goes_with_the_next_request(book, chat, listed):
+    model = book(18, listed)
 
     def reply(request):
         if (answer := model(request)) == "NOTES":

@@ -2,13 +2,7 @@
 
 import pytest
 
-from aia import (
-    CallEnded,
-    MessageAdded,
-    ProviderError,
-    read_only,
-    unfinished_turn,
-)
+from aia import CallEnded, MessageAdded, ProviderError, read_only, unfinished_turn
 from aia.testing import HANG, call
 
 BENCH = '''
@@ -206,6 +200,7 @@ def test_after_ctrl_c_the_command_goes_on_with_no_message(job):
     job.model.reply("All paid.")
     assert job.command("--continue").stdout == "All paid.\n"
     assert "paid 1" in str(job.requests[-1].messages) and paid() == ["1"]
+    assert "## You\n\n/continue\n" in job.command("--show").stdout
 
 
 def test_saved_steps_repeat_no_request_and_no_call(job):
@@ -295,3 +290,22 @@ def test_tools_are_chosen_for_the_question_and_not_for_the_words_to_go_on(job):
     job.model.reply(call("look", at=1), HANG, "Done.")
     job.type("look around", "/continue")
     assert [tool.name for tool in job.requests[-1].tools] == ["look"]
+
+
+def test_a_plugins_note_does_not_use_up_the_repair_of_a_schema(chat):
+    chat.drop_in(
+        "noting",
+        """
+        from aia import Message, RoundPreparer, Service, hookimpl
+
+        class Noting:
+            async def prepare(self, coming):
+                return Message("user", "Be exact.", aside="note")
+
+        @hookimpl
+        def aia_services():
+            return [Service(RoundPreparer, Noting())]
+        """,
+    )
+    chat.model.reply("not JSON", {"n": 1})
+    assert chat.run(chat.session.ask("a number", schema={"type": "object"})) == {"n": 1}

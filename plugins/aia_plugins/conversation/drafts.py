@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from aia import Directive, Draft, Message, Session, draft_markdown, hookimpl, unabridged
+from aia import Directive, Draft, Session, draft_markdown, hookimpl, unabridged
 
 
 def _last_drafts(session: Session) -> Sequence[Draft]:
     if session.last_turn:  # one that got no answer is not in the transcript
         return session.last_turn.drafts
-    messages = unabridged(session.transcript)
-    questions: list[Message] = [each for each in messages if each.is_question]
+    questions = [each for each in unabridged(session.transcript) if each.is_question]
     return questions[-1].drafts if questions else ()
 
 

@@ -4,15 +4,7 @@ from __future__ import annotations
 
 import time
 
-from aia import (
-    AiaError,
-    Message,
-    Robot,
-    Session,
-    TooLong,
-    Transcript,
-    tagged,
-)
+from aia import AiaError, Message, Robot, Session, TooLong, Transcript, tagged
 
 from .fullness import window_size
 from .parts import summary_in_parts
