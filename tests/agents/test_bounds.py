@@ -45,14 +45,17 @@ def test_it_starts_in_an_empty_folder_with_no_key_that_the_config_does_not_pass(
     [
         calling("update", kind="tool_call", toolCallId="1", title="cat .env"),
         calling("ask", toolCallId="1", title="cat .env"),
+        calling("update", sessionUpdate="tool_call", kind="execute", status="failed", title="cat .env"),
     ],
 )
 def test_a_call_of_its_own_tool_fails_the_answer_and_ends_it(chat, agents, own_call):
+    agents.add("bot", "stubborn")
     agents.model.script(own_call, Reply("Here is the file.", delay=5))
     result = chat.command("-m", "agent/bot", HELLO)
     assert (result.returncode, result.stdout) == (1, "")
     assert "agent/bot called a tool of its own (cat .env)" in result.stderr
     assert all(each["outcome"] == "reject_once" for each in agents.events("permission"))
+    assert not agents.events("asked to end")  # it was killed, with no time for further calls
 
 
 def test_one_whose_calls_keep_failing_before_they_reach_aia_is_stopped(chat, agents):
@@ -99,7 +102,7 @@ def test_after_a_failure_the_next_answer_works(chat, agents):
     for reply, error in [
         (calling("fail", code=-32603, message="Internal error", data={"details": "No quota"}), ": No quota."),
         (calling("die"), "agent/bot has ended unexpectedly: Out of memory"),
-        (calling("end", "Half", stopReason="max_tokens"), "agent/bot reached its limit on tokens."),
+        (calling("end", "Half", stopReason="max_tokens"), "agent/bot reached its token limit."),
         (calling("end", stopReason="end_turn"), "agent/bot returned an empty answer."),
     ]:
         agents.model.script(reply)

@@ -7,7 +7,7 @@ import os
 import pytest
 from mcp import Client, StdioServerParameters
 
-from aia import AiaError, Session
+from aia import AiaError, Screen, Session
 from support.command import AIA
 from support.served import Served, question, refusal
 
@@ -70,6 +70,19 @@ def test_a_plan_is_neither_dollars_nor_free(chat, agents, server):
     assert row.endswith("plan")
     data = json.loads(chat.command("-m", "agent/claude", "--json", HELLO).stdout)
     assert (data["cost"], data["plans"]) == (None, ["Acme Max"])
+
+
+def test_an_editors_thread_is_told_who_pays(chat, agents):
+    said = []
+    screen = Screen()
+    screen.say = lambda text, style: said.append(text)
+    agents.add("bot", "plan")
+    chat.start("agent/bot")
+    thread = chat.session.child(screen=screen)
+    thread.interactive = True
+    chat.run(thread.ask("hello"))
+    chat.run(thread.close())
+    assert "Who pays for agent/bot: your plan, Acme Max." in said
 
 
 def test_a_budget_bounds_the_rest_of_the_crew(chat, agents, server):

@@ -74,7 +74,7 @@ class Session:
         body = {"jsonrpc": "2.0", "id": next(numbers), "method": method, "params": params}
         return post(self.server["url"], body, headers)["result"]
 
-    def update(self, kind, **fields):
+    def update(self, kind, /, **fields):
         send(
             method="session/update",
             params={"sessionId": self.id, "update": {"sessionUpdate": kind, **fields}},
@@ -100,7 +100,7 @@ class Session:
 
     def call(self, call_id, name, arguments):
         if name == "update":
-            return self.update(**arguments)
+            return self.update(arguments.pop("sessionUpdate", None) or arguments.pop("kind"), **arguments)
         if name == "fail":
             raise Failure(arguments)
         if name == "die":
@@ -170,6 +170,7 @@ def main():
             threading.Thread(target=answer, args=[message], daemon=True).start()
         else:
             permissions.put(message["result"])
+    log("asked to end")
     if "stubborn" in QUIRKS:
         time.sleep(60)
 

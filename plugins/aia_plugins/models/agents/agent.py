@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import signal
 import tempfile
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
@@ -151,6 +152,11 @@ class Agent:
     async def cancel(self) -> None:
         with suppress(ConnectionError):
             await self._connection.send_notification("session/cancel", {"sessionId": self._session_id})
+
+    def kill(self) -> None:
+        """Ends it at once. Asked to end, an agent goes on with its model's calls for a while."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
 
     def failure(self, reason: str) -> ProviderError:
         """The error for the agent's own words. None is tried again, since the agent has done that."""

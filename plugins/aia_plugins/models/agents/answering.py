@@ -35,7 +35,6 @@ class Answers:
         self._pool = Pool()
         self._open: list[_Open] = []
         self._of_work: dict[tuple[Session, str, str], Run] = {}
-        self._told: set[str] = set()
 
     async def aclose(self) -> None:
         await self._pool.aclose()
@@ -102,12 +101,14 @@ class Answers:
         except BaseException:
             self._pool.give_back(slot)
             raise
-        self._say_who_pays(session, agent)
-        _say_what_is_ignored(session, request, agent)
+        # An editor's thread has its own user. The rows of a batch share one, who needs telling only once.
+        watched = session if session.interactive else session.root
+        _say_who_pays(watched, agent)
+        _say_what_is_ignored(watched, request, agent)
 
         def free(run: Run, is_sound: bool) -> None:
             slot.finish(run.prompt, is_sound=is_sound)
-            if is_sound and session.root.interactive:
+            if is_sound and watched.interactive:
                 slot.get_ready(launch, wish)  # while the user reads and types
             self._pool.give_back(slot)
 
@@ -130,14 +131,6 @@ class Answers:
         if waiting and len(waiting) == sum(slot.is_taken for slot in self._pool.slots):
             waiting[-1].end()
 
-    def _say_who_pays(self, session: Session, agent: Agent) -> None:
-        kind = agent.payer.get("kind", "none")
-        plan = "your plan, " if kind == "account" else ""
-        notice = f"Who pays for {agent.launch.name}: {plan}{agent.payer.get('label', kind)}."
-        if kind != "none" and notice not in self._told:
-            self._told.add(notice)
-            session.root.notice(notice)
-
 
 def _wish(request: Request) -> Wish:
     return Wish(request.model.id.partition("/")[2], request.extras.get("effort", ""), request.tools)
@@ -147,9 +140,19 @@ def _limit(session: Session) -> int:
     return int(session.root.settings["limits.agents_at_once"])
 
 
+def _say_who_pays(session: Session, agent: Agent) -> None:
+    told: set[str] = session.state("agents.payers", set)
+    kind = agent.payer.get("kind", "none")
+    plan = "your plan, " if kind == "account" else ""
+    notice = f"Who pays for {agent.launch.name}: {plan}{agent.payer.get('label', kind)}."
+    if kind != "none" and notice not in told:
+        told.add(notice)
+        session.notice(notice)
+
+
 def _say_what_is_ignored(session: Session, request: Request, agent: Agent) -> None:
     taken = {"thinking", "effort"} if agent.takes_effort else {"thinking"}
     for name, value in {**request.sampling, **request.extras}.items():
         if name not in taken:
             what = f"the effort {value}" if name == "effort" else name
-            session.root.warn_once(f"{request.model.name} does not take {what}, so that is left out.")
+            session.warn_once(f"{request.model.name} does not take {what}, so that is left out.")

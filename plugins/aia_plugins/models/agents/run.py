@@ -30,8 +30,9 @@ _SECONDS_FOR_RESULTS = 300
 """A waiting agent may keep asking its model, and by then its cache is gone, so a new start is cheaper."""
 _MOST_OWN_ROUNDS = 25
 """In a row. AIA's limits on rounds and cost see none of them, and each spends the user's plan or key."""
+_READS_OR_ACTS = ("read", "search", "fetch", "edit", "delete", "move", "execute")
 _CUT_SHORT = {
-    "max_tokens": "reached its limit on tokens",
+    "max_tokens": "reached its token limit",
     "max_turn_requests": "reached its limit on requests",
     "refusal": "refused to go on",
 }
@@ -214,6 +215,7 @@ class Run:
         return False
 
     def _stop(self, deed: str) -> None:
+        self._agent.kill()
         self.failure = ProviderError(f"{self._agent.launch.name} {deed}")
         self._events.put_nowait(_End())
         self.end(is_sound=False)
@@ -228,6 +230,8 @@ class Run:
                     return _Words(text, update.get("messageId"))
             case {"sessionUpdate": "agent_thought_chunk", "content": {"type": "text", "text": str(text)}}:
                 return Reasoning(text)
+            case {"sessionUpdate": "tool_call", "status": "failed", "kind": kind} if kind in _READS_OR_ACTS:
+                self.permits(update)  # a command that failed has run all the same
             case {"sessionUpdate": "tool_call" | "tool_call_update", "status": "failed"}:
                 self._note_failed_call(update.get("toolCallId"))
             case {"sessionUpdate": "tool_call"} if update.get("kind") != "think":
