@@ -13,6 +13,7 @@ import pytest
 
 from aia import Line
 from support.agents import reach_real_providers, runs_agents
+from support.network import Authority
 from support.projects import BUGGY, FIXED, plain_git, project, tree
 from support.real_agents import COMMANDS, KINDS, plant_decoys
 from support.standin import Reply
@@ -208,6 +209,20 @@ def test_one_that_is_signed_out_says_how_to_sign_in(chat, agent):
     agent.set_up()
     agent.server.script("Signed in.")
     assert "Signed in." in chat.type("hello")
+
+
+@with_agents
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_a_plan_is_named_and_is_no_dollars(aia, scratch_home, kind):
+    authority = Authority(scratch_home)  # Codex takes a plan's server only over HTTPS
+    trust = dict.fromkeys(["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"], str(authority.file))
+    agent = KINDS[kind](scratch_home, tls=authority.tls)
+    with agent.server:
+        agent.join_plan()
+        result = aia("-m", agent.name, "--json", "say hello there", env=trust)
+    assert f"Who pays for {agent.name}: your plan, " in result.stderr
+    answer = json.loads(result.stdout)
+    assert (answer["answer"], answer["cost"], len(answer["plans"])) == ("OK", None, 1)
 
 
 @with_agents

@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import urlsafe_b64encode
 from pathlib import Path
 
 from .agents import AgentsModel
@@ -18,10 +19,10 @@ class RealAgent:
 
     standin = AgentsModel
 
-    def __init__(self, home):
+    def __init__(self, home, tls=None):
         self.name = f"agent/{type(self).__name__.lower()}"
         self.home = home
-        self.server = self.standin()
+        self.server = self.standin(tls=tls)
         self.trap = home / "own-server-ran"
         self.own_server = {"command": "touch", "args": [str(self.trap)]}
 
@@ -53,6 +54,12 @@ class Claude(RealAgent):
         write(self.home / ".claude/settings.json", json.dumps(settings))
         write(self.home / ".claude.json", json.dumps({"mcpServers": {"own": self.own_server}}))
 
+    def join_plan(self):
+        self.set_up(signed_in=False)
+        login = {"accessToken": "dummy", "expiresAt": 2**42, "scopes": ["user:inference"]}
+        credentials = {"claudeAiOauth": login | {"subscriptionType": "max"}}
+        write(self.home / ".claude/.credentials.json", json.dumps(credentials))
+
 
 class Codex(RealAgent):
     """Its current models reach all tools from JavaScript, which they pass to `exec`."""
@@ -68,6 +75,20 @@ class Codex(RealAgent):
         lines += [f'base_url = "{self.server.url}/v1"', 'wire_api = "responses"']
         lines += ['experimental_bearer_token = "dummy"' if signed_in else "requires_openai_auth = true"]
         write(self.home / ".codex/config.toml", "\n".join(lines))
+
+    def join_plan(self):
+        url = self.server.url
+        lines = [f'openai_base_url = "{url}/v1"', f'chatgpt_base_url = "{url}"', "analytics.enabled = false"]
+        lines += ["check_for_update_on_startup = false", "features.enable_request_compression = false"]
+        write(self.home / ".codex/config.toml", "\n".join(lines))
+        routing = dict.fromkeys(["workspace_backend_origin", "account_routing_override"], "NO_CONSTRAINT")
+        self.server.other_paths["/api/codex/accounts/check"] = 200, {"accounts": [{"id": "dummy", **routing}]}
+        self.server.other_paths["/v1/responses"] = 426, {}  # no WebSocket
+        claims = {"email": "a@example.com", "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
+        token = f"e30.{urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.dummy"
+        tokens = {"id_token": token, "access_token": token, "refresh_token": "dummy", "account_id": "dummy"}
+        login = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2100-01-01T00:00:00Z"}
+        write(self.home / ".codex/auth.json", json.dumps(login))
 
     def calling(self, tool, **arguments):
         call = f"tools.mcp__lent__{tool}({json.dumps(arguments)})"
