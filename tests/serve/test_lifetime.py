@@ -58,8 +58,8 @@ def test_a_flood_is_refused(server):
 
 
 def test_requests_are_counted_but_nothing_is_saved(aia, server):
-    with Served() as served:
-        served.fetch(question("verify", "a private matter"))
+    with Served("--mode", "/Verify") as served:  # spelled as only `--mode` takes it
+        served.fetch(question("aia", "a private matter"))
         served.process.terminate()
         served.process.wait(30)
     assert '"input_tokens": 30' in aia("--usage", "--json").stdout

@@ -134,6 +134,13 @@ def test_an_answer_that_reaches_a_limit_ends_with_that_reason(editor, chat, monk
     assert client.prompt("/continue").endswith("OK")
 
 
+def test_going_in_circles_is_a_limit_and_no_error(editor, chat):
+    chat.model.reply(*[call("search")] * 5, "I am stuck.")
+    client = editor("-w")
+    client.new()
+    assert client.result(client.begin_prompt("Look")) == {"stopReason": "max_turn_requests"}
+
+
 def test_one_robots_failure_is_shown_beside_the_others_answer(editor, chat):
     chat.model.default = lambda request: ProviderError("No luck.") if request.robot == "Zen" else "Fine."
     client = editor(*CREW)

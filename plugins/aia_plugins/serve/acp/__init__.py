@@ -6,7 +6,7 @@ Nothing else of this package loads, and neither does the protocol's SDK, until t
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from aia import (
     Action,
@@ -71,8 +71,8 @@ def aia_services() -> list[Service]:
 
 @hookimpl
 def aia_listeners() -> list[Listener]:
-    plan_events = (PlanStarted, StepAdded, StepStarted, StepEnded, PlanEnded)
-    return [Listener(ToolStarted, show_start_of_call), *(Listener(each, show_plan) for each in plan_events)]
+    for_plans = [Listener(each, show_plan) for each in get_args(PlanEvent)]
+    return [Listener(ToolStarted, show_start_of_call), *for_plans]
 
 
 @hookimpl

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from datetime import UTC, datetime
@@ -13,13 +12,13 @@ from acp import PROTOCOL_VERSION, RequestError, schema
 from acp.agent.connection import AgentSideConnection
 
 from aia import VERSION, AiaError, McpServer, SavedChats, Session, describe, shorten
+from aia_plugins.serve._shared import reloads
 
 from . import menus
 from .conversation import Conversation
 from .editor import Editor
 from .wire import Wire
 
-_POLL_SECONDS = 0.5
 _BAD_PARAMS = RequestError.invalid_params().code
 _FAILED = RequestError.internal_error().code
 _NOT_FOUND = RequestError.resource_not_found().code
@@ -130,17 +129,14 @@ class Agent:
         with self._as_error(_BAD_PARAMS):
             folder = Path(cwd)
             if not (folder.is_absolute() and folder.is_dir()):
-                raise AiaError(
-                    f"cwd must be the absolute path of a folder, and '{shorten(cwd, 200)}' is not."
-                )
+                raise AiaError(f"cwd must be the absolute path of a folder, not '{shorten(cwd, 200)}'.")
             servers = [_mcp_server(each) for each in mcp_servers or ()]
         with self._as_error(_FAILED):
             await self._server.host.refresh(thorough=False)
-            conversation = Conversation(
-                self._server, Editor(self.connection, self._wire, folder), self._files
-            )
+            editor = Editor(self.connection, self._wire, folder)
+            conversation = Conversation(self._server, editor, self._files)
             await conversation.open(servers, saved_chat)
-        self._conversations[conversation.editor.session_id] = conversation
+        self._conversations[editor.session_id] = conversation
         return conversation
 
     def _find(self, session_id: str) -> Conversation:
@@ -176,15 +172,9 @@ class Agent:
 
     async def follow_plugins(self) -> None:
         """Tells each session of the modes and commands that a reload has brought."""
-        host = self._server.host
-        known = host.registry
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            await host.refresh(thorough=False)
-            if host.registry is not known:
-                known = host.registry
-                for conversation in self._conversations.values():
-                    conversation.tell_of_menus()
+        async for _ in reloads(self._server):
+            for conversation in self._conversations.values():
+                conversation.tell_of_menus()
 
     @contextmanager
     def _as_error(self, code: int) -> Iterator[None]:

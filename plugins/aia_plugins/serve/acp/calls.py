@@ -18,6 +18,7 @@ from aia import (
     CallPreviewed,
     FileEdit,
     Preview,
+    Session,
     Tool,
     ToolUse,
     TurnEvent,
@@ -55,14 +56,13 @@ class Calls:
     def any_open(self) -> bool:
         return bool(self._open)
 
-    def hear(self, event: TurnEvent, *, alone: bool) -> None:
-        """Unless the robot is `alone`, a title starts with its name."""
+    def hear(self, session: Session, event: TurnEvent) -> None:
         origin = event.origin
         if isinstance(event, CallMade):
-            robot = "" if alone else origin.robot
-            self._open[origin.key, event.call.id] = self.begin(
-                robot, event.call.name, event.tool, event.arguments
-            )
+            crew = [each.name for each in session.turn.crew] if session.turn else []
+            robot = "" if crew == [origin.robot] else origin.robot  # one that is alone needs no name
+            begun = self.begin(robot, event.call.name, event.tool, event.arguments)
+            self._open[origin.key, event.call.id] = begun
         elif isinstance(event, CallPreviewed):
             if call := self._open.get((origin.key, event.call_id)):
                 self._show_diff(call, event.preview)
@@ -72,9 +72,8 @@ class Calls:
             self.end(call, result.text, result.attachments, failed=event.status != "done")
 
     def begin(self, robot: str, name: str, tool: Tool | None, arguments: dict[str, Any]) -> _Call:
-        subject = arguments.get("path") or next(
-            (each for each in arguments.values() if type(each) is str), ""
-        )
+        texts = (each for each in arguments.values() if isinstance(each, str))
+        subject = arguments.get("path") or next(texts, "")
         call = _Call(_title(robot, f"{name} {subject}"), tool)
         start = schema.ToolCallStart(
             tool_call_id=call.id,
@@ -102,11 +101,10 @@ class Calls:
 
     async def approve(self, approval: Approval) -> Verdict:
         use = approval.use
+        always = f"Always {approval.always}"
         options = [
             schema.PermissionOption(option_id="yes", name="Allow", kind="allow_once"),
-            schema.PermissionOption(
-                option_id="always", name=f"Always {approval.always}", kind="allow_always"
-            ),
+            schema.PermissionOption(option_id="always", name=always, kind="allow_always"),
             schema.PermissionOption(option_id="no", name="Decline", kind="reject_once"),
         ]
         offered = [each for each in options if each.option_id in approval.options]

@@ -38,7 +38,7 @@ StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "cancelled"]
 
 _EARLY_STOPS: dict[str, StopReason] = {
     "reached its token limit": "max_tokens",
-    "(limits.tool_rounds)": "max_turn_requests",
+    "/continue goes on from there": "max_turn_requests",
 }
 """The failures that the protocol counts as ways for a turn to end, by their words."""
 
@@ -157,20 +157,15 @@ class Conversation:
             await session.enter(prompt.words)
         finally:
             if not session.armed:  # the files were for this command, and not for the next message
-                session.waiting_text = tuple(
-                    each for each in session.waiting_text if each != prompt.files.text
-                )
-                session.attachments = tuple(
-                    a for a in session.attachments if a not in prompt.files.attachments
-                )
+                text, files = prompt.files
+                session.waiting_text = tuple(each for each in session.waiting_text if each != text)
+                session.attachments = tuple(each for each in session.attachments if each not in files)
 
     # Telling the editor
 
     def _hear(self, event: TurnEvent) -> None:
         self._speech.hear(self.session, event)
-        turn = self.session.turn
-        alone = turn is not None and [each.name for each in turn.crew] == [event.origin.robot]
-        self.calls.hear(event, alone=alone)
+        self.calls.hear(self.session, event)
         if isinstance(event, CallEnded):
             self._screen.release(but=event.result.text)
 
@@ -184,7 +179,7 @@ class Conversation:
 
     def _choices(self) -> tuple[schema.CurrentModeUpdate, schema.ConfigOptionUpdate]:
         return (
-            schema.CurrentModeUpdate(current_mode_id=menus.modes(self.session).current_mode_id),
+            schema.CurrentModeUpdate(current_mode_id=menus.current_mode(self.session)),
             schema.ConfigOptionUpdate(config_options=menus.options(self.session)),
         )
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from acp import schema
 
-from aia import AiaError, Catalogue, Directive, Mode, Session, did_you_mean, resolve, shorten
+from aia import AiaError, Catalogue, Directive, Session, did_you_mean, resolve, shorten
+from aia_plugins.serve._shared import listed_modes, mode_in
 
 _NO_MODE = "default"
 _NOT_FOR_EDITORS = {
@@ -20,31 +21,26 @@ _NOT_FOR_EDITORS = {
 # Modes
 
 
-def _modes(session: Session) -> dict[str, Mode]:
-    return {name: mode for name, mode in session.registry.modes.items() if mode.listed}
-
-
-def _mode_in(session: Session) -> str:
-    """The name of the mode that the setting gives, maybe by an alias and with arguments."""
-    word = (session.settings["mode"] or "").strip().removeprefix("/").partition(" ")[0].lower()
-    return next((name for name, mode in _modes(session).items() if word in (name, *mode.aliases)), _NO_MODE)
+def current_mode(session: Session) -> str:
+    mode, _ = mode_in(session, session.settings["mode"])
+    return mode.name if mode else _NO_MODE
 
 
 def modes(session: Session) -> schema.SessionModeState:
     listed = [schema.SessionMode(id=_NO_MODE, name="No mode", description="Answer each message directly")]
-    for name, mode in _modes(session).items():
+    for name, mode in listed_modes(session).items():
         listed.append(schema.SessionMode(id=name, name=name.capitalize(), description=mode.help))
-    return schema.SessionModeState(current_mode_id=_mode_in(session), available_modes=listed)
+    return schema.SessionModeState(current_mode_id=current_mode(session), available_modes=listed)
 
 
 async def choose_mode(session: Session, name: str) -> None:
     """A menu gives no arguments, so the server's own mode keeps those of its `--mode`."""
-    known = _modes(session)
+    known = listed_modes(session)
     if name == _NO_MODE:
         session.settings.set("mode", None)
     elif name not in known:
         raise AiaError(f"Unknown mode '{shorten(name)}'.{did_you_mean(name, known)}")
-    elif name == _mode_in(session.root):
+    elif name == current_mode(session.root):
         session.settings.set("mode", session.root.settings["mode"])
     else:
         mode = known[name]

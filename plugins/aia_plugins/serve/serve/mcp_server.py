@@ -26,10 +26,10 @@ from aia import (
     in_thread,
     stop,
 )
+from aia_plugins.serve._shared import reloads
 
 from . import mcp_prompts, mcp_tools, offers, server_state
 
-_POLL_SECONDS = 0.5
 _QUIET_SECONDS = 5
 
 
@@ -104,14 +104,8 @@ class _Tools:
     async def announce_changes(self) -> None:
         """Tells the client when a reload adds or removes a tool."""
         server = self._server
-        registry = server.registry
         known = mcp_tools.served_tools(server).keys()
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            await server.host.refresh(thorough=False)
-            if server.registry is registry:
-                continue
-            registry = server.registry
+        async for _ in reloads(server):
             if (names := mcp_tools.served_tools(server).keys()) != known:
                 known = names
                 await self.changes.publish(ToolsListChanged())

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NamedTuple
 
 from aia import AiaError, BudgetLeft, Event, Mode, Model, Screen, Session, Workspaces, did_you_mean, shorten
+from aia_plugins.serve._shared import listed_modes, mode_in
 
 from . import keep_sign_ins_private, server_state
 from .refusals import Refusal
@@ -57,8 +58,9 @@ class ClientScreen(Screen):
 
 def served_modes(server: Session) -> dict[str, Mode]:
     named = server.settings["serve.modes"]
-    modes = server.registry.modes.items()
-    return {name: mode for name, mode in modes if mode.listed and (name in named or not mode.changes_files)}
+    return {
+        name: mode for name, mode in listed_modes(server).items() if name in named or not mode.changes_files
+    }
 
 
 def names(server: Session) -> list[str]:
@@ -82,10 +84,8 @@ def offer_for(server: Session, name: str) -> Offer:
 
 def mode_offer(server: Session, mode: str | None, models: str) -> Offer:
     """The offer of a mode, or of none, on models or a combination. With neither, the server's own crew."""
-    if mode and (name := mode.split()[0]) not in served_modes(server):
-        why = "It changes files, so serve.modes must name it." if _changes_files(server, name) else ""
-        near = did_you_mean(name, served_modes(server))
-        raise Refusal(404, f"The mode {name} is not served. {why or near}".strip(), "model_not_found")
+    if mode:
+        _check_served(server, mode)
     if models in server.settings["serve.models"]:
         return Offer(mode, combination={**server.settings["serve.models"][models], "mode": None})
     if models in ("", OWN_CREW):
@@ -93,8 +93,12 @@ def mode_offer(server: Session, mode: str | None, models: str) -> Offer:
     return Offer(mode, _checked_models(server, models))
 
 
-def _changes_files(server: Session, name: str) -> bool:
-    return name in server.registry.modes and server.registry.modes[name].changes_files
+def _check_served(server: Session, words: str) -> None:
+    mode, _ = mode_in(server, words)
+    served = served_modes(server)
+    if not (mode and mode.name in served):
+        why = " It changes files, so serve.modes must name it." if mode else did_you_mean(words, served)
+        raise Refusal(404, f"The mode {words} is not served.{why}", "model_not_found")
 
 
 def _checked_models(server: Session, models: str) -> list[str]:
@@ -132,15 +136,14 @@ async def can_change_things(server: Session) -> bool:
         server_state(server).inspections.add(child)
         with _set_up(child, offer, {}):
             async with child:
-                if await _can_change_things(child, offer.mode or ""):
+                if await _can_change_things(child, offer.mode):
                     return True
     return False
 
 
-async def _can_change_things(session: Session, mode: str) -> bool:
-    name, _, arguments = mode.strip().removeprefix("/").partition(" ")
-    modes = [each for each in session.registry.modes.values() if name.lower() in (each.name, *each.aliases)]
-    if any(each.changes_files for each in modes):
+async def _can_change_things(session: Session, words: str | None) -> bool:
+    mode, arguments = mode_in(session, words)
+    if mode and mode.changes_files:
         return True
     if arguments and has_workspace(session):  # they may be a command to run there
         return True
