@@ -113,9 +113,8 @@ def _with_rules(profile: Profile, rules: Iterable[Rule], id: str, version: Versi
         if holds:
             fields = {name: getattr(profile, name) or value for name, value in rule.defaults.items()}
             for name, value in rule.sets.items():
-                fields[name] = (
-                    getattr(profile, name) + value if name in ("refuses", "responses_for") else value
-                )
+                adds = name in ("refuses", "responses_for")
+                fields[name] = getattr(profile, name) + value if adds else value
             profile = profile._replace(**fields)
     return profile
 

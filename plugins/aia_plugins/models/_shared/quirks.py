@@ -94,9 +94,8 @@ VENDORS: dict[str, tuple[Rule, ...]] = {
         Rule({"web_search": True}, ids=("gpt-4o", "gpt-5")),
     ),
     "openrouter": (
-        Rule(
-            {"web_search": True, "search_fee": 0.0, "effort_field": "reasoning"}
-        ),  # its own cost has the fee
+        Rule({"web_search": True, "effort_field": "reasoning"}),
+        Rule({"search_fee": 0.0}),  # its own cost has the fee
         Rule({"efforts": ("none", *USUAL_EFFORTS, "xhigh")}, reasoners_only=True),
         Rule({"cache": CLAUDE_CACHE, "binds_thinking": True}, ids=("anthropic/",)),
         Rule({"cache": GPT_CACHE}, ids=("openai/gpt-5.6", "openai/gpt-6")),

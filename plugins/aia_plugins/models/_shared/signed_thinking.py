@@ -30,9 +30,8 @@ def with_valid_thinking(request: Request, cuts: Cuts, refusals: int) -> tuple[Re
             message = message._replace(echo=None)
         messages.append(message)
         calls = "".join(map("".join, message.tool_calls))
-        checksum = crc32(
-            f"{message.role}{bool(message.echo)}{calls}{message.text}".encode(errors="replace"), checksum
-        )
+        said = f"{message.role}{bool(message.echo)}{calls}{message.text}"
+        checksum = crc32(said.encode(errors="replace"), checksum)
         for file in message.attachments:
             checksum = crc32(file.data, checksum)
     for cut in reversed(ordered_cuts):

@@ -104,13 +104,9 @@ async def count_tokens(session: Session, request: Request) -> int | None:
     """The input of a request as its vendor counts it, if that can be asked."""
     if request.model.vendor not in ("openai", "anthropic"):
         return None
-    taker = next(
-        (each for each in session.registry.all(Provider) if each.takes(session, request.model)), None
-    )
-    if (
-        not taker or taker.name != "direct"
-    ):  # another plugin has the model, and its text is not for the vendor
-        return None
+    takers = (each.name for each in session.registry.all(Provider) if each.takes(session, request.model))
+    if next(takers, None) != "direct":
+        return None  # another plugin has the model, and its text is not for the vendor
     from .counting import count
 
     return await count(session, request, await endpoint(session, request.model))

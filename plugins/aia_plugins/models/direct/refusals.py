@@ -8,17 +8,16 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from aia import Attachment, ProviderError, Request, TooLong
 from aia_plugins.models._shared.adapting import AdaptedRequest
 from aia_plugins.models._shared.profiles import Profile, fingerprint
-from aia_plugins.models._shared.quirks import USUAL_EFFORTS
+from aia_plugins.models._shared.quirks import RANDOMNESS, USUAL_EFFORTS
 
 Json = dict[str, Any]
 
-SAMPLING = ("temperature", "top_p", "frequency_penalty", "presence_penalty")
-CALL_RULES = ("tool_choice", "parallel_tool_calls", "strict")
+SETTINGS = (*RANDOMNESS, "tool_choice", "parallel_tool_calls", "strict")
 NOT_TAKEN = (
     r"unsupported|not support|n't support|unknown|unrecognized|not permitted|not allowed|unexpected"
     r"|deprecated|must be verified|extra.forbidden|not implemented|only (\S+ is )?allowed|incompatible"
@@ -28,21 +27,28 @@ FIELDS = {
     "eager_input_streaming": r"eager_input_streaming",
     "summary": r"reasoning.summar",
     "reasoning_effort": r"reasoning.effort|support thinking",
-    **{name: name for name in (*SAMPLING, *CALL_RULES)},
+    **{name: name for name in SETTINGS},
     "tools": r"support tools|tools? (use |calling )?(is|are) not supported",
     "stream": r"\bstream(ing)?\b",
 }
 """Each field, and how errors name it."""
 
 
-def refused_part(error: ProviderError, adapted: AdaptedRequest, body: Json, known: set[str]) -> str | None:
+class Part(NamedTuple):
+    """A part of a request. With `values`, only those are meant."""
+
+    name: str
+    values: tuple[str, ...] = ()
+
+
+def refused_part(error: ProviderError, adapted: AdaptedRequest, body: Json, known: set[Part]) -> Part | None:
     """What the error complains of, if that was sent and is not `known` to be refused already."""
     if error.status in (None, 429) or isinstance(error, TooLong):
         return None
     return next((part for part in _suspects(error, adapted, body) if part not in known), None)
 
 
-def _suspects(error: ProviderError, adapted: AdaptedRequest, body: Json) -> Iterator[str]:
+def _suspects(error: ProviderError, adapted: AdaptedRequest, body: Json) -> Iterator[Part]:
     """The least that could be meant comes first."""
     request = adapted.request
 
@@ -50,23 +56,23 @@ def _suspects(error: ProviderError, adapted: AdaptedRequest, body: Json) -> Iter
         return bool(re.search(pattern, error.body, re.IGNORECASE))
 
     if error.status in (404, 405, 501) and "input" in body and not says("model"):
-        yield "responses"
+        yield Part("responses")
     if error.status == 400 and says("encrypted"):
-        yield "encrypted_content"  # it was made for another account
+        yield Part("encrypted_content")  # it was made for another account
     is_signed = adapted.profile.binds_thinking and any(message.echo for message in request.messages)
     if error.status == 400 and is_signed and says("signature"):
-        yield f"signature {adapted.profile.refused_signatures + 1}"
+        yield Part("signatures", (str(adapted.profile.refused_signatures + 1),))
     if error.status in (400, 422, 501) and says(NOT_TAKEN):
         if adapted.profile.cache and says("prompt_cache|cache_control"):
-            yield "cache"
+            yield Part("cache")
         if adapted.effort and says("effort") and says(rf"['`\"]{adapted.effort}\\?['`\"]"):
-            yield f"level {adapted.effort}"
+            yield Part("levels", (adapted.effort,))
         if adapted.effort and request.tools and says("effort") and says("tools"):
-            yield "effort beside tools"
+            yield Part("effort beside tools")
         sent = json.dumps({name: value for name, value in body.items() if name not in ("messages", "input")})
-        yield from (field for field, pattern in FIELDS.items() if f'"{field}":' in sent and says(pattern))
+        yield from (Part(name) for name, words in FIELDS.items() if f'"{name}":' in sent and says(words))
     if says("image|multimodal") and (files := _refused_files(error.body, request, body)):
-        yield " ".join(["files", *map(fingerprint, files)])
+        yield Part("files", tuple(map(fingerprint, files)))
 
 
 def _refused_files(text: str, request: Request, body: Json) -> list[Attachment]:
@@ -85,18 +91,19 @@ def _refused_files(text: str, request: Request, body: Json) -> list[Attachment]:
     return next(filter(None, reversed(files)), [])
 
 
-def narrowed_profile(profile: Profile, request: Request, refused: set[str]) -> Profile:
+def narrowed_profile(profile: Profile, request: Request, parts: set[Part]) -> Profile:
     """The profile without the user's settings that were refused, so that the user is told of them."""
+    refused = {part.name for part in parts}
 
-    def named(kind: str) -> list[str]:
-        return [name for part in refused if part.startswith(f"{kind} ") for name in part.split()[1:]]
+    def values(name: str) -> list[str]:
+        return [value for part in parts if part.name == name for value in part.values]
 
     profile = profile._replace(
-        refuses=(*profile.refuses, *refused.intersection((*SAMPLING, *CALL_RULES)), *named("level")),
-        refused_files=frozenset(named("files")),
-        refused_signatures=len(named("signature")),
+        refuses=(*profile.refuses, *refused.intersection(SETTINGS), *values("levels")),
+        refused_files=frozenset(values("files")),
+        refused_signatures=len(values("signatures")),
     )
-    if levels := named("level"):
+    if levels := values("levels"):
         known = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
         profile = profile._replace(efforts=tuple(level for level in known if level not in levels))
     if "reasoning_effort" in refused or (request.tools and "effort beside tools" in refused):
@@ -108,8 +115,9 @@ def narrowed_profile(profile: Profile, request: Request, refused: set[str]) -> P
     return profile
 
 
-def leave_out(body: Json, refused: set[str]) -> None:
+def leave_out(body: Json, parts: set[Part]) -> None:
     """Takes out the refused fields that AIA added by itself."""
+    refused = {part.name for part in parts}
     if refused & {"stream", "stream_options"}:
         body.pop("stream_options", None)
     if "stream" in refused:

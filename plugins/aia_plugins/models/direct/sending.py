@@ -25,6 +25,8 @@ from aia_plugins.models._shared.adapting import AdaptedRequest
 from aia_plugins.models._shared.profiles import Profile, model_profile
 from aia_plugins.models._shared.quirks import CLAUDE_CACHE
 
+from .refusals import Part, leave_out, narrowed_profile, refused_part
+
 if TYPE_CHECKING:
     from .anthropic import Messages
     from .responses import Responses
@@ -66,15 +68,15 @@ def leaves_out(session: Session, request: Request, place: Endpoint, protocol: st
     return Call(session, request, model_profile(session, request.model), protocol, refused).left_out
 
 
-def _refused_so_far(session: Session, model: Model, place: Endpoint) -> set[str]:
-    refusals: dict[tuple[str, str], set[str]] = session.shared("direct.refusals", dict)
+def _refused_so_far(session: Session, model: Model, place: Endpoint) -> set[Part]:
+    refusals: dict[tuple[str, str], set[Part]] = session.shared("direct.refusals", dict)
     return refusals.setdefault((place.url, model.id), set())
 
 
 class Refusal(Exception):
     """The server turned away one part of a request, before any of a reply."""
 
-    def __init__(self, part: str) -> None:
+    def __init__(self, part: Part) -> None:
         self.part = part
 
 
@@ -82,20 +84,16 @@ class Call:
     """A request in the form that one server takes."""
 
     def __init__(
-        self, session: Session, request: Request, profile: Profile, protocol: str, refused: set[str]
+        self, session: Session, request: Request, profile: Profile, protocol: str, refused: set[Part]
     ) -> None:
         self._session = session
         self._refused = refused
-        if refused:
-            from .refusals import narrowed_profile
-
-            profile = narrowed_profile(profile, request, refused)
-        lacks_responses = "responses" in refused and not request.extras.get("web_search")
+        profile = narrowed_profile(profile, request, refused)
+        lacks_responses = Part("responses") in refused and not request.extras.get("web_search")
         if protocol == "openai" and profile.needs_responses(request) and not lacks_responses:
             protocol = "responses"
         self._adapted = AdaptedRequest(session, request, profile, protocol)
         self.left_out = self._adapted.left_out
-        self._path = PATHS[protocol]
         self._protocol = protocol
 
     async def run(self, server: ModelServer) -> AsyncGenerator[Chunk]:
@@ -113,7 +111,7 @@ class Call:
         while True:
             body = self._body()
             try:
-                async with aclosing(server.events(self._path, body)) as events:
+                async with aclosing(server.events(PATHS[self._protocol], body)) as events:
                     async for event in events:
                         has_begun = True
                         if event.get("type") in LAST_EVENTS:  # each format judges a stream that has none
@@ -123,8 +121,6 @@ class Call:
                                 usage = chunk
                             yield chunk
             except ProviderError as error:
-                from .refusals import refused_part
-
                 if not has_begun and (part := refused_part(error, self._adapted, body, self._refused)):
                     raise Refusal(part) from error
                 raise
@@ -144,10 +140,7 @@ class Call:
             body = self._adapted.chat_body(self._exchange)
         else:
             body = self._exchange.body()
-        if self._refused:
-            from .refusals import leave_out
-
-            leave_out(body, self._refused)
+        leave_out(body, self._refused)
         return self._adapted.with_options(body)
 
     def _read(self, event: Json) -> Iterator[Chunk]:
