@@ -148,6 +148,8 @@ def test_no_more_run_than_the_limit(chat, agents):
 
 def test_a_tool_that_asks_an_agent_does_not_wait_for_ever(chat, agents, monkeypatch):
     monkeypatch.setattr("aia_plugins.models.agents.answering._SECONDS_OF_STANDSTILL", 0.05)
+    monkeypatch.setattr("aia_plugins.models.agents.pool._SECONDS_TO_STOP", 0.05)
+    agents.add("bot", "deaf")
     chat.drop_in(
         "consult",
         """

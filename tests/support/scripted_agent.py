@@ -7,7 +7,7 @@ It calls the lent tools as its model says, but for these names:
 - `die` exits, and `forget` starts a lent call and stops waiting for it.
 
 It writes what happens to the file in `LOG`, a JSON object a line. `QUIRKS` may hold `signed-out`, `slow`,
-`stubborn` (it outlives its input and has a child), `plan` and `key`.
+`stubborn` (it outlives its input and has a child), `deaf` (to a cancel), `plan` and `key`.
 """
 
 import itertools
@@ -66,6 +66,7 @@ class Session:
         self.server = next(iter(servers), None)
         self.options = {"m": "small"}
         self.cancelled = False
+        self.prompt_id = None
         self.tools = self.mcp("tools/list")["tools"] if servers else []
 
     def mcp(self, method, **params):
@@ -141,13 +142,16 @@ def handle(method, params):
         return {"sessionId": session.id, "configOptions": OPTIONS}
     if method == "session/set_config_option":
         session.options[params["configId"]] = params["value"]
-    if method == "session/cancel":
+    if method == "session/cancel" and "deaf" not in QUIRKS:
         session.cancelled = True
+        send(id=session.prompt_id, result={"stopReason": "cancelled"})  # even while a call is held
     return session.prompt(params["prompt"]) if method == "session/prompt" else {}
 
 
 def answer(message):
     log(message["method"], params=message["params"])
+    if message["method"] == "session/prompt":
+        sessions[message["params"]["sessionId"]].prompt_id = message["id"]
     try:
         reply = {"result": handle(message["method"], message["params"])}
     except Failure as failure:
