@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from aia import Finish
 from aia.testing import call
 from support.editor import Failure
 from support.mcp_http import TOKEN, serving
@@ -79,6 +80,18 @@ def test_a_session_is_loaded_by_a_later_run_and_resumed_in_a_terminal(editor, ch
     assert len(chat.requests[-1].messages) == 7
     client.load(session_id)
     assert len(client.of_kind("user_message_chunk")) == 3
+
+
+def test_a_loaded_debate_names_each_speaker_once_and_a_cut_answer_says_so(editor, chat):
+    client = editor("-m", "gpt-4o-mini,claude-haiku-4-5")
+    client.new()
+    client.prompt("/debate Tabs?")
+    chat.model.reply(["Half", Finish("It reached its token limit.")])
+    client.result(client.begin_prompt("@Tobor Why?"))
+    client.load(client.session_id)
+    shown = client.text("agent_message_chunk")
+    assert shown.startswith("### Round 1") and shown.count("Zen") == shown.count("### Round")
+    assert shown.endswith("Half\n\n> Incomplete: It reached its token limit.")
 
 
 def test_what_is_not_there_is_an_error(editor, scratch_home):

@@ -26,9 +26,7 @@ def replay(session: Session, editor: Editor, tools: Sequence[Tool]) -> None:
             if message.role == "user":
                 _replay_question(editor, speech, message)
             elif message.role == "assistant":
-                if message.text.strip():
-                    heading = "" if alone else f"{name_of(message.robot, message.model)}\n\n"
-                    speech.message.paragraph(heading + message.text)
+                _replay_answer(speech, message, alone=alone)
                 for call in message.tool_calls:
                     robot = "" if alone else message.robot
                     arguments = _parsed(call.arguments)
@@ -56,6 +54,17 @@ def _replay_question(editor: Editor, speech: Speech, message: Message) -> None:
         editor.update(schema.UserMessageChunk(content=image))
     for draft in message.drafts:
         speech.thoughts.paragraph(f"{name_of(draft.robot, draft.model)}\n\n{draft.text}")
+
+
+def _replay_answer(speech: Speech, message: Message, *, alone: bool) -> None:
+    if not message.text.strip():
+        return
+    has_heading = f"{message.robot} [{message.model}]" in message.text  # as a mode's own replies have
+    if not (alone or has_heading):
+        speech.message.paragraph(name_of(message.robot, message.model))
+    speech.message.paragraph(message.text)
+    if message.error:
+        speech.message.paragraph(f"> Incomplete: {message.error}")
 
 
 def _parsed(arguments: str) -> dict[str, Any]:
