@@ -17,6 +17,7 @@ WEATHER = {
     "type": "function",
     "function": {"name": "weather", "parameters": {"type": "object", "properties": {}}},
 }
+ODD_DRAFT = {"schema": {"$schema": 7}}
 
 
 def until(condition):
@@ -151,11 +152,25 @@ def test_a_stop_sequence_ends_the_reply(served, upstream):
     assert streamed(served.fetch(question(stream=True, stop=["three", "\ntwo"]))) == "one"
 
 
-@pytest.mark.parametrize("fields", [{}, {"tools": [WEATHER], "stop": "never"}])
-def test_a_token_limit_is_a_finish_reason(served, upstream, fields):
-    upstream.script(Reply("Half a", finish="length"))
+@pytest.mark.parametrize(
+    ("limit", "fields", "outcome"),
+    [
+        ("length", {}, ("Half a", "length")),
+        ("model_length", {}, ("Half a", "length")),
+        ("content_filter", {}, ("Half a", "content_filter")),
+        ("length", {"tools": [WEATHER], "stop": "never"}, ("Half a", "length")),
+        ("length", {"stop": " "}, ("Half", "stop")),
+    ],
+)
+def test_a_limit_is_a_finish_reason(served, upstream, limit, fields, outcome):
+    upstream.script(Reply("Half a", finish=limit))
     (choice,) = complete(served, question(**fields)).choices
-    assert (choice.message.content, choice.finish_reason) == ("Half a", "length")
+    assert (choice.message.content, choice.finish_reason) == outcome
+
+
+def test_a_repaired_reply_is_streamed_once(served, upstream):
+    upstream.script(Reply("First.", tool_calls=[("rain", {})]), "Second.")
+    assert streamed(served.fetch(question(tools=[WEATHER], stream=True))) == "First.\n\nSecond."
 
 
 @pytest.mark.parametrize("model", ["gpt-4o", "claude-haiku-4-5"])
@@ -191,6 +206,12 @@ def test_what_a_client_sends_is_data(served, upstream):
             question(text=[{"type": "image_url", "image_url": {"url": "http://127.0.0.1:9/a.png"}}]),
             400,
             "no address",
+        ),
+        (question(text=[{"type": "image_url", "image_url": {"url": "data:;base64,!!"}}]), 400, "is broken"),
+        (
+            question(response_format={"type": "json_schema", "json_schema": ODD_DRAFT}),
+            400,
+            "must be a string",
         ),
         (question("gpt-4o=./tutor.md"), 400, "names a role by its id"),
         (question("gpt-4o=nobody"), 404, "Role 'nobody' not found"),

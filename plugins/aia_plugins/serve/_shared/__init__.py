@@ -3,11 +3,31 @@
 from __future__ import annotations
 
 import asyncio
+import base64
 from collections.abc import AsyncIterator
+from typing import Literal
 
 from aia import Mode, Session
 
+Limit = Literal["tokens", "filter", "rounds", ""]
+
 _POLL_SECONDS = 0.5
+_LIMITS: dict[str, Limit] = {
+    "reached its token limit": "tokens",
+    "filled its context": "tokens",
+    "content filter": "filter",
+    "/continue goes on from there": "rounds",
+}
+
+
+def limit_in(failure: str) -> Limit:
+    """The limit that has cut an answer short. Providers and the engine tell it only in words."""
+    return next((limit for words, limit in _LIMITS.items() if words in failure), "")
+
+
+def from_base64(text: str) -> bytes:
+    """Raises `ValueError` for a stray character, which Python would drop, and so garble the file."""
+    return base64.b64decode("".join(text.split()), validate=True)
 
 
 def listed_modes(session: Session) -> dict[str, Mode]:

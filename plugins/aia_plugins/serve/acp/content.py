@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from acp import schema
 
 from aia import AiaError, Material, Session, as_material, in_thread, joined
+from aia_plugins.serve._shared import from_base64
 
 
 class Prompt(NamedTuple):
@@ -86,6 +86,6 @@ def _image(session: Session, block: schema.ImageContentBlock) -> Material:
 def _decoded(session: Session, text: str, name: str) -> bytes:
     session.inputs.check_size(len(text) * 3 // 4, name)
     try:
-        return base64.b64decode("".join(text.split()), validate=True)
+        return from_base64(text)
     except ValueError as error:
         raise AiaError(f"The data of {name} is not Base64: {error}.") from None

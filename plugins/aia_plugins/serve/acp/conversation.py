@@ -23,6 +23,7 @@ from aia import (
     joined,
     stop,
 )
+from aia_plugins.serve._shared import Limit, limit_in
 
 from . import content, in_editor, menus
 from .buffers import Buffers
@@ -36,11 +37,8 @@ from .speech import Speech
 T = TypeVar("T")
 StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "cancelled"]
 
-_EARLY_STOPS: dict[str, StopReason] = {
-    "reached its token limit": "max_tokens",
-    "/continue goes on from there": "max_turn_requests",
-}
-"""The failures that the protocol counts as ways for a turn to end, by their words."""
+_STOP_REASONS: dict[Limit, StopReason] = {"tokens": "max_tokens", "rounds": "max_turn_requests"}
+"""A filter's stop is an error. The protocol's `refusal` would say that the chat has lost the prompt."""
 
 
 class Conversation:
@@ -135,9 +133,8 @@ class Conversation:
             turn = session.last_turn
             if not (turn and turn is not earlier and turn.error):
                 return "end_turn"
-            for words, reason in _EARLY_STOPS.items():
-                if words in turn.error:
-                    return reason
+            if reason := _STOP_REASONS.get(limit_in(turn.error)):
+                return reason
             raise AiaError(turn.error) from turn.failure
         except Exception as error:
             failure = session.secrets.redact(describe(error))

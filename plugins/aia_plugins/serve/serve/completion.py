@@ -191,6 +191,8 @@ class Completion:
         for stop in self._question.stop:
             if stop in outcome:
                 outcome = outcome.partition(stop)[0]
+                if self.finish_reason == "length":  # the limit came only after the answer's end
+                    self.finish_reason = "stop"
         written = "".join(self._content)
         if not outcome.startswith(written):
             if outcome.split() == written.split():  # they differ only in the gaps around tool calls

@@ -64,12 +64,13 @@ class PassThrough:
 
     async def _checked_reply(self, request: Request, turn_id: str) -> Reply:
         """The model's reply. One that breaks a rule of the request goes back once for repair."""
-        message = await self._send(request)
+        message = await self._send(request, is_live=True)
         try:
             text = self._checked_text(message)
         except ValueError as problem:
             self._session.notice(f"The reply goes back for repair: {problem}.")
-            message = await self._send(_with_correction(request, message, str(problem)))
+            # The client may have the first text already, so the second comes apart from it, when it is whole.
+            message = await self._send(_with_correction(request, message, str(problem)), is_live=False)
             try:
                 text = self._checked_text(message)
             except ValueError as error:
@@ -99,13 +100,13 @@ class PassThrough:
             one_call=question.tools.one_call,
         ).with_passing("\n\n".join(turn.context))
 
-    async def _send(self, request: Request) -> Message:
+    async def _send(self, request: Request, *, is_live: bool) -> Message:
         texts = []
         calls = []
         finish = Finish()
         async with aclosing(self._session.request(request)) as chunks:
             async for chunk in chunks:
-                if isinstance(chunk, str | Reasoning):
+                if isinstance(chunk, Reasoning) or (is_live and isinstance(chunk, str)):
                     self._hear(chunk)
                 if isinstance(chunk, str):
                     texts.append(chunk)

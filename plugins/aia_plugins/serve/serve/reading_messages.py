@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import base64
-
 from aia import Attachment, Material, Message, ToolCall, Transcript, shorten, tagged
+from aia_plugins.serve._shared import from_base64
 
 from .fields import Fields, Json
 from .refusals import Refusal
@@ -74,7 +73,7 @@ def _attachment(name: str, url: str) -> Attachment:
     if not (head.startswith("data:") and encoded):
         raise Refusal(400, "Send an image or a file as a base64 `data:` URL. The server fetches no address.")
     try:
-        return Attachment(name, head.removeprefix("data:"), base64.b64decode(encoded))
+        return Attachment(name, head.removeprefix("data:"), from_base64(encoded))
     except ValueError:
         raise Refusal(400, f"The base64 of {shorten(name)} is broken.") from None
 

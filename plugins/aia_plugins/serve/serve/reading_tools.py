@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from aia import Tool, ToolUse, shorten
 
-from .fields import Fields, Json
+from .fields import Fields, Json, checked
 from .refusals import Refusal
 
 
@@ -92,6 +92,7 @@ def _check_schema(schema: Json, path: str) -> None:
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
 
+    checked(schema.get("$schema", ""), str, f"{path}.$schema")
     try:
         validator_for(schema).check_schema(schema)
         resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from aia import AiaError, OverBudget, ProviderError, Refused, TooLong, describe
+from aia_plugins.serve._shared import Limit, limit_in
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _CLIENTS_FAULT = (400, 404, 413, 422)
-_EARLY_FINISHES = {"reached its token limit": "length", "content filter": "content_filter"}
+_FINISH_REASONS: dict[Limit, str] = {"tokens": "length", "filter": "content_filter"}
 
 
 class Refusal(AiaError):
@@ -61,7 +62,7 @@ def early_finish(error: BaseException) -> str:
     cause = next((each for each in _causes(error) if isinstance(each, ProviderError)), None)
     if cause is None or cause.status is not None:
         return ""
-    return next((reason for words, reason in _EARLY_FINISHES.items() if words in str(cause)), "")
+    return _FINISH_REASONS.get(limit_in(str(cause)), "")
 
 
 def is_unexplained(error: BaseException) -> bool:
