@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from aia.testing import HANG
+
 
 @pytest.fixture(autouse=True)
 def notes(write, keywords_only):
@@ -70,6 +72,12 @@ def test_keywords_do_the_work_without_the_extra_or_its_runtime(chat, monkeypatch
 def test_a_follow_up_finds_its_subject(chat):
     chat.type("/docs notes", "how does retry work?", "and the second one?", "why?")
     assert all("jittered" in text_of(request) for request in chat.requests)
+
+
+def test_going_on_searches_for_the_question_again(chat):
+    chat.model.reply("Thirty.", ["It", HANG])
+    chat.type("/docs notes", "how much holiday?", "how does retry work?", "/continue")
+    assert len(chat.requests) == 3 and chat.session.last_turn.sources[0].path == "notes/retry.md"
 
 
 def test_a_new_subject_comes_first(chat):

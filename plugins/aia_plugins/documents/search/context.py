@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from aia import Session, Tool, ToolUse, Turn, schema_of, tagged
+from aia import Session, Tool, ToolUse, Turn, schema_of, tagged, unabridged
 
 from .searching import Hit, search
 from .words import telling_terms
@@ -23,8 +23,9 @@ _EXCERPT = 500
 async def add_passages(turn: Turn) -> None:
     """Searches for the message, alone and with what came before, where a follow-up has its subject."""
     limit = turn.session.settings["search.passages"]
-    own_words = _excerpt(turn.written.strip() or turn.prompt)
-    queries = list(dict.fromkeys([own_words, _with_background(turn)]))
+    questions = _questions(turn)
+    own_words = _excerpt(turn.written.strip() or questions[0])
+    queries = list(dict.fromkeys([own_words, _with_background(turn, *questions[:3])]))
     direct, *others = map(_strong, await search(turn.session, queries, limit, merge_copies=True))
     related = others[0] if others else []
     if len(telling_terms(own_words)) > _FOLLOW_UP_TERMS and len(direct) >= limit // 2:
@@ -55,12 +56,17 @@ TOOL = Tool(
 )
 
 
-def _with_background(turn: Turn) -> str:
-    """The whole message, with the last two questions and the start of the last answer."""
-    newest_first = turn.session.transcript[::-1]
-    questions = [message.text for message in newest_first if message.role == "user"][:2]
-    answers = [message.text for message in newest_first if message.role == "assistant"][:1]
-    return "\n".join([_excerpt(turn.prompt), *(text[:_EXCERPT] for text in (*questions, *answers))])
+def _questions(turn: Turn) -> list[str]:
+    """From the one that the turn answers, backwards. The words of /continue are none."""
+    messages = unabridged(turn.session.transcript)
+    texts = [each.text for each in messages if each.is_question and not each.resumes][::-1]
+    return texts if turn.resumes and texts else [turn.prompt, *texts]
+
+
+def _with_background(turn: Turn, question: str, *earlier: str) -> str:
+    """The whole question, with the starts of earlier ones and of the last answer."""
+    answers = [each.text for each in turn.session.transcript if each.role == "assistant"][-1:]
+    return "\n".join([_excerpt(question), *(text[:_EXCERPT] for text in (*earlier, *answers))])
 
 
 def _excerpt(text: str) -> str:
