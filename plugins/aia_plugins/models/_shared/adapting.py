@@ -87,9 +87,8 @@ class AdaptedRequest:
         return dict(self.profile.cache.options) if self.profile.cache else {}
 
     def _usable_seed(self, seed: int | None, protocol: str) -> int | None:
-        takes_one = (
-            protocol == "openai" and self.profile.family != "claude" and "seed" not in self.profile.refuses
-        )
+        profile = self.profile
+        takes_one = protocol == "openai" and profile.family != "claude" and "seed" not in profile.refuses
         if seed is None or takes_one:
             return seed
         self._leave_out("seed", "takes no seed", "none is sent")
@@ -266,11 +265,10 @@ class AdaptedRequest:
 
 def _sign_calls(messages: list[Json]) -> None:
     """Gemini documents this signature for calls that have none, such as those that a summary has kept."""
+    signature = {"google": {"thought_signature": "skip_thought_signature_validator"}}
     for message in takewhile(lambda each: each["role"] != "user", reversed(messages)):
         for call in message.get("tool_calls", ())[:1]:
-            call.setdefault(
-                "extra_content", {"google": {"thought_signature": "skip_thought_signature_validator"}}
-            )
+            call.setdefault("extra_content", signature)
 
 
 def _decoded(value: Any) -> Any:

@@ -108,9 +108,7 @@ class CacheMarks:
         """A message's content with its marks. It is a text, or blocks of which the last has the text."""
         if index not in self._touched or not self._rules:
             return content
-        blocks: list[Json] = (
-            [{"type": text_type, "text": content}] if isinstance(content, str) else [*content]
-        )
+        blocks = [{"type": text_type, "text": content}] if isinstance(content, str) else [*content]
         ends = {END: len(blocks) - 1}
         if offsets := sorted(offset for message, offset in self.cuts if message == index):
             text = blocks.pop()["text"] if "text" in blocks[-1] else ""

@@ -27,6 +27,9 @@ from aia import (
     in_thread,
 )
 
+from . import installed
+from .recipes import checked_entries
+
 if TYPE_CHECKING:
     from .answering import Answers
 
@@ -62,28 +65,14 @@ async def stream(session: Session, request: Request) -> AsyncIterator[Chunk]:
             yield chunk
 
 
-async def prepare(session: Session, model: Model) -> None:
-    from .installed import check
-
-    check(session, model)
-
-
 async def warm_up(session: Session, model: Model) -> None:
     answers = await _answers(session)
     await answers.warm_up(session, model)
 
 
-def details(session: Session) -> str:
-    from .installed import listing
-
-    return listing(session)
-
-
 def name_those_found(session: Session) -> None:
     """Stands where a default model is asked for, and gives none: only the user may choose to spend a plan."""
-    from .installed import announce
-
-    session.shared("agents.announced", lambda: announce(session))
+    session.shared("agents.announced", lambda: installed.announce(session))
 
 
 def follow_work(session: Session, event: MessageAdded | WorkEnded) -> None:
@@ -96,14 +85,6 @@ def sweep(session: Session, _: SessionStarted) -> None:
         from .folders import sweep
 
         sweep()
-
-
-def _checked(agents: dict[str, Any]) -> dict[str, Any]:
-    if agents:
-        from .recipes import check_entries
-
-        check_entries(agents)
-    return agents
 
 
 def _without_variables(agents: dict[str, Any]) -> dict[str, Any]:
@@ -123,7 +104,7 @@ def aia_options() -> list[Setting]:
             dict,
             {},
             "For each coding agent, in the config file only: its command, env and keeps_chats",
-            parse=_checked,
+            parse=checked_entries,
             without_secrets=_without_variables,
         ),
         Setting(
@@ -153,11 +134,11 @@ def aia_providers() -> list[Provider]:
             "agent",
             stream,
             "agent/NAME or agent/NAME/MODEL is a coding agent on this machine, with its own sign-in",
-            prepare=prepare,
+            prepare=installed.check,
             warm_up=warm_up,
             default_model=name_those_found,
             takes_pdfs=lambda session, model: False,
             personal=True,
-            details=details,
+            details=installed.listing,
         )
     ]

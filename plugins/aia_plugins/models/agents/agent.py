@@ -8,7 +8,7 @@ import signal
 import tempfile
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection
@@ -20,6 +20,7 @@ from .launching import Launch, watched_process
 
 if TYPE_CHECKING:
     from .lending import Lender, Loan
+    from .run import Run
 
 Json = dict[str, Any]
 
@@ -43,14 +44,6 @@ class Wish(NamedTuple):
         return self.model, self.effort, tools
 
 
-class Hearer(Protocol):
-    """Follows a prompt."""
-
-    def hear(self, message: Json) -> None: ...
-
-    def permits(self, call: Json) -> bool: ...
-
-
 class Agent:
     """Use it as `start`, then `open_session`, `prompt` and `close_session` for each answer, then `aclose`."""
 
@@ -59,7 +52,7 @@ class Agent:
         self.payer: Mapping[str, Any] = {}
         """The `kind` and `label` of its sign-in, if it has told them."""
         self.loan: Loan | None = None
-        self.hearer: Hearer | None = None
+        self.hearer: Run | None = None
         self.left_open = 0
         """How many of its sessions it could not close. Their memory is never freed."""
         self.takes_effort = False

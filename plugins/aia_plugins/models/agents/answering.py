@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator
-from typing import NamedTuple
 
 from aia import Chunk, MessageAdded, Model, ProviderError, Request, Session, WorkEnded, sign_of_life
 
@@ -20,20 +19,13 @@ from .run import Run
 _SECONDS_OF_STANDSTILL = 10
 
 
-class _Open(NamedTuple):
-    """A run, with what a request must have to go on with it."""
-
-    run: Run
-    wish: Wish
-    system: str
-
-
 class Answers:
     """The agents of a session and its children, and the prompts that they are at."""
 
     def __init__(self) -> None:
         self._pool = Pool()
-        self._open: list[_Open] = []
+        self._open: dict[Run, Request] = {}
+        """Each with its first request, whose model, tools and system prompt it cannot change."""
         self._of_work: dict[tuple[Session, str, str], Run] = {}
 
     async def aclose(self) -> None:
@@ -69,16 +61,16 @@ class Answers:
             if run := self._of_work.pop(work, None):
                 self._drop(run)
         elif calls := event.message.tool_calls:
-            for run, *_ in self._open:
+            for run in self._open:
                 if calls[0].id in run.call_ids:
                     self._of_work[work] = run
 
     def _continued(self, request: Request) -> Run | None:
         """The run that this request only adds results to. One whose conversation has changed is ended."""
         call_ids = {message.call_id for message in request.messages}
-        for run, wish, system in self._open:
+        for run, first in self._open.items():
             if run.is_waiting and not run.call_ids.isdisjoint(call_ids):
-                is_alike = system == request.system and wish.suits(_wish(request))
+                is_alike = first.system == request.system and _wish(first).suits(_wish(request))
                 if is_alike and run.take_results(request.messages):
                     return run
                 self._drop(run)
@@ -89,7 +81,7 @@ class Answers:
 
     def _drop(self, run: Run) -> None:
         run.end()
-        self._open = [each for each in self._open if each.run is not run]
+        self._open.pop(run, None)
 
     async def _started(self, session: Session, request: Request) -> Run:
         launch = launch_of(session, request.model)
@@ -113,7 +105,7 @@ class Answers:
             self._pool.give_back(slot)
 
         run = Run(session, agent, blocks, free)
-        self._open.append(_Open(run, wish, request.system))
+        self._open[run] = request
         return run
 
     async def _slot(self, session: Session, launch: Launch, wish: Wish) -> Slot:
@@ -127,7 +119,7 @@ class Answers:
 
     def _break_standstill(self) -> None:
         """If all agents wait for tools, those may wait for an agent. One gives way, and later starts anew."""
-        waiting = [run for run, *_ in self._open if run.is_waiting and not run.is_over]
+        waiting = [run for run in self._open if run.is_waiting and not run.is_over]
         if waiting and len(waiting) == sum(slot.is_taken for slot in self._pool.slots):
             waiting[-1].end()
 

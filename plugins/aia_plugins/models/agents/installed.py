@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 
 from aia import AiaError, Model, ProviderError, Session, columns, did_you_mean
 
@@ -16,6 +15,8 @@ def search_path() -> str:
 
 
 def _program(recipe: Recipe) -> str | None:
+    import shutil
+
     return shutil.which(recipe.command[0], path=search_path())
 
 
@@ -38,7 +39,7 @@ def recipe_of(session: Session, model: Model) -> Recipe:
     return known[name]
 
 
-def check(session: Session, model: Model) -> None:
+async def check(session: Session, model: Model) -> None:
     recipe = recipe_of(session, model)
     # A server's and a batch's children save nothing themselves, whatever the user has chosen.
     if recipe.keeps_chats and not session.root.settings["flags.save"]:

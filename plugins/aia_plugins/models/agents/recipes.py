@@ -181,8 +181,8 @@ _FIELDS = {
 }
 
 
-def check_entries(agents: Mapping[str, Any]) -> None:
-    """Raises `ValueError` for a mistake under `agents:` in the config file."""
+def checked_entries(agents: Mapping[str, Any]) -> Mapping[str, Any]:
+    """What is under `agents:` in the config file. Raises `ValueError` for a mistake in it."""
     for name, entry in agents.items():
         if not re.fullmatch(r"[\w.-]+", name):
             raise ValueError(f"expected one word as an agent's name, not '{name}'")
@@ -200,3 +200,4 @@ def check_entries(agents: Mapping[str, Any]) -> None:
         for value in (*entry.get("command", ()), *entry.get("env", {}).values()):
             if isinstance(value, bool) or not isinstance(value, str | int):
                 raise ValueError(f"expected text in the command and env of '{name}'; put it in quotes")
+    return agents

@@ -55,9 +55,9 @@ class Responses:
         request = self.request
         # As the first item the system prompt is part of the cached prefix, which `instructions` is not.
         marked = partial(self._adapted.cache.content, text_type="input_text")
-        items = (
-            [{"role": "system", "content": marked(SYSTEM, request.system)}] if request.system.strip() else []
-        )
+        items: list[Json] = []
+        if request.system.strip():
+            items.append({"role": "system", "content": marked(SYSTEM, request.system)})
         for index, message in enumerate(request.messages):
             if message.role == "assistant":
                 items += _answer(message)

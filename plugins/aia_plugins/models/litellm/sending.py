@@ -29,6 +29,7 @@ from .taps import doubtful_endings
 
 SERVE_CLAUDE = ("bedrock", "vertex_ai", "azure_ai")
 OPTIONAL_FIELDS = ("frequency_penalty", "presence_penalty", "seed", "tool_choice", "parallel_tool_calls")
+NOTHING_LISTENS = r"Cannot connect to host ((localhost|127\.[\d.]+):\d+) .*Connect call"
 
 
 def arguments(
@@ -52,9 +53,7 @@ def arguments(
     for name in adapted.cache_options():
         body.setdefault("extra_body", {})[name] = body.pop(name)
     known = litellm.get_supported_openai_params(id, vendor) or ()
-    if unknown := [
-        name for name in ("reasoning_effort", "web_search_options") if name in body and name not in known
-    ]:
+    if unknown := sorted({"reasoning_effort", "web_search_options"}.intersection(body).difference(known)):
         body["allowed_openai_params"] = unknown  # the server knows better
     # An option must reach the server as a field. As an argument, it could change the address.
     if extra_body := adapted.with_options(body.pop("extra_body", {})):
@@ -144,9 +143,7 @@ def server_counted(response: Any, total: Any) -> bool:
 def translated(session: Session, model: Model, error: Any) -> ProviderError:
     is_too_long = type(error).__name__ == "ContextWindowExceededError"  # it knows more vendors' words
     error = getattr(error, "original_exception", None) or error
-    if absent := re.search(
-        r"Cannot connect to host ((localhost|127\.[\d.]+):\d+) .*Connect call", str(error)
-    ):
+    if absent := re.search(NOTHING_LISTENS, str(error)):
         return ProviderError(f"Nothing answers at {absent[1]}. Start the server, or check the address.")
     body = getattr(error, "body", None)
     text = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - |b')+|'$|\. Handle with `.*", "", str(error))

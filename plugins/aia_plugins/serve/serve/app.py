@@ -26,11 +26,7 @@ class App:
     def __init__(self, server: Session, token: str, host: str) -> None:
         self._server = server
         self._authorization = f"bearer {token}".encode()
-        self._hosts = {
-            "localhost",
-            host.lower(),
-            *(str(each).lower() for each in server.settings["serve.hosts"]),
-        }
+        self._hosts = {str(each).lower() for each in ("localhost", host, *server.settings["serve.hosts"])}
         self._open_requests = 0
         self._uploads: set[asyncio.Timeout] = set()
         """The time limit of each body that is on its way."""
@@ -105,10 +101,9 @@ class App:
 
     async def _body(self, receive: Receive) -> bytes | None:
         """The whole body, or `None` if the client left before it was sent."""
+        limit = asyncio.timeout(_LAST_UPLOADS_SECONDS if self._is_closing else _UPLOAD_PAUSE_SECONDS)
         try:
-            async with asyncio.timeout(
-                _LAST_UPLOADS_SECONDS if self._is_closing else _UPLOAD_PAUSE_SECONDS
-            ) as limit:
+            async with limit:
                 self._uploads.add(limit)
                 return await self._read(receive, limit)
         except TimeoutError:

@@ -142,7 +142,7 @@ class Completion:
             self._asking.add(origin)
         elif isinstance(event, Progress):
             self.narrator.note(event.text)
-        elif isinstance(event, TextWritten) and origin.kind == "answer" and self._is_outcome(origin):
+        elif isinstance(event, TextWritten) and self._is_outcome(origin):
             self._hear_unlabelled(event.text)
         elif isinstance(event, ReasoningWritten) and self._is_one_model:
             self._hear_unlabelled(Reasoning(event.text))
@@ -151,7 +151,7 @@ class Completion:
             self.narrator.add(event)
 
     def _is_outcome(self, origin: Origin) -> bool:
-        return self._is_one_model or origin.final
+        return origin.kind == "answer" and (self._is_one_model or origin.final)
 
     def _hear_unlabelled(self, words: str | Reasoning) -> None:
         """Takes words that go to the client with no speaker's name."""

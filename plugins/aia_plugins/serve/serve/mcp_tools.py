@@ -26,10 +26,9 @@ def served_tools(server: Session) -> dict[str, Tool]:
     tools = {"ask": Tool("ask", f"{_ASK} {about}", _TAKES_A_PROMPT, _ask, read_only=True)}
     for mode in offers.served_modes(server).values():
         name = "ask_mode" if mode.name == "ask" else re.sub(r"[^A-Za-z0-9_-]", "_", mode.name)
+        description = f"{_what_a_mode_does(mode)} {about}"
         run = partial(_ask, mode=mode.name)
-        tools[name] = Tool(
-            name, f"{_what_a_mode_does(mode)} {about}", _TAKES_A_PROMPT, run, read_only=not mode.changes_files
-        )
+        tools[name] = Tool(name, description, _TAKES_A_PROMPT, run, read_only=not mode.changes_files)
     for added in server.services(ServedTool):
         tools.pop(added.name, None)
         if tool := added.tool(server):
@@ -95,10 +94,5 @@ def _models_argument(server: Session) -> dict[str, str]:
 
 def _with_argument(tool: Tool, name: str, schema: dict[str, str]) -> Tool:
     properties = {**tool.parameters.get("properties", {}), name: schema}
-    parameters = {
-        "type": "object",
-        "additionalProperties": False,
-        **tool.parameters,
-        "properties": properties,
-    }
-    return tool._replace(parameters=parameters)
+    parameters = {"type": "object", "additionalProperties": False, **tool.parameters}
+    return tool._replace(parameters=parameters | {"properties": properties})

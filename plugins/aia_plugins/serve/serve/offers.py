@@ -37,14 +37,10 @@ class Offer(NamedTuple):
     """The settings under a name in `serve.models`."""
 
 
-def _tell_nobody(text: str, is_warning: bool) -> None:
-    pass
-
-
 class ClientScreen(Screen):
     """Logs a request's warnings on the server, and passes them on toward the client."""
 
-    def __init__(self, server: Session, tell: Tell = _tell_nobody) -> None:
+    def __init__(self, server: Session, tell: Tell | None = None) -> None:
         self._server = server
         self._tell = tell
 
@@ -52,7 +48,7 @@ class ClientScreen(Screen):
         is_warning = style in ("warning", "error")
         if is_warning:
             self._server.warn(text)
-        if style != "plain":  # a mode's progress comes as events
+        if self._tell and style != "plain":  # a mode's progress comes as events
             self._tell(text, is_warning)
 
 
@@ -172,7 +168,7 @@ def _note_own_models(session: Session) -> list[Model]:
 
 @asynccontextmanager
 async def conversation(
-    server: Session, offer: Offer, settings: Mapping[str, Any], tell: Tell = _tell_nobody
+    server: Session, offer: Offer, settings: Mapping[str, Any], tell: Tell | None = None
 ) -> AsyncIterator[Session]:
     """A session for one request. It is saved nowhere, and its crew is checked."""
     await server.emit(Event("server.asked"))
