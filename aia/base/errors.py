@@ -6,6 +6,9 @@ import traceback
 from asyncio import CancelledError
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Literal
+
+Limit = Literal["", "tokens", "filter", "rounds"]
 
 
 class AiaError(Exception):
@@ -38,12 +41,15 @@ class ProviderError(AiaError):
         retry: bool = False,
         retry_after: float | None = None,
         status: int | None = None,
+        limit: Limit = "",
     ) -> None:
         super().__init__(message)
         self.retry = retry
         self.retry_after = retry_after
         self.status = status
         """The server's HTTP status, if there was one."""
+        self.limit = limit
+        """What has cut the answer short, if a limit has."""
         self.body = ""
         """The server's reply as it came, for a provider that can mend its request."""
 

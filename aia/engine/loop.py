@@ -137,9 +137,10 @@ class Loop:
         if reply.text.strip():
             echo = None if reply.tool_calls else reply.echo  # it may hold the calls, which are not run
             self._work.commit(reply._replace(tool_calls=(), echo=echo, error=reason))
+        error = ProviderError(reason, limit="rounds")
         if said := spoken(self._work.log):
-            raise Incomplete(reason, said)
-        raise ProviderError(reason)
+            raise Incomplete(reason, said) from error
+        raise error
 
 
 def _with_context(transcript: Transcript, context: Sequence[str]) -> Transcript:

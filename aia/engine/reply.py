@@ -53,7 +53,7 @@ class Reply:
     def check(self) -> None:
         """Raises if it was cut short, or is empty."""
         if self._finish.cut_short:
-            raise ProviderError(self._finish.cut_short)
+            raise ProviderError(self._finish.cut_short, limit=self._finish.limit)
         if self._attachments and not self.text.strip():
             self.take(", ".join(f"[{attachment.name}]" for attachment in self._attachments))
         if not (self.text.strip() or self._tool_calls):

@@ -9,8 +9,6 @@ from aia.base.secrets import Secrets
 from aia.settings.layers import Settings
 from aia.spec.screen import Screen, Style
 
-_WORDS = {"yes": "y", "no": "n", "always": "a"}
-
 
 class Reporter:
     """Shows text, warnings and errors with no key in them, and asks questions."""
@@ -61,13 +59,7 @@ class Reporter:
 
     async def choose(self, question: str, choices: Sequence[str], default: str) -> str | None:
         """Asks until one of `choices`, letters or numbers, is typed. `None` means that nobody is there."""
-        letters = "/".join(letter.upper() if letter == default else letter for letter in choices)
-        while (typed := await self.screen.ask(f"{self.secrets.redact(question)} [{letters}] ")) is not None:
-            word = typed.strip().lower() or default
-            letter = _WORDS.get(word, word)
-            if letter in tuple(choices):
-                return letter
-        return None
+        return await self.screen.choose(self.secrets.redact(question), choices, default)
 
     def _say(self, text: str, style: Style) -> None:
         self.screen.say(self.secrets.redact(str(text)), style)

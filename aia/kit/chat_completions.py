@@ -28,14 +28,18 @@ GOOD_ENDINGS = (
     "eos",
     "eos_token",
 )
+_TOKENS = Finish("reached its token limit", limit="tokens")
+_CONTEXT = Finish("filled its context", limit="tokens")
+_FILTER = Finish("was stopped by the provider's content filter", limit="filter")
 CUT_SHORT = {
-    "length": "reached its token limit",
-    "model_length": "filled its context",
-    "content_filter": "was stopped by the provider's content filter",
-    "sensitive": "was stopped by the provider's content filter",
-    "error": "was stopped by an error at the provider",
-    "abort": "was stopped by the server",
-    "insufficient_system_resource": "was stopped by an overloaded server",
+    **dict.fromkeys(["length", "max_tokens", "max_output_tokens"], _TOKENS),
+    **dict.fromkeys(["model_length", "model_context_window_exceeded"], _CONTEXT),
+    **dict.fromkeys(["content_filter", "sensitive", "refusal"], _FILTER),
+    "error": Finish("was stopped by an error at the provider"),
+    "abort": Finish("was stopped by the server"),
+    "insufficient_system_resource": Finish("was stopped by an overloaded server"),
+    "pause_turn": Finish("was paused by the server"),
+    "schema_enforcement_failed": Finish("could not keep to the schema"),
 }
 
 
@@ -153,7 +157,7 @@ class ChatCompletions:
         if not (closed or reason):
             raise ProviderError(f"{name} ended its stream early.", retry=True)
         if reason and reason not in GOOD_ENDINGS:
-            yield Finish(f"{name} {CUT_SHORT.get(reason, f'stopped for the reason `{reason}`')}.")
+            yield self.cut_short(name, reason)
             return
         if not self._calls:
             self._unopened.learn()
@@ -165,6 +169,12 @@ class ChatCompletions:
         if any(extras := [call.get("extra_content") for call in self._calls]):
             echo["extra_content"] = extras
         yield Finish(echo=echo or None)
+
+    @staticmethod
+    def cut_short(name: str, reason: str, explanation: str = "") -> Finish:
+        """The end of a reply that stopped early, for a reason in OpenAI's or Anthropic's words."""
+        known = CUT_SHORT.get(reason, Finish(f"stopped for the reason `{reason}`"))
+        return known._replace(cut_short=f"{name} {known.cut_short}. {explanation}".strip())
 
     @staticmethod
     def answer_format(schema: Mapping[str, Any]) -> Json:

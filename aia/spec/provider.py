@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from aia.base.errors import Limit
 from aia.spec.messages import Attachment, Source, ToolCall, Transcript
 
 if TYPE_CHECKING:
@@ -107,6 +108,8 @@ class Finish(NamedTuple):
     """Why the reply is incomplete."""
     echo: Any = None
     """Comes back as `Message.echo`."""
+    limit: Limit = ""
+    """Beside `cut_short`: `tokens` or `filter`, if that was the cause."""
 
 
 Chunk = str | Reasoning | ToolCall | Usage | Cost | PlanUse | Attachment | Source | Finish

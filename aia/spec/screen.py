@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -11,6 +11,7 @@ from aia.base.errors import describe
 from aia.spec.approval import Approval, Verdict
 
 Style = Literal["plain", "notice", "warning", "error", "diff"]
+_WORDS = {"yes": "y", "no": "n", "always": "a"}
 
 
 class Activity:
@@ -71,7 +72,7 @@ class Screen:
 
     __public__ = """
         can_ask in_order markdown width out_width redact say write write_markdown answer rule ask edit pick
-        activity released approve
+        activity released approve choose
     """
 
     can_ask = False
@@ -121,6 +122,16 @@ class Screen:
 
     async def ask(self, question: str) -> str | None:
         """The line that the user types, or `None` if nobody can. A unified diff in it is coloured."""
+        return None
+
+    async def choose(self, question: str, choices: Sequence[str], default: str) -> str | None:
+        """The letter or number that the user picks, or `None` if nobody can. By default it uses `ask`."""
+        letters = "/".join(letter.upper() if letter == default else letter for letter in choices)
+        while (typed := await self.ask(f"{question} [{letters}] ")) is not None:
+            word = typed.strip().lower() or default
+            letter = _WORDS.get(word, word)
+            if letter in tuple(choices):
+                return letter
         return None
 
     async def approve(self, approval: Approval) -> Verdict | None:

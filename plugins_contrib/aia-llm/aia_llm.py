@@ -106,7 +106,7 @@ def reply(request: Request, response: Any) -> Iterator[Chunk]:
     if usage.input is not None or usage.output is not None:
         yield Usage(usage.input or 0, usage.output or 0)
     if usage.output and usage.output == request.sampling.get("max_tokens"):  # llm tells no finish reason
-        yield Finish(f"{request.model.name} reached its token limit.")
+        yield Finish(f"{request.model.name} reached its token limit.", limit="tokens")
         return
     for call in response.tool_calls():
         yield ToolCall(call.tool_call_id, call.name, json.dumps(call.arguments))

@@ -124,7 +124,10 @@ def test_a_failed_request_is_told_once(editor, chat):
 def test_an_answer_that_reaches_a_limit_ends_with_that_reason(editor, chat, monkeypatch):
     monkeypatch.setenv("AIA_LIMITS__TOOL_ROUNDS", "1")
     chat.model.reply(
-        ["Half", Finish("It reached its token limit.")], call("search"), call("search"), "So far."
+        ["Half", Finish("It reached its token limit.", limit="tokens")],
+        call("search"),
+        call("search"),
+        "So far.",
     )
     client = editor("-w")
     client.new()

@@ -86,7 +86,7 @@ def test_a_loaded_debate_names_each_speaker_once_and_a_cut_answer_says_so(editor
     client = editor("-m", "gpt-4o-mini,claude-haiku-4-5")
     client.new()
     client.prompt("/debate Tabs?")
-    chat.model.reply(["Half", Finish("It reached its token limit.")])
+    chat.model.reply(["Half", Finish("It reached its token limit.", limit="tokens")])
     client.result(client.begin_prompt("@Tobor Why?"))
     client.load(client.session_id)
     shown = client.text("agent_message_chunk")

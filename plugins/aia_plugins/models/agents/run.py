@@ -32,9 +32,9 @@ _MOST_OWN_ROUNDS = 25
 """In a row. AIA's limits on rounds and cost see none of them, and each spends the user's plan or key."""
 _READS_OR_ACTS = ("read", "search", "fetch", "edit", "delete", "move", "execute")
 _CUT_SHORT = {
-    "max_tokens": "reached its token limit",
-    "max_turn_requests": "reached its limit on requests",
-    "refusal": "refused to go on",
+    "max_tokens": Finish("reached its token limit", limit="tokens"),
+    "max_turn_requests": Finish("reached its limit on requests", limit="rounds"),
+    "refusal": Finish("refused to go on", limit="filter"),
 }
 
 
@@ -174,7 +174,8 @@ class Run:
         if usage := result.get("usage"):
             chunks.append(_usage(usage))
         if (reason := result.get("stopReason")) != "end_turn":
-            chunks.append(Finish(f"{name} {_CUT_SHORT.get(str(reason), 'stopped before its end')}."))
+            finish = _CUT_SHORT.get(str(reason), Finish("stopped before its end"))
+            chunks.append(finish._replace(cut_short=f"{name} {finish.cut_short}."))
         return chunks
 
     def _payment(self, dollars: float | None) -> list[Chunk]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from aia import (
     Attachment,
+    ChatCompletions,
     Chunk,
     Finish,
     Message,
@@ -31,13 +32,6 @@ Json = dict[str, Any]
 
 MOST_PAUSES = 10
 GOOD_ENDINGS = ("end_turn", "tool_use", "stop_sequence")
-CUT_SHORT = {
-    "max_tokens": "reached its token limit",
-    "model_context_window_exceeded": "filled its context",
-    "refusal": "was stopped by the provider's content filter",
-    "pause_turn": "was paused by the server",
-    "schema_enforcement_failed": "could not keep to the schema",
-}
 PIECES = {
     "text_delta": "text",
     "thinking_delta": "thinking",
@@ -153,8 +147,7 @@ class Messages:
             raise ProviderError(f"{name} ended its stream early.", retry=True)
         if reason and reason not in GOOD_ENDINGS:
             explanation = (self._stop.get("stop_details") or {}).get("explanation") or ""
-            cause = CUT_SHORT.get(reason, f"stopped for the reason `{reason}`")
-            yield Finish(f"{name} {cause}. {explanation}".strip())
+            yield ChatCompletions.cut_short(name, reason, explanation)
             return
         blocks = self._whole_blocks()
         for block in blocks:

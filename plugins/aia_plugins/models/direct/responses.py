@@ -25,11 +25,6 @@ from aia_plugins.models._shared.prefixes import SYSTEM
 
 Json = dict[str, Any]
 
-CUT_SHORT = {
-    "max_output_tokens": "reached its token limit",
-    "content_filter": "was stopped by the provider's content filter",
-}
-
 
 class Responses:
     def __init__(self, adapted: AdaptedRequest) -> None:
@@ -161,7 +156,7 @@ class Responses:
         if not self._response:
             raise ProviderError(f"{name} ended its stream early.", retry=True)
         if reason := self._why_incomplete():
-            yield Finish(f"{name} {CUT_SHORT.get(reason, f'stopped for the reason `{reason}`')}.")
+            yield ChatCompletions.cut_short(name, reason)
             return
         for item in self._items:
             if item["type"] == "function_call":

@@ -5,24 +5,17 @@ from __future__ import annotations
 import asyncio
 import base64
 from collections.abc import AsyncIterator
-from typing import Literal
 
-from aia import Mode, Session
-
-Limit = Literal["tokens", "filter", "rounds", ""]
+from aia import Mode, ProviderError, Session
 
 _POLL_SECONDS = 0.5
-_LIMITS: dict[str, Limit] = {
-    "reached its token limit": "tokens",
-    "filled its context": "tokens",
-    "content filter": "filter",
-    "/continue goes on from there": "rounds",
-}
 
 
-def limit_in(failure: str) -> Limit:
-    """The limit that has cut an answer short. Providers and the engine tell it only in words."""
-    return next((limit for words, limit in _LIMITS.items() if words in failure), "")
+def limit_in(failure: BaseException | None) -> str:
+    """The limit that has cut an answer short, or ''. A mode may have wrapped the error."""
+    if isinstance(failure, ProviderError):
+        return failure.limit
+    return limit_in(failure.__cause__) if failure else ""
 
 
 def from_base64(text: str) -> bytes:

@@ -23,7 +23,7 @@ from aia import (
     joined,
     stop,
 )
-from aia_plugins.serve._shared import Limit, limit_in
+from aia_plugins.serve._shared import limit_in
 
 from . import content, in_editor, menus
 from .buffers import Buffers
@@ -37,7 +37,7 @@ from .speech import Speech
 T = TypeVar("T")
 StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "cancelled"]
 
-_STOP_REASONS: dict[Limit, StopReason] = {"tokens": "max_tokens", "rounds": "max_turn_requests"}
+_STOP_REASONS: dict[str, StopReason] = {"tokens": "max_tokens", "rounds": "max_turn_requests"}
 """A filter's stop is an error. The protocol's `refusal` would say that the chat has lost the prompt."""
 
 
@@ -133,7 +133,7 @@ class Conversation:
             turn = session.last_turn
             if not (turn and turn is not earlier and turn.error):
                 return "end_turn"
-            if reason := _STOP_REASONS.get(limit_in(turn.error)):
+            if reason := _STOP_REASONS.get(limit_in(turn.failure)):
                 return reason
             raise AiaError(turn.error) from turn.failure
         except Exception as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from acp import schema
 
@@ -11,8 +12,6 @@ from aia import Approval, EmbeddedScreen, Session, Verdict, fenced, printable
 from .calls import Calls
 from .speech import Channel
 
-_CHOICES = re.compile(r"(.*) \[(\w+(?:/\w+)+)\] ", re.DOTALL)
-"""A question as `Session.choose` puts it."""
 _MARKUP = re.compile(r"[\\`*_\[\]<]")
 
 
@@ -72,11 +71,11 @@ class EditorScreen(EmbeddedScreen):
     async def approve(self, approval: Approval) -> Verdict:
         return await self._calls.approve(approval)
 
-    async def ask(self, question: str) -> str | None:
+    async def choose(self, question: str, choices: Sequence[str], default: str) -> str | None:
         """A choice becomes buttons. For a question that takes words, nobody is there."""
-        if not (self._answering and (found := _CHOICES.fullmatch(question))):
+        if not self._answering:
             return None
-        text, choices = found[1].strip(), found[2].lower().split("/")
+        text = question.strip()
         title = text.rpartition("\n")[2]
         return await self._calls.ask(title, "" if text == title else text, list(map(_option, choices)))
 

@@ -116,7 +116,7 @@ class PassThrough:
                     finish = chunk
         text = "".join(texts)
         if finish.cut_short:
-            raise Incomplete(finish.cut_short, text) from ProviderError(finish.cut_short)
+            raise Incomplete(finish.cut_short, text) from ProviderError(finish.cut_short, limit=finish.limit)
         if not (calls or text):
             raise ProviderError(f"{request.model.name} returned an empty answer.")
         if request.one_call and len(calls) > 1:

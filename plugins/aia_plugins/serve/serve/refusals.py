@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from aia import AiaError, OverBudget, ProviderError, Refused, TooLong, describe
-from aia_plugins.serve._shared import Limit, limit_in
+from aia_plugins.serve._shared import limit_in
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _CLIENTS_FAULT = (400, 404, 413, 422)
-_FINISH_REASONS: dict[Limit, str] = {"tokens": "length", "filter": "content_filter"}
+_FINISH_REASONS = {"tokens": "length", "filter": "content_filter"}
 
 
 class Refusal(AiaError):
@@ -59,10 +59,7 @@ def refusal_for(error: BaseException) -> Refusal:
 
 def early_finish(error: BaseException) -> str:
     """The `finish_reason` of an answer that was cut short in a way that is no error to a client, or ''."""
-    cause = next((each for each in _causes(error) if isinstance(each, ProviderError)), None)
-    if cause is None or cause.status is not None:
-        return ""
-    return _FINISH_REASONS.get(limit_in(str(cause)), "")
+    return _FINISH_REASONS.get(limit_in(error), "")
 
 
 def is_unexplained(error: BaseException) -> bool:
