@@ -92,7 +92,7 @@ async def stream(session, request):
         yield f"seconds={{statistics.median(gaps)}};"
     else:
         gaps.append(time.perf_counter())
-        yield ToolCall("", "echo", '{{"word": "hi"}}')
+        yield ToolCall("", "echo", '{{"word": "%d"}}' % len(gaps))
 
 @hookimpl
 def aia_providers():
@@ -148,9 +148,11 @@ def bench_concurrent(bench: Bench) -> None:
     step = 0.5
 
     def reply(request: Received) -> Reply:
-        if request.tools and request.turns[-1][0] != "tool":
-            return Reply(tool_calls=[(request.tools[0], {"seconds": step})], delay=step)
-        return Reply("A part." if request.tools else "Merged.", delay=step)
+        if len(request.tools) > 1:  # only the robot that merges has every group's tools
+            return Reply("Merged.", delay=step)
+        if request.turns[-1][0] == "tool":
+            return Reply("A part.", delay=step)
+        return Reply(tool_calls=[(request.tools[0], {"seconds": step})], delay=step)
 
     aia = bench.aia(bench.serve(reply))
     servers = _file(bench, *(definition(f"s{n}", tools=[reading("sleep")]) for n in range(4)))
