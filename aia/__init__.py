@@ -31,7 +31,15 @@ from aia.engine.steps import unfinished_turn
 from aia.engine.turn import Turn
 from aia.hookspecs import hookimpl
 from aia.host.host import PluginStatus
-from aia.kit.accounting import cost_in_words, is_personal, model_info, price, total_price, total_usage
+from aia.kit.accounting import (
+    cost_in_words,
+    forget_requests,
+    is_personal,
+    model_info,
+    price,
+    total_price,
+    total_usage,
+)
 from aia.kit.answer_values import AnswerValue, final_answer
 from aia.kit.cascading import CheckedCascade
 from aia.kit.chat_completions import ChatCompletions
@@ -335,6 +343,7 @@ __all__ = [
     "draft_markdown",
     "fenced",
     "final_answer",
+    "forget_requests",
     "git",
     "git_command",
     "git_root",

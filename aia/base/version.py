@@ -3,4 +3,4 @@
 VERSION = "0.3.0"
 
 API_VERSION = 1
-"""Rises when a change would break plugins. A plugin may state the one it needs as `AIA_API = 1`."""
+"""Rises when a change would break most plugins. A plugin may state the one it needs as `AIA_API = 1`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from aia.kit.services import Catalogue, ModelInfo
+from aia.kit.services import BudgetLeft, Catalogue, ModelInfo
 from aia.spec.events import RequestEnded
 from aia.spec.provider import Model, Provider, Usage
 
@@ -65,3 +65,10 @@ def total_usage(requests: Iterable[RequestEnded]) -> Usage | None:
     """The requests' tokens, or `None` if any came with no count."""
     usages = [request.usage for request in requests]
     return None if None in usages else Usage(*map(sum, zip(*filter(None, usages), strict=True)))
+
+
+def forget_requests(root: Session) -> None:
+    """Empties the ledger of a server or a batch, where it would grow with each child. The budget holds."""
+    if budget_left := root.service(BudgetLeft):
+        budget_left(root)  # so that it has counted them
+    root.ledger.clear()

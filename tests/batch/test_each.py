@@ -301,3 +301,23 @@ def test_the_progress_bar_shows_done_failed_cost_and_time_left(terminal, server,
     screen.until(lambda text: all(part in text for part in ("2/3", "1 failed, $0.0", " s left")))
     screen.send("\x03")
     assert screen.finish() == 130
+
+
+def test_rows_that_are_done_leave_nothing_in_the_ledger(chat, write, monkeypatch, capsys):
+    monkeypatch.setenv("AIA_LIMITS__REQUESTS_IN_FLIGHT", "1")
+    chat.drop_in(
+        "counter",
+        """
+        from aia import Listener, TurnEnded, hookimpl
+
+        def count(session, event):
+            print(f"ledger={len(session.root.ledger)}")
+
+        @hookimpl
+        def aia_listeners():
+            return [Listener(TurnEnded, count)]
+        """,
+    )
+    write("t.csv", numbered_sheet(5))
+    chat.command("Say it.", "--each", "t.csv")
+    assert capsys.readouterr().out == "ledger=1\n" * 5

@@ -21,6 +21,7 @@ from aia import (
     Turn,
     Usage,
     Verdict,
+    forget_requests,
     parallel,
     price,
     total_price,
@@ -121,6 +122,7 @@ class Runner:
                 if not await work(job):
                     self.failed += 1
                 self.done += 1
+                forget_requests(self.session)
                 activity.progress(self.done, self.total, self._standing())
                 await asyncio.sleep(0)  # jobs that need no request would otherwise shut out Ctrl+C
 

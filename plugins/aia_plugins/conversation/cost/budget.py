@@ -43,7 +43,7 @@ class _Account:
     @property
     def spent(self) -> float:
         ledger = self.session.ledger
-        if ledger[self._priced - 1 : self._priced] != self._last_priced:  # a server has cleared it
+        if ledger[self._priced - 1 : self._priced] != self._last_priced:  # it has been emptied
             self._priced = 0
         bounded = (new for new in ledger[self._priced :] if not is_personal(self.session, new.model))
         self._in_ledger += sum(total_price(self.session, [new]) or 0 for new in bounded)

@@ -7,7 +7,18 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NamedTuple
 
-from aia import AiaError, BudgetLeft, Event, Mode, Model, Screen, Session, Workspaces, did_you_mean, shorten
+from aia import (
+    AiaError,
+    Event,
+    Mode,
+    Model,
+    Screen,
+    Session,
+    Workspaces,
+    did_you_mean,
+    forget_requests,
+    shorten,
+)
 from aia_plugins.serve._shared import listed_modes, mode_in
 
 from . import keep_sign_ins_private, server_state
@@ -181,14 +192,7 @@ async def conversation(
             yield child
         finally:
             await child.close()
-            _forget_requests(server)
-
-
-def _forget_requests(server: Session) -> None:
-    """Keeps the server's ledger from growing for ever."""
-    if budget_left := server.service(BudgetLeft):
-        budget_left(server)  # so that the budget has counted them
-    server.ledger.clear()
+            forget_requests(server)
 
 
 async def _start(child: Session) -> None:
