@@ -105,6 +105,19 @@ def test_a_legend_beside_the_table_is_not_sent_as_part_of_its_rows(chat):
     assert chat.command("Sort <%= text %>", "--each", "t.xlsx").returncode == 0
 
 
+def test_a_pivots_filters_are_not_taken_for_its_header(chat):
+    save(May=[["Status", "Active"], ["Type", "Laptop"], [], ["Team", "Count"], ["Sales", 5], ["IT", 3]])
+    refusal = chat.command("Sort this.", "--each", "t.xlsx").stderr
+    assert ("another table seems to start at 'Team'" in refusal, chat.requests) == (True, [])
+    named = chat.command("Sort <%= Team %>", "--each", "t.xlsx").stdout
+    assert [result["input"]["Team"] for result in json_lines(named)] == ["Sales", "IT"]
+
+
+def test_groups_of_rows_with_empty_rows_between_are_one_table(chat):
+    save(May=[["Team", "Count"], ["Sales", 5], [], ["IT", 3], ["Law", 1], [], ["Team", "Count"], ["Art", 2]])
+    assert len(chat.command("Sort this.", "--each", "t.xlsx").stdout.splitlines()) == 4
+
+
 def test_an_empty_column_within_one_table_is_passed_over(chat):
     save(May=[["id", None, "note"], [1, None, "old"], [2], [3, None, "new"], [4]])
     assert chat.command("Sort this.", "--each", "t.xlsx").returncode == 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from aia import AiaError, shorten
@@ -50,6 +51,7 @@ def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str) -> L
     named, *_ = fits[layout]
     if not named:
         _refuse_doubtful_title(samples[layout.delimiter], layout, label)
+        _refuse_later_header(samples[layout.delimiter], tables[layout.delimiter][layout.titles], label)
         _refuse_data_for_header(tables[layout.delimiter][layout.titles :], label)
         _refuse_two_tables(tables[layout.delimiter][layout.titles :], label)
     return layout
@@ -99,6 +101,32 @@ def _refuse_doubtful_title(sample: Table, layout: Layout, label: str) -> None:
         raise AiaError(
             doubt + f"Remove the title, or put quotes around each cell that holds {layout.delimiter!r}."
         )
+
+
+def _refuse_later_header(sample: Table, header: list[str], label: str) -> None:
+    """Names over figures, after an empty row, start a table: as under a pivot's filters, or another table."""
+    below = sample[sample.index(header) :]
+    _, *blocks = (list(rows) for is_filled, rows in groupby(below, has_content) if is_filled)
+    for first, *rows in blocks:
+        names = _filled(first)
+        if first != header and len(names) > 1 and _are_names_over_figures(first, rows):
+            raise AiaError(
+                f"{label}: another table seems to start at '{shorten(names[0])}'. Keep one table, with "
+                "nothing above it, or name the columns to send, as in <%= text %>."
+            )
+
+
+def _are_names_over_figures(first: list[str], rows: Table) -> bool:
+    if any(_is_like_data(name, may_be_a_date=True) for name in _filled(first)):
+        return False
+    columns = ([cell.strip() for cell in column] for column in zip(first, *rows, strict=False))
+    return any(
+        name
+        and not _NUMBER.fullmatch(name)
+        and _filled(cells)
+        and all(map(_NUMBER.fullmatch, _filled(cells)))
+        for name, *cells in columns
+    )
 
 
 def _refuse_data_for_header(rows: Table, label: str) -> None:
