@@ -64,6 +64,16 @@ def test_a_table_in_a_pdf_has_its_header(found, write):
     assert found("part80")[0]["context"].split() == ["Item", "Debit", "Credit"]
 
 
+def test_a_header_of_several_lines_comes_whole(found, write):
+    header = [("", "Own", "Lent"), ("Item", "Gross", "Gross"), ("", "cost", "price")]
+    rows = [(name, amount, 1) for name, amount in ROWS]
+    pages = [page_of(("", "Stock"), *header, *rows[:90]), page_of(*rows[90:95])]
+    write("notes/a.pdf", documents.pdf(*pages, drawn=True))
+    for word in ("part80", "part92"):
+        lines = [line.split() for line in found(word)[0]["context"].split("\n")]
+        assert lines == [["Own", "Lent"], ["Item", "Gross", "Gross"], ["cost", "price"]]
+
+
 def test_each_table_of_a_sheet_has_its_own_header(found, write):
     def table(year, rows):
         return f'In {year},,\nsku,"left\nin {year}",sold\n,,\n' + "".join(f"{a},{b},1\n" for a, b in rows)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
@@ -12,6 +13,7 @@ from itertools import islice, takewhile
 _MOST_LINE = 200
 _MOST_HEADER = 1000
 _MOST_PARENTS = 4
+_MOST_TIERS = 4  # lines of one header
 _HEADER_WITHIN = 20  # lines
 _MARGIN_LINES = 6  # how many may stand at the top or the foot of a page, around a table
 _HEADING = re.compile(r"(#{1,6}) \S")
@@ -114,13 +116,17 @@ class Markdown(Outline):
 
 
 class Columns(Outline):
-    """A PDF's page, whose tables are set with spaces. A header is the widest line that has no figures."""
+    """A PDF's page, whose tables are set with spaces. A header is the widest line that has no figures.
+
+    The spaced lines that touch it are its tiers, or its cells' further lines, if figures follow them.
+    """
 
     def __init__(self, page: str, before: Outline) -> None:
-        self._header = ""
+        self._header: list[str] = []
+        self._spaced: deque[str] = deque(maxlen=_MOST_TIERS)  # the latest lines that could be a header's
         self._widths: set[int] = set()  # how many cells the rows of figures under the header have
         self._plain_lines = 0
-        self._left_open: tuple[str, set[int]] = ("", set())
+        self._left_open: tuple[list[str], set[int]] = ([], set())
         self._lines_since_table = 0
         self._first_row = 0
         if isinstance(before, Columns) and before._lines_since_table <= _MARGIN_LINES:
@@ -131,23 +137,31 @@ class Columns(Outline):
         for line in filter(None, piece.split("\n")):
             cells = _cells(line)
             self._lines_since_table += 1
-            if len(cells) > 2 and _has_figures(cells):
+            has_figures = _has_figures(cells)
+            if len(cells) > 2 and has_figures:
                 if self._header:
+                    if not self._widths and self._header[0] in self._spaced:
+                        self._header = list(self._spaced)
                     self._widths.add(len(cells))
                     self._left_open, self._lines_since_table = (self._header, self._widths), 0
             elif len(cells) > 2:
                 follows_a_caption = self._widths and self._plain_lines > 0
-                if follows_a_caption or len(cells) > len(_cells(self._header)):
-                    self._header, self._widths = line, set()
+                if follows_a_caption or all(len(cells) > len(_cells(each)) for each in self._header):
+                    self._header, self._widths = [line], set()
+            is_spaced = len(cells) > 1 or (self._spaced and "  " in line)  # a centred title is not
+            if is_spaced and not has_figures:
+                self._spaced.append(line)
+            else:
+                self._spaced.clear()
             self._plain_lines = 0 if "  " in line else self._plain_lines + 1
             if self._plain_lines > 2:
-                self._header = ""
+                self._header = []
 
     def above(self, passage: str) -> list[str]:
         is_in_table = self._first_row or any(len(_cells(line)) > 1 for line in passage.split("\n", 3)[:3])
-        return [_cut(self._header, _MOST_HEADER)] if self._header and is_in_table else []
+        return [_cut(line, _MOST_HEADER) for line in self._header] if is_in_table else []
 
-    def _take_over(self, page: str, header: str, widths: set[int]) -> None:
+    def _take_over(self, page: str, header: list[str], widths: set[int]) -> None:
         """A table goes on from the page before if this one starts with rows like its own."""
         for number, line in enumerate(page.strip("\n").split("\n", _MARGIN_LINES)[:_MARGIN_LINES]):
             cells = _cells(line)
