@@ -57,7 +57,7 @@ def test_a_document_is_known_by_its_content(sent):
     assert sent("b.doc", "Only text") == "Only text"
 
 
-def numbered(*paragraphs, form='<w:start w:val="1"/><w:numFmt w:val="decimal"/>'):
+def numbered(*paragraphs, form='<w:start w:val="1"/><w:numFmt w:val="decimal"/>', above=""):
     """Each is a list's id and a level. Lists 1 and 2 share a definition, and so does 3, which restarts."""
     levels = "".join(
         f'<w:lvl w:ilvl="{n}">{form}<w:lvlText w:val="{text}"/></w:lvl>'
@@ -72,7 +72,9 @@ def numbered(*paragraphs, form='<w:start w:val="1"/><w:numFmt w:val="decimal"/>'
         "<w:r><w:t>Term</w:t></w:r></w:p>"
         for n, level in paragraphs
     )
-    return documents.word_of(body, f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>{lists}')
+    return documents.word_of(
+        above + body, f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>{lists}'
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,13 @@ def numbered(*paragraphs, form='<w:start w:val="1"/><w:numFmt w:val="decimal"/>'
 )
 def test_clauses_are_counted_as_word_counts_them(sent, paragraphs, labels):
     assert [word for word in sent("a.docx", numbered(*paragraphs)).split() if "§" in word] == labels.split()
+
+
+@pytest.mark.parametrize(("words", "labels"), [("", "§1"), ("<w:r><w:t>Last</w:t></w:r>", "§1 §2")])
+def test_a_sections_break_alone_is_no_clause(sent, words, labels):
+    ending = f'<w:p><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr><w:sectPr/></w:pPr>{words}</w:p>'
+    text = sent("a.docx", numbered((1, 0), above=ending))
+    assert [word for word in text.split() if "§" in word] == labels.split()
 
 
 def test_a_list_with_no_start_and_a_newer_format_has_its_numbers(sent):

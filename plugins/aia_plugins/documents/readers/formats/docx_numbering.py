@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from lxml import etree
 
-from .package import Element, attribute
+from .package import Element, attribute, words_in
 
 
 def mend_numbering(body: Element, numbering: Element, styles: Mapping[str, Element]) -> None:
@@ -28,8 +28,8 @@ def mend_numbering(body: Element, numbering: Element, styles: Mapping[str, Eleme
         number, level = _stated(properties, styles)
         if number not in lists:
             continue
-        if properties.find(f"{w}rPr/{w}del") is not None:
-            _restate(w, properties, "0", 0)  # a deleted paragraph takes no number
+        if _takes_no_number(paragraph):
+            _restate(w, properties, "0", 0)
             continue
         definition = attribute(lists[number].find("{*}abstractNumId"), "val")
         if level is None:
@@ -44,6 +44,13 @@ def mend_numbering(body: Element, numbering: Element, styles: Mapping[str, Eleme
             paragraph.addprevious(_unseen_heading(w, number, skipped))
         depths[number] = level
         _restate(w, properties, number, level)
+
+
+def _takes_no_number(paragraph: Element) -> bool:
+    """A deleted paragraph takes none, and nor does one that holds only a section's break."""
+    is_deleted = paragraph.find("{*}pPr/{*}rPr/{*}del") is not None
+    ends_a_section = paragraph.find("{*}pPr/{*}sectPr") is not None
+    return is_deleted or (ends_a_section and not words_in(paragraph))
 
 
 def _mend_levels(w: str, numbering: Element) -> None:
