@@ -105,6 +105,12 @@ def test_a_legend_beside_the_table_is_not_sent_as_part_of_its_rows(chat):
     assert chat.command("Sort <%= text %>", "--each", "t.xlsx").returncode == 0
 
 
+def test_a_sheet_is_chosen_without_the_space_that_ends_its_name(chat):
+    save(**{"May ": [["id", "text"], [1, "jams"]], "June": [["id", "text"], [2, "fine"]]})
+    [result] = json_lines(chat.command("Sort this.", "--each", "t.xlsx", "--sheet", "may").stdout)
+    assert result["input"]["text"] == "jams"
+
+
 def test_a_pivots_filters_are_not_taken_for_its_header(chat):
     save(May=[["Status", "Active"], ["Type", "Laptop"], [], ["Team", "Count"], ["Sales", 5], ["IT", 3]])
     refusal = chat.command("Sort this.", "--each", "t.xlsx").stderr

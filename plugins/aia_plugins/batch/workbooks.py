@@ -43,7 +43,8 @@ def chosen_sheet(session: Session, name: str, wanted: str | None) -> Sheet | Non
             raise AiaError(f"--sheet names a sheet of a workbook, and {name} is none.")
         return None
     if wanted:
-        fitting = [each for each in sheets if each.name.casefold() == wanted.casefold()]
+        fitting = [each for each in sheets if each.name.strip().casefold() == wanted.strip().casefold()]
+        fitting = [each for each in fitting if each.name == wanted] or fitting
     else:
         sheets = [each for each in sheets if each.unsaved or any(map(has_content, each.rows))]
         fitting = _without_notes(session, name, [each for each in sheets if not each.hidden])
