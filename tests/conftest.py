@@ -25,6 +25,14 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_root_for_inner_runs(tmp_path_factory):
+    """A pytest that a test starts would otherwise prune older runs' folders, and race others to do so."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DEBUG_TEMPROOT", str(tmp_path_factory.mktemp("inner")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def used_cache(tmp_path_factory):
     """The cache of a user who has asked the common models before. A first price takes a third of a run."""
