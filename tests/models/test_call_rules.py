@@ -78,3 +78,16 @@ def test_a_seed_is_sent_or_known_to_be_left_out(send, model, takes_it):
 
     assert ("seed" in send(model, extras={"seed": 0})) is takes_it
     assert ("seed" not in asyncio.run(left_out())) is takes_it
+
+
+@pytest.mark.parametrize("abilities", [["completion"], ["completion", "tools"]])
+def test_tools_that_an_ollama_model_cannot_call_are_known_to_be_left_out(server, monkeypatch, abilities):
+    monkeypatch.setenv("OLLAMA_API_BASE", server.url)
+    server.other_paths["/api/show"] = 200, {"capabilities": abilities}
+
+    async def left_out():
+        async with Session() as session:
+            request = Request(session.route("ollama/gemma"), ASKED, tools=(WEATHER,))
+            return await parts_left_out(session, request)
+
+    assert ("tools" in asyncio.run(left_out())) is ("tools" not in abilities)

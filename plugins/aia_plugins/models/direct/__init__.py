@@ -91,7 +91,7 @@ async def leaves_out(session: Session, request: Request) -> dict[str, str]:
     from . import sending
 
     place = await endpoint(session, request.model)
-    return sending.leaves_out(session, request, place, protocol(session, request.model) or "openai")
+    return await sending.leaves_out(session, request, place, protocol(session, request.model) or "openai")
 
 
 def default_model(session: Session) -> str | None:

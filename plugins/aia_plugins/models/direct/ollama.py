@@ -22,22 +22,28 @@ USUAL_SAMPLING = {"temperature": 0.8, "top_p": 0.9}
 
 
 async def prepared(
-    session: Session, server: ModelServer, request: Request, profile: Profile
+    session: Session, request: Request, place: Endpoint, profile: Profile
 ) -> tuple[Request, Profile]:
     """The request with the model's own sampling, and the profile with what Ollama says of the model."""
-    api = OwnApi(session, request.model, server.endpoint)
+    api = OwnApi(session, request.model, place)
     if shown := await api.show():
         request = request._replace(sampling={**_own_sampling(shown), **request.sampling})
-    if abilities := shown.get("capabilities"):
-        profile = profile._replace(images="vision" in abilities, tools="tools" in abilities)
-        if "thinking" not in abilities:
-            profile = profile._replace(efforts=())
+    profile = with_abilities(profile, shown)
     for message in request.messages:
         if message.role == "user" and message.attachments and not profile.images:
             name = message.attachments[0].name
             raise AiaError(f"{request.model.name} does not take images, so {name} cannot be sent.")
     await api.check_fit(request)
     return request, profile
+
+
+def with_abilities(profile: Profile, shown: Json) -> Profile:
+    """The profile with what Ollama has shown of the model."""
+    if abilities := shown.get("capabilities"):
+        profile = profile._replace(images="vision" in abilities, tools="tools" in abilities)
+        if "thinking" not in abilities:
+            profile = profile._replace(efforts=())
+    return profile
 
 
 class OwnApi:

@@ -44,10 +44,10 @@ async def stream(session: Session, request: Request, place: Endpoint, protocol: 
     profile = model_profile(session, model)
     if protocol == "anthropic":  # whatever the model's name
         profile = profile._replace(cache=CLAUDE_CACHE, binds_thinking=True)
-    if model.vendor == "ollama" and protocol == "openai":
+    if _is_ollama(model, protocol):
         from . import ollama
 
-        request, profile = await ollama.prepared(session, server, request, profile)
+        request, profile = await ollama.prepared(session, request, place, profile)
     learnt = _refused_so_far(session, model, place)
     while True:
         refused = set(learnt)  # a copy, since requests beside this one learn too
@@ -63,9 +63,18 @@ async def stream(session: Session, request: Request, place: Endpoint, protocol: 
             learnt.add(refusal.part)
 
 
-def leaves_out(session: Session, request: Request, place: Endpoint, protocol: str) -> dict[str, str]:
-    refused = _refused_so_far(session, request.model, place)
-    return Call(session, request, model_profile(session, request.model), protocol, refused).left_out
+async def leaves_out(session: Session, request: Request, place: Endpoint, protocol: str) -> dict[str, str]:
+    model = request.model
+    profile = model_profile(session, model)
+    if _is_ollama(model, protocol):
+        from . import ollama
+
+        profile = ollama.with_abilities(profile, await ollama.OwnApi(session, model, place).show())
+    return Call(session, request, profile, protocol, _refused_so_far(session, model, place)).left_out
+
+
+def _is_ollama(model: Model, protocol: str) -> bool:
+    return model.vendor == "ollama" and protocol == "openai"
 
 
 def _refused_so_far(session: Session, model: Model, place: Endpoint) -> set[Part]:
