@@ -24,12 +24,11 @@ from aia import (
 
 from .caching import CacheMarks, with_passing_last
 from .profiles import Profile, fingerprint
-from .quirks import PENALTIES, USUAL_EFFORTS
+from .quirks import ALL_EFFORTS, PENALTIES
 from .signed_thinking import with_valid_thinking
 
 Json = dict[str, Any]
 
-_LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _THINKING_TOKENS = {"low": 2048, "medium": 8192, "high": 16_384, "max": 48_000}
 _LEAST_THINKING_TOKENS = 1024
 _MUST_CALL = "You must answer with a call of a tool."
@@ -108,7 +107,7 @@ class AdaptedRequest:
 
     def _effort(self, wanted: str, wants_thinking: bool, protocol: str) -> str:
         profile = self.profile
-        levels = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
+        levels = profile.levels
         if not levels:
             if wanted not in ("", "none"):
                 self._leave_out("effort", f"does not take the effort {wanted}", "it is left out")
@@ -119,11 +118,11 @@ class AdaptedRequest:
             reason = f"needs a max_tokens above {_LEAST_THINKING_TOKENS} to reason"
             self._leave_out("effort", reason, "it is not asked to")
             return ""
-        rank = _LEVELS.index(wanted or "medium")
+        rank = ALL_EFFORTS.index(wanted or "medium")
         offered = [level for level in levels if level != "none" or wanted == "none"] or levels
         if protocol == "openai" and "max_effort" in profile.responses_for and "max" in offered:
             offered = [level for level in offered if level != "max"] or offered
-        nearest = min(reversed(offered), key=lambda level: abs(_LEVELS.index(level) - rank))
+        nearest = min(reversed(offered), key=lambda level: abs(ALL_EFFORTS.index(level) - rank))
         # To the user `max` is the highest level that a model has, whatever its name.
         if wanted not in ("", nearest) and (wanted != "max" or wanted in (*levels, *profile.refuses)):
             self._tell(f"does not take the effort {wanted}, so {nearest} is sent")

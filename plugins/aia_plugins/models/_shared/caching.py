@@ -68,10 +68,6 @@ class CacheMarks:
         self._newly_sent: list[int] = []
         self._settled = asyncio.Event()
 
-    @property
-    def any(self) -> bool:
-        return bool(self._marks)
-
     async def choose(self) -> None:
         """Chooses the marks. It waits for any request that is about to write what this one could read."""
         if not self._rules:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from aia import Attachment, Endpoints, Model, ModelInfo, Request, Session, model_info
 
-from .quirks import FAMILIES, RANDOMNESS, VENDORS, WITHOUT_FAMILIES, CacheRules, Rule, Version
+from .quirks import FAMILIES, RANDOMNESS, USUAL_EFFORTS, VENDORS, WITHOUT_FAMILIES, CacheRules, Rule, Version
 
 
 class Profile(NamedTuple):
@@ -55,6 +55,11 @@ class Profile(NamedTuple):
     refused_files: frozenset[str] = frozenset()
     """The `fingerprint` of each file from a tool that its server has refused."""
     refused_signatures: int = 0
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The efforts to try: its own, or the usual ones where those are unknown."""
+        return ("none", *USUAL_EFFORTS) if self.efforts is None else self.efforts
 
     def takes_schema(self, request: Request) -> bool:
         """Whether the server can enforce the request's schema, in OpenAI's form."""

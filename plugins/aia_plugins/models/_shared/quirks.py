@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 PENALTIES = ("frequency_penalty", "presence_penalty")
 RANDOMNESS = ("temperature", "top_p", *PENALTIES)
+ALL_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 USUAL_EFFORTS = ("low", "medium", "high")
 ON_OR_OFF = ("none", "high")
 

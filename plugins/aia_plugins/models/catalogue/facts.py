@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from aia import Model, ModelInfo, Provider, Session, convert, did_you_mean
+from aia_plugins.models._shared.quirks import ALL_EFFORTS
 
 from . import table
 
@@ -17,7 +18,6 @@ PRICES = {
 }
 """The user's fields, in dollars for a million tokens, and the table's."""
 UNLISTED = ModelInfo(None, None, images=True, pdfs=False, schemas=False, chat_api=True, listed=False)
-LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 def checked(given: dict[str, Any]) -> dict[str, dict[str, float]]:
@@ -96,10 +96,12 @@ def _listed_info(model: Model) -> ModelInfo | None:
 
 def _efforts(entry: table.Row) -> tuple[str, ...]:
     if listed := entry.get("reasoning_effort_levels"):
-        return tuple(level for level in LEVELS if level in listed)
+        return tuple(level for level in ALL_EFFORTS if level in listed)
     if not entry.get("supports_reasoning"):
         return ()
     usual = ["low", "medium", "high"]
     if entry.get("supports_adaptive_thinking") and not entry.get("thinking_always_on"):
         usual.append("none")
-    return tuple(level for level in LEVELS if entry.get(f"supports_{level}_reasoning_effort", level in usual))
+    return tuple(
+        level for level in ALL_EFFORTS if entry.get(f"supports_{level}_reasoning_effort", level in usual)
+    )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from aia import Attachment, ProviderError, Request, TooLong
 from aia_plugins.models._shared.adapting import AdaptedRequest
 from aia_plugins.models._shared.profiles import Profile, fingerprint
-from aia_plugins.models._shared.quirks import RANDOMNESS, USUAL_EFFORTS
+from aia_plugins.models._shared.quirks import RANDOMNESS
 
 Json = dict[str, Any]
 
@@ -104,8 +104,7 @@ def narrowed_profile(profile: Profile, request: Request, parts: set[Part]) -> Pr
         refused_signatures=len(values("signatures")),
     )
     if levels := values("levels"):
-        known = ("none", *USUAL_EFFORTS) if profile.efforts is None else profile.efforts
-        profile = profile._replace(efforts=tuple(level for level in known if level not in levels))
+        profile = profile._replace(efforts=tuple(level for level in profile.levels if level not in levels))
     if "reasoning_effort" in refused or (request.tools and "effort beside tools" in refused):
         profile = profile._replace(efforts=())
     if "tools" in refused:
