@@ -6,8 +6,7 @@ from lxml import etree
 
 from . import marks
 from .looks import Looks, Style
-from .open_styles import shift_of
-from .package import Element, Package, attribute, name_of
+from .package import Element, Package, attribute, name_of, shift_of
 
 _NUMBERS = ("float", "percentage", "currency", "time")
 _MARKED = "marked"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from .conversion import Look
-from .package import Element, attribute
+from .package import Element, attribute, shift_of
 
 
 class Styles:
@@ -34,10 +34,3 @@ class Styles:
             inherited = self._inherited(attribute(self._styles[name], "parent-style-name"))
             self._properties[name] = inherited | {key.rpartition("}")[2]: value for key, value in own}
         return self._properties.get(name, {})
-
-
-def shift_of(position: str) -> str:
-    """For a position such as `super 58%`, `-33% 58%` or `0% 100%`."""
-    if position.startswith(("sub", "-")):
-        return "subscript"
-    return "superscript" if re.match(r"super|[\d.]*[1-9]", position) else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import zipfile
 from io import BytesIO
 from typing import IO, Any, NamedTuple, TypeAlias
@@ -109,6 +110,13 @@ def attribute(element: Element, name: str, default: str = "") -> str:
 def link_id(element: Element) -> str:
     """The id of the relationship through which an element refers to a part."""
     return next((value for key, value in element.items() if key.endswith("relationships}id")), "")
+
+
+def shift_of(position: str) -> str:
+    """For OpenDocument's position of text, such as `super 58%`, `-33% 58%` or `0% 100%`."""
+    if position.startswith(("sub", "-")):
+        return "subscript"
+    return "superscript" if re.match(r"super|[\d.]*[1-9]", position) else ""
 
 
 def words_in(element: Element) -> str:
