@@ -141,10 +141,11 @@ class Evaluation:
                 for arm in arms:
                     yield _Job(question, arm, arm.key(question, repeat), repeat)
 
-    def _is_kept(self, job: _Job) -> bool:
+    def _kept(self, job: _Job) -> dict[str, Any] | None:
         answer = None if self._session.settings["eval.fresh"] else self._journal.get(job.key)
         fingerprint = job.arm.task.fingerprint
-        return bool(answer and fingerprint.has_room_for(answer["max_tokens"], answer["output_tokens"]))
+        fits = answer and fingerprint.has_room_for(answer["max_tokens"], answer["output_tokens"])
+        return answer if fits else None
 
     def _adopt_first_answers(self) -> None:
         for question, repeat, arm in product(self._questions, range(self._repeats), self._arms):
@@ -155,14 +156,17 @@ class Evaluation:
         conversations = 0
         characters = 0
         for job in self._jobs([arm]):
-            if not self._is_kept(job):
+            if not self._kept(job):
                 conversations += 1
                 characters += arm.task.characters + len(job.question.input) + len(self._closing)
         return Workload(arm.task.models, conversations, characters)
 
     async def _do(self, job: _Job) -> bool:
         question, arm = job.question, job.arm
-        answer = self._kept(job) if self._is_kept(job) else await self._ask(job)
+        if answer := self._kept(job):
+            self._note_reuse(answer)
+        else:
+            answer = await self._ask(job)
         arm.note_price(answer["cost"], answer["seconds"])
         try:
             if answer["error"]:
@@ -178,15 +182,13 @@ class Evaluation:
             arm.answers[question.number] = _GRADES[is_right], words
         return True
 
-    def _kept(self, job: _Job) -> dict[str, Any]:
-        answer: dict[str, Any] = self._journal.get(job.key)
+    def _note_reuse(self, answer: dict[str, Any]) -> None:
         self._reused += 1
         if self._closing and not answer["has_closing"]:
             self._session.warn_once(
                 "Some answers were kept from a run with another scorer, which asked for no `Answer:` line. "
                 "--fresh asks again."
             )
-        return answer
 
     async def _ask(self, job: _Job) -> dict[str, Any]:
         values = job.arm.task.values(_columns(job.question))

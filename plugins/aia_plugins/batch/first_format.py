@@ -80,8 +80,6 @@ def adopt_answer(journal: Journal, first_key: str, key: str, max_tokens: list[in
 
 def tool_called(journal: Journal, entry: int | str) -> str | None:
     """A tool that a half-done conversation called."""
-    if not has_been_used(journal):
-        return None
     for (value,) in journal.run("SELECT value FROM replies WHERE entry = ?", entry).fetchall():
         for chunk in json.loads(value)["chunks"]:
             if isinstance(chunk, list) and chunk[0] == "ToolCall":

@@ -98,9 +98,7 @@ def _recommend(arms: list[Arm], questions: Questions, repeats: int) -> Recommend
     groups = [_Group(group, seen, unseen) for group in alike.values()]
     singles = [(figures, group) for group in groups for figures in group.singles]
     best, best_group = max(singles, key=lambda each: (each[0].right, -each[0].cost))
-    chosen, chosen_group = min(
-        (each for each in singles if each[0].right == best.right), key=lambda each: each[0].cost
-    )
+    chosen, chosen_group = best, best_group
     for group in groups:
         if (cheaper := group.cascades.cheapest(seen, best.right, chosen)) is not chosen:
             chosen, chosen_group = cheaper, group
