@@ -57,12 +57,7 @@ def offered_tools(session: Session) -> list[Tool]:
 async def preview(use: ToolUse) -> Preview | None:
     # The tool itself knows. A check of its class would fail after a reload, and let it run unasked.
     own = getattr(use.tool.run, "preview", None) if use.tool.source == "workspace" else None
-    shown: Preview | None = await own(use) if own else None
-    if shown and shown.needs_approval and "command" in use.arguments:
-        from .record import record_of
-
-        await record_of(use.session).name_the_unkept(vars(use.tool.run)["workspace"])
-    return shown
+    return await own(use) if own else None
 
 
 class Briefing:

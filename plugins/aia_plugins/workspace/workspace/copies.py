@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import os
 import threading
-from collections.abc import Container
 from pathlib import Path
 
 import aia
@@ -15,6 +14,7 @@ from aia_plugins.workspace._shared.scratch import Scratch
 from .changes import Change, version_at
 from .folder import Workspace, is_plain
 from .proposals import Proposal, make_all
+from .record.naming import is_within
 from .running import Result, run_command
 from .tools import tools_of
 from .walk import Walk, differing
@@ -70,7 +70,7 @@ class Baseline:
         ignored = set(self.workspace.ignored_entries(()))
         repositories = Walk(self.workspace.root, skip=ignored).repositories
         names = ignored.union(filter(None, map(os.path.dirname, repositories)))
-        outermost = (name for name in names if not _is_within(os.path.dirname(name), names))
+        outermost = (name for name in names if not is_within(os.path.dirname(name), names))
         paths = {name: self.folder / name for name in outermost}
         return [name for name, path in paths.items() if is_plain(path) and not path.exists()]
 
@@ -149,7 +149,7 @@ class Copy(Workspace):
     def is_guarded(self, path: Path) -> bool:
         name = self.name_of(path)
         baseline = self._baseline
-        return _is_within(name, baseline.private) or baseline.workspace.is_guarded(self.root / name)
+        return is_within(name, baseline.private) or baseline.workspace.is_guarded(self.root / name)
 
     async def run(self, command: str, seconds: float) -> Result:
         return await run_command(self, command, seconds)
@@ -168,7 +168,7 @@ class Copy(Workspace):
         before = self._at_first.files
         now = self._baseline.walk(self.folder).files
         changed = differing(before, now)
-        left_out = {name for name in changed if _is_within(name, self._baseline.private)}
+        left_out = {name for name in changed if is_within(name, self._baseline.private)}
         new = changed - before.keys() - left_out
         left_out |= self.ignored(new) | self._baseline.workspace.ignored_and_untracked(new)
         left_out |= {name for name in changed - left_out if self.is_guarded(self.folder / name)}
@@ -193,9 +193,3 @@ def allowed_tools(workspace: Workspace) -> list[Tool]:
     session = workspace.session
     filters = session.services(ToolFilter)
     return [tool for tool in tools_of(workspace) if all(each.allows(session, tool) for each in filters)]
-
-
-def _is_within(name: str, names: Container[str]) -> bool:
-    while name and name not in names:
-        name = name.rpartition("/")[0]
-    return bool(name)

@@ -98,13 +98,14 @@ def enclosure(sandboxes: Sandboxes, workspace: Workspace, walk: Walk, own: Colle
     readable = mounts.readable(workspace)
     repositories = _repositories(workspace, walk)
     linked = links.covering(walk.linked_outside)
-    read_only = [*linked, *_run_outside(workspace)]
+    run_outside = _run_outside(workspace)
+    read_only = [*linked, *run_outside]
     hidden = [root / name for name in sandboxes.hiding.inside(workspace, walk, own)]
     layout = _Layout(workspace, sandboxes.tmp_of(workspace))
     for path in mounts.outermost(readable, root):
         layout.mount("--ro-bind", path, path)
     layout.mount("--bind", workspace.folder, root)
-    layout.pin([*hidden, *repositories, *(root / name for name in _run_outside(workspace))])
+    layout.pin([*hidden, *repositories, *(root / name for name in run_outside)])
     for name in filter(lambda name: is_plain(workspace.folder / name), read_only):
         layout.mount("--ro-bind-try", workspace.folder / name, root / name)
     for place, source in repositories.items():

@@ -126,6 +126,10 @@ class _Call:
         if name == "read" and skills.lets_read(self.workspace, arguments["path"], use.conversation):
             return Preview()
         shown: Preview = await _called(getattr(previews, name), self.workspace, arguments)
+        if name == "run" and shown.needs_approval:
+            from .record import record_of
+
+            await record_of(use.session).name_the_unkept(self.workspace)
         return shown
 
     async def _with_new_rules(self, use: ToolUse, result: ToolResult) -> ToolResult:

@@ -37,7 +37,6 @@ class _Findings(NamedTuple):
     entries: dict[str, Stamp]
     keys: set[str]
     special: set[str]
-    linked: set[str]
 
 
 class _Listing(NamedTuple):
@@ -70,7 +69,7 @@ class Walk:
 
     def __init__(self, folder: Path, last: Walk | None = None, skip: Container[str] = ()) -> None:
         self.folder = folder
-        self._last_findings: _Findings = last._last_findings if last else _Findings({}, set(), set(), set())
+        self._last_findings: _Findings = last._last_findings if last else _Findings({}, set(), set())
         self.began = time.time_ns()
         self.entries: dict[str, Stamp] = {}
         """Files, links, folders, sockets and pipes."""
@@ -116,7 +115,8 @@ class Walk:
     @property
     def linked_outside(self) -> set[str]:
         """The files that have a hard link outside the folder."""
-        linked = {name: self.entries[name] for name in self._findings().linked}
+        entries = self.entries.items()
+        linked = {name: stamp for name, stamp in entries if stamp.links > 1 and stat.S_ISREG(stamp.mode)}
         inside = Counter(stamp.inode for stamp in linked.values())
         return {name for name, stamp in linked.items() if stamp.links > inside[stamp.inode]}
 
@@ -130,11 +130,9 @@ class Walk:
         if last.entries is self.entries:
             return last
         changed = differing(last.entries, self.entries)
-        found = _Findings(self.entries, last.keys - changed, last.special - changed, last.linked - changed)
+        found = _Findings(self.entries, last.keys - changed, last.special - changed)
         for name in changed.intersection(self.entries):
             stamp = self.entries[name]
-            if stat.S_ISREG(stamp.mode) and stamp.links > 1:
-                found.linked.add(name)
             if stat.S_IFMT(stamp.mode) not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
                 found.special.add(name)
             elif self._holds_keys(name, stamp):

@@ -9,12 +9,12 @@ from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
-from aia import AiaError, is_key_file
+from aia import AiaError
 
 from ..following import records_folder
 from .journal import Journal
 from .shelf import Shelf
-from .states import HOLDS_KEYS, Held, State, digest_of, look
+from .states import Held, State, look, with_content
 
 
 def migrate(turn: str, shelf: Shelf) -> None:
@@ -44,7 +44,4 @@ def _changes(row: dict[str, Any]) -> list[tuple[Path, Held, Held]]:
 def _held(path: Path, version: dict[str, Any] | None) -> Held:
     if not version:
         return Held(None)
-    data = b64decode(version["data"])
-    if is_key_file(path, data):
-        return Held(State(version["mode"], len(data), unkept=HOLDS_KEYS))
-    return Held(State(version["mode"], len(data), digest=digest_of(data)), data)
+    return with_content(path, State(version["mode"]), b64decode(version["data"]))
