@@ -391,3 +391,42 @@ def test_a_notebook_has_its_tables(sent):
     shown = {"text/html": "<table><tr><th>n<tr><td>4711</table>", "text/plain": "<Styler at 0x7f>"}
     cell = {"cell_type": "code", "source": "x", "outputs": [{"output_type": "display_data", "data": shown}]}
     assert "| 4711 |" in sent("a.ipynb", json.dumps({"cells": [cell]}))
+
+
+def written_on(content, *annotations):
+    """A PDF with annotations. Object 99 is a look for one, which draws the word PAID."""
+    listed = " ".join(f"<< /Type /Annot /F 4 {each} >>" for each in annotations)
+    data = documents.pdf(content, drawn=True).replace(
+        b"/Type /Page ", b"/Type /Page /Annots [%s] " % listed.encode()
+    )
+    drawing = "BT /F 12 Tf 2 4 Td (PAID) Tj ET"
+    look = f"/Subtype /Form /BBox [0 0 100 16] /Resources << /Font << /F 3 0 R >> >> /Length {len(drawing)}"
+    return data.replace(
+        b"xref\n", f"99 0 obj\n<< {look} >>\nstream\n{drawing}\nendstream\nendobj\nxref\n".encode(), 1
+    )
+
+
+LABELS = "BT /F 12 Tf 72 700 Td (Debit:) Tj 0 -30 Td (Credit:) Tj 0 -30 Td (Date:) Tj ET"
+
+
+@pytest.mark.parametrize(
+    ("writing", "read"),
+    [
+        ("/FreeText /Contents (120.50) /T (Clerk)", "[Comment by Clerk: 120.50]"),
+        ("/FreeText /AP << /N 99 0 R >>", "[PAID]"),
+        ("/Stamp /AP << /N 99 0 R >>", "[PAID]"),
+        ("/Ink /InkList [[200 666 300 682]]", "[A stamp or handwriting, which is not read]"),
+    ],
+)
+def test_what_is_written_on_a_form_stands_beside_its_label(pdf_text, writing, read):
+    text = pdf_text(written_on(LABELS, f"/Rect [200 666 300 682] /Subtype {writing}"))
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    assert lines[-3:] == ["Debit:", f"Credit: {read}", "Date:"]
+
+
+def test_a_box_that_is_ticked_by_hand_is_not_read_as_empty(pdf_text):
+    boxes = "58 699 10 10 re S 58 669 10 10 re S"
+    tick = "/Subtype /Ink /Rect [58 669 69 681] /InkList [[58 675 62 669 69 681]]"
+    *_, debit, credit, _ = pdf_text(written_on(f"{boxes} {LABELS}", tick)).splitlines()
+    assert debit.startswith("☐")
+    assert credit.startswith("[A stamp or handwriting") and "☐" not in credit

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import pypdfium2
@@ -11,6 +9,7 @@ import pypdfium2.raw as pdfium
 
 from . import marks
 from .package import ENCRYPTED
+from .pdf_annotations import Annotations
 from .pdf_drawn import Drawn
 from .pdf_layout import Box, Cell, laid_out
 from .pdf_words import PageText
@@ -22,8 +21,6 @@ _LEAST_PICTURE = 0.02  # of the page. Smaller ones are logos, bullets and rules.
 _SCAN = 0.5  # of the page
 _STAMP_CHARACTERS = 300
 _MOST_ICONS = 600
-_BOXES = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
-_UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 
 
 def text(data: bytes) -> str:
@@ -47,22 +44,17 @@ def _page_text(document: Any, number: int) -> str:
     page = document[number]
     drawn = Drawn(page)
     page_text = PageText(page, drawn.rules)
+    annotations = Annotations(document, number, page, page_text)
     fields = []
     for box, ticked in () if document.formenv else drawn.checkboxes():  # a form's own fields say better
-        if page_text.is_empty_beside_text(box):
+        is_written_on = any(box.touches(place) for place, _ in annotations.placed)
+        if page_text.is_empty_beside_text(box) and (ticked or not is_written_on):
             fields.append(page_text.cell_at(box, marks.checkbox(ticked)))
-    notes: list[str] = []
-    for annotation in _annotations(page):
-        box = _box_of(annotation)
-        if pdfium.FPDFAnnot_GetSubtype(annotation) == pdfium.FPDF_ANNOT_WIDGET:
-            if value := _field_value(document.formenv, annotation):
-                fields.append(page_text.cell_at(box, value))
-        else:
-            notes += _notes(annotation, page_text)
+    fields += [page_text.cell_at(box, words) for box, words in annotations.placed]
     cells = page_text.cells(is_form=bool(fields)) + fields
     icons = [page_text.cell_at(box, marks.picture()) for box in drawn.icons[:_MOST_ICONS]]
     cells += [icon for icon in icons if _is_in_a_line(icon.box, cells)]
-    words = "\n".join(filter(None, [laid_out(cells), *notes]))
+    words = "\n".join(filter(None, [laid_out(cells), *annotations.notes]))
     if words:
         shares = [area / (page.get_width() * page.get_height()) for area in drawn.picture_areas]
         if sum(shares) > _SCAN and len("".join(words.split())) < _STAMP_CHARACTERS:
@@ -79,65 +71,3 @@ def _is_in_a_line(box: Box, cells: list[Cell]) -> bool:
     """Whether it is level with some text, and lies over none."""
     level = [cell.box for cell in cells if cell.box.is_level_with(box)]
     return bool(level) and not any(each.holds_middle_of(box) for each in level)
-
-
-def _annotations(page: Any) -> Iterator[Any]:
-    for number in range(pdfium.FPDFPage_GetAnnotCount(page)):
-        if annotation := pdfium.FPDFPage_GetAnnot(page, number):
-            if not pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
-                yield annotation
-            pdfium.FPDFPage_CloseAnnot(annotation)
-
-
-def _box_of(annotation: Any) -> Box:
-    box = pdfium.FS_RECTF()
-    pdfium.FPDFAnnot_GetRect(annotation, box)
-    return Box.between(box.left, box.bottom, box.right, box.top)
-
-
-def _field_value(form: Any, field: Any) -> str:
-    kind = pdfium.FPDFAnnot_GetFormFieldType(form, field) if form else -1
-    if kind in _BOXES:
-        return marks.checkbox(pdfium.FPDFAnnot_IsChecked(form, field))
-    if kind == pdfium.FPDF_FORMFIELD_PUSHBUTTON:
-        return ""
-    if kind == pdfium.FPDF_FORMFIELD_SIGNATURE:
-        return "[A digital signature, which is not checked]" if pdfium.FPDFAnnot_HasKey(field, b"V") else ""
-    if kind in (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX):
-        options = range(pdfium.FPDFAnnot_GetOptionCount(form, field))
-        chosen = [n for n in options if pdfium.FPDFAnnot_IsOptionSelected(form, field, n)]
-        if labels := [_string(pdfium.FPDFAnnot_GetOptionLabel, form, field, n) for n in chosen]:
-            return f"[{', '.join(labels)}]"
-    value = _string(pdfium.FPDFAnnot_GetFormFieldValue, form, field) if form else ""
-    value = value or _string(pdfium.FPDFAnnot_GetStringValue, field, b"V")
-    return value and f"[{value}]"
-
-
-def _notes(annotation: Any, page_text: PageText) -> Iterator[str]:
-    kind = pdfium.FPDFAnnot_GetSubtype(annotation)
-    if kind in (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP):
-        return
-    if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
-        yield f"[Struck out above: {' '.join(map(page_text.within, _lines_under(annotation)))}]"
-    if words := _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents"):
-        yield marks.comment(_string(pdfium.FPDFAnnot_GetStringValue, annotation, b"T"), words)
-    elif kind in (pdfium.FPDF_ANNOT_STAMP, pdfium.FPDF_ANNOT_INK):
-        yield "[A stamp or handwriting, which is not read]"
-
-
-def _lines_under(annotation: Any) -> Iterator[Box]:
-    corners = pdfium.FS_QUADPOINTSF()
-    count = pdfium.FPDFAnnot_CountAttachmentPoints(annotation)
-    for number in range(count):
-        pdfium.FPDFAnnot_GetAttachmentPoints(annotation, number, corners)
-        xs, ys = ([getattr(corners, f"{axis}{n}") for n in "1234"] for axis in "xy")
-        yield Box(min(xs), min(ys), max(xs), max(ys))
-    if not count:
-        yield _box_of(annotation)
-
-
-def _string(get: Callable[..., int], *arguments: Any) -> str:
-    size = get(*arguments, None, 0)
-    buffer = ctypes.create_string_buffer(size)
-    get(*arguments, ctypes.cast(buffer, ctypes.POINTER(pdfium.FPDF_WCHAR)), size)
-    return " ".join(buffer.raw[:-2].decode("utf-16-le", "replace").split())
