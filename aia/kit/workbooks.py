@@ -24,6 +24,8 @@ class Sheet(NamedTuple):
     """By the numbers that the sheet shows. They are among `rows`."""
     hidden_columns: Sequence[int] = ()
     """Counted from 1. They are among `rows` too."""
+    comments: Sequence[tuple[int, int, str]] = ()
+    """Each with its row and its column, counted from 1."""
 
 
 class Workbooks(Protocol):

@@ -120,7 +120,9 @@ def test_any_table_that_a_program_writes_is_read_back(chat, write):
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerows([("id", "text", "note"), *rows])
         write("t.csv", text.getvalue())
-        assert [tuple(record.row.values()) for record in SheetFile(chat.session, "t.csv").records()] == rows
+        assert [
+            tuple(record.row.values()) for record in SheetFile(chat.session, "t.csv", "", "each").records()
+        ] == rows
 
     check()
 

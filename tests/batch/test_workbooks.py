@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from openpyxl import Workbook, load_workbook
+from openpyxl.comments import Comment
 
 from support.batches import json_lines
 
@@ -127,3 +128,69 @@ def test_groups_of_rows_with_empty_rows_between_are_one_table(chat):
 def test_an_empty_column_within_one_table_is_passed_over(chat):
     save(May=[["id", None, "note"], [1, None, "old"], [2], [3, None, "new"], [4]])
     assert chat.command("Sort this.", "--each", "t.xlsx").returncode == 0
+
+
+def test_another_sheets_rows_do_not_replace_an_output(chat):
+    save(May=TICKETS, June=[["id", "text"], [3, "slow"]])
+    words = ["Sort this.", "--each", "t.xlsx", "-o", "out.csv", "--sheet"]
+    chat.command(*words, "May")
+    before = Path("out.csv").read_bytes()
+    assert "from another file or sheet" in chat.command(*words, "June").stderr
+    assert (Path("out.csv").read_bytes(), len(chat.requests)) == (before, 2)
+
+
+def test_a_renamed_workbook_with_more_rows_goes_on_in_the_same_output(chat):
+    save(May=TICKETS)
+    chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx")
+    save(Spring=[*TICKETS, [3, "slow"]])
+    Path("t.xlsx").rename("u.xlsx")
+    assert chat.command("Sort this.", "--each", "u.xlsx", "-o", "out.xlsx").returncode == 0
+    assert (len(chat.requests), len(cells())) == (3, 4)
+
+
+REPORT = [["Made by", "Sales"], ["Week", 12], [], ["shop", 10, 20], ["Oslo", 3, 4]]
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.csv"])
+def test_the_header_can_be_named_by_its_row(chat, name):
+    save(May=REPORT)
+    Path("t.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in REPORT))
+    words = ["Sort this.", "--each", name]
+    assert "--header N" in chat.command(*words).stderr
+    assert "3 is empty" in chat.command(*words, "--header", "3").stderr
+    result = chat.command(*words, "--header", "4")
+    assert [line["input"] for line in json_lines(result.stdout)] == [{"shop": "Oslo", "10": "3", "20": "4"}]
+
+
+def test_comments_reach_the_model_in_a_column_of_their_own(chat):
+    save(May=TICKETS)
+    book = load_workbook("t.xlsx")
+    book.active["A3"].comment = Comment("From the till", "")
+    book.active["B4"].comment = Comment("Refunded", "")
+    book.save("t.xlsx")
+    result = chat.command("Sort this.", "--each", "t.xlsx")
+    assert result.returncode == 0, result.stderr
+    first, second = (line["input"] for line in json_lines(result.stdout))
+    assert first["text"] == "jams"
+    assert first["cell comments"] == "id: [Comment: From the till] text: [Comment: Refunded]"
+    assert second["cell comments"] == "id: [Comment: From the till]"
+
+
+@pytest.mark.parametrize(
+    ("value", "code"),
+    [
+        (-1200.5, '"$"0.00'),
+        (9.9, '0.00" €"'),
+        (datetime.datetime(2024, 5, 1, 9, 30), "yyyy-mm-dd hh:mm:ss"),
+        (datetime.time(9, 30), "hh:mm:ss"),
+    ],
+)
+def test_money_and_times_come_back_as_they_were(chat, value, code):
+    book = Workbook()
+    book.active.append(["name", "value"])
+    book.active.append(["first", value])
+    book.active["B2"].number_format = code
+    book.save("t.xlsx")
+    chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx")
+    cell = load_workbook("out.xlsx").active["C2"]
+    assert (cell.value, cell.number_format) == (value, code)

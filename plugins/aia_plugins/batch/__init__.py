@@ -30,8 +30,11 @@ def _count(key: str, default: int | None, help: str) -> Setting:
     return _option(key, int, default, help, "N")._replace(minimum=1)
 
 
-def _sheet(key: str) -> Setting:
-    return _option(key, str, None, "The sheet to read, if a workbook has several", "NAME")
+def _sheet_options(action: str) -> tuple[Setting, Setting]:
+    return (
+        _option(f"{action}.sheet", str, None, "The sheet to read, if a workbook has several", "NAME"),
+        _count(f"{action}.header", None, "The header is row N, and what stands above it is left out"),
+    )
 
 
 def _output(key: str, help: str) -> Setting:
@@ -69,7 +72,7 @@ def aia_options() -> list[Action]:
                 _output(
                     "each.output", "Write to a .csv, .xlsx or .jsonl file; the same command again resumes"
                 ),
-                _sheet("each.sheet"),
+                *_sheet_options("each"),
                 _option(
                     "each.again", bool, False, "Run rows that are held back for having changed something"
                 ),
@@ -86,7 +89,7 @@ def aia_options() -> list[Action]:
             options=(
                 arm._replace(whole_values=True),
                 _option("eval.score", str, None, "exact, number, choice, judge:MODEL or command:CMD", "HOW"),
-                _sheet("eval.sheet"),
+                *_sheet_options("eval"),
                 _count("eval.limit", None, "Only the first N questions"),
                 _count("eval.repeat", 1, "Ask each question N times, and average"),
                 _option("eval.differences", bool, False, "List the questions on which the arms differ"),

@@ -12,6 +12,7 @@ from pathlib import Path
 from aia import AiaError, Material, Session
 
 from .changed_rows import ChangedRows
+from .fingerprint import digest
 from .formats import Form, cell_text
 from .other_runs import OtherRuns
 from .results import Results, ResultsFile, ResultsWorkbook, own_files
@@ -64,6 +65,7 @@ class Batch:
         self._source = source
         self._output = _output_of(session)
         self._form = Form()
+        self._sheet_name = ""
         self._held_back = 0
         self._savings = Savings(session, task.models[-1])
         self._again = session.settings["each.again"]
@@ -78,11 +80,12 @@ class Batch:
                 self._task.check(Record(name, {"file": name}))
                 self._rows.add({"file": name})
         else:
-            sheet = SheetFile(self._session, self._source, piped, self._session.settings["each.sheet"])
+            sheet = SheetFile(self._session, self._source, piped, "each")
             for record in sheet.records(self._task.variables):
                 self._task.check(record)
                 self._rows.add(record.row)
             self._form = sheet.form
+            self._sheet_name = sheet.sheet_name
         if not self._rows.count:
             raise AiaError(f"{self._source} has no rows. A sheet needs a header, and a row below it.")
 
@@ -114,7 +117,8 @@ class Batch:
         if self._output is None:
             return Results(self._session, self._rows)
         kind = ResultsWorkbook if self._output.suffix.lower() == ".xlsx" else ResultsFile
-        return kind(self._session, self._rows, self._output, self._task.fingerprint, self._form)
+        origin = digest([os.path.relpath(self._source, self._output.parent), self._sheet_name])
+        return kind(self._session, self._rows, self._output, self._task.fingerprint, self._form, origin)
 
     def _missing(self, results: Results, total: int) -> Iterator[KeyedRow]:
         return (row for row in islice(self._rows, total) if row.key not in results.journal)

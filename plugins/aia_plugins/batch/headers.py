@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from aia import AiaError, shorten
 
+WAY_TO_TELL = "--header N says which row is the header."
 _MOST_TITLE_ROWS = 10
 _YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d?([-/]\d\d?)?)?|\d\d?[./]\d\d?[./](19|20)\d\d")
 _NUMBER = re.compile(r"[-+$€£]*\d[\d.,/: -]*%?")
@@ -34,26 +35,32 @@ def has_content(cells: list[str]) -> bool:
     return any(map(str.strip, cells)) and cells not in (["```"], ["```csv"])
 
 
-def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str) -> Layout:
+def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str, *, is_told: bool) -> Layout:
     """Of every delimiter and header that could be, the one that best explains the sheet's start.
 
     `samples` has that start as each delimiter splits it. `csv.Sniffer` is misled by a title, and by prose.
+    With `is_told`, the user has said that the samples start at the header.
     """
     tables = {delimiter: list(filter(has_content, rows)) for delimiter, rows in samples.items()}
     fits = {
         Layout(delimiter, titles): _fit(rows, titles, wanted)
         for delimiter, rows in tables.items()
-        for titles in range(min(len(rows), _MOST_TITLE_ROWS + 1))
+        for titles in range(min(len(rows), 1 if is_told else _MOST_TITLE_ROWS + 1))
     }
     if not fits:
         return Layout(next(iter(samples)), 0)
     layout = max(fits, key=fits.__getitem__)
     named, *_ = fits[layout]
-    if not named:
-        _refuse_doubtful_title(samples[layout.delimiter], layout, label)
-        _refuse_later_header(samples[layout.delimiter], tables[layout.delimiter][layout.titles], label)
-        _refuse_data_for_header(tables[layout.delimiter][layout.titles :], label)
-        _refuse_two_tables(tables[layout.delimiter][layout.titles :], label)
+    if named:
+        return layout
+    sample = samples[layout.delimiter]
+    table = tables[layout.delimiter][layout.titles :]
+    if not is_told:
+        _refuse_doubtful_title(sample, layout, label)
+    _refuse_later_header(sample, table[0], label)
+    if not is_told:
+        _refuse_data_for_header(table, label)
+    _refuse_two_tables(table, label)
     return layout
 
 
@@ -91,7 +98,7 @@ def _refuse_doubtful_title(sample: Table, layout: Layout, label: str) -> None:
     doubt = f"{label}: '{shorten(_filled(first)[0])}' could be a title or the column's name. "
     shape = "".join("x" if has_content(cells) else " " for cells in sample).strip()
     if len(header) == 1 and re.match("x +xx", shape):
-        raise AiaError(doubt + "Remove the title, or the empty line below the name.")
+        raise AiaError(f"{doubt}Remove the title, or the empty line below the name. {WAY_TO_TELL}")
     if not (layout.titles and layout.delimiter):
         return
     is_like_prose = any(cell.startswith(" ") for cell in header[1:])
@@ -99,7 +106,8 @@ def _refuse_doubtful_title(sample: Table, layout: Layout, label: str) -> None:
     is_all_text = not any(_NUMBER.fullmatch(cell.strip()) for cells in below for cell in cells)
     if is_like_prose or (layout.titles == 1 and stands_as_a_name and is_all_text):
         raise AiaError(
-            doubt + f"Remove the title, or put quotes around each cell that holds {layout.delimiter!r}."
+            f"{doubt}Remove the title, or put quotes around each cell that holds {layout.delimiter!r}. "
+            f"{WAY_TO_TELL}"
         )
 
 
@@ -112,7 +120,7 @@ def _refuse_later_header(sample: Table, header: list[str], label: str) -> None:
         if first != header and len(names) > 1 and _are_names_over_figures(first, rows):
             raise AiaError(
                 f"{label}: another table seems to start at '{shorten(names[0])}'. Keep one table, with "
-                "nothing above it, or name the columns to send, as in <%= text %>."
+                f"nothing above it, or name the columns to send, as in <%= text %>. {WAY_TO_TELL}"
             )
 
 
@@ -140,7 +148,7 @@ def _refuse_data_for_header(rows: Table, label: str) -> None:
         if (is_sentence and not may_ask) or _is_like_data(name, may_be_a_date=may_be_a_date):
             raise AiaError(
                 f"{label}: its first row has '{shorten(name)}', which looks like data and not like a "
-                "column's name. Add a header above it, or rename that column."
+                f"column's name. Add a header above it, or rename that column. {WAY_TO_TELL}"
             )
 
 

@@ -57,6 +57,11 @@ class Journal:
     def forget(self, key: str) -> None:
         self.run("DELETE FROM entries WHERE key = ?", key)
 
+    def answered_rows(self) -> Iterator[str]:
+        """Their keys."""
+        found = self.run("SELECT key FROM entries WHERE json_type(value, '$.error') = 'null'")
+        return (key for (key,) in found)
+
     def forget_failures(self) -> None:
         self.run("DELETE FROM entries WHERE json_extract(value, '$.error') IS NOT NULL")
 

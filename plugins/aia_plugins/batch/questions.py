@@ -40,7 +40,7 @@ class Questions:
         self._limit = session.settings["eval.limit"]
         self._unused: dict[str, None] = {}
         self._numbered = _NumberedTargets()
-        sheet = SheetFile(session, source, piped, session.settings["eval.sheet"])
+        sheet = SheetFile(session, source, piped, "eval")
         for record in sheet.records((*_INPUT[:2], *_TARGET[:2])):
             text, target = self._read(record, sheet.has_types)
             self._rows.add({"place": record.place, "input": text, "target": target})

@@ -78,13 +78,16 @@ class Results(ExitStack):
 
 
 class ResultsFile(Results):
-    """Results on their way to a file, with a journal beside it."""
+    """Results on their way to a file, with a journal beside it. `origin` tells where the rows are from."""
 
-    def __init__(self, session: Session, rows: Rows, path: Path, fingerprint: Fingerprint, form: Form):
+    def __init__(
+        self, session: Session, rows: Rows, path: Path, fingerprint: Fingerprint, form: Form, origin: str
+    ) -> None:
         super().__init__(session, rows)
         self._path = path
         self._suffix = path.suffix.lower()
         self._fingerprint = fingerprint
+        self._origin = origin
         self._form = table_form(form, self._suffix) if self._suffix in _TABLES else Form()
         self._written = hashlib.sha256()
 
@@ -136,10 +139,16 @@ class ResultsFile(Results):
             self._choose_format()
             if holds_text and not self._is_unedited():
                 raise self._kept("it has been edited since it was written")
+            if holds_text and journal.get("origin") not in (None, self._origin) and self._would_lose_rows():
+                raise self._kept("it holds the answers to other rows, from another file or sheet")
+            journal.put("origin", self._origin)
             journal.put("fingerprint", self._fingerprint.parts)
             journal.put("max_tokens", self._fingerprint.max_tokens)
         if not self._path.exists() and any(not result["error"] for result in self._results()):
             self._session.notice(f"Using the answers in {journal_of(self._path)}. Remove it to ask anew.")
+
+    def _would_lose_rows(self) -> bool:
+        return any(key not in self._rows for key in self.journal.answered_rows())
 
     def _is_unedited(self) -> bool:
         """Whether the file is as a run left it, or only cut short."""

@@ -13,11 +13,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from aia import AiaError, Guard, Session, shorten
+from aia import AiaError, Guard, Session, Sheet, shorten
 
 from .formats import Form
-from .headers import Layout, column_key, column_names, find_layout, has_content
-from .workbooks import chosen_sheet, workbook_suffixes
+from .headers import WAY_TO_TELL, Layout, Table, column_key, column_names, find_layout, has_content
+from .workbooks import chosen_sheet, comments_by_row, workbook_suffixes
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
@@ -50,50 +50,68 @@ def column_named(row: Iterable[str], name: str) -> str | None:
 
 
 class SheetFile:
-    """A file of rows, or for `-` the piped text. `tab` names one of a workbook's sheets."""
+    """A file of rows, or for `-` the piped text. `action` is the one whose --sheet and --header count."""
 
-    def __init__(self, session: Session, name: str, piped: str = "", tab: str | None = None) -> None:
+    def __init__(self, session: Session, name: str, piped: str, action: str) -> None:
         self.form = Form()
         """It is known once a record has been read."""
+        self.sheet_name = ""
         self.has_types = False
         """Whether a number and a text differ in it, as they do in JSON."""
         self._session = session
         self._name = name
         self._piped = piped
-        self._tab = tab
+        self._tab = session.settings[f"{action}.sheet"]
+        self._header_row: int | None = session.settings[f"{action}.header"]
         self._label = "Standard input" if name in STANDARD_INPUT else name
 
     def records(self, wanted: Collection[str] = ()) -> Iterator[Record]:
         """The `wanted` columns help to find the header."""
         keys = set(map(column_key, wanted))
         if sheet := chosen_sheet(self._session, self._name, self._tab):
-            self.form = Form(has_mark=True)  # without it, Excel takes UTF-8 for a code page
-            layout = find_layout({"": sheet.rows[:_SAMPLE_LINES]}, keys, self._label)
-            rows = enumerate(sheet.rows, sheet.first_row)
-            yield from self._table((each for each in rows if has_content(each[1])), layout)
+            yield from self._from_workbook(sheet, keys)
             return
         with self._opened() as lines:
-            sample = list(islice(lines, _SAMPLE_LINES))
+            start = self._header_row or 1
+            sample = list(islice(lines, start - 1, start - 1 + _SAMPLE_LINES))
             first = next(filter(str.strip, sample), "").lstrip()
             suffix = Path(self._name).suffix.lower()
             if suffix in _JSON_LINES or (suffix not in _TEXT_SUFFIXES and first.startswith(("{", "["))):
+                if self._header_row:
+                    raise AiaError(f"--header is for a table, and {self._label} holds lines of JSON.")
                 self.has_types = True
                 yield from _json_records(chain(sample, lines), self._label)
                 return
             samples = {each: list(csv.reader(sample, delimiter=each)) for each in _DELIMITERS}
-            layout = find_layout(samples, keys, self._label)
+            layout = self._layout(samples, keys)
             if suffix == ".csv" or layout.delimiter != "\t":
                 self.form = self.form._replace(delimiter=layout.delimiter)
-            yield from self._table(_filled_rows(chain(sample, lines), layout.delimiter, self._label), layout)
+            rows = _filled_rows(chain(sample, lines), start, layout.delimiter, self._label)
+            yield from self._table(rows, layout)
 
-    def _table(self, rows: NumberedRows, layout: Layout) -> Iterator[Record]:
+    def _from_workbook(self, sheet: Sheet, keys: set[str]) -> Iterator[Record]:
+        self.form = Form(has_mark=True)  # without it, Excel takes UTF-8 for a code page
+        self.sheet_name = sheet.name
+        start = max(self._header_row or 0, sheet.first_row)
+        rows = sheet.rows[start - sheet.first_row :]
+        layout = self._layout({"": rows[:_SAMPLE_LINES]}, keys)
+        numbered = (each for each in enumerate(rows, start) if has_content(each[1]))
+        return self._table(numbered, layout, sheet)
+
+    def _layout(self, samples: dict[str, Table], keys: set[str]) -> Layout:
+        return find_layout(samples, keys, self._label, is_told=bool(self._header_row))
+
+    def _table(self, rows: NumberedRows, layout: Layout, sheet: Sheet | None = None) -> Iterator[Record]:
         noun = "line" if layout.delimiter else "row"
         titles = list(islice(rows, layout.titles))
         line, header = next(rows, (0, []))
+        if self._header_row and line != self._header_row:
+            raise AiaError(f"{self._label}: {noun} {self._header_row} is empty, so it cannot be the header.")
         if titles:
             where = f"the header is on {noun} {line}"
             self._session.notice(f"{self._label}: {where}, and what stands above it is left out.")
         names = column_names(header, f"{self._label}, {noun} {line}")
+        comments = comments_by_row(sheet, line, names) if sheet and sheet.comments else None
         # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
         spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
         quote = f", put quotes around a cell that holds {layout.delimiter!r}," if layout.delimiter else ""
@@ -103,12 +121,13 @@ class SheetFile:
                 if column not in names and cell.strip():
                     raise AiaError(
                         f"{place} has a cell in column {column + 1}, which the header on {noun} {line} does "
-                        f"not name. Name it{quote} or remove what stands above the header."
+                        f"not name. Name it{quote} or remove what stands above the header. {WAY_TO_TELL}"
                     )
             if cells != header or len(names) == 1:  # sheets that were joined repeat their header
                 cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
                 cells += [""] * (len(header) - len(cells))
-                yield Record(place, {name: cells[column] for column, name in names.items()})
+                row = {name: cells[column] for column, name in names.items()}
+                yield Record(place, row | comments(number) if comments else row)
 
     @contextmanager
     def _opened(self) -> Iterator[Iterator[str]]:
@@ -166,20 +185,21 @@ def _no_number(word: str) -> NoReturn:
     raise ValueError(f"{word} is no number")
 
 
-def _filled_rows(lines: Iterable[str], delimiter: str, label: str) -> NumberedRows:
+def _filled_rows(lines: Iterable[str], start: int, delimiter: str, label: str) -> NumberedRows:
     """Each row that is not empty, with the number of its first line."""
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    number = 1
+    number = start
     try:
         for cells in reader:
-            if reader.line_num > number and _has_swallowed_rows(cells, delimiter):
+            last = start - 1 + reader.line_num
+            if last > number and _has_swallowed_rows(cells, delimiter):
                 raise AiaError(
-                    f"{label}, line {number}: a quote opens a cell that runs to line {reader.line_num}, over "
+                    f"{label}, line {number}: a quote opens a cell that runs to line {last}, over "
                     "what look like rows. Remove a stray quote. If it is one cell, save the sheet as .xlsx."
                 )
             if has_content(cells):
                 yield number, cells
-            number = reader.line_num + 1
+            number = last + 1
     except csv.Error as error:
         raise AiaError(
             f"{label}, line {number}: a cell's quotes are broken ({error}). "

@@ -5,7 +5,8 @@ from __future__ import annotations
 import datetime
 import io
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,20 @@ from typing import Any
 from aia import AiaError, Session, Sheet, Workbooks, counted, shorten
 
 from .formats import cell_text
-from .headers import has_content
+from .headers import column_key, has_content
 
 MOST_ROWS = 1_048_575
 _CELL_LENGTH = 32_767
 _ESCAPE_LENGTH = len("_x0000_")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.(\d+))?(%?)")
+_NUMBER = re.compile(r"(-?)([$€£¥₹] ?)?((?:0|[1-9]\d*)(?:\.(\d+))?)(%|\s?[$€£¥₹])?")
+_DAY = r"(19[1-9]|20\d)\d-\d\d-\d\d"
+_TIME = r"\d\d:\d\d:\d\d"
+_MOMENTS: list[tuple[str, Callable[[str], object], str]] = [
+    (_DAY, datetime.date.fromisoformat, "yyyy-mm-dd"),
+    (f"{_DAY} {_TIME}", datetime.datetime.fromisoformat, "yyyy-mm-dd hh:mm:ss"),
+    (_TIME, datetime.time.fromisoformat, "hh:mm:ss"),
+]
 _EXACT_DIGITS = 15
 _LINES_OF_NOTES = 10
 
@@ -74,6 +82,23 @@ def _without_notes(session: Session, name: str, sheets: list[Sheet]) -> list[She
     return tables
 
 
+def comments_by_row(
+    sheet: Sheet, header_row: int, names: dict[int, str]
+) -> Callable[[int], dict[str, str]] | None:
+    """One more column for each row, so that a comment changes no value. The header's go with every row."""
+    by_row = defaultdict(list)
+    for row, column, comment in sheet.comments:
+        if row >= header_row:
+            name = names.get(column - sheet.first_column)
+            by_row[row].append(f"{name}: {comment}" if name else comment)
+    if not by_row:
+        return None
+    title = "cell comments"
+    while column_key(title) in map(column_key, names.values()):
+        title = f"more {title}"
+    return lambda row: {title: " ".join([*by_row.get(header_row, ()), *by_row.get(row, ())])}
+
+
 def as_workbook(session: Session, name: str, header: list[str], records: Iterable[list[Any]]) -> bytes:
     """A workbook of one sheet. No text becomes a formula, and none is cut."""
     from openpyxl import Workbook
@@ -106,21 +131,28 @@ def _in_pieces(text: str) -> list[str]:
 
 
 def _cell(sheet: Any, value: Any) -> Any:
-    """Text becomes a number or a date only if the cell then shows that same text."""
-    from openpyxl.cell import WriteOnlyCell
-
+    """Text becomes a number, a date or a time only if the cell then shows that same text."""
     if not isinstance(value, str):
         return value
     number = _NUMBER.fullmatch(value)
     if number and len(value) <= _EXACT_DIGITS:
-        decimals, percent = number.groups()
-        cell = WriteOnlyCell(sheet, float(value.replace("%", "e-2")))
-        cell.number_format = ("0." + "0" * len(decimals) if decimals else "0") + percent
-        return cell
-    if re.fullmatch(r"(19[1-9]|20\d)\d-\d\d-\d\d", value):
-        with suppress(ValueError):
-            return datetime.date.fromisoformat(value)
+        sign, before, digits, decimals, after = number.groups("")
+        places = "0." + "0" * len(decimals) if decimals else "0"
+        shown = re.sub(r"[^0.%]+", r'"\g<0>"', before + places + after)
+        return _formatted_cell(sheet, float(sign + digits + "e-2" * (after == "%")), shown)
+    for pattern, read, shown in _MOMENTS:
+        if re.fullmatch(pattern, value):
+            with suppress(ValueError):
+                return _formatted_cell(sheet, read(value), shown)
     return _text_cell(sheet, value) if value else None
+
+
+def _formatted_cell(sheet: Any, value: Any, number_format: str) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
+    cell = WriteOnlyCell(sheet, value)
+    cell.number_format = number_format
+    return cell
 
 
 def _text_cell(sheet: Any, text: str) -> Any:

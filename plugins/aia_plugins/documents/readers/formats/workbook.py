@@ -68,7 +68,10 @@ def cells(data: bytes, limit: int) -> str:
                 sorted(row + 1 for row in sheet.looks.hidden_rows if sheet.has(row, left)),
                 sorted(column + 1 for column in sheet.looks.hidden_columns if sheet.has(top, column)),
             ]
-            found.append([sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1, unsaved, *hidden])
+            comments = [(row + 1, column + 1, words) for (row, column), words in sheet.looks.comments]
+            found.append(
+                [sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1, unsaved, *hidden, comments]
+            )
     return json.dumps(found, ensure_ascii=False, separators=(",", ":"))
 
 
