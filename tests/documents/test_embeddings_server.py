@@ -86,3 +86,10 @@ def test_a_limit_is_waited_out_and_the_providers_query_and_headers_are_sent(embe
     assert {(path, headers["X-Team"]) for path, headers in embeddings.seen} == {
         ("/v1/embeddings?api-version=1", "docs")
     }
+
+
+def test_the_one_passage_with_an_id_is_not_crowded_out_by_those_near_in_meaning(embeddings, found, write):
+    for number in range(20):
+        write(f"notes/{number}.md", f"The cat number {number}.")
+    write("notes/id.md", "Chip ZX4012 is lost.")
+    assert "notes/id.md" in [hit["path"] for hit in found("kitten ZX4012")[:5]]
