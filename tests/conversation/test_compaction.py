@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from aia import Attachment, Material, TooLong, Usage
+from aia import Attachment, Material, TooLong, Usage, data_dir
 from aia.testing import HANG, call
 from aia_plugins.conversation.cost.status import context_used
 
@@ -221,3 +221,30 @@ def test_a_summary_lets_the_files_of_earlier_messages_go(book, chat):
     chat.type("look", "read")
     summary = chat.requests[-1].messages[0]
     assert "<user>\nlook\n" in summary.text and not summary.attachments
+
+
+def test_notes_on_an_unsaved_turn_are_never_saved(book, chat):
+    reader = book(30)
+    stored = []
+
+    def model(request):
+        stored.extend(file.read_bytes() for file in data_dir().glob("chats.db*"))
+        reply = reader(request)
+        return "NOTES: xylophagous" if reply == "NOTES" else reply
+
+    chat.model.reply("OK")
+    chat.type("/config save false", "xylophagous", "/config save true")
+    chat.model.default = model
+    assert "Compacted: " in chat.type("read the book")
+    chat.end()
+    stored.extend(file.read_bytes() for file in data_dir().glob("chats.db*"))
+    assert b"page 30 " in b"".join(stored) and not any(b"ylophag" in each for each in stored)
+
+
+def test_a_replay_keeps_the_words_that_steered_a_turn(book, chat):
+    book(2, model_switch_history="replay")
+    chat.session.steer("in French")
+    chat.type("read the book")
+    chat.model.default = "Fin."
+    chat.type("/model new")
+    assert chat.requests[-1].messages[-1].text == "read the book\n\nin French"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from aia import (
     AiaError,
@@ -11,6 +12,7 @@ from aia import (
     Endpoints,
     Incomplete,
     Member,
+    Message,
     ProviderError,
     Robot,
     Session,
@@ -93,12 +95,8 @@ async def _carried_over(session: Session, old_chief: Robot) -> Transcript:
 
 
 async def _replayed(session: Session) -> Transcript:
-    old = session.transcript
     new: Transcript = ()
-    for position, message in enumerate(old):
-        if message.role != "user" or message.aside:
-            continue
-        answered = position + 1 < len(old) and old[position + 1].role != "user"
+    for message, answered in _questions(session.transcript):
         robots = [
             session.robot(member).but(tools=(), history=new, attachments=message.attachments)
             for member in (_seated(session) if answered else ())  # a summary is no question
@@ -109,6 +107,19 @@ async def _replayed(session: Session) -> Transcript:
             raise AiaError(f"The replay failed, so nothing is changed: {error}") from error
         new += (message, *map(Robot.message, robots, replies))
     return new
+
+
+def _questions(transcript: Transcript) -> Iterator[tuple[Message, bool]]:
+    """Each of the user's messages, with the words that steered its turn, and whether it was answered."""
+    starts = [at for at, message in enumerate(transcript) if message.role == "user" and not message.aside]
+    for start, end in pairwise([*starts, len(transcript)]):
+        question, *rest = transcript[start:end]
+        # Each robot that was at work has a copy.
+        steering = {(each.time, each.text): each for each in rest if each.aside == "steering"}
+        said = [question, *steering.values()]
+        text = "\n\n".join(each.text for each in said)
+        files = tuple(file for each in said for file in each.attachments)
+        yield question._replace(text=text, attachments=files), any(each.role != "user" for each in rest)
 
 
 async def _try_unlisted(session: Session, old_crew: list[Member]) -> None:

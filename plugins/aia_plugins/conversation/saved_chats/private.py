@@ -29,14 +29,22 @@ class PrivateTurns:
     def left_out_of(self, transcript: Transcript) -> Transcript:
         return tuple(self._others(transcript)) if self._questions else transcript
 
+    def may_be_told_by(self, step: Message, before: Transcript) -> bool:
+        """Whether it is a robot's notes on a conversation that has any of them."""
+        return step.aside == "summary" and any(map(self._holds, unabridged(before)))
+
     def _others(self, transcript: Transcript) -> Iterator[Message]:
         private = False
+        follows_one = False
         for message in transcript:
             if message.role == "user" and not message.aside:
                 private = self._holds(message)
             if any(map(self._holds, unabridged(message.replaces))):
+                follows_one = True
                 yield from self._others(message.replaces)  # the summary tells of them too
-            elif not private:
+            elif private:
+                follows_one = True
+            elif not (follows_one and message.aside == "summary"):
                 yield message
 
     def _holds(self, message: Message) -> bool:

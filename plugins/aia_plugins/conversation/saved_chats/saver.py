@@ -62,6 +62,8 @@ class Saver:
             steps.clear()
         if step.origin.turn != self._turn:
             return
+        if private_turns(self._session).may_be_told_by(step.message, self._session.transcript):
+            return
         steps.all.append(step)
         if not self._answered:  # the message, and the first reply
             self._answered = bool(step.origin.key)
