@@ -9,6 +9,7 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -64,9 +65,9 @@ def erase(path: Path, messages: Collection[str]) -> int:
 
 
 def _became(entry: str, messages: Collection[str]) -> bool:
-    """A message has lost its directive, as in `/verify TEXT`, and may have gained files after its words."""
-    words = entry.partition(" ")[2] if entry.startswith("/") else entry
-    return bool(words) and any(f"{text.strip()}\n\n".startswith(f"{words.strip()}\n\n") for text in messages)
+    """A message has lost its directive, as in `/verify TEXT`, and may have gained paragraphs around it."""
+    words = re.sub(r"^/\S*", "", entry).strip()
+    return bool(words) and any(f"\n\n{words}\n\n" in f"\n\n{text.strip()}\n\n" for text in messages)
 
 
 def _bytes(rows: list[str]) -> bytes:
