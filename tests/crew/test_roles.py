@@ -142,3 +142,17 @@ def test_an_empty_role_is_named_and_stops_nothing(chat, library, text):
     library("roles/blank.md", text)
     result = chat.command("--role", "blank", "say hi")
     assert (result.returncode, result.stderr.count("blank.md has no text")) == (0, 1)
+
+
+def test_a_skill_by_path_is_that_of_the_sessions_own_folder(chat, tmp_path):
+    async def use(name):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "sk.md").write_text(f"Skill of {name}")
+        async with chat.session.child(folder=tmp_path / name) as child:
+            await child.enter("/skill ./sk.md")
+            await child.ask("go")
+
+    chat.start()
+    for name in ("one", "two"):
+        chat.run(use(name))
+        assert f"Skill of {name}" in "".join(each.text for each in chat.requests[-1].messages)

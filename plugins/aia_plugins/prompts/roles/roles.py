@@ -44,7 +44,7 @@ def find(session: Session, name: str) -> Path:
 async def text(session: Session, name: str) -> str:
     """A role's text. A session and its children render it once, so that its commands run once."""
     texts = texts_of(session)
-    key = ("role", roles_folder(session), name)
+    key = ("role", roles_folder(session), start_of_paths(session), name)
     async with texts.rendering:
         if key not in texts.by_key:
             path = find(session, name)

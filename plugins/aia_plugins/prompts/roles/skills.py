@@ -47,7 +47,7 @@ def text(session: Session, name: str, *, by_path: bool) -> str:
     """A skill's text. It is read once a session, since each request needs it."""
     texts = texts_of(session)
     by_path = by_path and may_be_path(name)
-    key = ("skill", None if by_path else skills_folder(session), name)
+    key = ("skill", start_of_paths(session) if by_path else skills_folder(session), name)
     if key not in texts.by_key:
         path = _at_path(session, name) if by_path else find(session, name)
         if not (body := session.inputs.document(path).body.strip()):
