@@ -43,6 +43,7 @@ def test_an_answer_that_never_fits_prints_nothing(chat, schema):
     [
         ("date", "2026-02-30", "2026-02-28"),
         ("date-time", "2026-02-28", "2026-02-28T10:00:00Z"),
+        ("date-time", "today", "2026-02-28t10:00:00z"),
         ("time", "noon", "12:00:00+01:00"),
         ("email", "unknown", "ann@example.org"),
     ],

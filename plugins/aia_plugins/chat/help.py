@@ -15,7 +15,7 @@ _SUBJECTS = {
     _MODES: "verify debate consensus cascade decompose delegate spawn compete orchestrate concurrent",
     "With modes": "drafts off",
     "This chat": "review compact checkpoint checkpoints restore name fork export cost",
-    "Code, tools and tasks": "workspace audit tools mcp task tasks plan",
+    "Code, tools and tasks": "workspace tools mcp task tasks plan",
     "Settings": "config models effort temperature top_p plugins help",
 }
 _CLOSING = """\

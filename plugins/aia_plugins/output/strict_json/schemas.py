@@ -23,12 +23,12 @@ _FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 # The library checks these two only with a further package.
 @_FORMATS.checks("date-time", raises=ValueError)
 def _is_date_time(value: object) -> bool:
-    return not isinstance(value, str) or (":" in value and bool(datetime.fromisoformat(value)))
+    return not isinstance(value, str) or (":" in value and bool(datetime.fromisoformat(value.upper())))
 
 
 @_FORMATS.checks("time", raises=ValueError)
 def _is_time(value: object) -> bool:
-    return not isinstance(value, str) or (":" in value and bool(time.fromisoformat(value)))
+    return not isinstance(value, str) or (":" in value and bool(time.fromisoformat(value.upper())))
 
 
 def checked(reply: str, schema: Mapping[str, Any]) -> str:
