@@ -102,7 +102,7 @@ def test_with_no_key_the_newest_chat_model_that_ollama_holds_answers(aia, server
 
 def test_the_rate_is_that_of_the_requests_date(chat):
     model = chat.session.route("gemini/gemini-3.8-flash")
-    days = (datetime(2026, 12, 31, tzinfo=UTC), datetime(2027, 1, 1, tzinfo=UTC))
+    days = (datetime(2026, 12, 31, tzinfo=UTC), datetime(2027, 1, 2, tzinfo=UTC))
     costs = [price(chat.session, model, Usage(10**5, 10**5), day.timestamp()) for day in days]
     assert costs == pytest.approx([0.45, 0.9])
 

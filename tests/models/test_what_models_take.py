@@ -54,7 +54,7 @@ def test_gemini_gets_no_penalty(talk, server):
 
 @both_ways
 def test_a_claude_that_the_catalogue_lacks_has_room_to_think(talk, server, disabled):
-    talk("claude-sonnet-5-6", plugins__disabled=[disabled]).send()
+    talk("claude-sonnet-9-9", plugins__disabled=[disabled]).send()
     assert server.requests[0].body["max_tokens"] == 64_000
 
 
