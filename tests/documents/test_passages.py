@@ -197,3 +197,11 @@ def test_copies_of_a_file_are_sent_once_and_crowd_out_nothing(chat, write):
     sent = "".join(message.text for message in chat.requests[0].messages)
     assert sent.count("is due") == 1
     assert all(part in sent for part in ["notes/0.txt", "notes/7.txt", "waived"])
+
+
+@pytest.mark.parametrize("cell", ["{0}", "kind {0}"])
+def test_a_narrow_table_between_wide_ones_has_its_own_header(found, write, cell):
+    wide = "a,b,c,d,e,f\n" + "1,2,3,4,5,6\n" * 5
+    rows = "".join(f"zone{number} {'x' * 200},{cell.format(number)},,,,\n" for number in range(15))
+    write("notes/a.csv", f"{wide},,,,,\nRegions,,,,,\nRegion,Share,,,,\n{rows},,,,,\n{wide}")
+    assert found("zone12")[0]["context"].splitlines() == ["Regions,,,,,", "Region,Share,,,,"]

@@ -35,7 +35,8 @@ class Outline:
 class Rows(Outline):
     """CSV. A header is the first row that is more than half full, since titles may stand above it.
 
-    After an empty row, another table begins if a row of names has figures below it.
+    After an empty row or a chart's title, another table begins at a row of names: if it has figures below
+    it, is far wider, or has a title and a width of its own.
     """
 
     def __init__(self, text: str) -> None:
@@ -45,9 +46,13 @@ class Rows(Outline):
         self._starts = [len(self._name)]  # of each row, which may take several lines
         self._filled: list[int] = []
         reader = csv.reader(islice(self._lines, len(self._name), None), delimiter=self._delimiter)
+        self._charts: set[int] = set()
         with suppress(csv.Error):
             for cells in reader:
-                self._filled.append(len(cells) - cells.count(""))
+                is_chart = bool(cells) and cells[0].startswith("[Chart")
+                if is_chart:
+                    self._charts.add(len(self._filled))
+                self._filled.append(1 if is_chart else len(cells) - cells.count(""))
                 self._starts.append(len(self._name) + reader.line_num)
         self._headers = list(self._found_headers())
         self._line = 0
@@ -61,22 +66,37 @@ class Rows(Outline):
             return self._name if self._line else []
         header = self._headers[place - 1]
         near = range(header - 1, max(header - _HEADER_WITHIN, -1), -1)
-        narrow = takewhile(lambda row: 2 * self._filled[row] <= self._filled[header], near)
+        widest_title = self._filled[header] // 2 if place == 1 else 1  # or it is the last table's row
+        narrow = takewhile(lambda row: self._filled[row] <= widest_title, near)
         titles = [_cut(self._text(row), _MOST_LINE) for row in narrow if self._filled[row]][:_MOST_PARENTS]
         return [*self._name, *reversed(titles), _cut(self._text(header), _MOST_HEADER)]
 
     def _found_headers(self) -> Iterator[int]:
-        filled = self._filled
-        is_first = follows_a_gap = True
-        for row, count in enumerate(filled):
-            follows_a_gap = follows_a_gap or not count
-            if follows_a_gap and count and 2 * count > max(filled[row : row + _HEADER_WITHIN]):
-                below = range(row + 1, min(row + 4, len(filled)))
-                if is_first or (
-                    count > 1 and not self._has_figures(row) and any(map(self._has_figures, below))
-                ):
+        last: int | None = None
+        follows_a_gap = True
+        for row, count in enumerate(self._filled):
+            follows_a_gap = follows_a_gap or self._is_a_gap(row)
+            if not (follows_a_gap and count):
+                continue
+            near = range(row, min(row + _HEADER_WITHIN, len(self._filled)))
+            block = [row, *takewhile(lambda each: not self._is_a_gap(each), near[1:])]
+            may_be_titles = last is None and (count == 1 or len(block) <= _MOST_PARENTS)
+            rivals = near if may_be_titles else block
+            if 2 * count > max(self._filled[each] for each in rivals) and (last is None or count > 1):
+                if last is None or self._starts_a_table(row, last):
+                    last = row
                     yield row
-                is_first = follows_a_gap = False
+                follows_a_gap = False
+
+    def _is_a_gap(self, row: int) -> bool:
+        return not self._filled[row] or row in self._charts
+
+    def _starts_a_table(self, row: int, last_header: int) -> bool:
+        below = range(row + 1, min(row + 4, len(self._filled)))
+        width, last_width = self._filled[row], self._filled[last_header]
+        has_a_title = self._filled[row - 1] == 1
+        stands_apart = width >= 2 * last_width or (has_a_title and width != last_width)
+        return not self._has_figures(row) and (stands_apart or any(map(self._has_figures, below)))
 
     def _text(self, row: int) -> str:
         return " ".join(self._lines[self._starts[row] : self._starts[row + 1]])
