@@ -176,6 +176,42 @@ def test_comments_reach_the_model_in_a_column_of_their_own(chat):
     assert second["cell comments"] == "id: [Comment: From the till]"
 
 
+def test_a_first_comment_costs_only_its_own_row(chat):
+    save(May=TICKETS)
+    words = ["Sort this.", "--each", "t.xlsx", "-o", "out.xlsx"]
+    chat.command(*words)
+    book = load_workbook("t.xlsx")
+    book.active["B4"].comment = Comment("Refunded", "")
+    book.save("t.xlsx")
+    assert chat.command(*words).returncode == 0
+    assert (len(chat.requests), len(cells())) == (3, 3)
+
+
+@pytest.mark.parametrize("message", ["Sort this.", "Sort <%= customer %>."])
+@pytest.mark.parametrize("length", [2, 300])
+def test_a_second_table_under_a_title_stops_the_run(chat, message, length):
+    first = [["Customer", "Owes"], *([f"Shop {number}", 100] for number in range(length))]
+    save(May=[*first, [], ["Owed by us"], ["Supplier", "Payable"], ["Mill", 500]])
+    assert "another table seems to start at 'Supplier'" in chat.command(message, "--each", "t.xlsx").stderr
+    assert not chat.requests
+
+
+def test_a_point_that_may_group_thousands_makes_no_number(chat, write):
+    write("t.csv", "part;count;weight\nbolt;950;1.250\nnut;1.200;0.125\n")
+    chat.command("Sort this.", "--each", "t.csv", "-o", "out.xlsx")
+    assert [row[2:4] for row in cells()[1:]] == [["950", 1.25], ["1.200", 0.125]]
+
+
+def test_a_time_past_midnight_has_no_date(chat):
+    book = Workbook()
+    for row in [["shift", "ends"], ["late", 1], ["night", 1.25]]:
+        book.active.append(row)
+    book.active["B2"].number_format = book.active["B3"].number_format = "h:mm"
+    book.save("t.xlsx")
+    result = chat.command("Sort this.", "--each", "t.xlsx")
+    assert [line["input"]["ends"] for line in json_lines(result.stdout)] == ["00:00", "06:00"]
+
+
 @pytest.mark.parametrize(
     ("value", "code"),
     [
@@ -183,6 +219,7 @@ def test_comments_reach_the_model_in_a_column_of_their_own(chat):
         (9.9, '0.00" €"'),
         (datetime.datetime(2024, 5, 1, 9, 30), "yyyy-mm-dd hh:mm:ss"),
         (datetime.time(9, 30), "hh:mm:ss"),
+        (datetime.time(9, 30), "hh:mm"),
     ],
 )
 def test_money_and_times_come_back_as_they_were(chat, value, code):

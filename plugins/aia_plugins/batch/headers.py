@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import dropwhile, groupby, islice
 from typing import NamedTuple
 
 from aia import AiaError, shorten
 
 WAY_TO_TELL = "--header N says which row is the header."
+SAMPLE_LINES = 200
 _MOST_TITLE_ROWS = 10
 _YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d?([-/]\d\d?)?)?|\d\d?[./]\d\d?[./](19|20)\d\d")
 _NUMBER = re.compile(r"[-+$€£]*\d[\d.,/: -]*%?")
 _ADDRESS = re.compile(r"https?://\S+|[^@\s]+@[^@\s]+\.\w+")
 
 Table = list[list[str]]
+NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 class Layout(NamedTuple):
@@ -53,12 +55,9 @@ def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str, *, i
     named, *_ = fits[layout]
     if named:
         return layout
-    sample = samples[layout.delimiter]
     table = tables[layout.delimiter][layout.titles :]
     if not is_told:
-        _refuse_doubtful_title(sample, layout, label)
-    _refuse_later_header(sample, table[0], label)
-    if not is_told:
+        _refuse_doubtful_title(samples[layout.delimiter], layout, label)
         _refuse_data_for_header(table, label)
     _refuse_two_tables(table, label)
     return layout
@@ -111,17 +110,26 @@ def _refuse_doubtful_title(sample: Table, layout: Layout, label: str) -> None:
         )
 
 
-def _refuse_later_header(sample: Table, header: list[str], label: str) -> None:
-    """Names over figures, after an empty row, start a table: as under a pivot's filters, or another table."""
-    below = sample[sample.index(header) :]
-    _, *blocks = (list(rows) for is_filled, rows in groupby(below, has_content) if is_filled)
-    for first, *rows in blocks:
-        names = _filled(first)
-        if first != header and len(names) > 1 and _are_names_over_figures(first, rows):
-            raise AiaError(
-                f"{label}: another table seems to start at '{shorten(names[0])}'. Keep one table, with "
-                f"nothing above it, or name the columns to send, as in <%= text %>. {WAY_TO_TELL}"
-            )
+def of_one_table(rows: NumberedRows, header: list[str], label: str) -> NumberedRows:
+    """The filled rows below a header. Names over figures, after an empty row, start another table."""
+    follows_a_gap = False
+    for is_filled, block in groupby(rows, lambda row: has_content(row[1])):
+        if is_filled:
+            start = list(islice(block, SAMPLE_LINES))
+            if follows_a_gap:
+                _refuse_later_header([cells for _, cells in start], header, label)
+            yield from start
+            yield from block  # noqa: B031, since it goes on where the start ends
+        follows_a_gap = not is_filled
+
+
+def _refuse_later_header(block: Table, header: list[str], label: str) -> None:
+    first, *rows = list(dropwhile(lambda cells: len(_filled(cells)) == 1, block)) or [header]  # past titles
+    if first != header and _are_names_over_figures(first, rows):
+        raise AiaError(
+            f"{label}: another table seems to start at '{shorten(_filled(first)[0])}'. Keep one table, "
+            f"or remove the empty row above that if it is the same one. {WAY_TO_TELL}"
+        )
 
 
 def _are_names_over_figures(first: list[str], rows: Table) -> bool:

@@ -225,7 +225,7 @@ class ResultsWorkbook(ResultsFile):
             return
         with self._trouble_named():
             data = as_workbook(
-                self._session, str(self._path), table.names, map(table.values, self._results())
+                self._session, str(self._path), table.names, lambda: map(table.values, self._results())
             )
             self._note_written(file_digest(self._path), hashlib.sha256(data).hexdigest())
             write_whole(self._path.resolve(), data, self._path.stat().st_mode & 0o777)

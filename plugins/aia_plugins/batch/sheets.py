@@ -16,19 +16,28 @@ from typing import Any, NamedTuple, NoReturn
 from aia import AiaError, Guard, Session, Sheet, shorten
 
 from .formats import Form
-from .headers import WAY_TO_TELL, Layout, Table, column_key, column_names, find_layout, has_content
+from .headers import (
+    SAMPLE_LINES,
+    WAY_TO_TELL,
+    Layout,
+    NumberedRows,
+    Table,
+    column_key,
+    column_names,
+    find_layout,
+    has_content,
+    of_one_table,
+)
 from .workbooks import chosen_sheet, comments_by_row, workbook_suffixes
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
 _DELIMITERS = ",;\t|"
-_SAMPLE_LINES = 200
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 STANDARD_INPUT = ("-", "/dev/stdin")
 
 Row = dict[str, Any]
-NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 class Record(NamedTuple):
@@ -73,7 +82,7 @@ class SheetFile:
             return
         with self._opened() as lines:
             start = self._header_row or 1
-            sample = list(islice(lines, start - 1, start - 1 + _SAMPLE_LINES))
+            sample = list(islice(lines, start - 1, start - 1 + SAMPLE_LINES))
             first = next(filter(str.strip, sample), "").lstrip()
             suffix = Path(self._name).suffix.lower()
             if suffix in _JSON_LINES or (suffix not in _TEXT_SUFFIXES and first.startswith(("{", "["))):
@@ -86,7 +95,7 @@ class SheetFile:
             layout = self._layout(samples, keys)
             if suffix == ".csv" or layout.delimiter != "\t":
                 self.form = self.form._replace(delimiter=layout.delimiter)
-            rows = _filled_rows(chain(sample, lines), start, layout.delimiter, self._label)
+            rows = _numbered_rows(chain(sample, lines), start, layout.delimiter, self._label)
             yield from self._table(rows, layout)
 
     def _from_workbook(self, sheet: Sheet, keys: set[str]) -> Iterator[Record]:
@@ -94,34 +103,36 @@ class SheetFile:
         self.sheet_name = sheet.name
         start = max(self._header_row or 0, sheet.first_row)
         rows = sheet.rows[start - sheet.first_row :]
-        layout = self._layout({"": rows[:_SAMPLE_LINES]}, keys)
-        numbered = (each for each in enumerate(rows, start) if has_content(each[1]))
-        return self._table(numbered, layout, sheet)
+        layout = self._layout({"": rows[:SAMPLE_LINES]}, keys)
+        return self._table(enumerate(rows, start), layout, sheet, keys)
 
     def _layout(self, samples: dict[str, Table], keys: set[str]) -> Layout:
         return find_layout(samples, keys, self._label, is_told=bool(self._header_row))
 
-    def _table(self, rows: NumberedRows, layout: Layout, sheet: Sheet | None = None) -> Iterator[Record]:
+    def _table(
+        self, rows: NumberedRows, layout: Layout, sheet: Sheet | None = None, wanted: Collection[str] = ()
+    ) -> Iterator[Record]:
         noun = "line" if layout.delimiter else "row"
-        titles = list(islice(rows, layout.titles))
-        line, header = next(rows, (0, []))
+        filled = (each for each in rows if has_content(each[1]))
+        titles = list(islice(filled, layout.titles))
+        line, header = next(filled, (0, []))
         if self._header_row and line != self._header_row:
             raise AiaError(f"{self._label}: {noun} {self._header_row} is empty, so it cannot be the header.")
         if titles:
             where = f"the header is on {noun} {line}"
             self._session.notice(f"{self._label}: {where}, and what stands above it is left out.")
         names = column_names(header, f"{self._label}, {noun} {line}")
-        comments = comments_by_row(sheet, line, names) if sheet and sheet.comments else None
+        comments = comments_by_row(sheet, line, names, wanted) if sheet and sheet.comments else None
         # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
         spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
         quote = f", put quotes around a cell that holds {layout.delimiter!r}," if layout.delimiter else ""
-        for number, cells in rows:
+        for number, cells in of_one_table(rows, header, self._label):
             place = f"{self._label}, {noun} {number}"
             for column, cell in enumerate(cells):
                 if column not in names and cell.strip():
                     raise AiaError(
                         f"{place} has a cell in column {column + 1}, which the header on {noun} {line} does "
-                        f"not name. Name it{quote} or remove what stands above the header. {WAY_TO_TELL}"
+                        f"not name. Name it{quote} or remove the cell. {WAY_TO_TELL}"
                     )
             if cells != header or len(names) == 1:  # sheets that were joined repeat their header
                 cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
@@ -185,8 +196,8 @@ def _no_number(word: str) -> NoReturn:
     raise ValueError(f"{word} is no number")
 
 
-def _filled_rows(lines: Iterable[str], start: int, delimiter: str, label: str) -> NumberedRows:
-    """Each row that is not empty, with the number of its first line."""
+def _numbered_rows(lines: Iterable[str], start: int, delimiter: str, label: str) -> NumberedRows:
+    """Each row, with the number of its first line."""
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
     number = start
     try:
@@ -197,8 +208,7 @@ def _filled_rows(lines: Iterable[str], start: int, delimiter: str, label: str) -
                     f"{label}, line {number}: a quote opens a cell that runs to line {last}, over "
                     "what look like rows. Remove a stray quote. If it is one cell, save the sheet as .xlsx."
                 )
-            if has_content(cells):
-                yield number, cells
+            yield number, cells
             number = last + 1
     except csv.Error as error:
         raise AiaError(

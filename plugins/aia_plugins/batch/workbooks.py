@@ -6,7 +6,7 @@ import datetime
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ _MOMENTS: list[tuple[str, Callable[[str], object], str]] = [
     (_DAY, datetime.date.fromisoformat, "yyyy-mm-dd"),
     (f"{_DAY} {_TIME}", datetime.datetime.fromisoformat, "yyyy-mm-dd hh:mm:ss"),
     (_TIME, datetime.time.fromisoformat, "hh:mm:ss"),
+    (r"\d\d:\d\d", datetime.time.fromisoformat, "hh:mm"),
+    (rf"{_DAY} \d\d:\d\d", datetime.datetime.fromisoformat, "yyyy-mm-dd hh:mm"),
 ]
 _EXACT_DIGITS = 15
 _LINES_OF_NOTES = 10
@@ -83,7 +85,7 @@ def _without_notes(session: Session, name: str, sheets: list[Sheet]) -> list[She
 
 
 def comments_by_row(
-    sheet: Sheet, header_row: int, names: dict[int, str]
+    sheet: Sheet, header_row: int, names: dict[int, str], wanted: Collection[str]
 ) -> Callable[[int], dict[str, str]] | None:
     """One more column for each row, so that a comment changes no value. The header's go with every row."""
     by_row = defaultdict(list)
@@ -96,10 +98,18 @@ def comments_by_row(
     title = "cell comments"
     while column_key(title) in map(column_key, names.values()):
         title = f"more {title}"
-    return lambda row: {title: " ".join([*by_row.get(header_row, ()), *by_row.get(row, ())])}
+
+    def column_of(row: int) -> dict[str, str]:
+        """A row with none stays as it was, and so is not paid for again."""
+        text = " ".join([*by_row.get(header_row, ()), *by_row.get(row, ())])
+        return {title: text} if text or column_key(title) in wanted else {}
+
+    return column_of
 
 
-def as_workbook(session: Session, name: str, header: list[str], records: Iterable[list[Any]]) -> bytes:
+def as_workbook(
+    session: Session, name: str, header: list[str], records: Callable[[], Iterable[list[Any]]]
+) -> bytes:
     """A workbook of one sheet. No text becomes a formula, and none is cut."""
     from openpyxl import Workbook
 
@@ -107,12 +117,14 @@ def as_workbook(session: Session, name: str, header: list[str], records: Iterabl
     sheet = book.create_sheet("Results")
     sheet.freeze_panes = "A2"
     sheet.append([_text_cell(sheet, each) for each in header])
-    for record in records:
+    doubtful = _columns_in_doubt(records())
+    for record in records():
         cells = []
         overflow: list[str] = []
-        for value in record:
+        for column, value in enumerate(record):
             first, *rest = _in_pieces(cell_text(value)) if isinstance(value, str | list | dict) else [value]
-            cells.append(_cell(sheet, first))
+            stays_text = column in doubtful and isinstance(first, str) and first
+            cells.append(_text_cell(sheet, first) if stays_text else _cell(sheet, first))
             overflow += rest
         if overflow:
             session.warn_once(
@@ -122,6 +134,18 @@ def as_workbook(session: Session, name: str, header: list[str], records: Iterabl
     data = io.BytesIO()
     book.save(data)
     return data.getvalue()
+
+
+def _columns_in_doubt(records: Iterable[list[Any]]) -> set[int]:
+    """Those with a `1.200`, which in much of the world is 1,200, and with no figure that settles it."""
+    doubtful: set[int] = set()
+    settled: set[int] = set()
+    for record in records:
+        for column, value in enumerate(record):
+            if isinstance(value, str) and (number := _NUMBER.fullmatch(value)) and number[4]:
+                may_be_grouped = re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number[3])
+                (doubtful if may_be_grouped else settled).add(column)
+    return doubtful - settled
 
 
 def _in_pieces(text: str) -> list[str]:

@@ -9,7 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 BUILT_IN = {2: "0.00", 4: "0.00", 9: "0%", 10: "0.00%", 39: "0.00", 40: "0.00"}
-"""Those of Excel's own formats that add to a number, by the id under which a workbook uses them."""
+BUILT_IN |= {18: "h:mm", 19: "h:mm:ss", 20: "h:mm", 21: "h:mm:ss"}
+"""Those of Excel's own formats that say something of a value, by the id under which a workbook uses them."""
 
 _TOKEN = re.compile(r'(?i)"[^"]*"|\[[^]]*]|[\\_*].|General|E[+-]0+|.')
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+\.?\d*)]")

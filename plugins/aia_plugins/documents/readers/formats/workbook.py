@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from datetime import date, datetime, time
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from .looks_xlsx import of_xlsb, of_xlsx, with_raised_text
 from .package import ENCRYPTED, OLD_OFFICE, Package
 
 _XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0"  # the records BOF and then FilePass
+_ONLY_TIME = r"(?i)(\[.*])?h+:[^dy]*"
 _MOST_CELLS = 20_000_000  # counting the empty ones between, each of which is a comma
 _FEW_CELLS = 50_000
 _PLAIN = Style()
@@ -158,9 +160,17 @@ def _text(value: Any, style: Style) -> str:
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         sign = "-" if value.total_seconds() < 0 else ""
         text = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    elif isinstance(value, date | time) and re.fullmatch(_ONLY_TIME, style.code):
+        text = _time_of_day(value, has_seconds="s" in style.code.rpartition("]")[2].lower())
     else:
         text = str(getattr(value, "value", value))  # an error, such as #DIV/0!, has one
     return f"~~{text}~~" if style.struck and text else text
+
+
+def _time_of_day(value: date | time, *, has_seconds: bool) -> str:
+    if isinstance(value, date) and value.year == 1900:  # as a time past midnight is stored
+        value = value.time() if isinstance(value, datetime) else time()
+    return str(value) if has_seconds else str(value).removesuffix(":00")
 
 
 def _as_text(sheet: _Sheet) -> str:
