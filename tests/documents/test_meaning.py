@@ -200,7 +200,7 @@ def test_a_binary_workbook_has_its_formats():
     [
         (1.1, "0.00", "1.10"),
         (0.5, "#.00", "0.50"),
-        (-5, '0 "Cr";0 "Dr"', "-5 Dr"),
+        (-5, '0 "Cr";0 "Dr"', "-5 [shown as 5 Dr]"),
         (0, '#,##0;(#,##0);"-"', "0"),
         (7, '"INV-"0000', "INV-0007"),
         (0.07, "0%", "7%"),
@@ -430,3 +430,16 @@ def test_a_box_that_is_ticked_by_hand_is_not_read_as_empty(pdf_text):
     *_, debit, credit, _ = pdf_text(written_on(f"{boxes} {LABELS}", tick)).splitlines()
     assert debit.startswith("☐")
     assert credit.startswith("[A stamp or handwriting") and "☐" not in credit
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "read"),
+    [
+        (1250000, "#,##0,", "1250000 [shown as 1250]"),
+        (-1250400, '"$"0.0,,', "-$1250400 [shown as -1.2504]"),
+        (-30, '0.0" days late";0.0" days early"', "-30.0 [shown as 30.0 days early]"),
+        (-30, '0.0" kg";-0.0" kg"', "-30.0 kg"),
+    ],
+)
+def test_a_scale_or_a_sign_that_only_the_format_gives_is_marked(value, code, read):
+    assert numbers.shown(value, code) == read

@@ -205,3 +205,9 @@ def test_a_narrow_table_between_wide_ones_has_its_own_header(found, write, cell)
     rows = "".join(f"zone{number} {'x' * 200},{cell.format(number)},,,,\n" for number in range(15))
     write("notes/a.csv", f"{wide},,,,,\nRegions,,,,,\nRegion,Share,,,,\n{rows},,,,,\n{wide}")
     assert found("zone12")[0]["context"].splitlines() == ["Regions,,,,,", "Region,Share,,,,"]
+
+
+def test_a_tables_names_are_found_under_its_title(found, write):
+    rows = "".join(f"| {name} | {amount} | 1 |\n" for name, amount in ROWS)
+    write("notes/a.md", f"| Income | | |\n|---|---|---|\n| | | |\n| Item | Last year | This year |\n{rows}")
+    assert found("part390")[0]["context"] == "| Income | | |\n|---|---|---|\n| Item | Last year | This year |"

@@ -16,6 +16,8 @@ _MOST_PARENTS = 4
 _MOST_TIERS = 4  # lines of one header
 _HEADER_WITHIN = 20  # lines
 _MARGIN_LINES = 6  # how many may stand at the top or the foot of a page, around a table
+_CHART = "[Chart"
+_ONLY_A_TITLE = re.compile(r"\|[^|]*\|( *\|)+ *")
 _HEADING = re.compile(r"(#{1,6}) \S")
 _UNDER_HEADER = re.compile(r"\|?( *:?-+:? *\|)+( *:?-+:? *)?")
 _WIDE_GAP = re.compile(r" {2,}")
@@ -49,7 +51,7 @@ class Rows(Outline):
         self._charts: set[int] = set()
         with suppress(csv.Error):
             for cells in reader:
-                is_chart = bool(cells) and cells[0].startswith("[Chart")
+                is_chart = bool(cells) and cells[0].startswith(_CHART)
                 if is_chart:
                     self._charts.add(len(self._filled))
                 self._filled.append(1 if is_chart else len(cells) - cells.count(""))
@@ -62,7 +64,7 @@ class Rows(Outline):
 
     def above(self, passage: str) -> list[str]:
         place = bisect_left(self._headers, self._line, key=self._starts.__getitem__)
-        if not place:
+        if not place or passage.startswith(_CHART):
             return self._name if self._line else []
         header = self._headers[place - 1]
         near = range(header - 1, max(header - _HEADER_WITHIN, -1), -1)
@@ -124,11 +126,18 @@ class Markdown(Outline):
                 self._header = []
             elif self._header and not self._header[0].strip("| "):  # then its first row serves
                 self._header[0] = line
+            elif self._has_only_titles() and line.strip("| "):
+                self._header.append(line)
             self._previous = line
 
     def above(self, passage: str) -> list[str]:
         header = self._header if "|" in passage.partition("\n")[0] else []
         return [*self._parents(passage), *(_cut(line, _MOST_HEADER) for line in header)]
+
+    def _has_only_titles(self) -> bool:
+        """Whether the columns' names are yet to come, as under a cell that spans the table."""
+        rows = self._header[:1] + self._header[2:]
+        return 0 < len(rows) < _MOST_TIERS and all(map(_ONLY_A_TITLE.fullmatch, rows))
 
     def _parents(self, line: str) -> list[str]:
         heading = None if self._in_code else _HEADING.match(line)

@@ -31,6 +31,8 @@ class _Section(NamedTuple):
     decimals: int = 0
     percent: bool = False
     has_number: bool = True
+    scale: int = 0
+    """The powers of ten that it takes off with no word of its own, as under a heading of `$000`."""
 
 
 def shown(value: float, code: str = "") -> str:
@@ -40,7 +42,8 @@ def shown(value: float, code: str = "") -> str:
         plain = f"{value:.0f}"
     if not code:
         return plain
-    section = _section_for(value, _sections(code))
+    sections = _sections(code)
+    section = _section_for(value, sections)
     if not section.has_number:
         return f"{plain} [shown as {section.before}]" if any(map(str.isalpha, section.before)) else plain
     if section.percent or "e" in plain:
@@ -49,7 +52,19 @@ def shown(value: float, code: str = "") -> str:
     fraction = fraction.ljust(section.decimals, "0")
     whole = _filled(whole, section.whole) if section.whole else whole.zfill(section.zeros)
     digits = f"{whole}.{fraction}" if fraction else whole
-    return f"{'-' if value < 0 else ''}{section.before}{digits}{section.after}"
+    sign = "-" if value < 0 else ""
+    text = f"{section.before}{digits}{section.after}"
+    if section.scale and value:
+        return (
+            f"{sign}{text} [shown as {sign}{Decimal(plain).copy_abs().scaleb(-section.scale).normalize():f}]"
+        )
+    if sign and _letters(section) not in ("", _letters(sections[0])):  # its words are the sign, as in `Cr`
+        return f"-{digits} [shown as {text}]"
+    return sign + text
+
+
+def _letters(section: _Section) -> str:
+    return "".join(filter(str.isalpha, section.before + section.after))
 
 
 def code_behind(value: float, text: str) -> str:
@@ -100,8 +115,9 @@ def _section(tokens: list[str]) -> _Section:
     number, rest = tokens[places[0] : places[-1] + 1], tokens[places[-1] + 1 :]
     before = "".join(map(_literal, tokens[: places[0]])).lstrip()
     after = "".join(map(_literal, rest)).rstrip()
-    if rest[:1] == [","]:  # in thousands or millions, which the text after it names
-        return _Section(condition, before.strip("(-"))
+    if rest[:1] == [","]:  # in thousands or millions, which the text after it may name
+        scale = 0 if any(map(str.isalpha, after)) else 3 * rest.count(",")
+        return _Section(condition, before.strip("(-"), scale=scale)
     if ")" in after:  # brackets and dashes around a number stand for its sign
         before, after = (before.replace("(", "", 1), "".join(after.rsplit(")", 1)).rstrip())
     before = before if before[:1].isalnum() else before.strip("-−")
