@@ -231,3 +231,15 @@ def test_money_and_times_come_back_as_they_were(chat, value, code):
     chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx")
     cell = load_workbook("out.xlsx").active["C2"]
     assert (cell.value, cell.number_format) == (value, code)
+
+
+def test_a_first_row_whose_label_comes_again_is_no_header(chat):
+    save(May=[["Great product", "positive"], ["Broke", "negative"], ["Love it", "positive"]])
+    assert "'positive', which looks like data" in chat.command("Sort this.", "--each", "t.xlsx").stderr
+    assert not chat.requests
+
+
+def test_a_tag_finds_a_column_whose_name_has_brackets(chat):
+    save(May=[["Shop", "Revenue (USD)"], ["Oslo", 5]])
+    chat.command("Judge <%= revenue_usd %>.", "--each", "t.xlsx")
+    assert chat.requests[0].messages[0].text == "Judge 5."

@@ -28,8 +28,9 @@ class Layout(NamedTuple):
 
 
 def column_key(name: str) -> str:
-    """What two spellings of a column's name have in common: `Ticket text` and `ticket_text`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """What two spellings of a column's name have in common: `Price (USD)` and `price_usd`."""
+    words = re.sub(r"[()[\]]", " ", name).strip()
+    return re.sub(r"[\s_-]+", "_", words.casefold())
 
 
 def has_content(cells: list[str]) -> bool:
@@ -150,14 +151,26 @@ def _refuse_data_for_header(rows: Table, label: str) -> None:
     if len(names) > 1 and names == [str(number) for number in range(len(names))]:  # as pandas names them
         return
     may_ask = _names_its_first_column(rows)  # a survey's questions are sentences
+    recurring = _names_among_values(rows)
     for column, name in enumerate(names):
         is_sentence = len(name.split()) > 2 and name.endswith((".", "!"))
         may_be_a_date = column > 0 or not rows[0][0].strip()
-        if (is_sentence and not may_ask) or _is_like_data(name, may_be_a_date=may_be_a_date):
+        if (
+            name in recurring
+            or (is_sentence and not may_ask)
+            or _is_like_data(name, may_be_a_date=may_be_a_date)
+        ):
             raise AiaError(
                 f"{label}: its first row has '{shorten(name)}', which looks like data and not like a "
                 f"column's name. Add a header above it, or rename that column. {WAY_TO_TELL}"
             )
+
+
+def _names_among_values(rows: Table) -> set[str]:
+    """A label such as `positive` comes again in its own column. A name does only in a repeated header."""
+    header, *below = rows
+    pairs = (pair for cells in below if cells != header for pair in zip(header, cells, strict=False))
+    return {name.strip() for name, cell in pairs if name == cell}
 
 
 def _names_its_first_column(rows: Table) -> bool:
