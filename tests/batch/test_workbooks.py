@@ -243,3 +243,11 @@ def test_a_tag_finds_a_column_whose_name_has_brackets(chat):
     save(May=[["Shop", "Revenue (USD)"], ["Oslo", 5]])
     chat.command("Judge <%= revenue_usd %>.", "--each", "t.xlsx")
     assert chat.requests[0].messages[0].text == "Judge 5."
+
+
+def test_a_row_of_units_is_not_run_as_data(chat):
+    save(May=[["part", "weight"], [None, "kg"], ["bolt", 2], ["nut", 1]])
+    words = ["Sort this.", "--each", "t.xlsx"]
+    assert "'kg' looks like a part of the header" in chat.command(*words).stderr
+    assert not chat.requests
+    assert len(json_lines(chat.command(*words, "--header", "1").stdout)) == 3

@@ -54,9 +54,11 @@ def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str, *, i
         return Layout(next(iter(samples)), 0)
     layout = max(fits, key=fits.__getitem__)
     named, *_ = fits[layout]
+    table = tables[layout.delimiter][layout.titles :]
+    if not is_told:
+        _refuse_second_tier(table, label)
     if named:
         return layout
-    table = tables[layout.delimiter][layout.titles :]
     if not is_told:
         _refuse_doubtful_title(samples[layout.delimiter], layout, label)
         _refuse_data_for_header(table, label)
@@ -130,6 +132,20 @@ def _refuse_later_header(block: Table, header: list[str], label: str) -> None:
         raise AiaError(
             f"{label}: another table seems to start at '{shorten(_filled(first)[0])}'. Keep one table, "
             f"or remove the empty row above that if it is the same one. {WAY_TO_TELL}"
+        )
+
+
+def _refuse_second_tier(rows: Table, label: str) -> None:
+    """Units, or more names, stand over figures and leave empty a column that every row below fills."""
+    if len(rows) < 4:
+        return
+    _, second, *below = rows
+    columns = zip(second, *below, strict=False)
+    lacks_a_cell = any(not cell.strip() and all(map(str.strip, cells)) for cell, *cells in columns)
+    if lacks_a_cell and _are_names_over_figures(second, below):
+        raise AiaError(
+            f"{label}: the row with '{shorten(_filled(second)[0])}' looks like a part of the header, such as "
+            f"its units. Join it to the names above. If it is data, {WAY_TO_TELL}"
         )
 
 
