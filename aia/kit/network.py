@@ -89,11 +89,15 @@ def _covers(entry: str, host: str) -> bool:
 
 def http_client(**options: Any) -> httpx2.AsyncClient:
     """An httpx2 client that trusts what `tls_context` does, and takes the proxy that `proxy_for` gives."""
+    return _client(None, **options)
+
+
+def _client(tls: ssl.SSLContext | None, **options: Any) -> httpx2.AsyncClient:
     import httpx2
 
     from aia.kit.proxy_routes import ProxyRoutes
 
-    return httpx2.AsyncClient(transport=ProxyRoutes(), trust_env=False, **options)
+    return httpx2.AsyncClient(transport=ProxyRoutes(tls), trust_env=False, **options)
 
 
 class SharedClient:
@@ -119,10 +123,7 @@ class SharedClient:
             tls = await asyncio.shield(self._certificates) if is_secure and self._certificates else None
             import httpx2
 
-            from aia.kit.proxy_routes import ProxyRoutes
-
-            timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-            client = httpx2.AsyncClient(transport=ProxyRoutes(tls), trust_env=False, timeout=timeout)
+            client = _client(tls, timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS))
             self._clients.setdefault(is_secure, client)
         return self._clients[is_secure]
 
