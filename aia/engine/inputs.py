@@ -30,7 +30,7 @@ _SIGNATURES = {
 class Inputs:
     """`session.inputs`. Every failure is an `AiaError` that names the input."""
 
-    __public__ = "limit check_size data text document read material load command"
+    __public__ = "limit check_size check_read data text document read material load command"
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -48,12 +48,16 @@ class Inputs:
                 f"{name} is larger than {megabytes:g} MB. The setting limits.input_mb raises this."
             )
 
-    def data(self, path: Path) -> bytes:
-        """A file's content, once the guards have allowed it."""
-        path = (self._session.own_folder or Path()) / path
+    def check_read(self, path: Path) -> None:
+        """Raises if a guard refuses it."""
         for guard in self._session.registry.all(Guard):
             if guard.before_read:
                 guard.before_read(self._session, path)
+
+    def data(self, path: Path) -> bytes:
+        """A file's content, once the guards have allowed it."""
+        path = (self._session.own_folder or Path()) / path
+        self.check_read(path)
         try:
             with path.open("rb") as file:
                 data = file.read(self.limit + 1)

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from aia import AiaError, Guard, Session, Sheet, shorten
+from aia import AiaError, Session, Sheet, shorten
 
 from .formats import Form
 from .headers import (
@@ -148,9 +148,7 @@ class SheetFile:
             if name in STANDARD_INPUT:
                 yield io.StringIO(self._piped, newline=None)
                 return
-            for guard in session.registry.all(Guard):
-                if guard.before_read:
-                    guard.before_read(session, Path(name))
+            session.inputs.check_read(Path(name))
             with open(name, "rb") as file:
                 marked = (encoding for mark, encoding in _ENCODINGS.items() if file.peek(3).startswith(mark))
                 encoding = next(marked, "utf-8")

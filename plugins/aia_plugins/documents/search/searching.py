@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from aia import AiaError, Endpoints, Guard, Session, Source, cache_dir, in_thread
+from aia import AiaError, Endpoints, Session, Source, cache_dir, in_thread
 
 from . import ranking
 from .index import Index, delete, opened
@@ -118,9 +118,7 @@ class _Search(NamedTuple):
     def _may_read(self, path: Path) -> bool:
         """The guards are asked again, since the index may be older than they are."""
         try:
-            for guard in self.session.registry.all(Guard):
-                if guard.before_read:
-                    guard.before_read(self.session, path)
+            self.session.inputs.check_read(path)
         except AiaError as error:
             self.work.warnings.append(f"Left out: {error}")
             return False

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from aia import git
 
+from .git_names import git_names
+
 _PRIVATE_KEY = r"(?m)^[-+ ]+-----BEGIN [A-Z ]*PRIVATE KEY"
 
 
@@ -48,9 +50,9 @@ def _unquoted(name: str) -> str:
 
 def clean_in_lfs(folder: Path, revision: str) -> list[str]:
     """The files of Git LFS that only seem changed, because AIA lets Git run no filter."""
-    listed = git(folder, "ls-files", "-z", "--modified", "--", ":(attr:filter=lfs)")
+    listed = git_names(folder, "ls-files", "--modified", "--", ":(attr:filter=lfs)")
     clean = []
-    for name in os.fsdecode(listed).split("\0")[:-1]:
+    for name in listed:
         if os.path.islink(folder / name) or not os.path.isfile(folder / name):
             continue
         with open(folder / name, "rb") as file:

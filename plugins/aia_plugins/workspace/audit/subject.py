@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from aia import AiaError, git, git_root, shorten
 from aia_plugins.workspace._shared.diffs import FileDiff, clean_in_lfs, split_diff
+from aia_plugins.workspace._shared.git_names import git_names
 
 _DIFF = ("--find-renames", "--unified=8", "--src-prefix=a/", "--dst-prefix=b/")
 _MOST_MESSAGE_CHARS = 4000
@@ -64,22 +65,18 @@ def _uncommitted(folder: Path, head: str) -> Subject:
     files, elsewhere = _diff(folder, head or _empty_tree(folder))
     unchanged = set(clean_in_lfs(folder, ""))
     files = [file for file in files if file.name not in unchanged]
-    untracked = _names(folder, "ls-files", "--others", "--exclude-standard", "--", ":/")
+    untracked = git_names(folder, "ls-files", "--others", "--exclude-standard", "--", ":/")
     if all(_is_empty(folder / name) for name in untracked):  # as `> audit.json` has just made one
         untracked = []
     inside = [name for name in untracked if not name.startswith("../")]
     elsewhere += [name for name in untracked if name.startswith("../")]
-    staged = set(_names(folder, "diff", "--name-only", "--relative", "--cached")) - unchanged
-    edited = staged and staged.intersection(_names(folder, "diff", "--name-only", "--relative"))
+    staged = set(git_names(folder, "diff", "--name-only", "--relative", "--cached")) - unchanged
+    edited = staged and staged.intersection(git_names(folder, "diff", "--name-only", "--relative"))
     return Subject("the uncommitted change", files, inside, elsewhere, edited_since_staged=sorted(edited))
 
 
 def _is_empty(path: Path) -> bool:
     return path.is_file() and not path.stat().st_size
-
-
-def _names(folder: Path, command: str, *words: str) -> list[str]:
-    return os.fsdecode(git(folder, command, "-z", *words)).split("\0")[:-1]
 
 
 def _committed(folder: Path, revision: str) -> Subject:

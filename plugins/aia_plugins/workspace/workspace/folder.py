@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from aia import (
     AiaError,
-    Guard,
     Refused,
     Session,
     cache_dir,
@@ -22,6 +21,7 @@ from aia import (
     prompts_dir,
     shorten,
 )
+from aia_plugins.workspace._shared.git_names import git_names
 
 if TYPE_CHECKING:
     from .walk import Stamp, Walk
@@ -110,9 +110,7 @@ class Workspace:
 
     def is_refused(self, path: Path) -> bool:
         try:
-            for guard in self.session.registry.all(Guard):
-                if guard.before_read:
-                    guard.before_read(self.session, path)
+            self.session.inputs.check_read(path)
         except Refused:
             return True
         return False
@@ -229,8 +227,7 @@ def _ignored(folder: Path, names: Iterable[str], git_dir: Path | None = None) ->
 def _names(
     folder: Path, subcommand: str, *words: str, input: bytes = b"", git_dir: Path | None = None
 ) -> list[str]:
-    output = git(folder, subcommand, "-z", *words, input=input, ok=(0, 1), git_dir=git_dir)
-    return os.fsdecode(output).split("\0")[:-1]
+    return git_names(folder, subcommand, *words, input=input, ok=(0, 1), git_dir=git_dir)
 
 
 def is_plain(path: Path) -> bool:

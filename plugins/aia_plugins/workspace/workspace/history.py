@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 
 from aia import AiaError, git, git_command, in_thread, shorten
 from aia_plugins.workspace._shared.diffs import clean_in_lfs, split_diff
+from aia_plugins.workspace._shared.git_names import git_names
 
 from .changes import Change, readable_diff, version_at
 from .folder import Workspace
@@ -69,11 +69,11 @@ def _checked_revision(folder: Path, revision: str) -> str:
 def _new_files(workspace: Workspace, within: str) -> str:
     """The diffs of the files that Git neither tracks nor ignores, as far as there is room."""
     folder = workspace.folder
-    listed = git(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", within)
+    listed = git_names(folder, "ls-files", "--others", "--exclude-standard", "--", within)
     room = MOST_CHARS // 2
     changes = []
     unshown = []
-    for name in os.fsdecode(listed).split("\0")[:-1]:
+    for name in listed:
         path = folder / name
         size = path.lstat().st_size + _HEADER_CHARS
         if size <= room and not name.endswith("/") and not workspace.is_guarded(path):

@@ -12,7 +12,8 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
-from aia import AiaError, git, git_command, in_thread, shorten
+from aia import AiaError, git_command, in_thread, shorten
+from aia_plugins.workspace._shared.git_names import git_names
 
 from .folder import Workspace, empty_repository
 from .process import Output, execute
@@ -171,7 +172,7 @@ class _Scope:
         self.passes = [[ignoring, "--", *paths]]
         """The last words of each grep."""
         if not self._approved and (forced := workspace.tracked_though_ignored()):
-            wanted = os.fsdecode(git(self.folder, "ls-files", "-z", "--", *paths)).split("\0")
+            wanted = git_names(self.folder, "ls-files", "--", *paths)
             if names := sorted(set(forced).intersection(wanted)):
                 self.passes.append(["--", *(f":(literal){name}" for name in names)])
 
