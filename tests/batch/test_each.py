@@ -180,7 +180,7 @@ def test_one_budget_covers_all_rows(chat, write, monkeypatch):
 def test_a_large_run_shows_an_estimate_first(chat, write):
     write("t.csv", numbered_sheet(100))
     result = chat.command("Say it.", "--each", "t.csv", "-m", "gpt-4o-mini")
-    assert result.stderr.startswith("Estimate: 100 requests, about $0.018")
+    assert result.stderr.splitlines()[1].startswith("Estimate: 100 requests, about $0.018")
 
 
 def test_a_missing_column_stops_the_run_before_any_request(chat, write, classify):

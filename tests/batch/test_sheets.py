@@ -80,6 +80,12 @@ def test_what_is_in_the_cells_does_not_mislead(chat, write, content, rows):
         ("t.csv", "page\nHome|Shop\nHelp|Shop\n", "could be a title"),
         ("t.csv", "1,jams\n2,is slow\n", "looks like data"),
         ("t.csv", "ann@a.example\nbo@a.example\n", "looks like data"),
+        ("t.csv", "T-7,jams\nT-8,is slow\n", "'T-7', which looks like data"),
+        ("t.csv", "Why is it slow?\nWho wrote it?\n", "looks like data"),
+        ("t.csv", "Ann,it jams when I print\nBo,the app is far too slow\n", "looks like data"),
+        ("t.csv", "Prepared by,Jo Doe\nid,text\n" + "1,it jams when I print\n" * 3, "part of the header"),
+        ("t.csv", "item,weight,height\nname,kg,cm\na,1,2\nb,3,4\nc,5,6\n", "part of the header"),
+        ("t.csv", "who,text,state\nAnn,jams,A\n\nCode,Meaning\nA,active\n", "another table seems to start"),
         ("t.csv", "It jams every day.\nIt is slow.\n", "looks like data"),
         (
             "t.csv",
@@ -131,3 +137,18 @@ def test_a_survey_may_have_sentences_for_names(chat, write):
     write("t.csv", "Timestamp,Tell us what you think.\n1/2/2024 9:00,good\n1/3/2024 9:30,bad\n")
     assert chat.command("Sort this.", "--each", "t.csv").returncode == 0
     assert chat.requests[0].messages[0].text.endswith("Tell us what you think.: good")
+
+
+def test_a_first_row_of_plain_words_is_shown_and_can_be_run(chat, write):
+    write("t.csv", "Paris,France\nLima,Peru\n")
+    said = chat.command("Sort this.", "--each", "t.csv").stderr
+    assert "the header is on line 1 (Paris, France). If that is a row to run, add --header 0." in said
+    assert inputs(chat, "Sort this.", "--each", "t.csv", "--header", "0") == [
+        {"column 1": "Paris", "column 2": "France"},
+        {"column 1": "Lima", "column 2": "Peru"},
+    ]
+
+
+def test_one_word_among_figures_is_no_header_if_its_row_is_like_the_others(chat, write):
+    write("t.csv", "question,answer\nWhere is it?,Paris\n" + "".join(f"What is {n}?,{n}\n" for n in range(9)))
+    assert len(inputs(chat, "Sort this.", "--each", "t.csv")) == 10

@@ -251,3 +251,34 @@ def test_a_row_of_units_is_not_run_as_data(chat):
     assert "'kg' looks like a part of the header" in chat.command(*words).stderr
     assert not chat.requests
     assert len(json_lines(chat.command(*words, "--header", "1").stdout)) == 3
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "answer", "grade"),
+    [
+        (1 / 3, "0.00", "0.33", "right"),
+        (1 / 3, "0.00", "0.333333333333333", "right"),
+        (1 / 3, "0.00", "0.3", "wrong"),
+        (2 / 3, "0%", "67%", "right"),
+        (1234.5, "#,##0", "1,235", "right"),
+        (1.005, '"$"0.00', "$1.01", "right"),
+        (1 / 3, "General", "0.33", "wrong"),
+        (datetime.time(13, 5), "h:mm AM/PM", "1:05 PM", "right"),
+        (datetime.time(13, 5), "h:mm AM/PM", "1:05 a.m.", "wrong"),
+        (datetime.date(2024, 3, 1), "mm-dd-yy", "**March 1st, 2024**.", "right"),
+        (datetime.date(2024, 3, 1), "mm-dd-yy", "3/1/2024", "unread"),
+        (datetime.date(2024, 3, 1), "mm-dd-yy", "4/1/2024", "wrong"),
+        (datetime.date(2024, 3, 1), "mm-dd-yy", "March 1, 2024 or March 2, 2024", "unread"),
+        (datetime.date(2024, 3, 21), "mm-dd-yy", "3/21/2024", "right"),
+        (datetime.datetime(2024, 3, 1, 9, 30), "m/d/yy h:mm", "1 March 2024 at 9:30 am", "right"),
+        (datetime.datetime(2024, 3, 1, 9, 30), "m/d/yy h:mm", "1 March 2024", "wrong"),
+    ],
+)
+def test_a_target_stands_for_what_its_cell_shows(chat, value, number_format, answer, grade):
+    book = Workbook()
+    book.active.append(["question", "answer"])
+    book.active.append(["What is it?", value])
+    book.active["B2"].number_format = number_format
+    book.save("t.xlsx")
+    chat.model.default = f"Answer: {answer}"
+    assert json_lines(chat.command("--eval", "t.xlsx", "--json").stdout)[0][grade] == 1

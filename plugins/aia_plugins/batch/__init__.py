@@ -31,9 +31,10 @@ def _count(key: str, default: int | None, help: str) -> Setting:
 
 
 def _sheet_options(action: str) -> tuple[Setting, Setting]:
+    header = _count(f"{action}.header", None, "The header is row N, or with 0 there is none")
     return (
         _option(f"{action}.sheet", str, None, "The sheet to read, if a workbook has several", "NAME"),
-        _count(f"{action}.header", None, "The header is row N, and what stands above it is left out"),
+        header._replace(minimum=0),
     )
 
 

@@ -30,6 +30,8 @@ class Question(NamedTuple):
     target: str
     copy: int
     """How many questions before it are the same. Each gets an answer of its own."""
+    shown: str | None = None
+    """If the target is a workbook's cell, the figure that it shows where it rounds, or else ''."""
 
 
 class Questions:
@@ -43,7 +45,8 @@ class Questions:
         sheet = SheetFile(session, source, piped, "eval")
         for record in sheet.records((*_INPUT[:2], *_TARGET[:2])):
             text, target = self._read(record, sheet.has_types)
-            self._rows.add({"place": record.place, "input": text, "target": target})
+            shown = None if record.rounded is None else record.rounded.get(_column(record, _TARGET) or "", "")
+            self._rows.add({"place": record.place, "input": text, "target": target, "shown": shown})
         if not self._rows.count:
             raise AiaError(f"{source} has no questions.")
         self._reading = self._numbered.reading(session, source)

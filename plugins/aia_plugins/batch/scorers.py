@@ -25,6 +25,7 @@ from aia import (
 
 from .fingerprint import digest
 from .journal import Journal
+from .moments import is_moment, is_same_moment
 from .questions import Question
 
 ASK_FOR_ANSWER_LINE = (
@@ -72,6 +73,15 @@ def grade(case: EvalCase, kind: str = "") -> bool | None:
     return answer.same_as(target)
 
 
+def _grade_by_cell(case: EvalCase, kind: str, shown: str) -> bool | None:
+    """A workbook's cell also stands for the figure that it shows, and for its day or time in any form."""
+    if verdict := grade(case, kind):
+        return verdict
+    if shown:
+        return grade(case._replace(target=shown), kind) or verdict
+    return is_same_moment(final_answer(case.answer) or case.answer, case.target)
+
+
 def target_value(target: str, question: str, kind: str) -> AnswerValue:
     """A worked solution ends on its value: after `####` as in GSM8K, or under `number` in any way."""
     marked = re.search(r"(?:####|^#) ([^\n]+)\Z", target)
@@ -89,7 +99,10 @@ def kind_of(target: AnswerValue) -> str:
 def scoring_by_value(session: Session, questions: Iterable[Question], kind: str = "") -> Scoring:
     """With no kind, each question is scored as suits its own target. Raises for one that none could match."""
     kinds = set()
+    cells = {}
     for question in questions:
+        if question.shown or (question.shown is not None and not kind and is_moment(question.target)):
+            cells[question.input, question.target] = question.shown
         own = kind_of(target_value(question.target, question.input, kind))
         if kind in ("number", "choice") and own != kind:
             raise AiaError(
@@ -104,7 +117,12 @@ def scoring_by_value(session: Session, questions: Iterable[Question], kind: str 
                 "To score them by meaning, add --score judge:MODEL."
             )
         kinds.add(kind or own)
-    return Scoring(" and ".join(sorted(kinds)), lambda _, case: grade(case, kind), by_value=True)
+
+    def score(_: Session, case: EvalCase) -> bool | None:
+        shown = cells.get((case.input, case.target))
+        return grade(case, kind) if shown is None else _grade_by_cell(case, kind, shown)
+
+    return Scoring(" and ".join(sorted(kinds)), score, by_value=True)
 
 
 async def scoring_for(session: Session, questions: Iterable[Question], journal: Journal) -> Scoring:

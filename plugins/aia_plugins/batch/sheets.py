@@ -15,20 +15,11 @@ from typing import Any, NamedTuple, NoReturn
 
 from aia import AiaError, Session, Sheet, shorten
 
+from .cells import SAMPLE_LINES, Table, has_content
+from .doubts import WAY_TO_TELL, NumberedRows, of_one_table
 from .formats import Form
-from .headers import (
-    SAMPLE_LINES,
-    WAY_TO_TELL,
-    Layout,
-    NumberedRows,
-    Table,
-    column_key,
-    column_names,
-    find_layout,
-    has_content,
-    of_one_table,
-)
-from .workbooks import chosen_sheet, comments_by_row, workbook_suffixes
+from .headers import Layout, column_key, column_names, find_layout
+from .workbooks import chosen_sheet, comments_by_row, rounded_by_row, workbook_suffixes
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
@@ -45,6 +36,8 @@ class Record(NamedTuple):
 
     place: str
     row: Row
+    rounded: Row | None = None
+    """For a workbook's row, what its cells show of the figures that they round."""
 
 
 def sheet_suffixes(session: Session) -> tuple[str, ...]:
@@ -96,7 +89,7 @@ class SheetFile:
             if suffix == ".csv" or layout.delimiter != "\t":
                 self.form = self.form._replace(delimiter=layout.delimiter)
             rows = _numbered_rows(chain(sample, lines), start, layout.delimiter, self._label)
-            yield from self._table(rows, layout)
+            yield from self._table(rows, layout, keys)
 
     def _from_workbook(self, sheet: Sheet, keys: set[str]) -> Iterator[Record]:
         self.form = Form(has_mark=True)  # without it, Excel takes UTF-8 for a code page
@@ -104,41 +97,55 @@ class SheetFile:
         start = max(self._header_row or 0, sheet.first_row)
         rows = sheet.rows[start - sheet.first_row :]
         layout = self._layout({"": rows[:SAMPLE_LINES]}, keys)
-        return self._table(enumerate(rows, start), layout, sheet, keys)
+        return self._table(enumerate(rows, start), layout, keys, sheet)
 
     def _layout(self, samples: dict[str, Table], keys: set[str]) -> Layout:
-        return find_layout(samples, keys, self._label, is_told=bool(self._header_row))
+        return find_layout(samples, keys, self._label, is_told=self._header_row is not None)
 
-    def _table(
-        self, rows: NumberedRows, layout: Layout, sheet: Sheet | None = None, wanted: Collection[str] = ()
-    ) -> Iterator[Record]:
-        noun = "line" if layout.delimiter else "row"
+    def _take_header(self, rows: NumberedRows, layout: Layout, wanted: set[str]) -> tuple[int, list[str]]:
+        """Its number and its cells. A first row of plain words may be data, so the user is shown it."""
         filled = (each for each in rows if has_content(each[1]))
         titles = list(islice(filled, layout.titles))
         line, header = next(filled, (0, []))
         if self._header_row and line != self._header_row:
-            raise AiaError(f"{self._label}: {noun} {self._header_row} is empty, so it cannot be the header.")
+            raise AiaError(f"{self._label}: {layout.noun} {self._header_row} is empty, so it is no header.")
+        where = f"{self._label}: the header is on {layout.noun} {line}"
         if titles:
-            where = f"the header is on {noun} {line}"
-            self._session.notice(f"{self._label}: {where}, and what stands above it is left out.")
+            self._session.notice(f"{where}, and what stands above it is left out.")
+        elif header and not self._header_row and wanted.isdisjoint(map(column_key, header)):
+            names = shorten(", ".join(filter(None, header)), 100)
+            self._session.notice(f"{where} ({names}). If that is a row to run, add --header 0.")
+        return line, header
+
+    def _table(
+        self, rows: NumberedRows, layout: Layout, wanted: set[str], sheet: Sheet | None = None
+    ) -> Iterator[Record]:
+        noun = layout.noun
+        if self._header_row == 0:
+            line, header = 0, [f"column {number + 1}" for number in range(layout.width)]
+        else:
+            line, header = self._take_header(rows, layout, wanted)
         names = column_names(header, f"{self._label}, {noun} {line}")
         comments = comments_by_row(sheet, line, names, wanted) if sheet and sheet.comments else None
+        rounded = rounded_by_row(sheet, names) if sheet else {}
         # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
         spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
         quote = f", put quotes around a cell that holds {layout.delimiter!r}," if layout.delimiter else ""
+        naming = f"the header on {noun} {line} does not" if line else "has no"
         for number, cells in of_one_table(rows, header, self._label):
             place = f"{self._label}, {noun} {number}"
             for column, cell in enumerate(cells):
                 if column not in names and cell.strip():
                     raise AiaError(
-                        f"{place} has a cell in column {column + 1}, which the header on {noun} {line} does "
-                        f"not name. Name it{quote} or remove the cell. {WAY_TO_TELL}"
+                        f"{place} has a cell in column {column + 1}, which {naming} name. "
+                        f"Name it{quote} or remove the cell. {WAY_TO_TELL}"
                     )
             if cells != header or len(names) == 1:  # sheets that were joined repeat their header
                 cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
                 cells += [""] * (len(header) - len(cells))
                 row = {name: cells[column] for column, name in names.items()}
-                yield Record(place, row | comments(number) if comments else row)
+                shown = rounded.get(number, {}) if sheet else None
+                yield Record(place, row | comments(number) if comments else row, shown)
 
     @contextmanager
     def _opened(self) -> Iterator[Iterator[str]]:

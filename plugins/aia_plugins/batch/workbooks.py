@@ -13,8 +13,9 @@ from typing import Any
 
 from aia import AiaError, Session, Sheet, Workbooks, counted, shorten
 
+from .cells import has_content
 from .formats import cell_text
-from .headers import column_key, has_content
+from .headers import column_key
 
 MOST_ROWS = 1_048_575
 _CELL_LENGTH = 32_767
@@ -105,6 +106,14 @@ def comments_by_row(
         return {title: text} if text or column_key(title) in wanted else {}
 
     return column_of
+
+
+def rounded_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, str]]:
+    by_row: dict[int, dict[str, str]] = defaultdict(dict)
+    for row, column, shown in sheet.rounded:
+        if name := names.get(column - sheet.first_column):
+            by_row[row][name] = shown
+    return by_row
 
 
 def as_workbook(

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import operator
 import re
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import cache
 from typing import NamedTuple
 
-BUILT_IN = {2: "0.00", 4: "0.00", 9: "0%", 10: "0.00%", 39: "0.00", 40: "0.00"}
+BUILT_IN = {
+    1: "0",
+    2: "0.00",
+    3: "0",
+    4: "0.00",
+    9: "0%",
+    10: "0.00%",
+    37: "0",
+    38: "0",
+    39: "0.00",
+    40: "0.00",
+}
 BUILT_IN |= {18: "h:mm", 19: "h:mm:ss", 20: "h:mm", 21: "h:mm:ss"}
 """Those of Excel's own formats that say something of a value, by the id under which a workbook uses them."""
 
@@ -29,6 +40,8 @@ class _Section(NamedTuple):
     zeros: int = 0
     """The fewest digits before the point."""
     decimals: int = 0
+    most_decimals: int | None = None
+    """The places that it rounds to, if it does."""
     percent: bool = False
     has_number: bool = True
     scale: int = 0
@@ -61,6 +74,17 @@ def shown(value: float, code: str = "") -> str:
     if sign and _letters(section) not in ("", _letters(sections[0])):  # its words are the sign, as in `Cr`
         return f"-{digits} [shown as {text}]"
     return sign + text
+
+
+def rounded(value: float, code: str) -> str:
+    """As the format shows it, if that has fewer digits than the value. Otherwise ''."""
+    section = _section_for(value, _sections(code))
+    if section.most_decimals is None:
+        return ""
+    whole = Decimal(f"{value:.15g}")
+    places = section.most_decimals + 2 * section.percent
+    near = whole.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
+    return "" if near == whole else shown(float(near), code)
 
 
 def _letters(section: _Section) -> str:
@@ -132,7 +156,9 @@ def _section(tokens: list[str]) -> _Section:
     )
     template = () if all(place in _DIGITS for place in whole) else whole
     zeros, decimals = whole.count("0"), number[point:].count("0")
-    return _Section(condition, before, after.rstrip("-"), template, zeros, decimals, "%" in tokens)
+    is_fixed = not any(token.lower() in ("general", "@", "/") or token[0] in "Ee" for token in tokens)
+    most = sum(token in _DIGITS for token in number[point:]) if is_fixed else None
+    return _Section(condition, before, after.rstrip("-"), template, zeros, decimals, most, "%" in tokens)
 
 
 def _literal(token: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -32,6 +32,8 @@ class _Sheet(NamedTuple):
     rows: list[list[str]] | None = None
     """`None` for a chart or a macro."""
     unsaved: tuple[Place, ...] = ()
+    rounded: Iterable[tuple[int, int, str]] = ()
+    """Worked out only if it is gone through."""
 
     def has(self, row: int, column: int) -> bool:
         rows = self.rows or []
@@ -71,9 +73,8 @@ def cells(data: bytes, limit: int) -> str:
                 sorted(column + 1 for column in sheet.looks.hidden_columns if sheet.has(top, column)),
             ]
             comments = [(row + 1, column + 1, words) for (row, column), words in sheet.looks.comments]
-            found.append(
-                [sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1, unsaved, *hidden, comments]
-            )
+            grid = [sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1]
+            found.append([*grid, unsaved, *hidden, comments, list(sheet.rounded)])
     return json.dumps(found, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -142,16 +143,31 @@ def _with_cells(sheet: _Sheet, values: Any) -> _Sheet:
             styles = sheet.looks.styles.get(row, {})
             texts = [_text(value, styles.get(n, _PLAIN)) for n, value in enumerate(found, first_column)]
             rows[row - top][first_column - left : first_column - left + len(texts)] = texts
-    sheet = sheet._replace(start=(top, left), rows=rows)
+    sheet = sheet._replace(start=(top, left), rows=rows, rounded=_rounded(values, sheet.looks))
     for place, address in sheet.looks.links.items():
         if address and address.removeprefix("mailto:").rstrip("/") not in sheet.get(*place):
             sheet.put(*place, f"{sheet.get(*place)} ({address})".lstrip())
     return sheet._replace(unsaved=tuple(place for place in sheet.looks.formulas if not sheet.get(*place)))
 
 
+def _rounded(values: Any, looks: Looks) -> Iterator[tuple[int, int, str]]:
+    first_row, first_column = values.start or (0, 0)
+    for row, found in enumerate(values.to_python(), first_row):
+        styles = looks.styles.get(row, {})
+        for column, value in enumerate(found, first_column):
+            if type(value) is float and (
+                text := numbers.rounded(value, _code(value, styles.get(column, _PLAIN)))
+            ):
+                yield row + 1, column + 1, text
+
+
+def _code(value: float, style: Style) -> str:
+    return numbers.code_behind(value, style.shown) if style.shown else style.code
+
+
 def _text(value: Any, style: Style) -> str:
     if type(value) in (float, int):
-        text = numbers.shown(value, numbers.code_behind(value, style.shown) if style.shown else style.code)
+        text = numbers.shown(value, _code(value, style))
     elif isinstance(value, str):
         text = style.shown or value  # OpenDocument stores a long time as PT26H30M
     elif isinstance(value, bool):

@@ -1,0 +1,133 @@
+"""Stops a run where a row could be lost as a header, or a header or another table be run as rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import dropwhile, groupby, islice
+
+from aia import AiaError, shorten
+
+from .cells import NUMBER, SAMPLE_LINES, Table, filled, has_content, is_like_a_name, is_like_data, likeness
+
+WAY_TO_TELL = "--header N says which row is the header, and 0 that there is none."
+_CONVINCING_CELLS = 5
+
+NumberedRows = Iterator[tuple[int, list[str]]]
+
+
+def of_one_table(rows: NumberedRows, header: list[str], label: str) -> NumberedRows:
+    """The filled rows below a header. Names over figures, after an empty row, start another table."""
+    follows_a_gap = False
+    for is_filled, block in groupby(rows, lambda row: has_content(row[1])):
+        if is_filled:
+            start = list(islice(block, SAMPLE_LINES))
+            if follows_a_gap:
+                _refuse_later_header([cells for _, cells in start], header, label)
+            yield from start
+            yield from block  # noqa: B031, since it goes on where the start ends
+        follows_a_gap = not is_filled
+
+
+def _refuse_later_header(block: Table, header: list[str], label: str) -> None:
+    first, *rows = list(dropwhile(lambda cells: len(filled(cells)) == 1, block)) or [header]  # past titles
+    if first != header and (_are_names_over_figures(first, rows) or _heads_other_text(first, rows, header)):
+        raise AiaError(
+            f"{label}: another table seems to start at '{shorten(filled(first)[0])}'. Keep one table, "
+            f"or remove the empty row above that if it is the same one. {WAY_TO_TELL}"
+        )
+
+
+def _heads_other_text(first: list[str], rows: Table, header: list[str]) -> bool:
+    """Whether names stand over sentences or codes, or over a block that is narrower than the table."""
+    names = filled(first)
+    if not rows or not all(is_like_a_name(name) and not re.search(r"\d", name) for name in names):
+        return False
+    is_narrower = all(len(filled(cells)) <= len(names) < len(filled(header)) for cells in rows)
+    return is_narrower or _stands_apart(first, rows)
+
+
+def _stands_apart(row: list[str], below: Table) -> bool:
+    """Whether it is unlike enough cells below it, and like none."""
+    alike = likeness(row, below)
+    return not any(alike.values()) and len(alike) * len(below) >= _CONVINCING_CELLS
+
+
+def refuse_second_tier(rows: Table, label: str) -> None:
+    """Units, more names or the true header stand over figures, and are unlike the rows in another way too."""
+    if len(rows) < 4:
+        return
+    _, second, *below = rows
+    columns = zip(second, *below, strict=False)
+    lacks_a_cell = any(not cell.strip() and all(map(str.strip, cells)) for cell, *cells in columns)
+    if _are_names_over_figures(second, below) and (lacks_a_cell or _stands_apart(second, below)):
+        raise AiaError(
+            f"{label}: the row with '{shorten(filled(second)[0])}' looks like a part of the header, such as "
+            f"its units. Join it to the names above. {WAY_TO_TELL}"
+        )
+
+
+def _are_names_over_figures(first: list[str], rows: Table) -> bool:
+    if any(is_like_data(name, may_be_a_date=True) for name in filled(first)):
+        return False
+    columns = ([cell.strip() for cell in column] for column in zip(first, *rows, strict=False))
+    return any(
+        name and not NUMBER.fullmatch(name) and filled(cells) and all(map(NUMBER.fullmatch, filled(cells)))
+        for name, *cells in columns
+    )
+
+
+def refuse_data_for_header(rows: Table, label: str) -> None:
+    names = filled(rows[0])
+    if len(names) > 1 and names == [str(number) for number in range(len(names))]:  # as pandas names them
+        return
+    may_ask = _names_its_first_column(rows)  # a survey's questions are sentences
+    alike = likeness(rows[0], rows[1:])
+    like_values = _names_among_values(rows) | set(alike if all(alike.values()) and not may_ask else ())
+    for column, name in enumerate(names):
+        is_sentence = len(name.split()) > 2 and name.endswith((".", "!"))
+        may_be_a_date = column > 0 or not rows[0][0].strip()
+        if (
+            name in like_values
+            or (is_sentence and not may_ask)
+            or is_like_data(name, may_be_a_date=may_be_a_date)
+        ):
+            raise AiaError(
+                f"{label}: its first row has '{shorten(name)}', which looks like data and not like a "
+                f"column's name. Add a header above it, or rename that column. {WAY_TO_TELL}"
+            )
+
+
+def _names_among_values(rows: Table) -> set[str]:
+    """A label such as `positive` comes again in its own column. A name does only in a repeated header."""
+    header, *below = rows
+    pairs = (pair for cells in below if cells != header for pair in zip(header, cells, strict=False))
+    return {name.strip() for name, cell in pairs if name == cell}
+
+
+def _names_its_first_column(rows: Table) -> bool:
+    """Whether a name stands over ids or times, which shows that its row is a header."""
+    name, *below = (cells[0].strip() for cells in rows)
+    is_a_name = re.fullmatch(r"\D+", name) and is_like_a_name(name)
+    return bool(is_a_name and len(below) > 1 and all(cell[:1].isdigit() for cell in below))
+
+
+def refuse_two_tables(rows: Table, label: str) -> None:
+    """A legend or a summary beside the table would be sent as part of the rows that it is level with."""
+    header, *below = rows
+    for gap in range(1, len(header) - 1):
+        if any(filled(cells[gap : gap + 1]) for cells in rows) or not header[gap + 1].strip():
+            continue
+        left = _height([cells[:gap] for cells in below])
+        right = _height([cells[gap:] for cells in below])
+        if left and right and left != right:
+            raise AiaError(
+                f"{label}: a second table seems to start at '{shorten(header[gap + 1])}'. Remove it or the "
+                "empty column before it, or name the columns to send, as in <%= text %>."
+            )
+
+
+def _height(block: Table) -> int:
+    """How many rows are filled, or 0 if an empty one is among them."""
+    shape = "".join("x" if filled(cells) else " " for cells in block).rstrip()
+    return 0 if " " in shape else len(shape)

@@ -1,0 +1,43 @@
+"""A workbook's cell holds a day or a time and no text, so any way to write that is the same value."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from itertools import product
+
+_BEFORE_THE_YEAR = ("%m/%d/", "%d/%m/", "%d.%m.", "%d-%b-", "%B %d ", "%b %d ", "%d %B ", "%d %b ")
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", *(start + year for start in _BEFORE_THE_YEAR for year in ("%Y", "%y")))
+_TIMES = ("%H:%M", "%H:%M:%S", "%I:%M%p", "%I:%M:%S%p", "%I%p")
+_AS_READ = re.compile(r"\d{4}-\d\d-\d\d( [\d:]{8})?|[01]\d:[\d:]{2,5}|2[0-3]:[\d:]{2,5}")
+
+
+def is_moment(cell: str) -> bool:
+    return _AS_READ.fullmatch(cell) is not None
+
+
+def is_same_moment(answer: str, cell: str) -> bool | None:
+    """`None` if the answer is no day or time, or is this one in only one reading, as `3/1/2024` may be."""
+    readings = _readings(answer)
+    if not readings:
+        return None
+    if readings.isdisjoint(_readings(cell)):
+        return False
+    return len(readings) == 1 or None
+
+
+def _readings(text: str) -> set[tuple[datetime | None, ...]]:
+    """Each is a day and a time, of which one may be missing."""
+    plain = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|,|(?<=[a-z])\. | (?:at|of) ", " ", text.lower().strip(" \n*`."))
+    plain = re.sub(r"\s*([ap])\.?m$", r"\1m", plain)
+    day, _, time = plain.rpartition(" ") if ":" in plain or plain.endswith("m") else (plain, "", "")
+    return set(product(_parsed(day.strip(), _DAYS), _parsed(time, _TIMES)))
+
+
+def _parsed(text: str, forms: tuple[str, ...]) -> set[datetime | None]:
+    found: set[datetime | None] = set() if text else {None}
+    for form in forms:
+        with suppress(ValueError):
+            found.add(datetime.strptime(text, form))
+    return found
