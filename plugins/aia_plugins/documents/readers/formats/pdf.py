@@ -46,10 +46,10 @@ def _page_text(document: Any, number: int) -> str:
     page_text = PageText(page, drawn.rules)
     annotations = Annotations(document, number, page, page_text)
     fields = []
-    for box, ticked in () if document.formenv else drawn.checkboxes():  # a form's own fields say better
+    for box, sign in () if document.formenv else drawn.checkboxes():  # a form's own fields say better
         is_written_on = any(box.touches(place) for place, _ in annotations.placed)
-        if page_text.is_empty_beside_text(box) and (ticked or not is_written_on):
-            fields.append(page_text.cell_at(box, marks.checkbox(ticked)))
+        if page_text.is_empty_beside_text(box) and (sign != marks.checkbox(False) or not is_written_on):
+            fields.append(page_text.cell_at(box, sign))
     fields += [page_text.cell_at(box, words) for box, words in annotations.placed]
     cells = page_text.cells(is_form=bool(fields)) + fields
     icons = [page_text.cell_at(box, marks.picture()) for box in drawn.icons[:_MOST_ICONS]]

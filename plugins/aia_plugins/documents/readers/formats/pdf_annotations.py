@@ -15,6 +15,7 @@ from .pdf_layout import Box
 from .pdf_words import PageText
 
 _NOT_READ = "[A stamp or handwriting, which is not read]"
+_STRUCK_NOT_READ = "[Something that is not read is struck out]"
 _BOXES = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _WRITTEN = (pdfium.FPDF_ANNOT_FREETEXT, pdfium.FPDF_ANNOT_STAMP, pdfium.FPDF_ANNOT_INK)
@@ -93,7 +94,9 @@ def _notes(annotation: Any, page_text: PageText) -> Iterator[str]:
     if kind in (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP):
         return
     if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
-        yield f"[Struck out above: {' '.join(map(page_text.within, _lines_under(annotation)))}]"
+        found = [page_text.strike_out(line) for line in _lines_under(annotation)]
+        if not any(found):
+            yield _STRUCK_NOT_READ
     if comment := _comment(annotation):
         yield comment
 

@@ -9,7 +9,9 @@ from typing import Any
 
 import pypdfium2.raw as pdfium
 
+from . import marks
 from .pdf_layout import Box
+from .pdf_rules import box_of, rules_in_group, rules_in_path
 
 # In points:
 _THIN = 2.5
@@ -19,6 +21,7 @@ _LEAST_ICON = 8
 _MOST_ICON = 24
 _MOST_SMALL_SHAPES = 600  # a page with more is a chart or a map
 _MOST_OBJECTS = 10_000
+_DARK = 64  # of 255
 
 
 class Drawn:
@@ -27,9 +30,9 @@ class Drawn:
         self.icons: list[Box] = []
         """Pictures of a letter's size. One may be a tick or a cross, on which a line's meaning turns."""
         self.rules: list[Box] = []
+        self._blots: list[Box] = []
         self._squares: list[Box] = []
         self._strokes: list[Box] = []
-        self._sides = [ctypes.c_float() for _ in range(4)]
         count = pdfium.FPDFPage_CountObjects(page)
         for number in range(count):
             thing = pdfium.FPDFPage_GetObject(page.raw, number)
@@ -38,34 +41,36 @@ class Drawn:
                 self._note_path(thing)
             elif kind in (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_FORM):
                 self._note_picture(thing)
+                if kind == pdfium.FPDF_PAGEOBJ_FORM:
+                    self.rules += rules_in_group(thing)
 
-    def checkboxes(self) -> Iterator[tuple[Box, bool]]:
-        """Each small square, and whether something is drawn in it."""
+    def checkboxes(self) -> Iterator[tuple[Box, str]]:
+        """Each small square, and its sign: empty, ticked or filled in."""
         if len(self._squares) + len(self._strokes) < _MOST_SMALL_SHAPES:
             for square in dict.fromkeys(self._squares):
-                yield square, any(map(square.holds_middle_of, self._strokes))
-
-    def _box(self, thing: Any) -> Box:
-        pdfium.FPDFPageObj_GetBounds(thing, *self._sides)
-        return Box(*(side.value for side in self._sides))
+                if any(map(square.holds_middle_of, self._blots)):
+                    yield square, "■"
+                else:
+                    yield square, marks.checkbox(any(map(square.holds_middle_of, self._strokes)))
 
     def _note_picture(self, thing: Any) -> None:
         areas = _picture_areas(thing)
         self.picture_areas += areas
-        box = self._box(thing)
+        box = box_of(thing)
         if areas and all(_LEAST_ICON < side < _MOST_ICON for side in (box.height, box.right - box.left)):
             self.icons.append(box)
 
     def _note_path(self, path: Any) -> None:
-        box = self._box(path)
+        box = box_of(path)
         width = box.right - box.left
-        if box.height < _THIN < width:
-            self.rules.append(box)
-        elif _THIN < width < _MOST_SQUARE and box.height < _MOST_SQUARE:
+        self.rules += rules_in_path(path, box)
+        if _THIN < width < _MOST_SQUARE and _THIN <= box.height < _MOST_SQUARE:
             if not _is_rectangle(path):
                 self._strokes.append(box)
             elif abs(width - box.height) < 1 and width > _LEAST_SQUARE and _is_outline(path):
                 self._squares.append(box)
+            elif abs(width - box.height) < 1 and _is_black(path):
+                self._blots.append(box)
 
 
 def _is_rectangle(path: Any) -> bool:
@@ -83,6 +88,14 @@ def _is_outline(path: Any) -> bool:
     fill, stroke = ctypes.c_int(), ctypes.c_int()
     pdfium.FPDFPath_GetDrawMode(path, fill, stroke)
     return bool(stroke.value and not fill.value)
+
+
+def _is_black(path: Any) -> bool:
+    fill, stroke = ctypes.c_int(), ctypes.c_int()
+    pdfium.FPDFPath_GetDrawMode(path, fill, stroke)
+    red, green, blue, opacity = (ctypes.c_uint() for _ in range(4))
+    pdfium.FPDFPageObj_GetFillColor(path, red, green, blue, opacity)
+    return bool(fill.value and opacity.value) and max(red.value, green.value, blue.value) < _DARK
 
 
 def _picture_areas(thing: Any) -> list[float]:

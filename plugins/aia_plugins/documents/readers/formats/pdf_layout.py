@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, pairwise
+from operator import itemgetter
 from statistics import median
 from typing import NamedTuple
 
 from . import marks
 
+COLUMN_GAP = 0.9  # heights of a line
 _PROSE_CHARACTERS = 28
 _PROSE_LINES = 3
 _CELL_LINES = 6
@@ -24,6 +26,9 @@ _WIDE = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff01-\uff60]")
 _SIGN = re.compile("[-−+±<>≤≥∼≈\ufffd]")
 _SENTENCE_END = re.compile(r"[^\W\d]{2}[.?!。][)\"”’]?$")
 _BAND = 12  # points. Rows are looked up by the band that they are in.
+
+_Part = tuple[bool, int, str]
+"""Of a cell: whether it is struck out, 1 if it is raised or -1 if it is lowered, and its text."""
 
 
 class Box(NamedTuple):
@@ -53,11 +58,14 @@ class Box(NamedTuple):
 
     def joined(self, other: Box) -> Box:
         """As high as this one, and as wide as both."""
-        return Box(min(self.left, other.left), self.bottom, max(self.right, other.right), self.top)
+        left = self.left if self.left < other.left else other.left  # twice as fast as min(), for each word
+        right = self.right if self.right > other.right else other.right
+        return Box(left, self.bottom, right, self.top)
 
     def distance_from(self, other: Box) -> float:
         """Sideways. It is negative if they overlap."""
-        return max(self.left - other.right, other.left - self.right)
+        after, before = self.left - other.right, other.left - self.right
+        return after if after > before else before
 
     def is_level_with(self, other: Box) -> bool:
         shared = min(self.top, other.top) - max(self.bottom, other.bottom)
@@ -78,28 +86,44 @@ class Box(NamedTuple):
 class Cell:
     """Words that follow each other on a line, with no wide gap."""
 
-    def __init__(self, text: str, box: Box, *, is_field: bool = False) -> None:
+    def __init__(self, text: str, box: Box, *, is_field: bool = False, is_struck: bool = False) -> None:
         self.box = box
         self.is_field = is_field
-        self._parts = [(0, text)]
+        self._parts: list[_Part] = [(is_struck, 0, text)]
 
-    def add(self, word: str, box: Box, space: str, shift: int = 0) -> None:
-        is_a_sign = len(self._parts) == 1 and _SIGN.fullmatch(self._parts[0][1])
+    @property
+    def is_one_piece(self) -> bool:
+        return len(self._parts) == 1
+
+    def add(self, word: str, box: Box, space: str, shift: int, is_struck: bool) -> None:
+        is_a_sign = self.is_one_piece and _SIGN.fullmatch(self._parts[0][2])
         # A minus often comes from a font of its own, whose height is not the line's.
         self.box = box.joined(self.box) if is_a_sign and not shift else self.box.joined(box)
-        self._parts += [(shift, space + word)]
+        self._parts.append((is_struck, shift, space + word))
+
+    def raise_onto(self, line: Box) -> None:
+        """What it holds so far stands raised before that line."""
+        self.box = line.joined(self.box)
+        self._parts = [(is_struck, 1, text) for is_struck, _, text in self._parts]
 
     def extend(self, other: Cell) -> None:
         self.box = self.box.joined(other.box)
-        self._parts += [(0, " "), *other._parts]
+        (is_struck, shift, text), *rest = other._parts
+        self._parts += [(is_struck, shift, f" {text}"), *rest]
 
     @property
     def text(self) -> str:
-        runs = (
-            (shift, "".join(text for _, text in run)) for shift, run in groupby(self._parts, lambda p: p[0])
-        )
-        marked = "".join(_SHIFTED[shift](text) for shift, text in runs)
-        return marked.replace("~~ ~~", " ")  # struck words in a row
+        runs = ((is_struck, _shifted(run)) for is_struck, run in groupby(self._parts, itemgetter(0)))
+        return "".join(_struck(text) if is_struck else text for is_struck, text in runs)
+
+
+def _shifted(parts: Iterable[_Part]) -> str:
+    runs = groupby(parts, itemgetter(1))
+    return "".join(_SHIFTED[shift]("".join(map(itemgetter(2), run))) for shift, run in runs)
+
+
+def _struck(text: str) -> str:
+    return f" ~~{text[1:]}~~" if text.startswith(" ") else f"~~{text}~~"
 
 
 class _Row(NamedTuple):
@@ -112,9 +136,7 @@ def laid_out(cells: list[Cell]) -> str:
     if not cells:
         return ""
     texts = {cell: cell.text for cell in cells}
-    if 2 * sum(len(text) for text in texts.values() if RIGHT_TO_LEFT.search(text)) > sum(
-        map(len, texts.values())
-    ):
+    if is_mostly_right_to_left("".join(texts[cell] for cell in cells if not cell.is_field)):
         for cell in cells:
             cell.box = cell.box.mirrored()  # so that a row starts with what is read first
     rows = _rows(cells, set(_prose(cells, texts)))
@@ -129,6 +151,12 @@ def laid_out(cells: list[Cell]) -> str:
         else:
             lines += _aligned(block, texts)
     return "\n".join(lines)
+
+
+def is_mostly_right_to_left(text: str) -> bool:
+    """By its letters, since a table's figures say nothing of its direction."""
+    count = len(RIGHT_TO_LEFT.findall(text))
+    return count > 0 and 2 * count > sum(map(str.isalpha, text))
 
 
 def _has_columns(from_the_top: list[_Row]) -> bool:

@@ -1,0 +1,132 @@
+"""A PDF's words come apart, struck out and in order, as its page shows them."""
+
+import pytest
+
+# The font H draws A to Z as Hebrew's first letters, a to c as Arabic's, d as two at once, and z as x.
+MEANINGS = "<41> <5A> <05D0> <61> <63> <0644>"
+OTHERS = "<64> <06440645> <7A> <0078>"
+CMAP = f"1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfrange {MEANINGS} endbfrange "
+CMAP += f"2 beginbfchar {OTHERS} endbfchar"
+TALL = (
+    "/FontDescriptor << /FontName /Tall /Flags 32 /Ascent 3100 /Descent -2400 /FontBBox [0 -2400 999 3100] >>"
+)
+
+
+def stream(content, keys=""):
+    return f"<< {keys} /Length {len(content)} >>\nstream\n{content}\nendstream"
+
+
+def page(content, group="", annotation=""):
+    """It has the fonts F, H and T, which claims to be very tall, and the group G, which is moved up."""
+    font = "/Type /Font /Subtype /Type1 /BaseFont"
+    fonts = (
+        f"/F << {font} /Helvetica >> /H << {font} /Courier /ToUnicode 5 0 R >> /T << {font} /Tall {TALL} >>"
+    )
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R /Annots [{annotation}] "
+        f"/Resources << /Font << {fonts} >> /XObject << /G 6 0 R >> >> >>",
+        stream(content),
+        stream(CMAP),
+        stream(group, "/Subtype /Form /BBox [0 0 612 792] /Matrix [1 0 0 1 0 100]"),
+    ]
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF".encode()
+
+
+def text(words, x=100, y=500, font="F 10"):
+    return f"BT /{font} Tf {x} {y} Td ({words}) Tj ET "
+
+
+@pytest.fixture
+def lines(pdf_text):
+    def read(*arguments, **keywords):
+        return pdf_text(page(*arguments, **keywords)).split("\n")[1:]
+
+    return read
+
+
+def test_marks_that_only_spacing_parts_stay_in_their_columns(lines):
+    header = text("Read") + text("Write", x=160)
+    top, row = lines(f"{header} BT /F 10 Tf 53.3 Tc 100 486 Td (XX) Tj ET")
+    assert [row.index("X"), row.rindex("X")] == [top.index("Read"), top.index("Write")]
+
+
+def test_a_gap_within_a_string_parts_its_words(lines):
+    assert lines("BT /F 10 Tf 100 500 Td (is) Tj 2.5 Tc ( ) Tj (af) Tj 0 Tc [250 (ee)] TJ ET") == ["is a fee"]
+
+
+def test_a_word_that_is_spread_out_stays_whole(lines):
+    assert lines("BT /F 10 Tf 2.5 Tc 100 500 Td (TERMS) Tj ET") == ["TERMS"]
+
+
+def test_the_lines_of_a_font_that_claims_to_be_tall_stay_apart(lines):
+    assert lines(text("the end", font="T 10") + text("Next", y=488, font="T 10")) == ["the end", "Next"]
+
+
+def test_a_footnotes_mark_does_not_join_its_first_figure(lines):
+    assert lines("BT /F 6 Tf 100 500 Td 4 Ts (1) Tj /F 10 Tf 0 Ts (2019 prices) Tj ET") == ["¹2019 prices"]
+
+
+def test_a_negative_size_does_not_turn_the_page_over(lines):
+    drawn = "BT /F -10 Tf -1 0 0 -1 100 {} Tm ({}) Tj ET "
+    assert lines(drawn.format(500, "First") + drawn.format(480, "Second")) == ["First", "Second"]
+
+
+FEE = text("pay ten now", font="F 10")  # "ten" runs from 118.9 to 132.8
+STRIKE = "119 503 m 133 503 l S"
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        {"content": f"{FEE} /G Do", "group": "119 403 m 133 403 l S"},
+        {"content": f"{FEE} 119 502.7 14 .6 re 50 50 99 .6 re 50 90 99 .6 re f"},
+        {"content": f"{FEE} 1.5 w {STRIKE}"},
+        {"content": f"0 1 -1 0 600 0 cm {FEE} {STRIKE}"},
+        {"content": FEE, "annotation": "<< /Subtype /StrikeOut /Rect [119 497 133 510] >>"},
+    ],
+    ids=["in a group", "in one path with others", "thick", "on a turned page", "as a comment"],
+)
+def test_a_strike_is_marked_in_its_place(lines, drawn):
+    assert lines(**drawn) == ["pay ~~ten~~ now"]
+
+
+def test_a_strike_may_take_in_a_wide_space(lines):
+    assert lines(text("1 22 3", font="H 10") + "112 502.5 18 .5 re f") == ["1 ~~22~~ 3"]
+
+
+@pytest.mark.parametrize("drawn", ["119 504 m 123 502.5 129 502.5 133 504 c .1 w S", "50 503 m 300 503 l S"])
+def test_a_curve_or_a_charts_line_strikes_nothing(lines, drawn):
+    assert lines(FEE + drawn) == ["pay ten now"]
+
+
+def test_a_box_that_is_filled_in_is_not_empty(lines):
+    boxes = "88 499 9 9 re S 88 479 9 9 re f 88 479 9 9 re S"
+    assert [line.split() for line in lines(text("Yes") + text("No", y=480) + boxes)] == [
+        ["☐", "Yes"],
+        ["■", "No"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seen", "read"),
+    [
+        ("FED zz 12 CBA", "אבג xx 12 דהו"),
+        ("FED -4.5% CBA", "אבג -4.5% דהו"),
+        ("FED 1 250 000 CBA", "אבג 1 250 000 דהו"),
+        ("11:CBA", "אבג:11"),
+        (r"FED \(4\)\(B\)15 CBA", "אבג 15(ב)(4) דהו"),
+        (r"FED \)4\(\)B\(15 CBA", "אבג 15(ב)(4) דהו"),
+        ("zzzz FED 12 CBA zzzz.", "xxxx אבג 12 דהו xxxx."),
+        ("cdc", "نلمن"),
+    ],
+)
+def test_a_line_in_two_directions_comes_as_it_is_read(lines, seen, read):
+    assert lines(text(seen, font="H 10")) == [read]
+
+
+def test_a_table_of_many_figures_runs_from_the_right_as_its_words_do(lines):
+    row = text("222222") + text("111111", x=200) + text("CBA", x=300, font="H 10")
+    assert lines(row)[0].split() == ["אבג", "111111", "222222"]
