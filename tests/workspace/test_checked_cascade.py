@@ -108,3 +108,17 @@ def test_without_a_workspace_or_a_yes_nothing_is_sent(chat, plays, flag, message
     result = cascade(chat, plays(lean=change("-", "+"), dear="Never."), flag)
     assert result.returncode == 1 and message in result.stderr and not chat.requests
     assert Path("calc.py").read_text() == BUGGY
+
+
+@pytest.mark.parametrize("ending", ["| tail -3", "2>&1 | tee log", "|head"])
+def test_a_check_whose_failure_a_pipe_would_hide_is_refused(chat, plays, ending):
+    result = cascade(chat, plays(lean="Done.", dear="Done."), check=f"{CHECK} {ending}")
+    assert "passes even if its tests fail" in result.stderr
+    assert (result.returncode, chat.requests) == (1, [])
+
+
+def test_a_pipe_may_lead_to_the_verdict(chat, plays):
+    result = cascade(
+        chat, plays(lean=change("-", "+"), dear="Never."), check="cat calc.py | tail -1 | grep -q +"
+    )
+    assert result.returncode == 0 and Path("calc.py").read_text() == FIXED

@@ -306,3 +306,9 @@ def test_a_check_can_write_a_small_ignored_file(chat, plays, write):
     assert "change to calc.py passes" in screen
     assert tool_output(chat).startswith("No match")
     assert Path(".coverage").read_text() == "private-word"
+
+
+def test_a_check_whose_failure_a_pipe_would_hide_is_refused(chat, plays):
+    result = one_shot(chat, plays(first=change("a + b"), second=change("a * b")), f"{CHECK} | tail -3")
+    assert "passes even if its tests fail" in result.stderr
+    assert (result.returncode, chat.requests) == (1, [])

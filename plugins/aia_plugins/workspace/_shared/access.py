@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from aia import Refused, Session, Workspace, Workspaces
 
-CHECK_SECONDS = 600
-
 
 def workspace_for(session: Session, name: str) -> Workspace:
     """`name` is the feature that needs it."""

@@ -20,7 +20,7 @@ from aia import (
     stop,
     tagged,
 )
-from aia_plugins.workspace._shared.access import CHECK_SECONDS
+from aia_plugins.workspace._shared.checks import CHECK_SECONDS
 
 from . import prompts
 from .findings import Finding, Reproduction

@@ -23,9 +23,11 @@ from aia import (
 
 async def arm(session: Session, check: str) -> str:
     from aia_plugins.workspace._shared.access import workspace_for
+    from aia_plugins.workspace._shared.checks import require_a_verdict
 
     if not check:
         raise Refused("Usage: /compete CHECK, as in /compete pytest -q. Send the task as the next message.")
+    require_a_verdict(check)
     await workspace_for(session, "/compete").check_for_copies()
     robots = counted(len(session.crew), "robot")
     return f"Competition enabled for next prompt: {robots}, judged by `{check}`."

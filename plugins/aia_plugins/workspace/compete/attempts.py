@@ -18,7 +18,7 @@ from aia import (
     parallel,
     stop,
 )
-from aia_plugins.workspace._shared.access import CHECK_SECONDS
+from aia_plugins.workspace._shared.checks import CHECK_SECONDS
 from aia_plugins.workspace._shared.review import Review
 
 _SECONDS_FOR_THE_REQUESTS = 0.15

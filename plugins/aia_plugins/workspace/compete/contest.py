@@ -14,7 +14,7 @@ from aia import (
     shorten,
     stop,
 )
-from aia_plugins.workspace._shared.access import CHECK_SECONDS
+from aia_plugins.workspace._shared.checks import CHECK_SECONDS
 from aia_plugins.workspace._shared.review import review
 
 from .attempts import Attempt, fresh_soon

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from aia import AiaError, Refused, Robot, Turn, attempt, describe, in_thread, shorten, tagged
-from aia_plugins.workspace._shared.access import CHECK_SECONDS
+from aia_plugins.workspace._shared.checks import CHECK_SECONDS, require_a_verdict
 from aia_plugins.workspace._shared.review import review
 
 from .changes import readable_diff
@@ -54,6 +54,7 @@ class Cascade:
 
     async def run(self) -> None:
         turn = self._turn
+        require_a_verdict(self._check)
         await self._contract.permit(turn.chief.name, self._check, self._contract.workspace.root)
         first = last = await self._run_check()
         if first.passed:
