@@ -93,12 +93,20 @@ class AnswerValue(NamedTuple):
         if self.letter and other.letter:
             return self.letter == other.letter
         if self.number and other.number:
-            if self.number.unit and other.number.unit and self.number.unit != other.number.unit:
-                return None
-            return self.number.amount == other.number.amount
+            return _same_number(self.number, other.number)
         if not self.text or other.number or other.letter:
             return None
         return _TRUTHS.get(self.text, self.text) == _TRUTHS.get(other.text, other.text) and not self.number
+
+
+def _same_number(one: Number, other: Number) -> bool | None:
+    bare, marked = sorted([one, other], key=lambda number: number.unit)
+    if bare.unit and bare.unit != marked.unit:
+        return None
+    if marked.unit == "percent" and not bare.unit and 0 < abs(bare.amount) < 1:
+        # 0.5 is 50%. It may mean 0.5% too, as 20 often means 20%.
+        return None if marked.amount == bare.amount else marked.amount == bare.amount * 100
+    return one.amount == other.amount
 
 
 @lru_cache(256)  # the arms of an evaluation mostly give the same few answers
@@ -228,7 +236,8 @@ def _unspaced(bare: str) -> str:
 
 def _options(question: str) -> dict[str, str]:
     """The texts under A, B and so on: each on a line of its own, or else as `(A) this (B) that`."""
-    for pattern in (r"(?m)^[ \t]*\(?([A-Z])[.):] +(.+)", r"\(([A-Z])\) +(.+?)(?=,? \([A-Z]\) |\n|$)"):
+    in_a_line = r"(?:\(|(?<!\S))([A-Z])\) +(.+?)(?=,? \(?[A-Z]\) |\n|$)"
+    for pattern in (r"(?m)^[ \t]*\(?([A-Z])[.):] +(.+)", in_a_line):
         found = dict(re.findall(pattern, question))
         if "A" in found and "B" in found:
             return {

@@ -26,8 +26,8 @@ class Sheet(NamedTuple):
     """Counted from 1. They are among `rows` too."""
     comments: Sequence[tuple[int, int, str]] = ()
     """Each with its row and its column, counted from 1."""
-    rounded: Sequence[tuple[int, int, str]] = ()
-    """Each figure that is shown with fewer digits than it has: its row, its column and what is shown."""
+    shown: Sequence[tuple[int, int, str]] = ()
+    """The row, column and text on the screen of each rounded figure, and each day or time in a set format."""
 
 
 class Workbooks(Protocol):

@@ -44,6 +44,11 @@ def graded(target, reply, question="?", kind=""):
         ("300000000", r"3 \times 10^{8} m/s", RIGHT),
         ("1e-05", ".00001", RIGHT),
         ("9007199254740993", "9007199254740992", WRONG),
+        ("20", "20%", RIGHT),
+        ("0.25", "25%", RIGHT),
+        ("25%", "1/4", RIGHT),
+        ("0.25", "0.25%", UNREAD),
+        ("5", "500%", WRONG),
         ("$5", "5 dollars", RIGHT),
         ("$5", "5 cents", UNREAD),
         ("5 mW", "5 MW", UNREAD),
@@ -223,3 +228,7 @@ def test_only_the_first_three_scorers_ask_for_an_answer_line(chat, tally):
 def test_the_manuals_scorer_works(chat, tally):
     chat.drop_in("contains", *blocks("evaluating.md", "python"))
     assert tally("contains") == (1, 1, 0)
+
+
+def test_choices_may_stand_in_the_questions_line():
+    assert graded("B", "Answer: B) Paris", "Which? A) Rome B) Paris") is RIGHT

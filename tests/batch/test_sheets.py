@@ -59,6 +59,7 @@ def test_a_columns_name_may_have_another_case_or_spaces(echo, write, prompt):
         (",text\nx,a\ny,b\n", [{"column 1": "x", "text": "a"}, {"column 1": "y", "text": "b"}]),
         ("Sales\nland,2023\nPeru,5\n", [{"land": "Peru", "2023": "5"}]),
         ('id,text\n1,"Main St\nTroy, NY"\n', [{"id": "1", "text": "Main St\nTroy, NY"}]),
+        ("what;price, EUR\npear;1,50\n", [{"what": "pear", "price, EUR": "1,50"}]),
         ("a,b\n1\n", [{"a": "1", "b": ""}]),
     ],
 )
@@ -80,6 +81,8 @@ def test_what_is_in_the_cells_does_not_mislead(chat, write, content, rows):
         ("t.csv", "page\nHome|Shop\nHelp|Shop\n", "could be a title"),
         ("t.csv", "1,jams\n2,is slow\n", "looks like data"),
         ("t.csv", "ann@a.example\nbo@a.example\n", "looks like data"),
+        ("t.csv", "id,text,stars\n1,first\nsecond,5\n", "line 3 looks like the rest of the row above"),
+        ("t.csv", "id,text\n1,first\nsecond\n2,b\n", "line 3 looks like the rest of the row above"),
         ("t.csv", "T-7,jams\nT-8,is slow\n", "'T-7', which looks like data"),
         ("t.csv", "Why is it slow?\nWho wrote it?\n", "looks like data"),
         ("t.csv", "Ann,it jams when I print\nBo,the app is far too slow\n", "looks like data"),

@@ -259,6 +259,16 @@ def test_a_row_of_units_is_not_run_as_data(chat):
         (1 / 3, "0.00", "0.33", "right"),
         (1 / 3, "0.00", "0.333333333333333", "right"),
         (1 / 3, "0.00", "0.3", "wrong"),
+        (2 / 3, "0.00", "2/3", "right"),
+        (1 / 3, "0%", "33.3%", "right"),
+        (1 / 3, "0%", "0.333", "right"),
+        (1 / 3, "0%", "34%", "wrong"),
+        (datetime.time(0, 1, 30), "mm:ss", "01:30", "right"),
+        (datetime.timedelta(hours=36), "[h]:mm", "36:00", "right"),
+        (datetime.date(2024, 3, 1), "mmmm\\ yyyy", "March 2024", "right"),
+        (datetime.date(2024, 3, 5), "[$-409]m/d/yyyy;@", "3/5/2024", "right"),
+        (datetime.date(2024, 3, 5), "dd/mm/yyyy", "03/05/2024", "unread"),
+        (datetime.date(2024, 3, 25), "mm-dd-yy", "Monday, March 25, 2024", "right"),
         (2 / 3, "0%", "67%", "right"),
         (1234.5, "#,##0", "1,235", "right"),
         (1.005, '"$"0.00', "$1.01", "right"),
@@ -282,3 +292,18 @@ def test_a_target_stands_for_what_its_cell_shows(chat, value, number_format, ans
     book.save("t.xlsx")
     chat.model.default = f"Answer: {answer}"
     assert json_lines(chat.command("--eval", "t.xlsx", "--json").stdout)[0][grade] == 1
+
+
+def test_a_long_id_keeps_its_digits_and_each_column_a_name_of_its_own(chat, write):
+    write("t.jsonl", '{"id": 1346889436626259969, "answer": "a", "input.answer": "b"}\n')
+    chat.command("Sort this.", "--each", "t.jsonl", "-o", "out.xlsx")
+    assert [row[1:4] for row in cells()] == [
+        ["id", "input.input.answer", "input.answer"],
+        ["1346889436626259969", "a", "b"],
+    ]
+
+
+def test_a_note_beside_the_first_row_does_not_make_it_the_header(chat):
+    save(May=[["Feedback"], ["App crashes", "see Bo"], ["Slow"], ["Fine"]])
+    assert "'Feedback' could be a title" in chat.command("Sort this.", "--each", "t.xlsx").stderr
+    assert chat.requests == []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile, groupby, islice
+from itertools import chain, dropwhile, groupby, islice
 
 from aia import AiaError, shorten
 
@@ -24,9 +24,23 @@ def of_one_table(rows: NumberedRows, header: list[str], label: str) -> NumberedR
             start = list(islice(block, SAMPLE_LINES))
             if follows_a_gap:
                 _refuse_later_header([cells for _, cells in start], header, label)
-            yield from start
-            yield from block  # noqa: B031, since it goes on where the start ends
+            rest = block  # noqa: B031, since it goes on where the start ends
+            yield from _unbroken(chain(start, rest), len(header), label)
         follows_a_gap = not is_filled
+
+
+def _unbroken(block: NumberedRows, width: int, label: str) -> NumberedRows:
+    """A line break in a cell with no quotes leaves two lines that together have one row's cells."""
+    above: list[str] = []
+    for number, cells in block:
+        is_its_rest = len(cells) < width == len(above) + len(cells) - 1
+        if is_its_rest and False in likeness(cells[:1], [above]).values():
+            raise AiaError(
+                f"{label}, line {number} looks like the rest of the row above. "
+                "Put quotes around a cell that holds a line break, or remove the line."
+            )
+        yield number, cells
+        above = cells
 
 
 def _refuse_later_header(block: Table, header: list[str], label: str) -> None:
@@ -34,7 +48,7 @@ def _refuse_later_header(block: Table, header: list[str], label: str) -> None:
     if first != header and (_are_names_over_figures(first, rows) or _heads_other_text(first, rows, header)):
         raise AiaError(
             f"{label}: another table seems to start at '{shorten(filled(first)[0])}'. Keep one table, "
-            f"or remove the empty row above that if it is the same one. {WAY_TO_TELL}"
+            "or remove the empty row above that if it is the same one. --header N runs the one at row N."
         )
 
 
@@ -83,7 +97,9 @@ def refuse_data_for_header(rows: Table, label: str) -> None:
         return
     may_ask = _names_its_first_column(rows)  # a survey's questions are sentences
     alike = likeness(rows[0], rows[1:])
-    like_values = _names_among_values(rows) | set(alike if all(alike.values()) and not may_ask else ())
+    like_values = set(alike) if all(alike.values()) and not may_ask else set()
+    if len(alike) < 2 or any(alike.values()):  # or else several names show that it is a header
+        like_values |= _names_among_values(rows)
     for column, name in enumerate(names):
         is_sentence = len(name.split()) > 2 and name.endswith((".", "!"))
         may_be_a_date = column > 0 or not rows[0][0].strip()

@@ -87,7 +87,12 @@ class Table:
 def _apart(names: Sequence[str], taken: Sequence[str], prefix: str) -> list[str]:
     """The names, with a prefix on any that another column has."""
     folded = {name.casefold() for name in taken}
-    return [prefix + name if name.casefold() in folded else name for name in names]
+    in_use = folded | {name.casefold() for name in names}
+
+    def prefixed(name: str) -> str:
+        return prefixed(prefix + name) if name.casefold() in in_use else name
+
+    return [prefixed(name) if name.casefold() in folded else name for name in names]
 
 
 def _data(answer: str | None) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def find_layout(samples: Mapping[str, Table], wanted: set[str], label: str, *, i
     }
     if not fits:
         return Layout(next(iter(samples)), 0)
-    layout = max(fits, key=fits.__getitem__)
+    layout = max(fits, key=lambda each: (fits[each], _outranks_a_comma(each, tables)))
     named, *_ = fits[layout]
     table = tables[layout.delimiter][layout.titles :]
     layout = layout._replace(width=max(map(len, table)))
@@ -71,6 +71,11 @@ def column_names(header: Sequence[str], place: str) -> dict[int, str]:
             raise AiaError(f"{place}: two columns are named '{shorten(name)}'. Rename one.")
         seen.add(column_key(name))
     return names
+
+
+def _outranks_a_comma(layout: Layout, tables: Mapping[str, Table]) -> bool:
+    """Commas stand in every row by chance, as in `Price, EUR` over `1,50`. Semicolons and tabs do not."""
+    return layout.delimiter in (";", "\t") and len(tables[layout.delimiter][layout.titles]) > 1
 
 
 def _fit(rows: Table, titles: int, wanted: set[str]) -> tuple[int, bool, float, int]:
@@ -97,6 +102,9 @@ def _refuse_doubtful_title(sample: Table, layout: Layout, label: str) -> None:
     shape = "".join("x" if has_content(cells) else " " for cells in sample).strip()
     if len(header) == 1 and re.match("x +xx", shape):
         raise AiaError(f"{doubt}Remove the title, or the empty line below the name. {WAY_TO_TELL}")
+    is_mostly_one_column = sum(len(filled(cells)) == 1 for cells in below) > len(below) / 2
+    if layout.titles and shape.startswith("xx") and is_mostly_one_column and not first[0].startswith("sep="):
+        raise AiaError(f"{doubt}{WAY_TO_TELL}")
     if not (layout.titles and layout.delimiter):
         return
     is_like_prose = any(cell.startswith(" ") for cell in header[1:])

@@ -31,7 +31,7 @@ class Question(NamedTuple):
     copy: int
     """How many questions before it are the same. Each gets an answer of its own."""
     shown: str | None = None
-    """If the target is a workbook's cell, the figure that it shows where it rounds, or else ''."""
+    """If the target is a workbook's cell, the other text that it shows, if any, or else ''."""
 
 
 class Questions:
@@ -45,7 +45,7 @@ class Questions:
         sheet = SheetFile(session, source, piped, "eval")
         for record in sheet.records((*_INPUT[:2], *_TARGET[:2])):
             text, target = self._read(record, sheet.has_types)
-            shown = None if record.rounded is None else record.rounded.get(_column(record, _TARGET) or "", "")
+            shown = None if record.shown is None else record.shown.get(_column(record, _TARGET) or "", "")
             self._rows.add({"place": record.place, "input": text, "target": target, "shown": shown})
         if not self._rows.count:
             raise AiaError(f"{source} has no questions.")

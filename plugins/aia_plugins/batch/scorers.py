@@ -23,9 +23,9 @@ from aia import (
     tagged,
 )
 
+from .cell_targets import is_as_near, is_moment, is_same_moment
 from .fingerprint import digest
 from .journal import Journal
-from .moments import is_moment, is_same_moment
 from .questions import Question
 
 ASK_FOR_ANSWER_LINE = (
@@ -74,12 +74,15 @@ def grade(case: EvalCase, kind: str = "") -> bool | None:
 
 
 def _grade_by_cell(case: EvalCase, kind: str, shown: str) -> bool | None:
-    """A workbook's cell also stands for the figure that it shows, and for its day or time in any form."""
-    if verdict := grade(case, kind):
+    """A workbook's cell stands for what it holds, what it shows, and its day or time in any form."""
+    if (verdict := grade(case, kind)) or (shown and grade(case._replace(target=shown), kind)):
+        return True
+    answer = final_answer(case.answer) or case.answer
+    if kind == "exact":
         return verdict
-    if shown:
-        return grade(case._replace(target=shown), kind) or verdict
-    return is_same_moment(final_answer(case.answer) or case.answer, case.target)
+    if is_moment(case.target):
+        return is_same_moment(answer, case.target)
+    return None if verdict is None else is_as_near(answer, case.target, shown)
 
 
 def target_value(target: str, question: str, kind: str) -> AnswerValue:

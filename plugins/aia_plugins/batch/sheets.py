@@ -19,7 +19,7 @@ from .cells import SAMPLE_LINES, Table, has_content
 from .doubts import WAY_TO_TELL, NumberedRows, of_one_table
 from .formats import Form
 from .headers import Layout, column_key, column_names, find_layout
-from .workbooks import chosen_sheet, comments_by_row, rounded_by_row, workbook_suffixes
+from .workbooks import chosen_sheet, comments_by_row, shown_by_row, workbook_suffixes
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
@@ -36,8 +36,8 @@ class Record(NamedTuple):
 
     place: str
     row: Row
-    rounded: Row | None = None
-    """For a workbook's row, what its cells show of the figures that they round."""
+    shown: Row | None = None
+    """For a workbook's row, what those cells show that show another text than the row has."""
 
 
 def sheet_suffixes(session: Session) -> tuple[str, ...]:
@@ -127,7 +127,7 @@ class SheetFile:
             line, header = self._take_header(rows, layout, wanted)
         names = column_names(header, f"{self._label}, {noun} {line}")
         comments = comments_by_row(sheet, line, names, wanted) if sheet and sheet.comments else None
-        rounded = rounded_by_row(sheet, names) if sheet else {}
+        all_shown = shown_by_row(sheet, names) if sheet else {}
         # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
         spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
         quote = f", put quotes around a cell that holds {layout.delimiter!r}," if layout.delimiter else ""
@@ -142,9 +142,9 @@ class SheetFile:
                     )
             if cells != header or len(names) == 1:  # sheets that were joined repeat their header
                 cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
-                cells += [""] * (len(header) - len(cells))
+                cells = cells + [""] * (len(header) - len(cells))
                 row = {name: cells[column] for column, name in names.items()}
-                shown = rounded.get(number, {}) if sheet else None
+                shown = all_shown.get(number, {}) if sheet else None
                 yield Record(place, row | comments(number) if comments else row, shown)
 
     @contextmanager

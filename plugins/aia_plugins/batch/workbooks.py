@@ -108,9 +108,9 @@ def comments_by_row(
     return column_of
 
 
-def rounded_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, str]]:
+def shown_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, str]]:
     by_row: dict[int, dict[str, str]] = defaultdict(dict)
-    for row, column, shown in sheet.rounded:
+    for row, column, shown in sheet.shown:
         if name := names.get(column - sheet.first_column):
             by_row[row][name] = shown
     return by_row
@@ -165,6 +165,8 @@ def _in_pieces(text: str) -> list[str]:
 
 def _cell(sheet: Any, value: Any) -> Any:
     """Text becomes a number, a date or a time only if the cell then shows that same text."""
+    if isinstance(value, int) and abs(value) >= 10**_EXACT_DIGITS:  # an id, whose last digits would go
+        return _text_cell(sheet, str(value))
     if not isinstance(value, str):
         return value
     number = _NUMBER.fullmatch(value)

@@ -8,7 +8,7 @@ from . import marks
 from .looks import Looks, Style
 from .package import Element, Package, attribute, name_of, shift_of
 
-_NUMBERS = ("float", "percentage", "currency", "time")
+_NUMBERS = ("float", "percentage", "currency", "date", "time")
 _MARKED = "marked"
 _MOST_ROWS = 1 << 20
 _MOST_COLUMNS = 1 << 14

@@ -20,7 +20,8 @@ BUILT_IN = {
     39: "0.00",
     40: "0.00",
 }
-BUILT_IN |= {18: "h:mm", 19: "h:mm:ss", 20: "h:mm", 21: "h:mm:ss"}
+BUILT_IN |= {15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM"}
+BUILT_IN |= {20: "h:mm", 21: "h:mm:ss", 45: "mm:ss", 46: "[h]:mm:ss"}
 """Those of Excel's own formats that say something of a value, by the id under which a workbook uses them."""
 
 _TOKEN = re.compile(r'(?i)"[^"]*"|\[[^]]*]|[\\_*].|General|E[+-]0+|.')

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from io import BytesIO
 from typing import Any, NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from . import marks, numbers
+from . import dates, marks, numbers
 from .looks import Looks, Place, Style, of_xls
 from .looks_ods import of_ods
 from .looks_xlsx import of_xlsb, of_xlsx, with_raised_text
@@ -32,7 +32,7 @@ class _Sheet(NamedTuple):
     rows: list[list[str]] | None = None
     """`None` for a chart or a macro."""
     unsaved: tuple[Place, ...] = ()
-    rounded: Iterable[tuple[int, int, str]] = ()
+    shown: Iterable[tuple[int, int, str]] = ()
     """Worked out only if it is gone through."""
 
     def has(self, row: int, column: int) -> bool:
@@ -74,7 +74,7 @@ def cells(data: bytes, limit: int) -> str:
             ]
             comments = [(row + 1, column + 1, words) for (row, column), words in sheet.looks.comments]
             grid = [sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1]
-            found.append([*grid, unsaved, *hidden, comments, list(sheet.rounded)])
+            found.append([*grid, unsaved, *hidden, comments, list(sheet.shown)])
     return json.dumps(found, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -114,7 +114,8 @@ def _opened(data: bytes) -> CalamineWorkbook:
     except CalamineError as error:  # it cannot tell a password, unless a file's name gives it the format
         is_locked = "EncryptedPackage".encode("utf-16-le") in data or re.search(_XLS_PASSWORD, data)
         is_encrypted = data.startswith(OLD_OFFICE) and is_locked
-        raise ValueError(ENCRYPTED if is_encrypted else f"it is broken ({error})") from None
+        broken = f"it is broken ({error}). If a spreadsheet program opens it, save it again there"
+        raise ValueError(ENCRYPTED if is_encrypted else broken) from None
 
 
 def _least_length(values: Any, room: int) -> int:
@@ -143,22 +144,28 @@ def _with_cells(sheet: _Sheet, values: Any) -> _Sheet:
             styles = sheet.looks.styles.get(row, {})
             texts = [_text(value, styles.get(n, _PLAIN)) for n, value in enumerate(found, first_column)]
             rows[row - top][first_column - left : first_column - left + len(texts)] = texts
-    sheet = sheet._replace(start=(top, left), rows=rows, rounded=_rounded(values, sheet.looks))
+    sheet = sheet._replace(start=(top, left), rows=rows, shown=_shown_otherwise(values, sheet.looks))
     for place, address in sheet.looks.links.items():
         if address and address.removeprefix("mailto:").rstrip("/") not in sheet.get(*place):
             sheet.put(*place, f"{sheet.get(*place)} ({address})".lstrip())
     return sheet._replace(unsaved=tuple(place for place in sheet.looks.formulas if not sheet.get(*place)))
 
 
-def _rounded(values: Any, looks: Looks) -> Iterator[tuple[int, int, str]]:
+def _shown_otherwise(values: Any, looks: Looks) -> Iterator[tuple[int, int, str]]:
     first_row, first_column = values.start or (0, 0)
     for row, found in enumerate(values.to_python(), first_row):
         styles = looks.styles.get(row, {})
         for column, value in enumerate(found, first_column):
-            if type(value) is float and (
-                text := numbers.rounded(value, _code(value, styles.get(column, _PLAIN)))
-            ):
+            if text := _other_text(value, styles.get(column, _PLAIN)):
                 yield row + 1, column + 1, text
+
+
+def _other_text(value: Any, style: Style) -> str:
+    if type(value) is float:
+        return numbers.rounded(value, _code(value, style))
+    if isinstance(value, date | time | timedelta):
+        return style.shown or dates.shown(value, style.code)
+    return ""
 
 
 def _code(value: float, style: Style) -> str:

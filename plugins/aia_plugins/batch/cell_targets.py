@@ -1,4 +1,4 @@
-"""A workbook's cell holds a day or a time and no text, so any way to write that is the same value."""
+"""Targets in a workbook, whose cells hold figures, days and times that can be written in many ways."""
 
 from __future__ import annotations
 
@@ -7,10 +7,22 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import product
 
+from aia import AnswerValue
+
 _BEFORE_THE_YEAR = ("%m/%d/", "%d/%m/", "%d.%m.", "%d-%b-", "%B %d ", "%b %d ", "%d %B ", "%d %b ")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", *(start + year for start in _BEFORE_THE_YEAR for year in ("%Y", "%y")))
 _TIMES = ("%H:%M", "%H:%M:%S", "%I:%M%p", "%I:%M:%S%p", "%I%p")
 _AS_READ = re.compile(r"\d{4}-\d\d-\d\d( [\d:]{8})?|[01]\d:[\d:]{2,5}|2[0-3]:[\d:]{2,5}")
+
+
+def is_as_near(answer: str, cell: str, shown: str) -> bool:
+    """Whether the answer is rounded no more than the cell shows its figure."""
+    given, whole, rounded = (AnswerValue.of(text).number for text in (answer, cell, shown))
+    if not (given and whole and rounded):
+        return False
+    may_be_a_share = whole.unit == "percent" and not given.unit and abs(given.amount) < 1
+    amounts = [given.amount, given.amount * 100] if may_be_a_share else [given.amount]
+    return any(abs(amount - whole.amount) <= abs(rounded.amount - whole.amount) for amount in amounts)
 
 
 def is_moment(cell: str) -> bool:
@@ -30,6 +42,7 @@ def is_same_moment(answer: str, cell: str) -> bool | None:
 def _readings(text: str) -> set[tuple[datetime | None, ...]]:
     """Each is a day and a time, of which one may be missing."""
     plain = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|,|(?<=[a-z])\. | (?:at|of) ", " ", text.lower().strip(" \n*`."))
+    plain = re.sub(r"^[a-z]+day ", "", plain)
     plain = re.sub(r"\s*([ap])\.?m$", r"\1m", plain)
     day, _, time = plain.rpartition(" ") if ":" in plain or plain.endswith("m") else (plain, "", "")
     return set(product(_parsed(day.strip(), _DAYS), _parsed(time, _TIMES)))
