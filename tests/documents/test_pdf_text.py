@@ -102,6 +102,11 @@ def test_a_curve_or_a_charts_line_strikes_nothing(lines, drawn):
     assert lines(FEE + drawn) == ["pay ten now"]
 
 
+def test_shading_strikes_nothing(lines):
+    shading = " ".join(f"119 {500 + n / 2} 14 .2 re f" for n in range(14))
+    assert lines(FEE + shading) == ["pay ten now"]
+
+
 def test_a_box_that_is_filled_in_is_not_empty(lines):
     boxes = "88 499 9 9 re S 88 479 9 9 re f 88 479 9 9 re S"
     assert [line.split() for line in lines(text("Yes") + text("No", y=480) + boxes)] == [
@@ -130,3 +135,15 @@ def test_a_line_in_two_directions_comes_as_it_is_read(lines, seen, read):
 def test_a_table_of_many_figures_runs_from_the_right_as_its_words_do(lines):
     row = text("222222") + text("111111", x=200) + text("CBA", x=300, font="H 10")
     assert lines(row)[0].split() == ["אבג", "111111", "222222"]
+
+
+def test_a_header_that_is_drawn_last_stands_above_its_table(lines):
+    def prose(x, y):
+        return "".join(text("A line of prose that is long enough", x, y - 12 * n) for n in range(3))
+
+    def row(y, *cells):
+        return "".join(text(cell, 100 + 90 * n, y) for n, cell in enumerate(cells))
+
+    columns = prose(100, 700) + prose(320, 700)
+    read = lines(columns + row(488, "Oslo", "11", "12") + prose(100, 440) + row(500, "City", "In", "Out"))
+    assert [line.split() for line in read[6:8]] == [["City", "In", "Out"], ["Oslo", "11", "12"]]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import math
 import re
-from array import array
 from collections import Counter
 from operator import neg, sub
 from typing import Any
@@ -24,6 +23,10 @@ _BAR = 6  # times as wide as it is high
 _TALLEST = 1.8
 _ASCENT = 0.9
 _DESCENT = 0.25
+# It runs for every character, and is far faster with plain addresses than with typed pointers.
+_get_box = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
+    ctypes.cast(pdfium.FPDFText_GetLooseCharBox, ctypes.c_void_p).value or 0
+)
 
 
 class Characters:
@@ -96,10 +99,13 @@ class Characters:
         return "−" if right - left > _BAR * (top - bottom) else "\ufffd"
 
     def _sides(self) -> tuple[list[float], list[float], list[float], list[float]]:
-        boxes = (pdfium.FS_RECTF * len(self.text))()
-        for place, box in enumerate(boxes):
-            pdfium.FPDFText_GetLooseCharBox(self._raw, place, box)
-        numbers = array("f", bytes(boxes)).tolist()
+        boxes = (ctypes.c_float * (4 * len(self.text)))()
+        page = ctypes.cast(self._raw, ctypes.c_void_p).value
+        first = ctypes.addressof(boxes)
+        size = ctypes.sizeof(pdfium.FS_RECTF)
+        for place in range(len(self.text)):
+            _get_box(page, place, first + place * size)
+        numbers = boxes[:]
         lefts, tops, rights, bottoms = (numbers[side::4] for side in range(4))
         for _ in range(self.turns):
             lefts, bottoms, rights, tops = list(map(neg, tops)), lefts, list(map(neg, bottoms)), rights

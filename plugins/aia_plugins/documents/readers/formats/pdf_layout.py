@@ -25,6 +25,7 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WIDE = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff01-\uff60]")
 _SIGN = re.compile("[-−+±<>≤≥∼≈\ufffd]")
 _SENTENCE_END = re.compile(r"[^\W\d]{2}[.?!。][)\"”’]?$")
+_RAGGED = 12  # points, by which the ends of a table's rows differ
 _BAND = 12  # points. Rows are looked up by the band that they are in.
 
 _Part = tuple[bool, int, str]
@@ -68,6 +69,8 @@ class Box(NamedTuple):
         return after if after > before else before
 
     def is_level_with(self, other: Box) -> bool:
+        if self.bottom == other.bottom:  # as most neighbours are
+            return True
         shared = min(self.top, other.top) - max(self.bottom, other.bottom)
         return shared >= 0.45 * min(self.height, other.height)
 
@@ -141,8 +144,7 @@ def laid_out(cells: list[Cell]) -> str:
             cell.box = cell.box.mirrored()  # so that a row starts with what is read first
     rows = _rows(cells, set(_prose(cells, texts)))
     from_the_top = sorted(rows, key=lambda row: -row.cells[0].box.middle)
-    if not _has_columns(from_the_top):
-        rows = from_the_top
+    rows = _with_tables_whole(rows) if _has_columns(from_the_top) else from_the_top
     lines = []
     for is_prose, run in groupby(rows, lambda row: row.is_prose and len(row.cells) == 1):
         block = [sorted(row.cells, key=lambda cell: cell.box.left) for row in run]
@@ -164,6 +166,39 @@ def _has_columns(from_the_top: list[_Row]) -> bool:
     pairs = (pair for pair in pairwise(from_the_top) if pair[0].is_prose or pair[1].is_prose)
     boxes = ((upper.cells[0].box, lower.cells[0].box) for upper, lower in pairs)
     return any(upper.distance_from(lower) > 0 and upper.bottom < lower.top for upper, lower in boxes)
+
+
+def _with_tables_whole(rows: list[_Row]) -> list[_Row]:
+    """A table's header, or some of its rows, may be drawn after the notes below it."""
+    runs: list[list[_Row]] = []
+    tables: list[tuple[Box, list[_Row]]] = []
+    for is_prose, group in groupby(rows, lambda row: row.is_prose):
+        run = list(group)
+        area = None if is_prose else _table_area(run)
+        table = next((table for other, table in tables if area and _belongs(run, area, other)), None)
+        if table:
+            table += run
+            table.sort(key=lambda row: -row.cells[0].box.middle)
+        else:
+            runs.append(run)
+            tables += [(area, run)] if area else []
+    return [row for run in runs for row in run]
+
+
+def _table_area(rows: list[_Row]) -> Box | None:
+    """Around the rows that have several cells, and half a line above and below them."""
+    boxes = [cell.box for row in rows if len(row.cells) > 2 for cell in row.cells]
+    if not boxes:
+        return None
+    lefts, bottoms, rights, tops = zip(*boxes, strict=True)
+    margin = boxes[0].height / 2
+    return Box(min(lefts), min(bottoms) - margin, max(rights), max(tops) + margin)
+
+
+def _belongs(run: list[_Row], area: Box, table: Box) -> bool:
+    """Whether it is mostly rows of several cells, which touch the table and end where it does."""
+    is_mostly_rows = 2 * sum(len(row.cells) > 2 for row in run) >= len(run)
+    return is_mostly_rows and area.touches(table) and abs(area.right - table.right) < _RAGGED
 
 
 def _prose(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[Cell]:

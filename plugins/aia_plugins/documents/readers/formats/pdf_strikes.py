@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from .pdf_characters import Characters
 from .pdf_layout import Box
 
+_MOST_LINES = 3  # through one character. More are the shading behind it.
 # In heights of a character:
 _LOWEST = 0.3
 _HIGHEST = 0.65
@@ -23,12 +24,14 @@ def struck(characters: Characters, drawn: Iterable[Box]) -> Iterator[int]:
     """The places that a line runs through, if it starts and ends with them, unlike a table's or a chart's."""
     turned = (rule.turned(characters.turns) for rule in drawn)
     rules = _joined(rule for rule in turned if rule.right - rule.left > rule.height)
-    for rule, places in _crossed(characters, rules).items():
+    crossed = _crossed(characters, rules)
+    lines = Counter(place for places in crossed.values() for place in places)
+    for rule, places in crossed.items():
         first = min(places, key=lambda place: characters.box(place).left)
         last = max(places, key=lambda place: characters.box(place).right)
         starts_there = characters.box(first).left - rule.left < _leeway(characters, first, first - 1)
         ends_there = rule.right - characters.box(last).right < _leeway(characters, last, last + 1)
-        has_words = any(characters.text[place].isalnum() for place in places)
+        has_words = any(characters.text[place].isalnum() and lines[place] <= _MOST_LINES for place in places)
         if starts_there and ends_there and has_words and _is_above_baseline(rule, characters, first):
             yield from places
 

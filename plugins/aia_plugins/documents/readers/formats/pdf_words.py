@@ -103,8 +103,8 @@ class PageText:
         return is_before and self._text[place].isalnum() and self._shift(place, box, next_place, next_box) > 0
 
     def _word_gap(self, place: int, shift: int) -> float:
-        """A wrong space does most harm within a number, or before its exponent."""
-        return _FIGURE_GAP if shift or self._text[place].isdigit() else _WORD_GAP
+        """A wrong space does most harm within a number, or before its point or its exponent."""
+        return _WORD_GAP if self._text[place].isalpha() and not shift else _FIGURE_GAP
 
     def _lines(self) -> list[list[_Piece]]:
         lines: list[list[_Piece]] = []
@@ -164,7 +164,7 @@ class PageText:
                 not box.is_like(previous) or box.distance_from(previous) - spacing > _WORD_GAP * box.height
             )
             if jumps or (place in self._struck) != (start in self._struck):
-                yield start, place, first.joined(previous)
+                yield start, place, first.joined(previous._replace(right=previous.right + spacing))
                 start, first = place, box
             previous = box
         yield start, end, first.joined(previous)
