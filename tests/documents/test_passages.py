@@ -74,6 +74,31 @@ def test_a_header_of_several_lines_comes_whole(found, write):
         assert lines == [["Own", "Lent"], ["Item", "Gross", "Gross"], ["cost", "price"]]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        [("State", "1951-1961", "1961-71")],
+        [("", "Years", "ahead", ""), ("Item", 1, 2, 3)],
+        [("", "2023", "2024"), *[("", "wrapped", "name")] * 4, ("Item", "Gross", "Net")],
+        [("", "Growth", "Sales")],
+        [("Item", "Amount")],
+    ],
+    ids=["spans of years", "numbers", "many lines", "no name for the labels", "two columns"],
+)
+def test_a_pdfs_header_is_what_stands_above_its_figures(found, write, header):
+    rows = [(name, amount, 1, 1)[: len(header[-1])] for name, amount in ROWS[:180]]
+    write("notes/a.pdf", documents.pdf(page_of(*header, *rows[:90]), page_of(*rows[90:]), drawn=True))
+    names = [str(cell) for row in header for cell in row if cell]
+    assert found("part170")[0]["context"].split() == names
+
+
+def test_a_long_label_does_not_end_a_pdfs_table(found, write):
+    rows = [(name, amount, 1) for name, amount in ROWS[:90]]
+    page = page_of(("Item", "Debit", "Credit"), *rows[:5], ("a",), ("long",), ("label",), *rows[5:])
+    write("notes/a.pdf", documents.pdf(page, drawn=True))
+    assert found("part85")[0]["context"].split() == ["Item", "Debit", "Credit"]
+
+
 def test_each_table_of_a_sheet_has_its_own_header(found, write):
     def table(year, rows):
         return f'In {year},,\nsku,"left\nin {year}",sold\n,,\n' + "".join(f"{a},{b},1\n" for a, b in rows)

@@ -5,21 +5,26 @@ from __future__ import annotations
 import csv
 import re
 from bisect import bisect_left
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
 
 _MOST_LINE = 200
 _MOST_HEADER = 1000
 _MOST_PARENTS = 4
 _MOST_TIERS = 4  # lines of one header
+_MOST_HEADER_LINES = 10  # of a PDF, where cells wrap
+_MOST_LABEL_LINES = 2
 _HEADER_WITHIN = 20  # lines
 _MARGIN_LINES = 6  # how many may stand at the top or the foot of a page, around a table
+_PAGE_END = 3  # the last row itself, and the empty lines between pages
 _CHART = "[Chart"
 _ONLY_A_TITLE = re.compile(r"\|[^|]*\|( *\|)+ *")
 _HEADING = re.compile(r"(#{1,6}) \S")
 _UNDER_HEADER = re.compile(r"\|?( *:?-+:? *\|)+( *:?-+:? *)?")
+_FIGURE = re.compile(r"\W*\d[\W\d]*")
+_YEARS = re.compile(r"(19|20)\d\d\b(?![.,]\d|[-/]\d+[-/])")
 _WIDE_GAP = re.compile(r" {2,}")
 
 
@@ -144,62 +149,107 @@ class Markdown(Outline):
         return [each for each in self._headings if not (heading and each.startswith(heading[1]))]
 
 
-class Columns(Outline):
-    """A PDF's page, whose tables are set with spaces. A header is the widest line that has no figures.
+class _Table(NamedTuple):
+    """Of a PDF."""
 
-    The spaced lines that touch it are its tiers, or its cells' further lines, if figures follow them.
+    header: dict[int, str]
+    """Its lines, by their number on the page."""
+    widths: set[int]
+    """How many cells its rows of figures have."""
+
+
+class Columns(Outline):
+    """A PDF's page, whose tables are set with spaces.
+
+    A header is the spaced lines above a table's first row of figures. Until such a row comes, and in a table
+    of words, it is the widest line so far.
     """
 
     def __init__(self, page: str, before: Outline) -> None:
-        self._header: list[str] = []
-        self._spaced: deque[str] = deque(maxlen=_MOST_TIERS)  # the latest lines that could be a header's
-        self._widths: set[int] = set()  # how many cells the rows of figures under the header have
-        self._plain_lines = 0
-        self._left_open: tuple[list[str], set[int]] = ([], set())
-        self._lines_since_table = 0
-        self._first_row = 0
-        if isinstance(before, Columns) and before._lines_since_table <= _MARGIN_LINES:
-            self._take_over(page, *before._left_open)
+        self._lines = page.split("\n")
+        self._cells = [_cells(line) for line in self._lines]
+        self._line = 0
+        self._left_open: _Table | None = None
+        self._tables = list(self._table_of_each_line(self._taken_over(before)))
 
     def follow(self, piece: str) -> None:
-        self._first_row = 0
-        for line in filter(None, piece.split("\n")):
-            cells = _cells(line)
-            self._lines_since_table += 1
-            has_figures = _has_figures(cells)
-            if len(cells) > 2 and has_figures:
-                if self._header:
-                    if not self._widths and self._header[0] in self._spaced:
-                        self._header = list(self._spaced)
-                    self._widths.add(len(cells))
-                    self._left_open, self._lines_since_table = (self._header, self._widths), 0
-            elif len(cells) > 2:
-                follows_a_caption = self._widths and self._plain_lines > 0
-                if follows_a_caption or all(len(cells) > len(_cells(each)) for each in self._header):
-                    self._header, self._widths = [line], set()
-            is_spaced = len(cells) > 1 or (self._spaced and "  " in line)  # a centred title is not
-            if is_spaced and not has_figures:
-                self._spaced.append(line)
-            else:
-                self._spaced.clear()
-            self._plain_lines = 0 if "  " in line else self._plain_lines + 1
-            if self._plain_lines > 2:
-                self._header = []
+        self._line += piece.count("\n")
 
     def above(self, passage: str) -> list[str]:
-        is_in_table = self._first_row or any(len(_cells(line)) > 1 for line in passage.split("\n", 3)[:3])
-        return [_cut(line, _MOST_HEADER) for line in self._header] if is_in_table else []
+        start = next((n for n in range(self._line, len(self._lines)) if self._lines[n].strip()), self._line)
+        end = min(start + passage.count("\n") + 1, len(self._lines))
+        near = range(start, end)[:_MOST_HEADER_LINES]
+        rows = [number for number in near if self._is_a_row(number)]
+        spaced = [number for number in near[:3] if len(self._cells[number]) > 1]
+        places = [*rows[:1], *spaced, max(start - 1, 0)] if spaced else rows[:1]
+        table = next(filter(None, (self._tables[number] for number in places)), None)
+        header = table.header.items() if table else ()
+        return [_cut(line, _MOST_HEADER) for number, line in header if number < start]
 
-    def _take_over(self, page: str, header: list[str], widths: set[int]) -> None:
+    def _taken_over(self, before: Outline) -> _Table | None:
         """A table goes on from the page before if this one starts with rows like its own."""
-        for number, line in enumerate(page.strip("\n").split("\n", _MARGIN_LINES)[:_MARGIN_LINES]):
-            cells = _cells(line)
-            if len(cells) > 2 and not _has_figures(cells):
-                return
-            if len(cells) in widths:
-                self._header, self._widths = header, widths
-                self._first_row, self._plain_lines = number, -number
-                return
+        if not (isinstance(before, Columns) and (table := before._left_open)):
+            return None
+        for number, cells in enumerate(self._cells[: _MARGIN_LINES + 1]):
+            if len(cells) > 2 and not self._is_a_row(number):
+                return None
+            if len(cells) in table.widths and self._is_a_row(number):
+                lines = list(table.header.values())
+                return _Table(dict(enumerate(lines, -len(lines))), table.widths)
+        return None
+
+    def _table_of_each_line(self, last: _Table | None) -> Iterator[_Table | None]:
+        table = None
+        last_row = 0
+        plain_lines = 0
+        for number, (line, cells) in enumerate(zip(self._lines, self._cells, strict=True)):
+            has_rows = bool(table and table.widths)
+            if self._is_a_row(number) and (has_rows or not _counts_up(cells)):
+                if not table and last and len(cells) in last.widths and number - last_row <= _MARGIN_LINES:
+                    table = last  # a page's margin or a long label broke into it
+                elif not has_rows and (table or self._is_a_row(number + 1)):
+                    table = self._with_its_tiers(table, number)
+                if table:
+                    table.widths.add(len(cells))
+                last, last_row = table, number
+            elif len(cells) > 2:
+                follows_a_caption = has_rows and plain_lines > 0
+                if not table or follows_a_caption or len(cells) > _width(table):
+                    table = _Table({number: line}, set())
+            plain_lines = 0 if "  " in line else plain_lines + 1
+            if plain_lines > _MOST_LABEL_LINES:
+                table = None
+            yield table
+        if len(self._lines) - last_row <= _MARGIN_LINES + _PAGE_END:
+            self._left_open = last
+
+    def _with_its_tiers(self, table: _Table | None, first_row: int) -> _Table | None:
+        """Plain lines may stand among a header's, as a label does, but prose or a caption ends it."""
+        tiers: list[int] = []
+        plain_lines = 0
+        for number in reversed(range(max(first_row - _MOST_HEADER_LINES, 0), first_row)):
+            cells = self._cells[number]
+            plain_lines = 0 if "  " in self._lines[number] else plain_lines + 1
+            if plain_lines > (1 if tiers else _MOST_LABEL_LINES):
+                break
+            if len(cells) > 1 and _has_figures(cells) and not _counts_up(cells):
+                if not table:
+                    return None  # these lines are among a table's rows
+                break
+            if not plain_lines:
+                tiers.insert(0, number)
+        top = next((number for number in tiers if len(self._cells[number]) > 1), None)  # a title is not one
+        if top is None or (table and min(table.header) < top):
+            return table
+        return _Table({number: self._lines[number] for number in range(top, tiers[-1] + 1)}, set())
+
+    def _is_a_row(self, number: int) -> bool:
+        """Of figures. One of two cells needs another beside it, or it may be a page's number and title."""
+        cells = self._cells[number] if number < len(self._cells) else ()
+        if len(cells) < 2 or not _has_figures(cells):
+            return False
+        neighbours = self._cells[max(number - 1, 0) : number] + self._cells[number + 1 : number + 2]
+        return len(cells) > 2 or any(len(each) == 2 and _has_figures(each[1:]) for each in neighbours)
 
 
 class Indented(Outline):
@@ -226,9 +276,20 @@ def _cells(line: str) -> Sequence[str]:
     return _WIDE_GAP.split(line.strip())
 
 
+def _width(table: _Table) -> int:
+    return max(len(_cells(line)) for line in table.header.values())
+
+
 def _has_figures(cells: Sequence[str]) -> bool:
-    """A year may be a column's name."""
-    return any(re.fullmatch(r"(?!(19|20)\d\d$)\W*\d[\W\d]*", cell) for cell in cells)
+    """A year, or a span of years, may be a column's name."""
+    return any(_FIGURE.fullmatch(cell) and not _YEARS.match(cell) for cell in cells)
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Whether its figures rise in even steps, as the numbers or the names of columns do."""
+    figures = [int(re.sub(r"\D", "", cell)[:18]) for cell in cells if _FIGURE.fullmatch(cell)]
+    steps = {after - before for before, after in pairwise(figures)}
+    return len(figures) >= max(3, len(cells) - 1) and len(steps) == 1 and min(steps) > 0
 
 
 def _cut(line: str, most: int) -> str:
