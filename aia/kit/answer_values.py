@@ -30,6 +30,7 @@ _NO_VALUE = r"""(?x)
   | ^\W*(?: n/a | none | null | unknown | unsure | no\ answer | pass | done | answer | $ )\W*$
 """
 _TRUTHS = {"yes": "true", "no": "false"}  # BoolQ asks for a yes or a no, and its targets are true and false
+_SAME_SIGNS = str.maketrans({"π": r"\pi", "’": "'", "‘": "'", "“": '"', "”": '"'})
 _PLAIN_WORD = r"(?:(?<![^\s(\"'“‘])|(?<=[^\W_][-'’,;]))[^\W\d_]+(?!\w)"
 _JOINS_NUMBERS = r"[-+*/^x]|minus|negative|plus|times|over|or|to|and|of|root|\\\w+"
 
@@ -231,7 +232,7 @@ def _comparable(bare: str) -> str:
 def _unspaced(bare: str) -> str:
     """A space counts only between two words or numbers."""
     text = re.sub(r"(?:\\?sqrt|√) ?(?:\{(\d+)\}|\((\d+)\)|(?<=√)(\d+)|(\d)(?!\d))", r"√(\1\2\3\4)", bare)
-    return re.sub(r"(?<!\w) | (?!\w)", "", text.replace("π", "\\pi"))
+    return re.sub(r"(?<!\w) | (?!\w)", "", text.translate(_SAME_SIGNS))
 
 
 def _options(question: str) -> dict[str, str]:

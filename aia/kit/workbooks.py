@@ -27,7 +27,7 @@ class Sheet(NamedTuple):
     comments: Sequence[tuple[int, int, str]] = ()
     """Each with its row and its column, counted from 1."""
     shown: Sequence[tuple[int, int, str]] = ()
-    """The row, column and text on the screen of each rounded figure, and each day or time in a set format."""
+    """The row, column and text on the screen of each rounded figure, and each day or time."""
 
 
 class Workbooks(Protocol):

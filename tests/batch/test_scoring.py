@@ -58,6 +58,7 @@ def graded(target, reply, question="?", kind=""):
         (r"2\sqrt{3}", "2√3", RIGHT),
         (r"\sqrt{23}", r"\sqrt23", WRONG),
         ("New York", '"new  york".\nThough some say Albany.', RIGHT),
+        ("Newton’s law", "Newton's law", RIGHT),
         ("York", "New York", WRONG),
         ("C++", "C", WRONG),
         ("A*", "A", WRONG),

@@ -83,11 +83,12 @@ def test_what_is_in_the_cells_does_not_mislead(chat, write, content, rows):
         ("t.csv", "ann@a.example\nbo@a.example\n", "looks like data"),
         ("t.csv", "id,text,stars\n1,first\nsecond,5\n", "line 3 looks like the rest of the row above"),
         ("t.csv", "id,text\n1,first\nsecond\n2,b\n", "line 3 looks like the rest of the row above"),
+        ("t.csv", 'what,from,n\nnuts,Ann,3\nbolts,",4\npins,",5\n', "a quote opens a cell"),
         ("t.csv", "T-7,jams\nT-8,is slow\n", "'T-7', which looks like data"),
         ("t.csv", "Why is it slow?\nWho wrote it?\n", "looks like data"),
         ("t.csv", "Ann,it jams when I print\nBo,the app is far too slow\n", "looks like data"),
-        ("t.csv", "Prepared by,Jo Doe\nid,text\n" + "1,it jams when I print\n" * 3, "part of the header"),
-        ("t.csv", "item,weight,height\nname,kg,cm\na,1,2\nb,3,4\nc,5,6\n", "part of the header"),
+        ("t.csv", "Prepared by,Jo Doe\nid,text\n" + "1,it jams when I print\n" * 3, "looks like the header"),
+        ("t.csv", "item,weight,height\nname,kg,cm\na,1,2\nb,3,4\nc,5,6\n", "looks like the header"),
         ("t.csv", "who,text,state\nAnn,jams,A\n\nCode,Meaning\nA,active\n", "another table seems to start"),
         ("t.csv", "It jams every day.\nIt is slow.\n", "looks like data"),
         (
@@ -126,6 +127,7 @@ def test_any_table_that_a_program_writes_is_read_back(chat, write):
     def check(rows, delimiter):
         assume(delimiter != "\t" or not any("\t" in cell and "\n" in cell for row in rows for cell in row))
         assume(not any("1" in row[0] and "\n1" in "".join(row) for row in rows))
+        assume(not any("\n" in cell and cell.endswith(delimiter) for row in rows for cell in row))
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerows([("id", "text", "note"), *rows])
         write("t.csv", text.getvalue())

@@ -248,7 +248,7 @@ def test_a_tag_finds_a_column_whose_name_has_brackets(chat):
 def test_a_row_of_units_is_not_run_as_data(chat):
     save(May=[["part", "weight"], [None, "kg"], ["bolt", 2], ["nut", 1]])
     words = ["Sort this.", "--each", "t.xlsx"]
-    assert "'kg' looks like a part of the header" in chat.command(*words).stderr
+    assert "'kg' looks like the header" in chat.command(*words).stderr
     assert not chat.requests
     assert len(json_lines(chat.command(*words, "--header", "1").stdout)) == 3
 
@@ -260,6 +260,16 @@ def test_a_row_of_units_is_not_run_as_data(chat):
         (1 / 3, "0.00", "0.333333333333333", "right"),
         (1 / 3, "0.00", "0.3", "wrong"),
         (2 / 3, "0.00", "2/3", "right"),
+        (4 / 3, "# ?/?", "1 1/3", "right"),
+        (4 / 3, "# ?/?", "1 1/4", "wrong"),
+        (0.49, "# ?/8", "4/8", "right"),
+        (10 / 3, "General", "10/3", "right"),
+        (10 / 3, "General", "3.333333", "right"),
+        (0.75, "0", "0.8", "right"),
+        (0.75, "0", "0.6", "wrong"),
+        (datetime.datetime(2023, 3, 15, 14, 32, 5), "mm-dd-yy", "March 15, 2023", "right"),
+        (datetime.datetime(2023, 3, 15, 14, 32, 5), "h:mm", "2:32 pm", "right"),
+        (datetime.datetime(2023, 3, 15, 14, 32, 5), "h:mm", "March 15, 2023", "wrong"),
         (1 / 3, "0%", "33.3%", "right"),
         (1 / 3, "0%", "0.333", "right"),
         (1 / 3, "0%", "34%", "wrong"),

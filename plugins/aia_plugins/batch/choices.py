@@ -42,9 +42,10 @@ class Choices(NamedTuple):
 
     def named_by(self, target: str) -> int | None:
         """The position that a label or a letter stands for."""
+        name = re.sub(r"(?i)^(?:option|choice)[ _]?(?=[a-z]$)", "", target).strip("()")
         for names in (self.labels, list(ascii_uppercase[: len(self.texts)])):
-            if target.strip("()") in names:
-                return names.index(target.strip("()"))
+            if name in names:
+                return names.index(name)
         return None
 
     def with_text(self, target: str) -> int | None:

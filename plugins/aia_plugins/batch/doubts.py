@@ -76,8 +76,8 @@ def refuse_second_tier(rows: Table, label: str) -> None:
     lacks_a_cell = any(not cell.strip() and all(map(str.strip, cells)) for cell, *cells in columns)
     if _are_names_over_figures(second, below) and (lacks_a_cell or _stands_apart(second, below)):
         raise AiaError(
-            f"{label}: the row with '{shorten(filled(second)[0])}' looks like a part of the header, such as "
-            f"its units. Join it to the names above. {WAY_TO_TELL}"
+            f"{label}: the row with '{shorten(filled(second)[0])}' looks like the header, or a part of it "
+            f"such as its units, which belongs in the names above. {WAY_TO_TELL}"
         )
 
 

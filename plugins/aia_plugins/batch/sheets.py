@@ -226,6 +226,8 @@ def _has_swallowed_rows(cells: list[str], delimiter: str) -> bool:
     """Whether a cell's further lines are more likely rows, which two stray quotes have joined."""
     if delimiter == "\t":
         return any("\t" in cell and "\n" in cell for cell in cells)
+    if any("\n" in cell and cell[0] in (delimiter, "\n") and cell[-1] == delimiter for cell in cells):
+        return True  # each quote stood alone in its cell, as a ditto mark does
     if not re.search(r"\d", cells[0]) or "\n" in cells[0]:
         return False
     like_first_cell = r"\d+".join(map(re.escape, re.split(r"\d+", cells[0][:100]))) + re.escape(delimiter)

@@ -5,9 +5,6 @@ from __future__ import annotations
 import re
 from datetime import date, datetime, time, timedelta
 
-REGIONAL = (14, 22)
-"""The ids of Excel's own formats whose order of day and month is up to the reader's computer."""
-
 _TOKEN = re.compile(
     r"""(?ix)
       (?P<minutes> (?<=[h\]][:.])mm?(?!m) | mm?(?=:s) )

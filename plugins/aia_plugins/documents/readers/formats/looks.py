@@ -7,7 +7,7 @@ from io import StringIO
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from . import dates, marks
+from . import marks, numbers
 
 Place = tuple[int, int]
 """A row and a column, counted from 0."""
@@ -48,7 +48,7 @@ def of_xls(data: bytes) -> dict[str, Looks]:
         ignore_workbook_corruption=True,  # many exporters trip its check, and calamine has read the file
     )
     codes = {key: each.format_str for key, each in book.format_map.items() if each.format_str != "General"}
-    codes |= dict.fromkeys(dates.REGIONAL, "")
+    codes |= numbers.REGIONAL
     styles = [
         Style(codes.get(each.format_key) or "", bool(book.font_list[each.font_index].struck_out))
         for each in book.xf_list

@@ -5,9 +5,12 @@ from __future__ import annotations
 import operator
 import re
 from decimal import ROUND_HALF_UP, Decimal
+from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
+REGIONAL = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm"}
+"""Stand-ins for the formats whose order of day and month is up to the reader's computer."""
 BUILT_IN = {
     1: "0",
     2: "0.00",
@@ -20,10 +23,12 @@ BUILT_IN = {
     39: "0.00",
     40: "0.00",
 }
-BUILT_IN |= {15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM"}
-BUILT_IN |= {20: "h:mm", 21: "h:mm:ss", 45: "mm:ss", 46: "[h]:mm:ss"}
+BUILT_IN |= {12: "# ?/?", 13: "# ??/??", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy"}
+BUILT_IN |= {18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 45: "mm:ss", 46: "[h]:mm:ss"}
+BUILT_IN |= REGIONAL
 """Those of Excel's own formats that say something of a value, by the id under which a workbook uses them."""
 
+_GENERAL_DIGITS = 6  # after the first, in a column of the usual width
 _TOKEN = re.compile(r'(?i)"[^"]*"|\[[^]]*]|[\\_*].|General|E[+-]0+|.')
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+\.?\d*)]")
 _COMPARE = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "=": "eq", "<>": "ne"}
@@ -80,12 +85,22 @@ def shown(value: float, code: str = "") -> str:
 def rounded(value: float, code: str) -> str:
     """As the format shows it, if that has fewer digits than the value. Otherwise ''."""
     section = _section_for(value, _sections(code))
-    if section.most_decimals is None:
-        return ""
     whole = Decimal(f"{value:.15g}")
-    places = section.most_decimals + 2 * section.percent
+    if fraction := re.search(r"[?#0]/([?#]+|\d+)", code):
+        return _as_fraction(value, fraction[1])
+    if section.most_decimals is not None:
+        places = section.most_decimals + 2 * section.percent
+    else:
+        places = _GENERAL_DIGITS - min(whole.adjusted(), 0)
     near = whole.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
     return "" if near == whole else shown(float(near), code)
+
+
+def _as_fraction(value: float, below: str) -> str:
+    """`below` is the format's denominator, or a mark for each digit that it may have."""
+    if below.isdigit():
+        return f"{round(value * int(below))}/{below}"
+    return str(Fraction(value).limit_denominator(10 ** len(below) - 1))
 
 
 def _letters(section: _Section) -> str:
