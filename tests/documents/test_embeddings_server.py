@@ -93,3 +93,12 @@ def test_the_one_passage_with_an_id_is_not_crowded_out_by_those_near_in_meaning(
         write(f"notes/{number}.md", f"The cat number {number}.")
     write("notes/id.md", "Chip ZX4012 is lost.")
     assert "notes/id.md" in [hit["path"] for hit in found("kitten ZX4012")[:5]]
+
+
+def test_a_firms_name_is_found_though_other_files_match_the_other_words(embeddings, found, write):
+    for number in range(8):
+        write(f"notes/{number}.md", f"The total of cat invoice {number}: the invoice total.")
+    for number in range(30):
+        write(f"notes/other{number}.md", f"The dog number {number}.")
+    write("notes/rechnung.md", "Hetzner GmbH. " + "Summe und Steuer. " * 20)
+    assert "notes/rechnung.md" in [hit["path"] for hit in found("total of the hetzner cat invoice")[:5]]

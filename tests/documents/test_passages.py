@@ -236,3 +236,11 @@ def test_a_tables_names_are_found_under_its_title(found, write):
     rows = "".join(f"| {name} | {amount} | 1 |\n" for name, amount in ROWS)
     write("notes/a.md", f"| Income | | |\n|---|---|---|\n| | | |\n| Item | Last year | This year |\n{rows}")
     assert found("part390")[0]["context"] == "| Income | | |\n|---|---|---|\n| Item | Last year | This year |"
+
+
+def test_a_later_tables_unit_and_period_go_with_its_header(found, write):
+    def table(year, rows):
+        return f"In millions,,,{year}\nzone,sales,costs,staff\n" + "".join(f"{a},{b},1,2\n" for a, b in rows)
+
+    write("notes/a.csv", f"{table('June 2023', ROWS[:200])},,,\n{table('June 2022', ROWS[200:])}")
+    assert found("part390")[0]["context"] == "In millions,,,June 2022\nzone,sales,costs,staff"

@@ -172,3 +172,10 @@ def test_the_lock_file_of_an_open_document_is_hidden(chat, write):
     write("d/a.md", "otter")
     write("d/~$a.docx", b"\5Alice" + bytes(150))
     assert chat.command("read this", "d").stderr == "d: 1 file. Left out: 1 hidden.\n"
+
+
+def test_outlooks_own_format_is_named_with_a_way_to_read_it(chat, write):
+    write("mail/a.msg", b"\xd0\xcf\x11\xe0" + bytes(600))
+    write("mail/de.msg", "::msgcat::mcset de Yes Ja")
+    assert "mail/a.msg. Save a .msg file as .eml" in chat.command("Sum up.", "mail").stderr
+    assert "mcset de Yes Ja" in chat.requests[0].messages[-1].text

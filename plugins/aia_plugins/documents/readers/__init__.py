@@ -7,7 +7,19 @@ from functools import partial
 from pathlib import Path
 
 import aia
-from aia import Attachment, Guard, PdfText, Reader, Request, Service, Session, Sheet, Workbooks, hookimpl
+from aia import (
+    AiaError,
+    Attachment,
+    Guard,
+    PdfText,
+    Reader,
+    Request,
+    Service,
+    Session,
+    Sheet,
+    Workbooks,
+    hookimpl,
+)
 
 _SCRIPTS = Path(__file__).with_name("formats")
 _FORMATS = {
@@ -29,6 +41,12 @@ def _is_only_named_so(data: bytes, name: str) -> bool:
     if not name.lower().endswith((".xls", ".doc", ".rtf")) or b"{\\rtf" in data[:16]:
         return False
     return data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" not in data
+
+
+def ask_for_another_form(session: Session, data: bytes, name: str) -> None:
+    """Or else a folder would count such a file as binary, and not name it."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):  # other programs keep text under these suffixes
+        raise AiaError(f"Cannot read {name}. Save a .msg file as .eml, and a .ppt file as .pptx.")
 
 
 class Books:
@@ -56,7 +74,8 @@ async def pdfs_as_text(session: Session, request: Request) -> Request | None:
 @hookimpl
 def aia_readers() -> list[Reader]:
     readers = [Reader(suffixes, partial(read, kind)) for kind, suffixes in _FORMATS.items()]
-    return [*readers, Reader(Books.suffixes, partial(read, "workbook"))]
+    readers.append(Reader(Books.suffixes, partial(read, "workbook")))
+    return [*readers, Reader((".msg", ".ppt"), ask_for_another_form)]
 
 
 @hookimpl

@@ -73,8 +73,10 @@ class Rows(Outline):
             return self._name if self._line else []
         header = self._headers[place - 1]
         near = range(header - 1, max(header - _HEADER_WITHIN, -1), -1)
-        widest_title = self._filled[header] // 2 if place == 1 else 1  # or it is the last table's row
-        narrow = takewhile(lambda row: self._filled[row] <= widest_title, near)
+        gap = next(filter(self._is_a_gap, near), header) if place > 1 else -1
+        half = self._filled[header] // 2
+        # Above the gap, a row of several cells may be the last table's.
+        narrow = takewhile(lambda row: self._filled[row] <= (half if row > gap else 1), near)
         titles = [_cut(self._text(row), _MOST_LINE) for row in narrow if self._filled[row]][:_MOST_PARENTS]
         return [*self._name, *reversed(titles), _cut(self._text(header), _MOST_HEADER)]
 

@@ -17,6 +17,7 @@ from aia import AiaError, Endpoints, Session, Source, cache_dir, in_thread
 from . import ranking
 from .index import Index, delete, opened
 from .places import Place, places
+from .rare_matches import with_rare_matches
 from .updating import Work, update_passages, update_vectors
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ class _Search(NamedTuple):
         for query in queries:
             if space and space.understands(query):
                 keywords = ranking.by_keywords(indexes, query)
-                yield space.scores(self.session.secrets.hide_from_model(query), keywords)
+                scores = space.scores(self.session.secrets.hide_from_model(query), keywords)
+                yield with_rare_matches(scores, keywords, indexes, query)
             else:
                 yield ranking.with_feedback(indexes, query)
 

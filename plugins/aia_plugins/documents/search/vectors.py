@@ -13,8 +13,6 @@ from .index import Index
 from .ranking import CANDIDATES, FEEDBACK_PASSAGES, FEEDBACK_WEIGHT, Scores, has_feedback
 
 _VECTOR_SHARE = 0.7
-_LEADERS = 5
-_NEARLY_AS_GOOD = 0.7  # of the best keyword score
 _UNRELATED = 0.15  # a cosine that any two texts may have
 
 
@@ -45,7 +43,6 @@ class Space:
             best = matrix[scores.argsort()[-FEEDBACK_PASSAGES:]]
             vector = vector + FEEDBACK_WEIGHT * best.mean(axis=0)
             scores = _fused(matrix, vector / np.linalg.norm(vector), by_words)
-        _keep_rare_match(scores, by_words)
         return {self._keys[row]: float(scores[row]) for row in scores.argsort()[-CANDIDATES:] if scores[row]}
 
 
@@ -58,11 +55,3 @@ def _fused(matrix: Vectors, query: Vectors, by_words: Vectors) -> Vectors:
     by_meaning = (cosines - floor).clip(0) / max(cosines.max() - floor, 1e-6)
     scores: Vectors = _VECTOR_SHARE * by_meaning + (1 - _VECTOR_SHARE) * by_words
     return scores
-
-
-def _keep_rare_match(scores: Vectors, by_words: Vectors) -> None:
-    """A match of the words that few others come near stays among the leaders: an id has no meaning."""
-    if len(scores) > _LEADERS and 0 < np.count_nonzero(by_words >= _NEARLY_AS_GOOD) < _LEADERS:
-        last_place = np.sort(scores)[-_LEADERS]
-        row = by_words.argmax()
-        scores[row] = max(scores[row], last_place * 1.001)  # past any tie
