@@ -12,7 +12,8 @@ import pytest
 
 from aia import Workbooks
 from aia_plugins.documents.readers.formats import numbers
-from aia_plugins.documents.readers.formats.pdf_layout import Box, Cell, laid_out
+from aia_plugins.documents.readers.formats.pdf_cells import Box, Cell
+from aia_plugins.documents.readers.formats.pdf_layout import laid_out
 from support import documents
 
 SAVED = Path(__file__).with_name("saved")

@@ -147,3 +147,31 @@ def test_a_header_that_is_drawn_last_stands_above_its_table(lines):
     columns = prose(100, 700) + prose(320, 700)
     read = lines(columns + row(488, "Oslo", "11", "12") + prose(100, 440) + row(500, "City", "In", "Out"))
     assert [line.split() for line in read[6:8]] == [["City", "In", "Out"], ["Oslo", "11", "12"]]
+
+
+def column(*lines, x, y):
+    return "".join(text(line, x, y - 12 * number) for number, line in enumerate(lines))
+
+
+def prose(word, count=3):
+    return [f"{word} words of a paragraph run on, line {number}" for number in range(count)]
+
+
+def test_tables_in_two_columns_of_a_page_each_stay_whole(lines):
+    left = text("Shop", 50, 700) + text("1.5%", 150, 700) + column(*prose("left"), x=50, y=640)
+    right = text("Cafe", 320, 700) + text("2%", 420, 700) + text("Bakery", 320, 688) + text("3%", 420, 688)
+    read = lines(left + right + column(*prose("right"), x=320, y=640))
+    words = [" ".join(line.split()) for line in read]
+    assert words == ["Shop 1.5%", *prose("left"), "Cafe 2%", "Bakery 3%", *prose("right")]
+
+
+def test_a_value_stays_in_the_row_of_its_long_label(lines):
+    first, *rest = lines(column(*prose("label"), x=50, y=700) + text("4,330", 400, 700))
+    assert (first.split()[0], first.split()[-1], len(rest)) == ("label", "4,330", 2)
+
+
+def test_a_long_cell_stays_between_the_others_of_its_row(lines):
+    row = text("Validity", 50, 700) + column(*prose("long", 8), x=120, y=700)
+    first, second, *_ = lines(row + column("Items", "Schedule", x=400, y=700))
+    assert first.split() == ["Validity", *prose("long")[0].split(), "Items"]
+    assert second.index("Schedule") == first.index("Items")

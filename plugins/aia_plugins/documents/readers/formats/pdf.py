@@ -10,8 +10,9 @@ import pypdfium2.raw as pdfium
 from . import marks
 from .package import ENCRYPTED
 from .pdf_annotations import Annotations
+from .pdf_cells import Box, Cell
 from .pdf_drawn import Drawn
-from .pdf_layout import Box, Cell, laid_out
+from .pdf_layout import laid_out
 from .pdf_words import PageText
 
 _BLANK = "(Blank.)"

@@ -11,7 +11,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from . import marks
-from .pdf_layout import Box
+from .pdf_cells import Box
 from .pdf_words import PageText
 
 _NOT_READ = "[A stamp or handwriting, which is not read]"

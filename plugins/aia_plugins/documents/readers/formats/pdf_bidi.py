@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from .pdf_layout import COLUMN_GAP, RIGHT_TO_LEFT, Box
+from .pdf_cells import COLUMN_GAP, RIGHT_TO_LEFT, Box
 
 # Over a letter for each sign: R and L for the two directions, 9 for a digit, and else the sign itself.
 _NUMBER = r"(?:(?<![^ ()])[-−+±])?[$€£₪#]?(?:9{1,3}(?: 999(?!9))+|9+)(?:[-.,:/٫٬]9+)*[%٪°]?"

@@ -12,7 +12,7 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 from . import marks
-from .pdf_layout import Box
+from .pdf_cells import Box
 
 _HYPHENS = "\x02\ufffe"  # how PDFium marks one at a line's end
 _WORD = re.compile(f"[^\\s\0{_HYPHENS}]+[{_HYPHENS}]?|[{_HYPHENS}]")

@@ -10,7 +10,7 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 from . import marks
-from .pdf_layout import Box
+from .pdf_cells import Box
 from .pdf_rules import box_of, rules_in_group, rules_in_path
 
 # In points:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pypdfium2.raw as pdfium
 
-from .pdf_layout import Box
+from .pdf_cells import Box
 
 _THIN = 5  # points
 _RECTANGLE = 5  # segments

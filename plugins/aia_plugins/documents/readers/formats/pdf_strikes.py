@@ -6,8 +6,8 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from .pdf_cells import Box
 from .pdf_characters import Characters
-from .pdf_layout import Box
 
 _MOST_LINES = 3  # through one character. More are the shading behind it.
 # In heights of a character:

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import Any
 
 from .pdf_bidi import Sign, in_reading_order
+from .pdf_cells import COLUMN_GAP, RIGHT_TO_LEFT, Box, Cell, is_mostly_right_to_left
 from .pdf_characters import Characters
-from .pdf_layout import COLUMN_GAP, RIGHT_TO_LEFT, Box, Cell, is_mostly_right_to_left
 from .pdf_strikes import struck
 
 _SPACE = re.compile(r"[^\S\r\n]")  # some programs draw every space as a no-break one, or a tab
