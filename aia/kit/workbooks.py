@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from aia.engine.session import Session
@@ -27,7 +27,11 @@ class Sheet(NamedTuple):
     comments: Sequence[tuple[int, int, str]] = ()
     """Each with its row and its column, counted from 1."""
     shown: Sequence[tuple[int, int, str]] = ()
-    """The row, column and text on the screen of each rounded figure, and each day or time."""
+    """The row, column and text on the screen of each rounded figure, and each day or time. On request."""
+    stored: Sequence[tuple[int, int, float, str]] = ()
+    """The row, column, value and Excel format of each figure, truth value and duration. On request."""
+    repeats: Sequence[tuple[int, int]] = ()
+    """The cells in which `rows` repeats a figure from above, because they are merged with its cell."""
 
 
 class Workbooks(Protocol):
@@ -35,5 +39,7 @@ class Workbooks(Protocol):
 
     suffixes: tuple[str, ...]
 
-    def sheets(self, session: Session, data: bytes, name: str) -> list[Sheet] | None:
+    def sheets(
+        self, session: Session, data: bytes, name: str, also: Literal["", "shown", "stored"] = ""
+    ) -> list[Sheet] | None:
         """The sheets that have cells, or `None` for text that was saved as `.xls`. It blocks."""

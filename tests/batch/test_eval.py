@@ -240,6 +240,7 @@ def test_a_right_choice_that_always_comes_first_is_moved(arms, chat, write, row)
     [
         ('question,choices,answer\nHalf of 2?,"[1, 2, 3]",1', "could be a position from 0"),
         ("question,A,B,answer\nLargest?,ant,whale,1", "could be a position from 0 or a position from 1"),
+        ("question,A,B,answer\nOne?,x,y,y\nTwo?,x,y,A\nGroup?,B,A,A", "one choice's letter and another's"),
         ("question,choices,answer\nLargest?,ant or whale,B", "cannot tell the choices apart"),
         ("question,picks,answer\nLargest?,\"['ant', 'whale']\",B", "'picks' may hold its choices"),
     ],
@@ -247,6 +248,13 @@ def test_a_right_choice_that_always_comes_first_is_moved(arms, chat, write, row)
 def test_doubtful_choices_stop_the_run(chat, write, content, cause):
     write("q.csv", content)
     assert (cause in chat.command("--eval", "q.csv").stderr, chat.requests) == (True, [])
+
+
+@pytest.mark.parametrize(("other", "answer"), [("ant,whale,cat,whale", "B"), ("ant,cat,whale,C", "C")])
+def test_a_letter_is_a_choices_text_where_the_other_targets_are(chat, write, other, answer):
+    write("q.csv", f"question,A,B,C,answer\nLargest?,{other}\nCarbon?,Ca,C,Co,C\n")
+    chat.model.default = f"Answer: {answer}"
+    assert "100.0%" in chat.command("--eval", "q.csv").stdout
 
 
 def test_a_number_among_targets_that_are_texts_is_a_text(chat, write):

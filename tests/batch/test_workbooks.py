@@ -2,6 +2,7 @@ import datetime
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 from openpyxl import Workbook, load_workbook
 from openpyxl.comments import Comment
 
@@ -317,3 +318,62 @@ def test_a_note_beside_the_first_row_does_not_make_it_the_header(chat):
     save(May=[["Feedback"], ["App crashes", "see Bo"], ["Slow"], ["Fine"]])
     assert "'Feedback' could be a title" in chat.command("Sort this.", "--each", "t.xlsx").stderr
     assert chat.requests == []
+
+
+def save_formatted(*cells):
+    book = Workbook()
+    book.active.append(["name", "value"])
+    for value, code in cells:
+        book.active.append(["item", value])
+        book.active.cell(book.active.max_row, 2).number_format = code
+    book.save("t.xlsx")
+
+
+def test_every_figure_comes_back_with_its_value_and_format(chat):
+    figures = [(250 / 3, "General"), (-125 / 3, '"$"#,##0.00'), (7, '0"%"'), (1.125, "General")]
+    figures += [(2134, "00000"), (1e-7, "General"), (5, '0.0" kg"'), (True, "General")]
+    figures += [(datetime.timedelta(hours=26, minutes=30), "[h]:mm:ss")]
+    save_formatted(*figures)
+    chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx")
+    given, written = load_workbook("t.xlsx").active["B"], load_workbook("out.xlsx").active["C"]
+    assert [(cell.value, cell.number_format) for cell in written] == [
+        (cell.value, cell.number_format) for cell in given
+    ]
+
+
+def test_a_column_of_figures_is_never_part_text_and_part_numbers(chat, write):
+    write("t.csv", 'net,gross,zip\n83.33333333333333,"1,200.50",02134\n1e-05,200.50,94105\n')
+    chat.command("Sort this.", "--each", "t.csv", "-o", "out.xlsx")
+    assert [row[1:4] for row in cells()[1:]] == [
+        [83.33333333333333, "1,200.50", "02134"],
+        [1e-05, "200.50", "94105"],
+    ]
+
+
+def test_a_merged_amount_is_sent_with_each_row_and_written_once(chat):
+    book = Workbook()
+    for row in [["order", "item", "total"], ["A-1", "bolt", 100], [None, "nut"], ["A-2", "pin", 5]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("C2:C3")
+    book.save("t.xlsx")
+    for output in ("out.xlsx", "out.csv"):
+        chat.command("Sort this.", "--each", "t.xlsx", "-o", output)
+    assert any("item: nut\ntotal: 100" in request.messages[0].text for request in chat.requests)
+    assert [row[1:4] for row in cells()[1:]] == [
+        ["A-1", "bolt", 100],
+        ["A-1", "nut", None],
+        ["A-2", "pin", 5],
+    ]
+    assert "1,A-1,nut,," in Path("out.csv").read_text()
+
+
+@pytest.mark.parametrize(("result", "status"), [(0, 1), (6, 0)])
+def test_a_zero_that_stands_in_for_a_formulas_result_is_not_sent(chat, result, status):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["item", "price", "double"])
+        sheet.write_row(1, 0, ["bolt", 3])
+        sheet.write_formula("C2", "=2*B2", None, result)
+    done = chat.command("Sort this.", "--each", "t.xlsx")
+    assert (done.returncode, "C2 was saved with no value" in done.stderr) == (status, bool(status))

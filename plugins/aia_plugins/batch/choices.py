@@ -16,7 +16,7 @@ from .headers import column_key
 from .sheets import Record
 
 _IN_ONE_CELL = ("choices", "options", "endings", "answer_choices", "mc1_targets", "target_scores")
-_ONE_OF_SEVERAL = re.compile(r"(?:(?:option|choice|answer|ending|sol|op)_?([a-z]|\d\d?)|([a-z]))")
+_ONE_OF_SEVERAL = re.compile(r"(?:(?:option|choice|answer|ending|sol|opt?)_?([a-z]|\d\d?)|([a-z]))")
 _DISTRACTOR = re.compile(r"(?:distractor|incorrect_answer|wrong_answer)_?\d")
 _PYTHON_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _NUMPY_PARTS = re.compile(rf"""({_PYTHON_STRING}|[\d.]+)(\s+(?=['"\d-]))?|array\(|,\s*dtype=[^)]*\)|\)""")
@@ -57,7 +57,7 @@ def choices_of(record: Record, target_column: str | None) -> Choices | None:
     """Raises for choices that are there and cannot be told apart."""
     columns = {column_key(name): name for name in record.row if name != target_column}
     name = next((columns[key] for key in _IN_ONE_CELL if key in columns), None)
-    if name and record.row[name] not in (None, "", "[]", []):
+    if name and record.row[name] not in (None, "", "[]", [], "{}", {}):
         found = _in_one_cell(record.row[name], name)
         if not found:
             raise AiaError(

@@ -64,6 +64,7 @@ class Batch:
         self._rows = rows
         self._source = source
         self._output = _output_of(session)
+        self._writes_a_workbook = bool(self._output and self._output.suffix.lower() == ".xlsx")
         self._form = Form()
         self._sheet_name = ""
         self._held_back = 0
@@ -81,9 +82,9 @@ class Batch:
                 self._rows.add({"file": name})
         else:
             sheet = SheetFile(self._session, self._source, piped, "each")
-            for record in sheet.records(self._task.variables):
+            for record in sheet.records(self._task.variables, "stored" if self._writes_a_workbook else ""):
                 self._task.check(record)
-                self._rows.add(record.row)
+                self._rows.add(record.row, record.details)
             self._form = sheet.form
             self._sheet_name = sheet.sheet_name
         if not self._rows.count:
@@ -116,7 +117,7 @@ class Batch:
     def _results(self) -> Results:
         if self._output is None:
             return Results(self._session, self._rows)
-        kind = ResultsWorkbook if self._output.suffix.lower() == ".xlsx" else ResultsFile
+        kind = ResultsWorkbook if self._writes_a_workbook else ResultsFile
         origin = digest([os.path.relpath(self._source, self._output.parent), self._sheet_name])
         return kind(self._session, self._rows, self._output, self._task.fingerprint, self._form, origin)
 

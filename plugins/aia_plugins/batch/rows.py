@@ -36,18 +36,18 @@ class Rows:
         self._what_is_sent = what_is_sent
         self._hash = hashlib.sha256()
         self._database = sqlite3.connect("")  # a private file that goes with the process
-        self._database.execute(
-            "CREATE TABLE rows (number INTEGER PRIMARY KEY, content, copy, row, UNIQUE (content, copy))"
-        )
+        columns = "number INTEGER PRIMARY KEY, content, copy, row, details"
+        self._database.execute(f"CREATE TABLE rows ({columns}, UNIQUE (content, copy))")
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, details: Row | None = None) -> None:
         """A file's content is read when its turn comes, and counts toward its key now."""
         text = json.dumps(row)
         held = file_digest(row["file"]) if self.are_files else ""
+        fields = {"number": self.count, "content": self.content(row, held), "row": text}
         self._database.execute(
-            "INSERT INTO rows SELECT :number, :content, coalesce(max(copy) + 1, 0), :row "
+            "INSERT INTO rows SELECT :number, :content, coalesce(max(copy) + 1, 0), :row, :details "
             "FROM rows WHERE content = :content",
-            {"number": self.count, "content": self.content(row, held), "row": text},
+            {**fields, "details": json.dumps(details) if details else None},
         )
         self._hash.update((text + held).encode())
         self.columns.update(dict.fromkeys(row))
@@ -66,8 +66,13 @@ class Rows:
 
     def starting_at(self, start: int) -> Iterator[KeyedRow]:
         found = self._database.execute("SELECT * FROM rows WHERE number >= ? ORDER BY number", (start,))
-        for number, content, copy, text in found:
+        for number, content, copy, text, _ in found:
             yield KeyedRow(number, f"{content}-{copy}", json.loads(text))
+
+    def details(self, number: int) -> Row:
+        """Of a workbook's row, as in `Record`."""
+        (text,) = self._database.execute("SELECT details FROM rows WHERE number = ?", (number,)).fetchone()
+        return json.loads(text) if text else {}
 
     def __contains__(self, key: str) -> bool:
         content, _, copy = key.partition("-")

@@ -19,7 +19,7 @@ from .cells import SAMPLE_LINES, Table, has_content
 from .doubts import WAY_TO_TELL, NumberedRows, of_one_table
 from .formats import Form
 from .headers import Layout, column_key, column_names, find_layout
-from .workbooks import chosen_sheet, comments_by_row, shown_by_row, workbook_suffixes
+from .workbooks import Detail, chosen_sheet, comments_by_row, details_by_row, workbook_suffixes
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
@@ -36,8 +36,8 @@ class Record(NamedTuple):
 
     place: str
     row: Row
-    shown: Row | None = None
-    """For a workbook's row, what those cells show that show another text than the row has."""
+    details: Row | None = None
+    """For a workbook's row, what `details_by_row` knows of some cells."""
 
 
 def sheet_suffixes(session: Session) -> tuple[str, ...]:
@@ -67,10 +67,10 @@ class SheetFile:
         self._header_row: int | None = session.settings[f"{action}.header"]
         self._label = "Standard input" if name in STANDARD_INPUT else name
 
-    def records(self, wanted: Collection[str] = ()) -> Iterator[Record]:
+    def records(self, wanted: Collection[str] = (), also: Detail = "") -> Iterator[Record]:
         """The `wanted` columns help to find the header."""
         keys = set(map(column_key, wanted))
-        if sheet := chosen_sheet(self._session, self._name, self._tab):
+        if sheet := chosen_sheet(self._session, self._name, self._tab, also):
             yield from self._from_workbook(sheet, keys)
             return
         with self._opened() as lines:
@@ -127,7 +127,7 @@ class SheetFile:
             line, header = self._take_header(rows, layout, wanted)
         names = column_names(header, f"{self._label}, {noun} {line}")
         comments = comments_by_row(sheet, line, names, wanted) if sheet and sheet.comments else None
-        all_shown = shown_by_row(sheet, names) if sheet else {}
+        all_details = details_by_row(sheet, names) if sheet else {}
         # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
         spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
         quote = f", put quotes around a cell that holds {layout.delimiter!r}," if layout.delimiter else ""
@@ -144,8 +144,8 @@ class SheetFile:
                 cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
                 cells = cells + [""] * (len(header) - len(cells))
                 row = {name: cells[column] for column, name in names.items()}
-                shown = all_shown.get(number, {}) if sheet else None
-                yield Record(place, row | comments(number) if comments else row, shown)
+                details = all_details.get(number, {}) if sheet else None
+                yield Record(place, row | comments(number) if comments else row, details)
 
     @contextmanager
     def _opened(self) -> Iterator[Iterator[str]]:

@@ -1,38 +1,21 @@
-"""Rows from a workbook's sheet, and results into a new workbook."""
+"""Rows from a workbook's sheet, with what its cells hold besides their text."""
 
 from __future__ import annotations
 
-import datetime
-import io
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from aia import AiaError, Session, Sheet, Workbooks, counted, shorten
 
 from .cells import has_content
-from .formats import cell_text
 from .headers import column_key
 
-MOST_ROWS = 1_048_575
-_CELL_LENGTH = 32_767
-_ESCAPE_LENGTH = len("_x0000_")
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_NUMBER = re.compile(r"(-?)([$€£¥₹] ?)?((?:0|[1-9]\d*)(?:\.(\d+))?)(%|\s?[$€£¥₹])?")
-_DAY = r"(19[1-9]|20\d)\d-\d\d-\d\d"
-_TIME = r"\d\d:\d\d:\d\d"
-_MOMENTS: list[tuple[str, Callable[[str], object], str]] = [
-    (_DAY, datetime.date.fromisoformat, "yyyy-mm-dd"),
-    (f"{_DAY} {_TIME}", datetime.datetime.fromisoformat, "yyyy-mm-dd hh:mm:ss"),
-    (_TIME, datetime.time.fromisoformat, "hh:mm:ss"),
-    (r"\d\d:\d\d", datetime.time.fromisoformat, "hh:mm"),
-    (rf"{_DAY} \d\d:\d\d", datetime.datetime.fromisoformat, "yyyy-mm-dd hh:mm"),
-]
-_EXACT_DIGITS = 15
 _LINES_OF_NOTES = 10
+
+Detail = Literal["", "shown", "stored"]
 
 
 def workbook_suffixes(session: Session) -> tuple[str, ...]:
@@ -40,12 +23,12 @@ def workbook_suffixes(session: Session) -> tuple[str, ...]:
     return workbooks.suffixes if workbooks else ()
 
 
-def chosen_sheet(session: Session, name: str, wanted: str | None) -> Sheet | None:
+def chosen_sheet(session: Session, name: str, wanted: str | None, also: Detail) -> Sheet | None:
     """The sheet that holds the rows, or `None` if the file is no workbook."""
     workbooks = session.service(Workbooks)
     is_named_so = workbooks and name.lower().endswith(workbooks.suffixes)
     sheets = (
-        workbooks.sheets(session, session.inputs.data(Path(name)), name)
+        workbooks.sheets(session, session.inputs.data(Path(name)), name, also)
         if workbooks and is_named_so
         else None
     )
@@ -108,91 +91,12 @@ def comments_by_row(
     return column_of
 
 
-def shown_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, str]]:
-    by_row: dict[int, dict[str, str]] = defaultdict(dict)
-    for row, column, shown in sheet.shown:
+def details_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, Any]]:
+    """What cells show, or else their value and format. It is `None` where a merged figure is repeated."""
+    stored = ((row, column, figure) for row, column, *figure in sheet.stored)
+    repeats = ((row, column, None) for row, column in sheet.repeats)
+    by_row: dict[int, dict[str, Any]] = defaultdict(dict)
+    for row, column, detail in chain(sheet.shown, stored, repeats):
         if name := names.get(column - sheet.first_column):
-            by_row[row][name] = shown
+            by_row[row][name] = detail
     return by_row
-
-
-def as_workbook(
-    session: Session, name: str, header: list[str], records: Callable[[], Iterable[list[Any]]]
-) -> bytes:
-    """A workbook of one sheet. No text becomes a formula, and none is cut."""
-    from openpyxl import Workbook
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Results")
-    sheet.freeze_panes = "A2"
-    sheet.append([_text_cell(sheet, each) for each in header])
-    doubtful = _columns_in_doubt(records())
-    for record in records():
-        cells = []
-        overflow: list[str] = []
-        for column, value in enumerate(record):
-            first, *rest = _in_pieces(cell_text(value)) if isinstance(value, str | list | dict) else [value]
-            stays_text = column in doubtful and isinstance(first, str) and first
-            cells.append(_text_cell(sheet, first) if stays_text else _cell(sheet, first))
-            overflow += rest
-        if overflow:
-            session.warn_once(
-                f"{name}: text that is too long for a cell goes on after its row's last column."
-            )
-        sheet.append([*cells, *(_text_cell(sheet, each) for each in overflow)])
-    data = io.BytesIO()
-    book.save(data)
-    return data.getvalue()
-
-
-def _columns_in_doubt(records: Iterable[list[Any]]) -> set[int]:
-    """Those with a `1.200`, which in much of the world is 1,200, and with no figure that settles it."""
-    doubtful: set[int] = set()
-    settled: set[int] = set()
-    for record in records:
-        for column, value in enumerate(record):
-            if isinstance(value, str) and (number := _NUMBER.fullmatch(value)) and number[4]:
-                may_be_grouped = re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number[3])
-                (doubtful if may_be_grouped else settled).add(column)
-    return doubtful - settled
-
-
-def _in_pieces(text: str) -> list[str]:
-    needs_room = _NOT_IN_XML.search(text) or max(text, default="") > "\uffff"
-    size = _CELL_LENGTH // _ESCAPE_LENGTH if needs_room else _CELL_LENGTH
-    return [text[start : start + size] for start in range(0, len(text), size)] or [""]
-
-
-def _cell(sheet: Any, value: Any) -> Any:
-    """Text becomes a number, a date or a time only if the cell then shows that same text."""
-    if isinstance(value, int) and abs(value) >= 10**_EXACT_DIGITS:  # an id, whose last digits would go
-        return _text_cell(sheet, str(value))
-    if not isinstance(value, str):
-        return value
-    number = _NUMBER.fullmatch(value)
-    if number and len(value) <= _EXACT_DIGITS:
-        sign, before, digits, decimals, after = number.groups("")
-        places = "0." + "0" * len(decimals) if decimals else "0"
-        shown = re.sub(r"[^0.%]+", r'"\g<0>"', before + places + after)
-        return _formatted_cell(sheet, float(sign + digits + "e-2" * (after == "%")), shown)
-    for pattern, read, shown in _MOMENTS:
-        if re.fullmatch(pattern, value):
-            with suppress(ValueError):
-                return _formatted_cell(sheet, read(value), shown)
-    return _text_cell(sheet, value) if value else None
-
-
-def _formatted_cell(sheet: Any, value: Any, number_format: str) -> Any:
-    from openpyxl.cell import WriteOnlyCell
-
-    cell = WriteOnlyCell(sheet, value)
-    cell.number_format = number_format
-    return cell
-
-
-def _text_cell(sheet: Any, text: str) -> Any:
-    from openpyxl.cell import WriteOnlyCell
-
-    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
-    cell.data_type = "s"
-    return cell

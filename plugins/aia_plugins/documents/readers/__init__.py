@@ -52,9 +52,9 @@ def ask_for_another_form(session: Session, data: bytes, name: str) -> None:
 class Books:
     suffixes: tuple[str, ...] = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-    def sheets(self, session: Session, data: bytes, name: str) -> list[Sheet] | None:
-        found = read("workbook", session, data, name, "cells")
-        return None if found is None else [Sheet(*fields) for fields in json.loads(found)]
+    def sheets(self, session: Session, data: bytes, name: str, also: str = "") -> list[Sheet] | None:
+        found = read("cells", session, data, name, also or "plain")
+        return None if found is None else [Sheet(**fields) for fields in json.loads(found)]
 
 
 class Pdfs:

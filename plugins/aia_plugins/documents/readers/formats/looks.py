@@ -35,6 +35,7 @@ class Looks:
         self.drawings: list[str] = []
         self.formulas: list[Place] = []
         """Those whose result cannot be empty text. If such a cell is empty, no result was saved."""
+        self.awaits_calculation = False
 
 
 def of_xls(data: bytes) -> dict[str, Looks]:

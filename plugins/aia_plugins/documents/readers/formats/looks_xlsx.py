@@ -23,9 +23,11 @@ def of_xlsx(package: Package) -> dict[str, Looks]:
     links = package.links(main)
     styles = _styles(package, package.first_linked(main, "styles"))
     found = {}
-    for sheet in package.tree(main).iterfind("{*}sheets/{*}sheet"):
+    book = package.tree(main)
+    for sheet in book.iterfind("{*}sheets/{*}sheet"):
         if (link := links.get(link_id(sheet))) and link.part in package.names:
             looks = found[sheet.get("name")] = Looks()
+            looks.awaits_calculation = attribute(book.find("{*}calcPr"), "fullCalcOnLoad") in _TRUE
             parser = expat.ParserCreate()
             parser.StartElementHandler = _SheetScan(looks, styles).start
             parser.ParseFile(package.open(link.part))

@@ -14,14 +14,14 @@ REGIONAL = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm"}
 BUILT_IN = {
     1: "0",
     2: "0.00",
-    3: "0",
-    4: "0.00",
+    3: "#,##0",
+    4: "#,##0.00",
     9: "0%",
     10: "0.00%",
-    37: "0",
-    38: "0",
-    39: "0.00",
-    40: "0.00",
+    37: "#,##0;(#,##0)",
+    38: "#,##0;(#,##0)",
+    39: "#,##0.00;(#,##0.00)",
+    40: "#,##0.00;(#,##0.00)",
 }
 BUILT_IN |= {12: "# ?/?", 13: "# ??/??", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy"}
 BUILT_IN |= {18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 45: "mm:ss", 46: "[h]:mm:ss"}
@@ -121,7 +121,8 @@ def code_behind(value: float, text: str) -> str:
             whole = number[: -decimals - 1] if decimals else number
             is_grouped = re.fullmatch(r"[1-9]\d{0,2}([.,'\s]\d{3})+", whole)
             places = "0" if is_grouped else re.sub(r"\D+", r'"\g<0>"', re.sub(r"\d", "0", whole))
-            return f'"{before}"{places}.{"0" * decimals}"{after}"'.replace("%", '"%"')
+            fraction = "." + "0" * decimals if decimals else ""
+            return f'"{before}"{places}{fraction}"{after}"'.replace("%", '"%"')
     return ""
 
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime, time, timedelta
+from collections.abc import Iterator
+from datetime import date, datetime, time
 from io import BytesIO
 from typing import Any, NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from . import dates, marks, numbers
+from . import marks, numbers
 from .looks import Looks, Place, Style, of_xls
 from .looks_ods import of_ods
 from .looks_xlsx import of_xlsb, of_xlsx, with_raised_text
@@ -21,10 +20,10 @@ _XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0"  # the records 
 _ONLY_TIME = r"(?i)(\[.*])?h+:[^dy]*"
 _MOST_CELLS = 20_000_000  # counting the empty ones between, each of which is a comma
 _FEW_CELLS = 50_000
-_PLAIN = Style()
+PLAIN = Style()
 
 
-class _Sheet(NamedTuple):
+class Grid(NamedTuple):
     name: str
     hidden: bool
     looks: Looks
@@ -32,8 +31,8 @@ class _Sheet(NamedTuple):
     rows: list[list[str]] | None = None
     """`None` for a chart or a macro."""
     unsaved: tuple[Place, ...] = ()
-    shown: Iterable[tuple[int, int, str]] = ()
-    """Worked out only if it is gone through."""
+    values: Any = None
+    """Calamine's sheet."""
 
     def has(self, row: int, column: int) -> bool:
         rows = self.rows or []
@@ -56,29 +55,10 @@ class _Sheet(NamedTuple):
 
 
 def text(data: bytes, limit: int) -> str:
-    return "\n\n".join(map(_as_text, _sheets(data, limit)))
+    return "\n\n".join(map(_as_text, grids(data, limit)))
 
 
-def cells(data: bytes, limit: int) -> str:
-    """The fields of each `Sheet`, as JSON."""
-    found = []
-    for sheet in _sheets(data, limit):
-        if sheet.rows is not None:
-            for row, column, above in sheet.merged_down():
-                sheet.put(row, column, above)
-            top, left = sheet.start
-            unsaved = [_cell_name(*place) for place in sheet.unsaved]
-            hidden = [
-                sorted(row + 1 for row in sheet.looks.hidden_rows if sheet.has(row, left)),
-                sorted(column + 1 for column in sheet.looks.hidden_columns if sheet.has(top, column)),
-            ]
-            comments = [(row + 1, column + 1, words) for (row, column), words in sheet.looks.comments]
-            grid = [sheet.name, sheet.rows, sheet.hidden, top + 1, left + 1]
-            found.append([*grid, unsaved, *hidden, comments, list(sheet.shown)])
-    return json.dumps(found, ensure_ascii=False, separators=(",", ":"))
-
-
-def _sheets(data: bytes, limit: int) -> Iterator[_Sheet]:
+def grids(data: bytes, limit: int) -> Iterator[Grid]:
     package = Package(data) if data.startswith(b"PK") else None
     is_ods = bool(package and "content.xml" in package.names)
     is_xlsx = bool(package and not is_ods and package.main_part().endswith(".xml"))
@@ -99,7 +79,7 @@ def _sheets(data: bytes, limit: int) -> Iterator[_Sheet]:
         all_looks = of_xls(data)
     for each in book.sheets_metadata:
         looks = all_looks.pop(each.name, None) or Looks()
-        sheet = _Sheet(each.name, each.visible != SheetVisibleEnum.Visible, looks)
+        sheet = Grid(each.name, each.visible != SheetVisibleEnum.Visible, looks)
         if each.name in names:
             values = all_values.pop(each.name)
             looks.merged += [] if is_ods else values.merged_cell_ranges
@@ -128,7 +108,7 @@ def _least_length(values: Any, room: int) -> int:
     return int(length)
 
 
-def _with_cells(sheet: _Sheet, values: Any) -> _Sheet:
+def _with_cells(sheet: Grid, values: Any) -> Grid:
     """The sheet with the smallest block of rows that holds its values and its formulas."""
     corners = [*sheet.looks.formulas, *([values.start, values.end] if values.start else [])]
     if not corners:
@@ -142,39 +122,32 @@ def _with_cells(sheet: _Sheet, values: Any) -> _Sheet:
         first_row, first_column = values.start
         for row, found in enumerate(values.to_python(preserve_errors=True), first_row):
             styles = sheet.looks.styles.get(row, {})
-            texts = [_text(value, styles.get(n, _PLAIN)) for n, value in enumerate(found, first_column)]
+            texts = [_text(value, styles.get(n, PLAIN)) for n, value in enumerate(found, first_column)]
             rows[row - top][first_column - left : first_column - left + len(texts)] = texts
-    sheet = sheet._replace(start=(top, left), rows=rows, shown=_shown_otherwise(values, sheet.looks))
+    sheet = sheet._replace(start=(top, left), rows=rows, values=values)
+    if sheet.looks.awaits_calculation:
+        _drop_stand_ins(sheet)
     for place, address in sheet.looks.links.items():
         if address and address.removeprefix("mailto:").rstrip("/") not in sheet.get(*place):
             sheet.put(*place, f"{sheet.get(*place)} ({address})".lstrip())
     return sheet._replace(unsaved=tuple(place for place in sheet.looks.formulas if not sheet.get(*place)))
 
 
-def _shown_otherwise(values: Any, looks: Looks) -> Iterator[tuple[int, int, str]]:
-    first_row, first_column = values.start or (0, 0)
-    for row, found in enumerate(values.to_python(), first_row):
-        styles = looks.styles.get(row, {})
-        for column, value in enumerate(found, first_column):
-            if text := _other_text(value, styles.get(column, _PLAIN)):
-                yield row + 1, column + 1, text
+def _drop_stand_ins(sheet: Grid) -> None:
+    """A program that cannot calculate, such as XlsxWriter, saves 0 for every formula."""
+    results = filter(None, (sheet.get(*place) for place in sheet.looks.formulas))
+    if all("0" in result and not re.search("[1-9]", result) for result in results):
+        for place in sheet.looks.formulas:
+            sheet.put(*place, "")
 
 
-def _other_text(value: Any, style: Style) -> str:
-    if type(value) is float:
-        return numbers.rounded(value, _code(value, style))
-    if isinstance(value, date | time | timedelta):
-        return style.shown or dates.shown(value, style.code)
-    return ""
-
-
-def _code(value: float, style: Style) -> str:
+def code_of(value: float, style: Style) -> str:
     return numbers.code_behind(value, style.shown) if style.shown else style.code
 
 
 def _text(value: Any, style: Style) -> str:
     if type(value) in (float, int):
-        text = numbers.shown(value, _code(value, style))
+        text = numbers.shown(value, code_of(value, style))
     elif isinstance(value, str):
         text = style.shown or value  # OpenDocument stores a long time as PT26H30M
     elif isinstance(value, bool):
@@ -196,7 +169,7 @@ def _time_of_day(value: date | time, *, has_seconds: bool) -> str:
     return str(value) if has_seconds else str(value).removesuffix(":00")
 
 
-def _as_text(sheet: _Sheet) -> str:
+def _as_text(sheet: Grid) -> str:
     """Its CSV begins at the first cell in use. The heading says where that is, if it is not A1."""
     heading = f"Sheet {sheet.name}" + (", hidden" if sheet.hidden else "")
     if sheet.rows is None:
@@ -208,7 +181,7 @@ def _as_text(sheet: _Sheet) -> str:
     return "\n".join(filter(None, [f"[{heading}]", marks.as_csv(sheet.rows), *beside, *sheet.looks.drawings]))
 
 
-def _mark_cells(sheet: _Sheet) -> Iterator[str]:
+def _mark_cells(sheet: Grid) -> Iterator[str]:
     """Marks in each cell what its value does not tell, and gives the marks that have no cell to go in."""
     looks = sheet.looks
     top, left = sheet.start
@@ -220,7 +193,7 @@ def _mark_cells(sheet: _Sheet) -> Iterator[str]:
         if sheet.has(*place):
             sheet.put(*place, f"{sheet.get(*place)} {comment}".lstrip())
         else:
-            yield f"{_cell_name(*place)}: {comment}"
+            yield f"{cell_name(*place)}: {comment}"
     for row in looks.hidden_rows:
         if sheet.rows and sheet.has(row, left) and any(sheet.rows[row - top]):
             sheet.put(row, left, f"[hidden row] {sheet.get(row, left)}".rstrip())
@@ -230,7 +203,7 @@ def _mark_cells(sheet: _Sheet) -> Iterator[str]:
             sheet.put(first, column, f"[hidden column] {sheet.get(first, column)}")
 
 
-def _cell_name(row: int, column: int) -> str:
+def cell_name(row: int, column: int) -> str:
     letters = ""
     while column >= 0:
         letters = chr(ord("A") + column % 26) + letters
