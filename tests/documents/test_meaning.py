@@ -130,6 +130,21 @@ def test_a_deck_keeps_what_its_slides_show(sent):
     assert "[Slide 2]\n\n## 10⁶\n\n[Chart]\n,Jan,Feb,Mar\nShare,15.5%,,20%\n" in text
 
 
+def test_a_deck_marks_an_embedded_object_and_keeps_its_masters_words(sent):
+    import pptx
+    from pptx.enum.shapes import PROG_ID
+
+    deck = pptx.Presentation(io.BytesIO(documents.powerpoint("Rates")))
+    shapes = deck.slides[0].shapes
+    shapes.add_ole_object(io.BytesIO(b"cells"), PROG_ID.XLSX, 0, 0)
+    stamp = shapes.add_textbox(0, 0, 99, 99)
+    stamp.text = "Confidential"
+    deck.slide_master.shapes.element.append(stamp.element)
+    text = sent("a.pptx", documents.saved(deck))
+    assert "[Embedded object, not read: Excel.Sheet.12]" in text
+    assert text.endswith("Headers and footers:\nConfidential")
+
+
 def test_a_book(sent):
     page = '<html><body><p>10<sup>6</sup> <img alt="Map"/></p></body></html>'
     parts = {

@@ -40,6 +40,7 @@ def settle():
             "|{}|{}|\n",
             "# Shop\n## Stock\n|sku|left|\n|-|-|",
         ),
+        ("a.md", "In thousands:\n\n|sku|left|\n|-|-|\n", "|{}|{}|\n", "In thousands:\n|sku|left|\n|-|-|"),
         ("a.py", "class Shop:\n    def stock():\n", "        {} = {}\n", "class Shop:\n    def stock():"),
     ],
 )
@@ -64,14 +65,15 @@ def test_a_table_in_a_pdf_has_its_header(found, write):
     assert found("part80")[0]["context"].split() == ["Item", "Debit", "Credit"]
 
 
-def test_a_header_of_several_lines_comes_whole(found, write):
+def test_a_header_of_several_lines_comes_whole_with_its_title_and_unit(found, write):
     header = [("", "Own", "Lent"), ("Item", "Gross", "Gross"), ("", "cost", "price")]
     rows = [(name, amount, 1) for name, amount in ROWS]
-    pages = [page_of(("", "Stock"), *header, *rows[:90]), page_of(*rows[90:95])]
+    pages = [page_of(("", "Stock"), ("(thousands)",), *header, *rows[:90]), page_of(*rows[90:95])]
     write("notes/a.pdf", documents.pdf(*pages, drawn=True))
     for word in ("part80", "part92"):
         lines = [line.split() for line in found(word)[0]["context"].split("\n")]
-        assert lines == [["Own", "Lent"], ["Item", "Gross", "Gross"], ["cost", "price"]]
+        assert lines[:2] == [["Stock"], ["(thousands)"]]
+        assert lines[2:] == [["Own", "Lent"], ["Item", "Gross", "Gross"], ["cost", "price"]]
 
 
 @pytest.mark.parametrize(

@@ -175,3 +175,13 @@ def test_a_long_cell_stays_between_the_others_of_its_row(lines):
     first, second, *_ = lines(row + column("Items", "Schedule", x=400, y=700))
     assert first.split() == ["Validity", *prose("long")[0].split(), "Items"]
     assert second.index("Schedule") == first.index("Items")
+
+
+def test_a_figure_that_is_drawn_in_two_passes_has_its_point_in_place(lines):
+    digits = "BT /F 10 Tf 100 500 Td [(7) -278 (6)] TJ ET "
+    assert lines(digits + text(".", x=105.56)) == ["7.6"]
+
+
+def test_text_that_runs_under_the_next_cell_is_not_woven_into_it(lines):
+    read = " ".join(lines(text("A long name") + text("125", x=131)))
+    assert ("A long name" in read, "125" in read) == (True, True)

@@ -16,6 +16,7 @@ _MOST_PARENTS = 4
 _MOST_TIERS = 4  # lines of one header
 _MOST_HEADER_LINES = 10  # of a PDF, where cells wrap
 _MOST_LABEL_LINES = 2
+_CAPTION_LINES = 3
 _HEADER_WITHIN = 20  # lines
 _MARGIN_LINES = 6  # how many may stand at the top or the foot of a page, around a table
 _PAGE_END = 3  # the last row itself, and the empty lines between pages
@@ -119,6 +120,7 @@ class Markdown(Outline):
         self._headings: list[str] = []
         self._header: list[str] = []
         self._previous = ""
+        self._caption = ""  # the text just above a table, which may give its unit
         self._in_code = False
 
     def follow(self, piece: str) -> None:
@@ -131,6 +133,7 @@ class Markdown(Outline):
                 self._header = [self._previous, line]
             elif "|" not in line:
                 self._header = []
+                self._caption = "" if _HEADING.match(line) else line.strip() or self._caption
             elif self._header and not self._header[0].strip("| "):  # then its first row serves
                 self._header[0] = line
             elif self._has_only_titles() and line.strip("| "):
@@ -139,7 +142,8 @@ class Markdown(Outline):
 
     def above(self, passage: str) -> list[str]:
         header = self._header if "|" in passage.partition("\n")[0] else []
-        return [*self._parents(passage), *(_cut(line, _MOST_HEADER) for line in header)]
+        caption = [_end_of(self._caption)] if header and self._caption else []
+        return [*self._parents(passage), *caption, *(_cut(line, _MOST_HEADER) for line in header)]
 
     def _has_only_titles(self) -> bool:
         """Whether the columns' names are yet to come, as under a cell that spans the table."""
@@ -211,6 +215,7 @@ class Columns(Outline):
                     table = last  # a page's margin or a long label broke into it
                 elif not has_rows and (table or self._is_a_row(number + 1)):
                     table = self._with_its_tiers(table, number)
+                    table = table and self._with_its_caption(table, number)
                 if table:
                     table.widths.add(len(cells))
                 last, last_row = table, number
@@ -244,6 +249,16 @@ class Columns(Outline):
         if top is None or (table and min(table.header) < top):
             return table
         return _Table({number: self._lines[number] for number in range(top, tiers[-1] + 1)}, set())
+
+    def _with_its_caption(self, table: _Table, first_row: int) -> _Table:
+        """A table's title and its unit, such as `(in thousands)`, stand just above its header or below it."""
+        top = min(table.header)
+        near = range(top - 1, max(top - _CAPTION_LINES, 0) - 1, -1)
+        above = takewhile(lambda number: len(self._cells[number]) == 1, near)
+        below = (number for number in range(top, first_row) if self._cells[number][0].startswith("("))
+        caption = {number: self._lines[number].strip() for number in [*above, *below]}
+        lines = {number: line for number, line in caption.items() if line} | table.header
+        return _Table(dict(sorted(lines.items())), set())
 
     def _is_a_row(self, number: int) -> bool:
         """Of figures. One of two cells needs another beside it, or it may be a page's number and title."""
@@ -296,3 +311,7 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 def _cut(line: str, most: int) -> str:
     return line if len(line) <= most else f"{line[:most]}…"
+
+
+def _end_of(line: str) -> str:
+    return line if len(line) <= _MOST_LINE else f"…{line[-_MOST_LINE:]}"

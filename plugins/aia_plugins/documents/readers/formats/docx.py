@@ -121,7 +121,7 @@ class _Document:
             if link := self._links(part).get(link_id(chart)):
                 return drawings.chart(self._package, link.part) + "\n"
         for embedded in drawing.iter("{*}OLEObject"):
-            return f"[Embedded object: {attribute(embedded, 'ProgID')}]"
+            return marks.embedded(attribute(embedded, "ProgID"))
         for art in drawing.iter("{*}textpath"):
             return f"[Watermark or lettering: {art.get('string')}]" if art.get("string") else ""
         has_picture = next(drawing.iter("{*}blip", "{*}imagedata"), None) is not None

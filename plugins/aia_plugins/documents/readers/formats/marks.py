@@ -69,6 +69,10 @@ def picture(description: str = "") -> str:
     return f"[Picture: {description}]" if description else "[Picture]"
 
 
+def embedded(program: str) -> str:
+    return f"[Embedded object, not read: {program}]" if program else "[Embedded object, not read]"
+
+
 def comment(author: str, text: str) -> str:
     by = f" by {author}" if author else ""
     return f"[Comment{by}: {' '.join(text.split())}]"

@@ -10,21 +10,21 @@ from typing import Any
 from .pdf_bidi import Sign, in_reading_order
 from .pdf_cells import COLUMN_GAP, RIGHT_TO_LEFT, Box, Cell, is_mostly_right_to_left
 from .pdf_characters import Characters
+from .pdf_overdrawn import Piece, untangled
 from .pdf_strikes import struck
 
 _SPACE = re.compile(r"[^\S\r\n]")  # some programs draw every space as a no-break one, or a tab
+_REST_OF_A_FIGURE = re.compile(r"(?<=\d[,.] )\d{1,3}(?!\d)")
 _DIGIT = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"(?:^| )[a-z]{2,}[.?!]$")
 # In heights of a line:
 _SENTENCE_GAP = 2
 _WORD_GAP = 0.15
 _FIGURE_GAP = 0.2
+_TOUCHING = 0.005
 _LEAST_RISE = 0.15
 _LEAST_DROP = 0.08
 _SMALLER = 0.88
-
-_Piece = tuple[int, int, Box]
-"""The start and the end of a word or of a part of one, and its box."""
 
 
 class PageText:
@@ -42,7 +42,8 @@ class PageText:
         """The stretches of a line between its wide gaps. In a form, a field may stand in any gap."""
         sentence_gap = 0 if is_form else _SENTENCE_GAP
         if not RIGHT_TO_LEFT.search(self._text):
-            return _closed_up(self._cells_as_drawn(self._pieces()), sentence_gap)
+            mended = untangled(list(self._pieces()), self._characters)
+            return _closed_up(self._cells_as_drawn(mended), sentence_gap)
         is_right_to_left = is_mostly_right_to_left(self._text)
         cells: list[Cell] = []
         for needs_order, lines in groupby(self._lines(), self._needs_order):
@@ -69,7 +70,7 @@ class PageText:
         self._struck.update(places)
         return bool(places)
 
-    def _cells_as_drawn(self, pieces: Iterable[_Piece]) -> list[Cell]:
+    def _cells_as_drawn(self, pieces: Iterable[Piece]) -> list[Cell]:
         cells: list[Cell] = []
         last_start = last_end = 0
         last: Box | None = None  # of the last word that stood on the line
@@ -81,7 +82,7 @@ class PageText:
             gap = box.distance_from(cells[-1].box) / max(box.height, last.height, 0.1) if last else 0
             if last and gap < COLUMN_GAP and box.is_level_with(last):
                 shift = self._shift(start, box, last_start, last)
-                is_apart = _SPACE.search(between) or gap > self._word_gap(start, shift)
+                is_apart = self._is_spaced(last_end, start, gap) or gap > self._word_gap(start, shift)
                 if cells[-1].is_one_piece and self._is_a_mark(last_start, last, start, box):
                     cells[-1].raise_onto(box)
                 cells[-1].add(word, box, " " if is_apart else "", shift, is_struck)
@@ -97,6 +98,16 @@ class PageText:
             last_end = end
         return cells
 
+    def _is_spaced(self, end: int, start: int, gap: float) -> bool:
+        """PDFium adds spaces of its own, some within a figure, as in `6, 410`."""
+        between = self._text[end:start]
+        if between.strip("\0").strip():  # they were not drawn one after the other
+            return gap < -COLUMN_GAP
+        if not _SPACE.search(between):
+            return False
+        may_be_a_figure = abs(gap) < _TOUCHING and _REST_OF_A_FIGURE.match(self._text, start)
+        return not may_be_a_figure or any(self._box(place).height for place in range(end, start))
+
     def _is_a_mark(self, place: int, box: Box, next_place: int, next_box: Box) -> bool:
         """Whether it stands raised before the next piece, as at the start of a footnote."""
         is_before = (box.left + box.right) / 2 < next_box.left
@@ -106,8 +117,8 @@ class PageText:
         """A wrong space does most harm within a number, or before its point or its exponent."""
         return _WORD_GAP if self._text[place].isalpha() and not shift else _FIGURE_GAP
 
-    def _lines(self) -> list[list[_Piece]]:
-        lines: list[list[_Piece]] = []
+    def _lines(self) -> list[list[Piece]]:
+        lines: list[list[Piece]] = []
         line: Box | None = None
         for start, end, box in self._pieces():
             is_upright = self._characters.is_upright(start)
@@ -117,11 +128,11 @@ class PageText:
             lines[-1].append((start, end, box))
         return lines
 
-    def _needs_order(self, line: list[_Piece]) -> bool:
+    def _needs_order(self, line: list[Piece]) -> bool:
         start, end = line[0][0], line[-1][1]
         return bool(RIGHT_TO_LEFT.search(self._text, start, end)) and self._characters.is_upright(start)
 
-    def _cells_as_read(self, line: list[_Piece], is_right_to_left: bool) -> Iterator[Cell]:
+    def _cells_as_read(self, line: list[Piece], is_right_to_left: bool) -> Iterator[Cell]:
         for first, *rest in in_reading_order(self._signs(line), is_right_to_left):
             cell = Cell(first.text, first.box, is_struck=first.place in self._struck)
             base, space = first, ""
@@ -136,7 +147,7 @@ class PageText:
                 base, space = base if shift else sign, ""
             yield cell
 
-    def _signs(self, line: list[_Piece]) -> Iterator[Sign]:
+    def _signs(self, line: list[Piece]) -> Iterator[Sign]:
         for place in range(line[0][0], line[-1][1]):
             box = self._box(place)
             is_drawn = box.height > 0 or not self._text[place].isspace()  # PDFium adds spaces of its own
@@ -144,7 +155,7 @@ class PageText:
                 text = self._characters.spelled(place, place + 1)
                 yield Sign(text, box, place, is_after_space=self._text[place - 1 : place] == " ")
 
-    def _pieces(self) -> Iterator[_Piece]:
+    def _pieces(self) -> Iterator[Piece]:
         """The words that are on the page, cut where their size or place jumps, or a strike does."""
         for start, end in self._characters.words:
             is_plain = not self._struck or self._struck.isdisjoint(range(start, end))
@@ -155,14 +166,14 @@ class PageText:
             elif self._seen.touches(self._box(start)) or self._seen.touches(self._box(end - 1)):
                 yield from self._parts(start, end)
 
-    def _parts(self, start: int, end: int) -> Iterator[_Piece]:
+    def _parts(self, start: int, end: int) -> Iterator[Piece]:
         first = previous = self._box(start)
         spacing = self._letter_spacing(start, end)
         for place in range(start + 1, end):
             box = self._box(place)
-            jumps = (
-                not box.is_like(previous) or box.distance_from(previous) - spacing > _WORD_GAP * box.height
-            )
+            is_apart = box.distance_from(previous) - spacing > _WORD_GAP * box.height
+            goes_back = box.left + box.right < 2 * previous.left
+            jumps = is_apart or goes_back or not box.is_like(previous)
             if jumps or (place in self._struck) != (start in self._struck):
                 yield start, place, first.joined(previous._replace(right=previous.right + spacing))
                 start, first = place, box

@@ -23,12 +23,14 @@ def text(data: bytes) -> str:
     deck = _Deck(package, main)
     for number, slide in enumerate(package.tree(main).iterfind("{*}sldIdLst/{*}sldId"), 1):
         deck.mend_slide(links[link_id(slide)].part, number)
-    return deck.conversion.markdown(package.saved(), "pptx")
+    backdrops = (words for texts in deck.backdrops.values() for words in texts)
+    return deck.conversion.markdown(package.saved(), "pptx") + marks.margins(backdrops)
 
 
 class _Deck:
     def __init__(self, package: Package, main: str) -> None:
         self.conversion = Conversion()
+        self.backdrops: dict[str, list[str]] = {}
         self._package = package
         self._p = package.tree(main).tag.removesuffix("presentation")
         lists = map(package.tree, package.linked(main, "commentAuthors", "authors"))
@@ -40,13 +42,10 @@ class _Deck:
         if shapes is None:
             raise ValueError(f"it is broken (slide {number} is missing)")
         self._mend_text(shapes)
-        links = self._package.links(part)
         for shape in list(shapes.iter("{*}pic", "{*}graphicFrame")):
-            chart = next(shape.iter("{*}chart"), None)
-            if name_of(shape) == "pic":
-                shape.getparent().replace(shape, self._shape(marks.picture(drawings.description(shape))))
-            elif chart is not None and (link := links.get(link_id(chart))):
-                shape.getparent().replace(shape, self._shape(drawings.chart(self._package, link.part)))
+            if mark := self._mark(part, shape):
+                shape.getparent().replace(shape, self._shape(mark))
+        self._note_backdrop(part, slide)
         for placeholder in shapes.iter("{*}ph"):
             if placeholder.get("type") in ("ftr", "dt"):  # anydoc would drop a footer and a date
                 placeholder.set("type", "hdr")
@@ -55,6 +54,28 @@ class _Deck:
         shapes.extend(map(self._shape, self._comments(part)))
         for notes in self._package.linked(part, "notesSlide"):
             self._mend_notes(self._package.edit(notes))
+
+    def _mark(self, part: str, shape: Element) -> str:
+        """For a picture, a chart or another program's object. It is '' for what anydoc reads."""
+        if name_of(shape) == "pic":
+            return marks.picture(drawings.description(shape))
+        for embedded in shape.iter("{*}oleObj"):
+            return marks.embedded(attribute(embedded, "progId"))
+        for chart in shape.iter("{*}chart"):
+            if link := self._package.links(part).get(link_id(chart)):
+                return drawings.chart(self._package, link.part)
+        return ""
+
+    def _note_backdrop(self, part: str, root: Element) -> None:
+        """The fixed words that a slide shows from its layout and its master, such as `Confidential`."""
+        if root.get("showMasterSp", "1") not in _TRUE or name_of(root) == "sldMaster":
+            return
+        behind = self._package.first_linked(part, "slideLayout" if name_of(root) == "sld" else "slideMaster")
+        if behind and behind not in self.backdrops:
+            tree = self._package.tree(behind)
+            fixed = (shape for shape in tree.iter("{*}sp") if shape.find(".//{*}ph") is None)
+            self.backdrops[behind] = [words_in(shape) for shape in fixed if shape.find(".//{*}r") is not None]
+            self._note_backdrop(behind, tree)
 
     def _mend_text(self, root: Element) -> None:
         for shape in root.iter("{*}sp", "{*}graphicFrame"):
