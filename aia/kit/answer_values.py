@@ -97,7 +97,10 @@ class AnswerValue(NamedTuple):
             return _same_number(self.number, other.number)
         if not self.text or other.number or other.letter:
             return None
-        return _TRUTHS.get(self.text, self.text) == _TRUTHS.get(other.text, other.text) and not self.number
+        own, others = (_TRUTHS.get(text, text) for text in (self.text, other.text))
+        if others in _TRUTHS.values() and own not in _TRUTHS.values():  # as in `No, it is not`
+            return None
+        return own == others and not self.number
 
 
 def _same_number(one: Number, other: Number) -> bool | None:

@@ -1,10 +1,12 @@
 import csv
 import io
+import re
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
+from aia import AiaError
 from aia_plugins.batch.sheets import SheetFile
 from support.batches import json_lines
 
@@ -118,22 +120,22 @@ def test_a_line_past_the_limit_is_refused(chat, write, monkeypatch):
     assert "limits.input_mb" in chat.command("Sort this.", "--each", "t.csv").stderr
 
 
-def test_any_table_that_a_program_writes_is_read_back(chat, write):
+def test_any_table_that_a_program_writes_is_read_back_or_doubted(chat, write):
     cells = st.text('ab 1,;|\t"\n', max_size=6)
     tables = st.lists(st.tuples(cells, cells, cells).filter(lambda row: "".join(row).strip()), min_size=1)
 
     @settings(max_examples=150)
     @given(tables, st.sampled_from(",;\t"))
     def check(rows, delimiter):
-        assume(delimiter != "\t" or not any("\t" in cell and "\n" in cell for row in rows for cell in row))
-        assume(not any("1" in row[0] and "\n1" in "".join(row) for row in rows))
-        assume(not any("\n" in cell and cell.endswith(delimiter) for row in rows for cell in row))
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerows([("id", "text", "note"), *rows])
         write("t.csv", text.getvalue())
-        assert [
-            tuple(record.row.values()) for record in SheetFile(chat.session, "t.csv", "", "each").records()
-        ] == rows
+        try:
+            records = list(SheetFile(chat.session, "t.csv", "", "each").records())
+        except AiaError as doubt:
+            assert re.search("look like rows|looks like the header", str(doubt))
+            reject()
+        assert [tuple(record.row.values()) for record in records] == rows
 
     check()
 

@@ -332,7 +332,7 @@ def save_formatted(*cells):
 def test_every_figure_comes_back_with_its_value_and_format(chat):
     figures = [(250 / 3, "General"), (-125 / 3, '"$"#,##0.00'), (7, '0"%"'), (1.125, "General")]
     figures += [(2134, "00000"), (1e-7, "General"), (5, '0.0" kg"'), (True, "General")]
-    figures += [(datetime.timedelta(hours=26, minutes=30), "[h]:mm:ss")]
+    figures += [(datetime.timedelta(hours=26, minutes=30), "[h]:mm:ss"), (1.75, "h:mm")]
     save_formatted(*figures)
     chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx")
     given, written = load_workbook("t.xlsx").active["B"], load_workbook("out.xlsx").active["C"]
@@ -377,3 +377,35 @@ def test_a_zero_that_stands_in_for_a_formulas_result_is_not_sent(chat, result, s
         sheet.write_formula("C2", "=2*B2", None, result)
     done = chat.command("Sort this.", "--each", "t.xlsx")
     assert (done.returncode, "C2 was saved with no value" in done.stderr) == (status, bool(status))
+
+
+STAFF = [["name", "email", "wage"], ["Ann", "ann@example.com", 10], ["Bo", "bo@example.com", 12]]
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        [[], ["Employee:", "Ann"], ["day", "hours", "pay"], ["Mon", 8, 80], ["Tue", 4, 40]],
+        [[], ["vendor", "contact", "city"], ["Acme", "Joe", "Rome"], ["Bolt", "Sue", "Oslo"]],
+        [[], ["Ann", 8, "paid"], ["Bo", 4, "due"]],
+        [["email", "wage", "name"], ["cy@example.com", 9, "Cy"]],
+    ],
+    ids=["under fields", "all words", "no header", "names in another order"],
+)
+def test_rows_of_another_table_are_not_run_under_these_names(chat, below):
+    save(May=[*STAFF, *below])
+    assert "another table seems to start" in chat.command("Sort this.", "--each", "t.xlsx").stderr
+
+
+def test_lines_of_totals_are_no_other_table(chat):
+    save(
+        May=[
+            ["day", "item", "cost"],
+            ["2024-05-01", "nut", 1],
+            ["2024-05-02", "pin", 2],
+            [],
+            ["Tax", None, 1],
+            ["Total", None, 4],
+        ]
+    )
+    assert len(json_lines(chat.command("Sort this.", "--each", "t.xlsx").stdout)) == 4

@@ -8,6 +8,7 @@ import struct
 from decimal import Decimal
 from pathlib import Path
 
+import olefile
 import pytest
 
 from aia import Workbooks
@@ -143,6 +144,22 @@ def test_a_deck_marks_an_embedded_object_and_keeps_its_masters_words(sent):
     text = sent("a.pptx", documents.saved(deck))
     assert "[Embedded object, not read: Excel.Sheet.12]" in text
     assert text.endswith("Headers and footers:\nConfidential")
+
+
+def test_an_old_word_list_starts_at_the_number_that_it_is_given(sent):
+    file = io.BytesIO((SAVED / "clauses.doc").read_bytes())
+    storage = olefile.OleFileIO(file, write_mode=True)
+    header, table = (bytearray(storage.openstream(name).read()) for name in ("WordDocument", "1Table"))
+    start, spare = (struct.unpack_from("<I", header, place)[0] for place in (0x2EA, 0x192))
+    count = table[start]
+    lists = table[start : start + 4 + 16 * count]
+    lists[16::16] = [1] * count  # each gets one override, as Word saves "Set numbering value"
+    lists += struct.pack("<iII", -1, 41, 0x10) * count
+    table[spare : spare + len(lists)] = lists
+    struct.pack_into("<II", header, 0x2EA, spare, len(lists))
+    storage.write_stream("WordDocument", bytes(header))
+    storage.write_stream("1Table", bytes(table))
+    assert sent("a.doc", file.getvalue()) == "41. Rent\n42. Notice"
 
 
 def test_a_book(sent):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from itertools import zip_longest
 
 SAMPLE_LINES = 200
 NUMBER = re.compile(r"[-+$€£]*\d[\d.,/: -]*%?")
 _YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d?([-/]\d\d?)?)?|\d\d?[./]\d\d?[./](19|20)\d\d")
 _ADDRESS = re.compile(r"https?://\S+|[^@\s]+@[^@\s]+\.\w+")
 _MOST_WORDS_IN_A_NAME = 4
+_SORTS = ("figure", "date", "address")
 
 Table = list[list[str]]
 
@@ -43,6 +45,17 @@ def likeness(row: list[str], below: Table) -> dict[str, bool]:
         usual = next((kind for kind, count in kinds.items() if count > len(values) / 2), "")
         if cell and usual:
             found[cell] = _kind(cell) == usual
+    return found
+
+
+def usual_sorts(rows: Table, share: float) -> dict[int, str]:
+    """Whether a column has figures, dates, addresses or words, if more than this share of it agrees."""
+    found = {}
+    for column, cells in enumerate(zip_longest(*rows, fillvalue="")):
+        sorts = Counter(kind if kind in _SORTS else "words" for kind in map(_kind, filled(list(cells))))
+        for sort, count in sorts.items():
+            if count > share * sorts.total():
+                found[column] = sort
     return found
 
 

@@ -8,7 +8,17 @@ from itertools import chain, dropwhile, groupby, islice
 
 from aia import AiaError, shorten
 
-from .cells import NUMBER, SAMPLE_LINES, Table, filled, has_content, is_like_a_name, is_like_data, likeness
+from .cells import (
+    NUMBER,
+    SAMPLE_LINES,
+    Table,
+    filled,
+    has_content,
+    is_like_a_name,
+    is_like_data,
+    likeness,
+    usual_sorts,
+)
 
 WAY_TO_TELL = "--header N says which row is the header, and 0 that there is none."
 _CONVINCING_CELLS = 5
@@ -17,23 +27,29 @@ NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 def of_one_table(rows: NumberedRows, header: list[str], label: str) -> NumberedRows:
-    """The filled rows below a header. Names over figures, after an empty row, start another table."""
+    """The filled rows below a header. Raises where another table seems to start."""
+    above: Table = []
     follows_a_gap = False
     for is_filled, block in groupby(rows, lambda row: has_content(row[1])):
         if is_filled:
             start = list(islice(block, SAMPLE_LINES))
-            if follows_a_gap:
-                _refuse_later_header([cells for _, cells in start], header, label)
+            sample = [cells for _, cells in start if cells != header]
+            if follows_a_gap and (first := _later_header(sample, header) or _unlike_start(sample, above)):
+                raise _another_table(first, label)
+            above = (above + sample)[:SAMPLE_LINES]
             rest = block  # noqa: B031, since it goes on where the start ends
-            yield from _unbroken(chain(start, rest), len(header), label)
+            yield from _unbroken(chain(start, rest), header, label)
         follows_a_gap = not is_filled
 
 
-def _unbroken(block: NumberedRows, width: int, label: str) -> NumberedRows:
+def _unbroken(block: NumberedRows, header: list[str], label: str) -> NumberedRows:
     """A line break in a cell with no quotes leaves two lines that together have one row's cells."""
+    names = set(filled(header))
     above: list[str] = []
     for number, cells in block:
-        is_its_rest = len(cells) < width == len(above) + len(cells) - 1
+        if len(names.intersection(cells)) > 1 and _moves_a_name(cells, header):
+            raise _another_table(cells, label)
+        is_its_rest = len(cells) < len(header) == len(above) + len(cells) - 1
         if is_its_rest and False in likeness(cells[:1], [above]).values():
             raise AiaError(
                 f"{label}, line {number} looks like the rest of the row above. "
@@ -43,13 +59,38 @@ def _unbroken(block: NumberedRows, width: int, label: str) -> NumberedRows:
         above = cells
 
 
-def _refuse_later_header(block: Table, header: list[str], label: str) -> None:
-    first, *rows = list(dropwhile(lambda cells: len(filled(cells)) == 1, block)) or [header]  # past titles
-    if first != header and (_are_names_over_figures(first, rows) or _heads_other_text(first, rows, header)):
-        raise AiaError(
-            f"{label}: another table seems to start at '{shorten(filled(first)[0])}'. Keep one table, "
-            "or remove the empty row above that if it is the same one. --header N runs the one at row N."
-        )
+def _another_table(first: list[str], label: str) -> AiaError:
+    return AiaError(
+        f"{label}: another table seems to start at '{shorten(filled(first)[0])}'. Keep one table, "
+        "or remove any empty row above that if it is the same one. --header N runs the one at row N."
+    )
+
+
+def _moves_a_name(cells: list[str], header: list[str]) -> bool:
+    """Whether it has the header's own names in another order."""
+    return sorted(filled(cells)) == sorted(filled(header)) and filled(cells) != filled(header)
+
+
+def _later_header(block: Table, header: list[str]) -> list[str] | None:
+    """Its first row of several cells, or a wider one below lines such as `Name: | Ann`."""
+    rows = list(dropwhile(lambda cells: len(filled(cells)) == 1, block))  # past titles
+    past_fields = list(dropwhile(lambda cells: len(filled(cells)) <= 2, rows))
+    for first, *below in filter(None, (rows, past_fields)):
+        if _are_names_over_figures(first, below) or _heads_other_text(first, below, header):
+            return first
+    return None
+
+
+def _unlike_start(block: Table, above: Table) -> list[str] | None:
+    """Its first row, if its columns hold other sorts of values. Lines of totals change only one."""
+    rows = [cells for cells in block if len(filled(cells)) > 1]
+    if len(rows) < 2 or len(above) < 2:
+        return None
+    before, after = usual_sorts(above, 0.8), usual_sorts(rows, 0.5)
+    changes = [before[column] != after[column] for column in before.keys() & after.keys()]
+    starts_with_names = all(is_like_a_name(name) and not re.search(r"\d", name) for name in filled(rows[0]))
+    is_mostly_other = sum(changes) > max(1, len(changes) / 2)
+    return rows[0] if is_mostly_other or (starts_with_names and any(changes)) else None
 
 
 def _heads_other_text(first: list[str], rows: Table, header: list[str]) -> bool:

@@ -16,7 +16,8 @@ from .formats import cell_text
 from .rows import Rows
 from .sheets import Record, SheetFile, column_named
 
-_INPUT = ("input", "question", "questions", "question_stem", "problem", "ctx", "goal", "sentence")
+_QUESTION = ("questions", "question_text", "question_stem")
+_INPUT = ("input", "question", *_QUESTION, "problem", "ctx", "goal", "sentence")
 _CORRECT = ("correct_answer", "correct_choice", "correct_option", "correct")
 _TARGET = ("target", "answer", "answerKey", *_CORRECT, "label", "cop")
 _CONTEXT = ("context", "passage", "article")

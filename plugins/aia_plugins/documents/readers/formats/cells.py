@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from . import dates, numbers
@@ -92,6 +92,10 @@ def _figures(sheet: Grid) -> Iterator[tuple[int, int, float, str]]:
             continue
         if isinstance(value, timedelta):
             yield row + 1, column + 1, value / timedelta(days=1), style.code or "[h]:mm:ss"
+        elif isinstance(value, date) and value.year == 1900 and style.code:  # hours that add up past a day
+            moment = datetime.fromisoformat(value.isoformat())
+            day_zero = datetime(1899, 12, 31 if value.month < 3 else 30)  # Excel counts a 29 February
+            yield row + 1, column + 1, (moment - day_zero) / timedelta(days=1), style.code
         elif isinstance(value, int | float):
             code = code_of(value, style)
             has_its_sign = style.shown and code and value < 0  # and Excel adds none in a second section

@@ -13,6 +13,7 @@ import olefile
 
 from . import marks
 from .conversion import Conversion, converted
+from .doc_numbering import with_restarts
 from .doc_text import Stretch, Text
 
 _BEGIN, _SEPARATE, _END, _PICTURE, _COMMENT, _DRAWING = "\x13", "\x14", "\x15", "\x01", "\x05", "\x08"
@@ -28,8 +29,10 @@ def text(data: bytes) -> str:
     document = Text(storage)
     copy = _Copy(document)
     copy.run()
-    if copy.codes:
+    table = with_restarts(document.stream, document.table)
+    if copy.codes or table != document.table:
         storage.write_stream("WordDocument", bytes(copy.stream))
+        storage.write_stream(document.table_name, table)
         plain = copy.decoded(converted(file.getvalue(), "doc"))
     plain = copy.conversion.with_merged_cells(plain, file.getvalue(), "doc")
     boxes = [f"\n\n[Text box: {line}]" for line in _lines(document.story("boxes"))]
@@ -71,6 +74,8 @@ class _Copy:
                     self._overwrite(part, self.conversion.span(words, part.look))
 
     def decoded(self, markdown: str) -> str:
+        if not self.codes:
+            return markdown
         meanings = {code: mark for (mark, *_), code in self.codes.items()} | {self._filler: ""}
         signs = "".join(code for code in meanings if len(code) == 1)
         pattern = rf"{self._lead}\d{{{_LONG_CODE - 1}}}|[{signs}]"

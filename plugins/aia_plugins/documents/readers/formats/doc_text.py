@@ -48,7 +48,8 @@ class Stretch(NamedTuple):
 class Text:
     def __init__(self, storage: Any) -> None:
         self.stream = _stream(storage, "WordDocument")
-        self._table = _stream(storage, "1Table" if self.stream[11] & 2 else "0Table")
+        self.table_name = "1Table" if self.stream[11] & 2 else "0Table"
+        self.table = _stream(storage, self.table_name)
         self._data = _stream(storage, "Data")
         self._pieces = list(self._read_pieces())
         self._fonts = list(self._read_fonts())
@@ -116,7 +117,7 @@ class Text:
 
     def _part_of_table(self, place: int) -> bytes:
         offset, size = struct.unpack_from("<II", self.stream, place)
-        return self._table[offset : offset + size]
+        return self.table[offset : offset + size]
 
     def _read_pieces(self) -> Iterator[tuple[int, int, int, int]]:
         table = self._part_of_table(_PIECES)

@@ -9,6 +9,7 @@ from .looks import Looks, Style
 from .package import Element, Package, attribute, name_of, shift_of
 
 _NUMBERS = ("float", "percentage", "currency", "date", "time")
+_STRIKES = ("text-line-through-style", "text-line-through-type")
 _MARKED = "marked"
 _MOST_ROWS = 1 << 20
 _MOST_COLUMNS = 1 << 14
@@ -26,7 +27,7 @@ def of_ods(package: Package) -> dict[str, Looks]:
         if kind == "style":
             properties = element.find("{*}text-properties")
             shifts[attribute(element, "name")] = shift_of(attribute(properties, "text-position"))
-            if attribute(properties, "text-line-through-style", "none") != "none":
+            if any(attribute(properties, name, "none") != "none" for name in _STRIKES):
                 struck.add(attribute(element, "name"))
         elif kind == "table-column":
             columns = _repeats(element, "columns", column, _MOST_COLUMNS)

@@ -7,6 +7,7 @@ import re
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 REGIONAL = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm"}
@@ -111,18 +112,19 @@ def code_behind(value: float, text: str) -> str:
     """The format that shows the value as this text, or '' if its digits are not the value's, as in `1.2M`."""
     found = re.fullmatch(r"(\D*)(\d(?:.*\d)?)(\D*)", text)
     if not found:
-        return ""
+        return '"' + text.replace('"', "") + '"' if text.isalpha() else ""
     before, number, after = (part.replace('"', "") for part in found.groups())
-    size = abs(value) * (100 if "%" in text else 1)
     digits = re.sub(r"\D", "", number)
-    for decimals in range(len(digits), -1, -1):
+    for scale, decimals in product((100, 1) if "%" in text else (1,), range(len(digits), -1, -1)):
+        size = abs(value) * scale
         has_point = not decimals or number[-decimals - 1 : -decimals] in (".", ",")
         if has_point and abs(Decimal(digits).scaleb(-decimals) - Decimal(size)) * 10**decimals <= 0.501:
             whole = number[: -decimals - 1] if decimals else number
             is_grouped = re.fullmatch(r"[1-9]\d{0,2}([.,'\s]\d{3})+", whole)
             places = "0" if is_grouped else re.sub(r"\D+", r'"\g<0>"', re.sub(r"\d", "0", whole))
             fraction = "." + "0" * decimals if decimals else ""
-            return f'"{before}"{places}{fraction}"{after}"'.replace("%", '"%"')
+            code = f'"{before}"{places}{fraction}"{after}"'
+            return code.replace("%", '"%"') if scale == 100 else code
     return ""
 
 
