@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support.command import AIA
+from aia.host import discovery
+from support.command import AIA, ROOT
 from support.crews import play
 from support.standin import StandIn
 from support.terminal import Terminal
@@ -25,11 +26,31 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def libraries_set_aside():
+    """Each reload collects garbage, and would search all that earlier tests imported, such as litellm."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_root_for_inner_runs(tmp_path_factory):
     """A pytest that a test starts would otherwise prune older runs' folders, and race others to do so."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_DEBUG_TEMPROOT", str(tmp_path_factory.mktemp("inner")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built_ins_as_installed():
+    """In a checkout, each session and each line would read all their source, to see if it was edited."""
+    is_editable = discovery._editable
+    built_ins = str(ROOT / "plugins" / "aia_plugins")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            discovery, "_editable", lambda path: not path.startswith(built_ins) and is_editable(path)
+        )
         yield
 
 

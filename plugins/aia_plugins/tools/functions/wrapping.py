@@ -31,7 +31,7 @@ async def function_tool(function: Callable[..., Any]) -> Tool:
     # Kept on the function, so that it goes when a reload drops the function.
     notes = vars(function)
     if "aia_arguments" not in notes:
-        notes["aia_arguments"] = await in_thread(_Arguments, function)  # pydantic is slow to import
+        notes["aia_arguments"] = await _arguments_of(function)
     arguments: _Arguments = notes["aia_arguments"]
 
     async def run(use: ToolUse) -> Any:
@@ -46,6 +46,18 @@ async def function_tool(function: Callable[..., Any]) -> Tool:
 
     description = inspect.getdoc(function) or ""
     return Tool(function.__name__, description, arguments.schema, run, notes.get("aia_read_only", False))
+
+
+_being_read: dict[object, asyncio.Task[_Arguments]] = {}
+
+
+async def _arguments_of(function: Callable[..., Any]) -> _Arguments:
+    """In a thread, as pydantic is slow to import. Robots that ask at once share it, and stay in order."""
+    key = (asyncio.get_running_loop(), id(function))
+    if key not in _being_read:
+        _being_read[key] = asyncio.create_task(in_thread(_Arguments, function))
+        _being_read[key].add_done_callback(lambda _: _being_read.pop(key))
+    return await asyncio.shield(_being_read[key])
 
 
 _directories: list[str] = []
