@@ -27,9 +27,9 @@ class Sheet(NamedTuple):
     comments: Sequence[tuple[int, int, str]] = ()
     """Each with its row and its column, counted from 1."""
     shown: Sequence[tuple[int, int, str]] = ()
-    """The row, column and text on the screen of each rounded figure, and each day or time. On request."""
-    stored: Sequence[tuple[int, int, float, str]] = ()
-    """The row, column, value and Excel format of each figure, truth value and duration. On request."""
+    """The row, column and text on the screen of each rounded figure, day, time or link. On request."""
+    stored: Sequence[tuple[int, int, float | str, str]] = ()
+    """The row, column, value and Excel format of each figure, day or time, text or not. On request."""
     repeats: Sequence[tuple[int, int]] = ()
     """The cells in which `rows` repeats a figure from above, because they are merged with its cell."""
 

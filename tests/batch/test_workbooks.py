@@ -333,6 +333,8 @@ def test_every_figure_comes_back_with_its_value_and_format(chat):
     figures = [(250 / 3, "General"), (-125 / 3, '"$"#,##0.00'), (7, '0"%"'), (1.125, "General")]
     figures += [(2134, "00000"), (1e-7, "General"), (5, '0.0" kg"'), (True, "General")]
     figures += [(datetime.timedelta(hours=26, minutes=30), "[h]:mm:ss"), (1.75, "h:mm")]
+    figures += [("2124235", "General"), (datetime.date(2024, 3, 1), "mmm-yy")]
+    figures += [(datetime.time(0, 1, 1, 344000), "mm:ss.0")]
     save_formatted(*figures)
     chat.command("Sort this.", "--each", "t.xlsx", "-o", "out.xlsx")
     given, written = load_workbook("t.xlsx").active["B"], load_workbook("out.xlsx").active["C"]
@@ -409,3 +411,19 @@ def test_lines_of_totals_are_no_other_table(chat):
         ]
     )
     assert len(json_lines(chat.command("Sort this.", "--each", "t.xlsx").stdout)) == 4
+
+
+def test_a_negative_time_keeps_its_sign(chat):
+    save_formatted((-0.0625, "h:mm"), (-0.0625, "hh:mm;[Red]-hh:mm"), (0.0625, "h:mm"))
+    lines = json_lines(chat.command("Sort this.", "--each", "t.xlsx").stdout)
+    assert [line["input"]["value"] for line in lines] == ["-1:30:00", "-1:30:00", "01:30"]
+
+
+def test_a_linked_target_stands_for_its_words(chat):
+    book = Workbook()
+    book.active.append(["question", "answer"])
+    book.active.append(["Capital?", "Paris"])
+    book.active["B2"].hyperlink = "https://example.com/wiki"
+    book.save("t.xlsx")
+    chat.model.default = "Answer: Paris"
+    assert "100.0%" in chat.command("--eval", "t.xlsx").stdout

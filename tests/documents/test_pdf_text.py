@@ -3,10 +3,11 @@
 import pytest
 
 # The font H draws A to Z as Hebrew's first letters, a to c as Arabic's, d as two at once, and z as x.
+# It names its 7 a space.
 MEANINGS = "<41> <5A> <05D0> <61> <63> <0644>"
-OTHERS = "<64> <06440645> <7A> <0078>"
+OTHERS = "<64> <06440645> <7A> <0078> <37> <0020>"
 CMAP = f"1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfrange {MEANINGS} endbfrange "
-CMAP += f"2 beginbfchar {OTHERS} endbfchar"
+CMAP += f"3 beginbfchar {OTHERS} endbfchar"
 TALL = (
     "/FontDescriptor << /FontName /Tall /Flags 32 /Ascent 3100 /Descent -2400 /FontBBox [0 -2400 999 3100] >>"
 )
@@ -185,3 +186,12 @@ def test_a_figure_that_is_drawn_in_two_passes_has_its_point_in_place(lines):
 def test_text_that_runs_under_the_next_cell_is_not_woven_into_it(lines):
     read = " ".join(lines(text("A long name") + text("125", x=131)))
     assert ("A long name" in read, "125" in read) == (True, True)
+
+
+def test_a_digit_that_its_font_names_a_space_is_marked(lines):
+    assert lines(text("1 170", font="H 10")) == ["1 1\ufffd0"]
+
+
+def test_a_list_within_a_list_is_indented(lines):
+    drawn = text("1. Fees", 100, 500) + text("1. Rent", 125, 488) + text("2. Notice", 100, 476)
+    assert lines(drawn) == ["1. Fees", "    1. Rent", "2. Notice"]

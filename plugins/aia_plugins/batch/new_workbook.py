@@ -36,7 +36,7 @@ _FLOAT_DIGITS = 17
 class Figure(NamedTuple):
     """A cell as its own workbook stored it."""
 
-    value: float
+    value: float | str
     number_format: str
 
 
@@ -107,6 +107,8 @@ def _cell(sheet: Any, value: Any) -> Any:
     """Text becomes a number, a date or a time only if the cell then shows that same text."""
     if isinstance(value, int) and abs(value) >= 10**_EXACT_DIGITS:  # an id, whose last digits would go
         return _text_cell(sheet, str(value))
+    if isinstance(value, Figure) and isinstance(value.value, str):
+        return _text_cell(sheet, value.value)
     if isinstance(value, Figure):
         return _formatted_cell(sheet, value.value, value.number_format or "General")
     if not isinstance(value, str):

@@ -18,7 +18,7 @@ from .sheets import Record, SheetFile, column_named
 
 _QUESTION = ("questions", "question_text", "question_stem")
 _INPUT = ("input", "question", *_QUESTION, "problem", "ctx", "goal", "sentence")
-_CORRECT = ("correct_answer", "correct_choice", "correct_option", "correct")
+_CORRECT = ("correct_answer", "correctAnswer", "correct_choice", "correct_option", "correct")
 _TARGET = ("target", "answer", "answerKey", *_CORRECT, "label", "cop")
 _CONTEXT = ("context", "passage", "article")
 

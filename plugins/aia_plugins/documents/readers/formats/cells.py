@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -10,6 +11,9 @@ from typing import Any
 from . import dates, numbers
 from .looks import Style
 from .workbook import PLAIN, Grid, cell_name, code_of, grids
+
+_DAY_ZERO = datetime(1899, 12, 30)
+_TEXT_LIKE_A_FIGURE = re.compile(r"\W{0,3}\d[\d\W]{0,30}")
 
 
 def plain(data: bytes, limit: int) -> str:
@@ -73,8 +77,15 @@ def _repeats(sheet: Grid) -> Iterator[tuple[int, int]]:
 
 def _shown_otherwise(sheet: Grid) -> Iterator[tuple[int, int, str]]:
     for row, column, value, style in _values(sheet):
-        if text := _other_text(value, style):
+        text = _other_text(value, style)
+        if not text and ((row, column) in sheet.looks.links or "~~" in sheet.get(row, column)):
+            text = re.sub("~~.*?~~", "", style.shown or _as_text(value)).strip()  # with no address or mark
+        if text:
             yield row + 1, column + 1, text
+
+
+def _as_text(value: Any) -> str:
+    return numbers.shown(value) if type(value) is float else str(value)
 
 
 def _other_text(value: Any, style: Style) -> str:
@@ -85,18 +96,26 @@ def _other_text(value: Any, style: Style) -> str:
     return ""
 
 
-def _figures(sheet: Grid) -> Iterator[tuple[int, int, float, str]]:
+def _figures(sheet: Grid) -> Iterator[tuple[int, int, float | str, str]]:
     """Less those that are struck out or linked, which only their text tells."""
     for row, column, value, style in _values(sheet):
-        if style.struck or (row, column) in sheet.looks.links:
-            continue
-        if isinstance(value, timedelta):
-            yield row + 1, column + 1, value / timedelta(days=1), style.code or "[h]:mm:ss"
-        elif isinstance(value, date) and value.year == 1900 and style.code:  # hours that add up past a day
-            moment = datetime.fromisoformat(value.isoformat())
-            day_zero = datetime(1899, 12, 31 if value.month < 3 else 30)  # Excel counts a 29 February
-            yield row + 1, column + 1, (moment - day_zero) / timedelta(days=1), style.code
-        elif isinstance(value, int | float):
-            code = code_of(value, style)
-            has_its_sign = style.shown and code and value < 0  # and Excel adds none in a second section
-            yield row + 1, column + 1, value, f"{code};{code}" if has_its_sign else code
+        is_plain = not style.struck and (row, column) not in sheet.looks.links
+        if is_plain and (figure := _figure(sheet.looks.times.get((row, column), value), style)):
+            yield row + 1, column + 1, *figure
+
+
+def _figure(value: Any, style: Style) -> tuple[float | str, str] | None:
+    """With its format. Excel counts days and times in days."""
+    if isinstance(value, timedelta):
+        return value / timedelta(days=1), style.code or "[h]:mm:ss"
+    if isinstance(value, time) and style.code:
+        return (datetime.combine(_DAY_ZERO, value) - _DAY_ZERO) / timedelta(days=1), style.code
+    if isinstance(value, date) and style.code and value.year > 1900:
+        return (datetime.fromisoformat(value.isoformat()) - _DAY_ZERO) / timedelta(days=1), style.code
+    if isinstance(value, int | float):
+        code = code_of(value, style)
+        has_its_sign = style.shown and code and value < 0  # and Excel adds none in a second section
+        return value, f"{code};{code}" if has_its_sign else code
+    if isinstance(value, str) and not style.shown and _TEXT_LIKE_A_FIGURE.fullmatch(value):
+        return value, "@"
+    return None

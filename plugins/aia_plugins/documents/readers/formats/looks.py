@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
+from functools import cache
 from io import StringIO
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -36,6 +38,13 @@ class Looks:
         self.formulas: list[Place] = []
         """Those whose result cannot be empty text. If such a cell is empty, no result was saved."""
         self.awaits_calculation = False
+        self.times: dict[Place, float] = {}
+        """In days, the cells whose format is only a time. Calamine drops the sign of such a one."""
+
+
+@cache
+def is_only_a_time(code: str) -> bool:
+    return re.fullmatch(r"(?i)(\[.*])?h+:[^dy]*", re.sub(r"(?i)\[red]", "", code)) is not None
 
 
 def of_xls(data: bytes) -> dict[str, Looks]:
@@ -59,9 +68,13 @@ def of_xls(data: bytes) -> dict[str, Looks]:
         looks = found[sheet.name] = Looks()
         for row in range(sheet.nrows):
             looks.styles[row] = {n: styles[sheet.cell_xf_index(row, n)] for n in range(sheet.row_len(row))}
+            for column, style in looks.styles[row].items():
+                if is_only_a_time(style.code) and sheet.cell_type(row, column) == xlrd.XL_CELL_DATE:
+                    looks.times[row, column] = sheet.cell_value(row, column)
         for (row, column), runs in sheet.rich_text_runlist_map.items():
-            shown = _with_shifts(sheet.cell_value(row, column), runs, book.font_list)
-            looks.styles[row][column] = looks.styles[row][column]._replace(shown=shown)
+            own_font = book.xf_list[sheet.cell_xf_index(row, column)].font_index
+            shown = _with_shifts(sheet.cell_value(row, column), [(0, own_font), *runs], book.font_list)
+            looks.styles[row][column] = Style(looks.styles[row][column].code, shown=shown)
         looks.hidden_rows = {row for row, info in sheet.rowinfo_map.items() if info.hidden}
         looks.hidden_columns = {column for column, info in sheet.colinfo_map.items() if info.hidden}
         looks.links = {
@@ -75,7 +88,7 @@ def of_xls(data: bytes) -> dict[str, Looks]:
 
 def _with_shifts(text: str, runs: list[tuple[int, int]], fonts: list[Any]) -> str:
     """A cell's text, where each run is the place at which a font takes over."""
-    marked = text[: runs[0][0]] if runs else text
+    marked = ""
     for (start, font), (end, _) in pairwise([*runs, (len(text), 0)]):
         shift = {1: marks.raised, 2: marks.lowered}.get(fonts[font].escapement)
         part = shift(text[start:end]) if shift else text[start:end]

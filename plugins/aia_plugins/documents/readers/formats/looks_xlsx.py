@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from xml.parsers import expat
 
 from . import drawings, marks, numbers
-from .looks import Looks, Place, Style
+from .looks import Looks, Place, Style, is_only_a_time
 from .package import Element, Package, attribute, link_id, words_in
 
 _TRUE = ("1", "true")
@@ -28,9 +29,7 @@ def of_xlsx(package: Package) -> dict[str, Looks]:
         if (link := links.get(link_id(sheet))) and link.part in package.names:
             looks = found[sheet.get("name")] = Looks()
             looks.awaits_calculation = attribute(book.find("{*}calcPr"), "fullCalcOnLoad") in _TRUE
-            parser = expat.ParserCreate()
-            parser.StartElementHandler = _SheetScan(looks, styles).start
-            parser.ParseFile(package.open(link.part))
+            _SheetScan(looks, styles).parser.ParseFile(package.open(link.part))
             looks.comments += _comments(package, link.part)
             for part in package.linked(link.part, "drawing"):
                 looks.drawings += drawings.on_sheet(package, part)
@@ -80,6 +79,10 @@ class _SheetScan:
         self._styles = styles
         self._row = self._column = -1
         self._kind = ""
+        self._is_a_time = False
+        self.parser = expat.ParserCreate()
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler = self.start
 
     def start(self, tag: str, fields: dict[str, str]) -> None:
         if ":" in tag:
@@ -88,8 +91,12 @@ class _SheetScan:
             name = fields.get("r")
             self._column = _column(name.rstrip("0123456789")) if name else self._column + 1
             self._kind = fields.get("t", "")
+            self.parser.CharacterDataHandler = None
             if style := self._styles.get(fields.get("s", "0")):
                 self._looks.styles[self._row][self._column] = style
+            self._is_a_time = bool(style and self._kind in ("", "n") and is_only_a_time(style.code))
+        elif tag == "v" and self._is_a_time:
+            self.parser.CharacterDataHandler = self._note_time
         elif tag == "f" and self._kind != "str":
             self._looks.formulas.append((self._row, self._column))
         elif tag == "row":
@@ -100,6 +107,10 @@ class _SheetScan:
         elif tag == "col" and fields.get("hidden") in _TRUE:
             last = min(int(fields["max"]), _MOST_COLUMNS)
             self._looks.hidden_columns.update(range(int(fields["min"]) - 1, last))
+
+    def _note_time(self, text: str) -> None:
+        with suppress(ValueError):
+            self._looks.times.setdefault((self._row, self._column), float(text))
 
 
 def _styles(package: Package, part: str) -> dict[str, Style]:

@@ -46,6 +46,7 @@ class Characters:
         self.turns = max(turns, key=turns.__getitem__, default=0)
         self._lefts, self._bottoms, self._rights, self._tops = self._sides()
         self._trim_tall_boxes()
+        self._mark_inked_spaces()
         self.gaps = [0.0, *map(sub, self._lefts[1:], self._rights)]
         """How far each starts to the right of the one before it."""
 
@@ -123,6 +124,31 @@ class Characters:
                     baseline = self.baseline(place)
                     self._bottoms[place] = baseline - _DESCENT * size
                     self._tops[place] = baseline + _ASCENT * size
+
+    def _mark_inked_spaces(self) -> None:
+        """Word's PDFs may name a drawn digit a space, so that 30 would read as 0."""
+        places = [space.start() for space in re.finditer(" ", self.text)]
+        shapes = [
+            (round(self._rights[n] - self._lefts[n], 1), self._tops[n] - self._bottoms[n]) for n in places
+        ]
+        samples = dict(zip(shapes, places, strict=True))
+        inked = {shape for shape, place in samples.items() if self._has_a_letters_ink(place)}
+        if not inked:
+            return
+        letters = list(self.text)
+        for place, shape in zip(places, shapes, strict=True):
+            if shape in inked and self._has_a_letters_ink(place):
+                letters[place] = "\ufffd"
+        self.text = "".join(letters)
+        self.words = [word.span() for word in _WORD.finditer(self.text)]
+
+    def _has_a_letters_ink(self, place: int) -> bool:
+        """For a sign with no outline, PDFium may give the whole height of its line."""
+        line = self.box(place).height
+        return (
+            line > 0
+            and 0.3 * line < Box(*self._page.get_charbox(place)).turned(self.turns).height < 0.95 * line
+        )
 
     def _size(self, place: int) -> float:
         matrix = pdfium.FS_MATRIX()

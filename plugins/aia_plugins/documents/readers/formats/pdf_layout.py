@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from .pdf_cells import Box, Cell, around, is_mostly_right_to_left
 from .pdf_prose import paragraphs
 
+_ITEM = re.compile(r"(\(?(\d{1,2}|[a-z]|[ivx]{2,4})[.)]|[•◦▪●○]) ")
 _MOST_COLUMNS = 400
 _RAGGED = 12  # points, by which the ends of a table's rows differ
 _BAND = 12  # points. Rows are looked up by the band that they are in.
@@ -31,14 +33,23 @@ def laid_out(cells: list[Cell]) -> str:
     rows = _rows(cells, list(paragraphs(cells, texts)))
     from_the_top = sorted(rows, key=lambda row: -row.cells[0].box.middle)
     rows = _with_tables_whole(rows) if _has_columns(from_the_top) else from_the_top
+    items = sorted(row.cells[0].box for row in rows if _ITEM.match(texts[row.cells[0]]))
     lines = []
     for is_prose, run in groupby(rows, lambda row: row.is_prose and len(row.cells) == 1):
         block = [sorted(row.cells, key=lambda cell: cell.box.left) for row in run]
         if is_prose or all(len(row) == 1 for row in block):
-            lines += [texts[row[0]] for row in block]
+            lines += [_indented(texts[row[0]], row[0].box, items) for row in block]
         else:
             lines += _aligned(block, texts)
     return "\n".join(lines)
+
+
+def _indented(text: str, box: Box, items: list[Box]) -> str:
+    """Only its indent tells which list an item is in. The page's `items` come from the left."""
+    if not _ITEM.match(text):
+        return text
+    outermost = next((item for item in items if item.distance_from(box) < 0), box)
+    return "  " * int((box.left - outermost.left) / max(box.height, 1)) + text
 
 
 def _has_columns(from_the_top: list[_Row]) -> bool:

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from io import BytesIO
 from typing import Any, NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from . import marks, numbers
-from .looks import Looks, Place, Style, of_xls
+from .looks import Looks, Place, Style, is_only_a_time, of_xls
 from .looks_ods import of_ods
 from .looks_xlsx import of_xlsb, of_xlsx, with_raised_text
 from .package import ENCRYPTED, OLD_OFFICE, Package
 
 _XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0"  # the records BOF and then FilePass
-_ONLY_TIME = r"(?i)(\[.*])?h+:[^dy]*"
 _MOST_CELLS = 20_000_000  # counting the empty ones between, each of which is a comma
 _FEW_CELLS = 50_000
 PLAIN = Style()
@@ -125,6 +124,9 @@ def _with_cells(sheet: Grid, values: Any) -> Grid:
             texts = [_text(value, styles.get(n, PLAIN)) for n, value in enumerate(found, first_column)]
             rows[row - top][first_column - left : first_column - left + len(texts)] = texts
     sheet = sheet._replace(start=(top, left), rows=rows, values=values)
+    for (row, column), days in sheet.looks.times.items():
+        if days < 0:
+            sheet.put(row, column, _text(timedelta(days=days), sheet.looks.styles[row][column]))
     if sheet.looks.awaits_calculation:
         _drop_stand_ins(sheet)
     for place, address in sheet.looks.links.items():
@@ -156,7 +158,7 @@ def _text(value: Any, style: Style) -> str:
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         sign = "-" if value.total_seconds() < 0 else ""
         text = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-    elif isinstance(value, date | time) and re.fullmatch(_ONLY_TIME, style.code):
+    elif isinstance(value, date | time) and is_only_a_time(style.code):
         text = _time_of_day(value, has_seconds="s" in style.code.rpartition("]")[2].lower())
     else:
         text = str(getattr(value, "value", value))  # an error, such as #DIV/0!, has one
@@ -164,7 +166,7 @@ def _text(value: Any, style: Style) -> str:
 
 
 def _time_of_day(value: date | time, *, has_seconds: bool) -> str:
-    if isinstance(value, date) and value.year == 1900:  # as a time past midnight is stored
+    if isinstance(value, date) and value.year in (1900, 1904):  # as a time past midnight is stored
         value = value.time() if isinstance(value, datetime) else time()
     return str(value) if has_seconds else str(value).removesuffix(":00")
 
