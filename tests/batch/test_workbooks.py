@@ -427,3 +427,14 @@ def test_a_linked_target_stands_for_its_words(chat):
     book.save("t.xlsx")
     chat.model.default = "Answer: Paris"
     assert "100.0%" in chat.command("--eval", "t.xlsx").stdout
+
+
+def test_a_row_that_is_merged_over_several_is_run_once(chat):
+    book = Workbook()
+    for row in [["case", "steps"], ["T-1", "log in"], [], ["T-2", "log out"]]:
+        book.active.append(row)
+    for cells in ("A2:A3", "B2:B3"):
+        book.active.merge_cells(cells)
+    book.save("t.xlsx")
+    chat.command("Sort this.", "--each", "t.xlsx")
+    assert len(chat.requests) == 2

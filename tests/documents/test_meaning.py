@@ -162,6 +162,12 @@ def test_an_old_word_list_starts_at_the_number_that_it_is_given(sent):
     assert sent("a.doc", file.getvalue()) == "41. Rent\n42. Notice"
 
 
+def test_an_old_word_list_is_counted_through_a_table(sent):
+    text = sent("a.doc", (SAVED / "terms.doc").read_bytes())
+    assert "| Terms | 2. Pay in 30 days<br>3. Late fee |" in text
+    assert (text[:7], text[-9:]) == ("1. Rent", "4. Notice")
+
+
 def test_a_book(sent):
     page = '<html><body><p>10<sup>6</sup> <img alt="Map"/></p></body></html>'
     parts = {

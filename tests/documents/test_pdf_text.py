@@ -195,3 +195,9 @@ def test_a_digit_that_its_font_names_a_space_is_marked(lines):
 def test_a_list_within_a_list_is_indented(lines):
     drawn = text("1. Fees", 100, 500) + text("1. Rent", 125, 488) + text("2. Notice", 100, 476)
     assert lines(drawn) == ["1. Fees", "    1. Rent", "2. Notice"]
+
+
+def test_a_boxs_words_stay_under_its_heading(lines):
+    left = text("Partners", 50, 700) + text("None", 50, 660)
+    top, first, *_ = lines(left + text("Customers", 320, 700) + column(*prose("box", 4), x=320, y=660))
+    assert first.index("box") == top.index("Customers")

@@ -40,8 +40,10 @@ def _as_json(data: bytes, limit: int, **more: Callable[[Grid], Iterator[object]]
 def _fields(sheet: Grid) -> dict[str, object]:
     looks = sheet.looks
     top, left = sheet.start
+    has_its_own = {row for row, cells in enumerate(sheet.rows or (), top) if any(cells)}
     for row, column, above in sheet.merged_down():
-        sheet.put(row, column, above)
+        if row in has_its_own:  # or it only makes the row above taller
+            sheet.put(row, column, above)
     return {
         "name": sheet.name,
         "rows": sheet.rows,

@@ -14,7 +14,9 @@ import olefile
 from . import marks
 from .conversion import Conversion, converted
 from .doc_numbering import with_restarts
+from .doc_table_lists import with_labels, without_tables
 from .doc_text import Stretch, Text
+from .merged_cells import TABLE
 
 _BEGIN, _SEPARATE, _END, _PICTURE, _COMMENT, _DRAWING = "\x13", "\x14", "\x15", "\x01", "\x05", "\x08"
 _WORDS_OR_SIGN = re.compile(r"[^\0-\x1d\x1f]+|[\0-\x1f]")
@@ -34,7 +36,11 @@ def text(data: bytes) -> str:
         storage.write_stream("WordDocument", bytes(copy.stream))
         storage.write_stream(document.table_name, table)
         plain = copy.decoded(converted(file.getvalue(), "doc"))
-    plain = copy.conversion.with_merged_cells(plain, file.getvalue(), "doc")
+    marked = file.getvalue()
+    if TABLE.search(plain):
+        storage.write_stream("WordDocument", without_tables(document, bytes(copy.stream)))
+        plain = with_labels(plain, copy.decoded(converted(file.getvalue(), "doc")))
+    plain = copy.conversion.with_merged_cells(plain, marked, "doc")
     boxes = [f"\n\n[Text box: {line}]" for line in _lines(document.story("boxes"))]
     return copy.conversion.resolved(plain) + "".join(boxes) + marks.margins(_lines(document.story("margins")))
 

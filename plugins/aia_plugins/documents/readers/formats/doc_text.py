@@ -19,7 +19,7 @@ _LENGTHS, _FORMAT_PAGES, _FONTS, _PIECES = 0x4C, 0xFA, 0x112, 0x1A2
 _STATES = {0x0800: "deleted", 0x083C: "hidden", 0x0801: "inserted", 0x2A53: "struck"}
 _SHIFT, _FONT, _SYMBOL, _DATA = 0x2A48, 0x4A4F, 0x6A09, 0x6A03
 _OPERAND_SIZES = (1, 1, 2, 4, 2, 2, 0, 3)
-_PAGE = 512
+PAGE = 512
 
 
 class Stretch(NamedTuple):
@@ -115,12 +115,12 @@ class Text:
                     width,
                 )
 
-    def _part_of_table(self, place: int) -> bytes:
+    def part_of_table(self, place: int) -> bytes:
         offset, size = struct.unpack_from("<II", self.stream, place)
         return self.table[offset : offset + size]
 
     def _read_pieces(self) -> Iterator[tuple[int, int, int, int]]:
-        table = self._part_of_table(_PIECES)
+        table = self.part_of_table(_PIECES)
         while table[:1] == b"\1":  # formats, which come before the pieces
             table = table[3 + int.from_bytes(table[1:3], "little") :]
         count = max(len(table) - 9, 0) // 12
@@ -131,17 +131,17 @@ class Text:
             yield (first, last, (offset - is_narrow) // 2, 1) if is_narrow else (first, last, offset, 2)
 
     def _read_fonts(self) -> Iterator[str]:
-        table = self._part_of_table(_FONTS)[4:]
+        table = self.part_of_table(_FONTS)[4:]
         while table:
             yield table[40 : table[0] + 1].decode("utf-16-le", "replace").partition("\0")[0]
             table = table[table[0] + 1 :]
 
     def _read_formats(self) -> Iterator[tuple[int, bytes]]:
         """The offset at which each run of text ends, with its properties."""
-        table = self._part_of_table(_FORMAT_PAGES)
+        table = self.part_of_table(_FORMAT_PAGES)
         count = max(len(table) - 4, 0) // 8
         for (number,) in struct.iter_unpack("<I", table[4 + 4 * count :]):
-            page = self.stream[number * _PAGE : (number + 1) * _PAGE]
+            page = self.stream[number * PAGE : (number + 1) * PAGE]
             for run in range(page[-1]):
                 (end,) = struct.unpack_from("<I", page, 4 + 4 * run)
                 at = 2 * page[4 + 4 * page[-1] + run]

@@ -27,18 +27,23 @@ def paragraphs(cells: list[Cell], texts: dict[Cell, str]) -> Iterator[list[Cell]
         is_wide = median(_length(texts[cell]) for cell in run) >= _PROSE_CHARACTERS
         is_long = is_wide and len(run) >= _PROSE_LINES
         if is_long and not (_follows_a_label(run, before, texts) or _labels_a_value(run, after, texts)):
-            wordy.append(run)
+            wordy.append((before, run))
             before = []
         else:
             others += [cell.box.middle for cell in run if not cell.is_field]
             before = run
     others.sort()
 
-    def is_in_a_row(cell: Cell) -> bool:
+    def level_cells(cell: Cell) -> int:
         leeway = 0.15 * cell.box.height
-        return bisect(others, cell.box.middle - leeway) < bisect(others, cell.box.middle + leeway)
+        return bisect(others, cell.box.middle + leeway) - bisect(others, cell.box.middle - leeway)
 
-    for run in wordy:
+    def is_in_a_row(cell: Cell) -> bool:
+        return level_cells(cell) > 0
+
+    for before, run in wordy:
+        if _is_under_a_heading(run, before) and level_cells(before[0]) > 1:
+            continue  # one of several boxes, which only its place ties to its heading
         while run and _is_scrap(texts[run[-1]]) and is_in_a_row(run[-1]):
             run.pop()  # the first cells of a table under the paragraph
         while len(run) > 1 and is_in_a_row(run[0]) and _is_set_off(run[0].box, run[1].box):
@@ -65,6 +70,13 @@ def _labels_a_value(run: list[Cell], after: list[Cell], texts: dict[Cell, str]) 
     value = after[0]
     is_right = all(cell.box.right < value.box.left for cell in run)
     return is_right and not value.is_field and _is_scrap(texts[value]) and _is_beside(value, run)
+
+
+def _is_under_a_heading(run: list[Cell], before: list[Cell]) -> bool:
+    if len(before) != 1 or len(run) > _CELL_LINES:
+        return False
+    heading, first = before[0].box, run[0].box
+    return abs(heading.left - first.left) < first.height and first.top < heading.bottom
 
 
 def _is_beside(cell: Cell, run: list[Cell]) -> bool:
