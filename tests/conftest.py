@@ -3,11 +3,13 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from aia.host import discovery
+from aia.kit import isolation
 from support.command import AIA, ROOT
 from support.crews import play
 from support.standin import StandIn
@@ -52,6 +54,19 @@ def built_ins_as_installed():
             discovery, "_editable", lambda path: not path.startswith(built_ins) and is_editable(path)
         )
         yield
+
+
+@pytest.fixture(scope="session")
+def reading_processes():
+    workers = isolation._Workers()
+    yield SimpleNamespace(run=workers.run)
+    workers.close()
+
+
+@pytest.fixture
+def warm_readers(reading_processes, monkeypatch):
+    """Documents are read in processes that earlier tests have started, which takes longer than reading."""
+    monkeypatch.setattr(isolation, "_Workers", lambda: reading_processes)
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,8 @@ from openpyxl.comments import Comment
 
 from support.batches import json_lines
 
+pytestmark = pytest.mark.usefixtures("warm_readers")
+
 TICKETS = [
     ["Tickets of May"],
     [],

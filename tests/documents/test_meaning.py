@@ -17,6 +17,8 @@ from aia_plugins.documents.readers.formats.pdf_cells import Box, Cell
 from aia_plugins.documents.readers.formats.pdf_layout import laid_out
 from support import documents
 
+pytestmark = pytest.mark.usefixtures("warm_readers")
+
 SAVED = Path(__file__).with_name("saved")
 
 

@@ -15,6 +15,8 @@ KEY = "sk-madeUP0123456789madeUPmadeUP"
 READER = """
 from aia import Reader, hookimpl
 
+pytestmark = pytest.mark.usefixtures("warm_readers")
+
 @hookimpl
 def aia_readers():
     return [Reader((".odd",), lambda session, data, name: "{}")]

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("warm_readers")
+
 # The font H draws A to Z as Hebrew's first letters, a to c as Arabic's, d as two at once, and z as x.
 # It names its 7 a space.
 MEANINGS = "<41> <5A> <05D0> <61> <63> <0644>"

@@ -17,6 +17,7 @@ from .looks_xlsx import of_xlsb, of_xlsx, with_raised_text
 from .package import ENCRYPTED, OLD_OFFICE, Package
 
 _XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0"  # the records BOF and then FilePass
+_BROKEN = "it is broken ({}). If a spreadsheet program opens it, save it again there"
 _MOST_CELLS = 20_000_000  # counting the empty ones between, each of which is a comma
 _FEW_CELLS = 50_000
 PLAIN = Style()
@@ -66,7 +67,10 @@ def grids(data: bytes, limit: int) -> Iterator[Grid]:
     all_values = {}
     room = limit
     for name in names:
-        all_values[name] = book.get_sheet_by_name(name, load_hyperlinks=is_xlsx)
+        try:
+            all_values[name] = book.get_sheet_by_name(name, load_hyperlinks=is_xlsx)
+        except CalamineError as error:
+            raise ValueError(_BROKEN.format(error)) from None
         room -= _least_length(all_values[name], room)
         if room < 0:  # known before the formats are read, which takes far longer
             raise ValueError(
@@ -93,8 +97,7 @@ def _opened(data: bytes) -> CalamineWorkbook:
     except CalamineError as error:  # it cannot tell a password, unless a file's name gives it the format
         is_locked = "EncryptedPackage".encode("utf-16-le") in data or re.search(_XLS_PASSWORD, data)
         is_encrypted = data.startswith(OLD_OFFICE) and is_locked
-        broken = f"it is broken ({error}). If a spreadsheet program opens it, save it again there"
-        raise ValueError(ENCRYPTED if is_encrypted else broken) from None
+        raise ValueError(ENCRYPTED if is_encrypted else _BROKEN.format(error)) from None
 
 
 def _least_length(values: Any, room: int) -> int:
