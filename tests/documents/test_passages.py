@@ -15,8 +15,6 @@ KEY = "sk-madeUP0123456789madeUPmadeUP"
 READER = """
 from aia import Reader, hookimpl
 
-pytestmark = pytest.mark.usefixtures("warm_readers")
-
 @hookimpl
 def aia_readers():
     return [Reader((".odd",), lambda session, data, name: "{}")]
