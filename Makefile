@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # More than the cores, since many tests wait for a terminal or a server.
-WORKERS ?= 4
+WORKERS ?= 3
 
 .PHONY: chat test lint test-real bench docs
 
@@ -9,7 +9,7 @@ chat: .venv/ready
 	@$(BIN)/aia --chat $(ARGS)
 
 test: lint
-	$(BIN)/pytest -q -n $(WORKERS) $(ARGS)
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -10,6 +10,8 @@ import pytest
 from aia import cache_dir, config_dir
 from support import documents
 
+pytestmark = pytest.mark.usefixtures("warm_readers")
+
 ROWS = [(f"part{n}", n * 7) for n in range(400)]
 KEY = "sk-madeUP0123456789madeUPmadeUP"
 READER = """
