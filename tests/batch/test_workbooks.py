@@ -354,7 +354,7 @@ def test_a_column_of_figures_is_never_part_text_and_part_numbers(chat, write):
     ]
 
 
-def test_a_merged_amount_is_sent_with_each_row_and_written_once(chat):
+def test_a_merged_amount_is_sent_with_each_row_and_summed_once(chat):
     book = Workbook()
     for row in [["order", "item", "total"], ["A-1", "bolt", 100], [None, "nut"], ["A-2", "pin", 5]]:
         book.active.append(row)
@@ -366,10 +366,10 @@ def test_a_merged_amount_is_sent_with_each_row_and_written_once(chat):
     assert any("item: nut\ntotal: 100" in request.messages[0].text for request in chat.requests)
     assert [row[1:4] for row in cells()[1:]] == [
         ["A-1", "bolt", 100],
-        ["A-1", "nut", None],
+        ["A-1", "nut", "[merged: 100]"],
         ["A-2", "pin", 5],
     ]
-    assert "1,A-1,nut,," in Path("out.csv").read_text()
+    assert "1,A-1,nut,[merged: 100]," in Path("out.csv").read_text()
 
 
 @pytest.mark.parametrize(("result", "status"), [(0, 1), (6, 0)])

@@ -84,7 +84,7 @@ class Batch:
             sheet = SheetFile(self._session, self._source, piped, "each")
             for record in sheet.records(self._task.variables, "stored" if self._writes_a_workbook else ""):
                 self._task.check(record)
-                self._rows.add(record.row, record.details)
+                self._rows.add(record.row, record.written)
             self._form = sheet.form
             self._sheet_name = sheet.sheet_name
         if not self._rows.count:

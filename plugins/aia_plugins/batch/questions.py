@@ -47,8 +47,7 @@ class Questions:
         sheet = SheetFile(session, source, piped, "eval")
         for record in sheet.records((*_INPUT[:2], *_TARGET[:2]), "shown"):
             text, target = self._read(record, sheet.has_types)
-            details = record.details
-            shown = None if details is None else details.get(_column(record, _TARGET) or "") or ""
+            shown = None if record.shown is None else record.shown.get(_column(record, _TARGET) or "", "")
             self._rows.add({"place": record.place, "input": text, "target": target, "shown": shown})
         if not self._rows.count:
             raise AiaError(f"{source} has no questions.")

@@ -19,7 +19,7 @@ from . import first_format
 from .fingerprint import Fingerprint, file_digest
 from .formats import Form, JsonLines, Table, table_form
 from .journal import Journal
-from .new_workbook import MOST_ROWS, Figure, as_workbook
+from .new_workbook import MOST_ROWS, as_workbook
 from .rows import Rows
 
 _TABLES = (".csv", ".tsv", ".xlsx")
@@ -56,7 +56,7 @@ class Results(ExitStack):
         self._put_out()
 
     def _results(self, start: int = 0, *, past_gaps: bool = True) -> Iterator[dict[str, Any]]:
-        for index, key, row in self._rows.starting_at(start):
+        for index, key, row in self._rows.starting_at(start, for_a_table=isinstance(self._format, Table)):
             if result := self.journal.get(key):
                 yield {"index": index, "input": row, **result}
             elif not past_gaps:
@@ -115,13 +115,6 @@ class ResultsFile(Results):
             self.journal.put("fields", list((turn.schema or {}).get("properties", ())))
             self._choose_format()
         super().add(key, result, turn)
-
-    def _results(self, start: int = 0, *, past_gaps: bool = True) -> Iterator[dict[str, Any]]:
-        """A table has each figure as its workbook did, and so a merged one only once."""
-        for result in super()._results(start, past_gaps=past_gaps):
-            details = self._rows.details(result["index"]) if self._suffix in _TABLES else {}
-            result["input"] |= {name: detail and Figure(*detail) for name, detail in details.items()}
-            yield result
 
     def _take_up(self, holds_text: bool) -> None:
         """Raises, with the file and its journal as they were, if this run must not go on from them."""

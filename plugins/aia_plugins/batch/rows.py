@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from aia import AiaError, Session, document_suffixes, in_thread, list_files, shorten
 
 from .fingerprint import digest, file_digest
+from .new_workbook import Figure
 from .sheets import Row, sheet_suffixes
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -36,18 +37,18 @@ class Rows:
         self._what_is_sent = what_is_sent
         self._hash = hashlib.sha256()
         self._database = sqlite3.connect("")  # a private file that goes with the process
-        columns = "number INTEGER PRIMARY KEY, content, copy, row, details"
+        columns = "number INTEGER PRIMARY KEY, content, copy, row, written"
         self._database.execute(f"CREATE TABLE rows ({columns}, UNIQUE (content, copy))")
 
-    def add(self, row: Row, details: Row | None = None) -> None:
+    def add(self, row: Row, written: Row | None = None) -> None:
         """A file's content is read when its turn comes, and counts toward its key now."""
         text = json.dumps(row)
         held = file_digest(row["file"]) if self.are_files else ""
         fields = {"number": self.count, "content": self.content(row, held), "row": text}
         self._database.execute(
-            "INSERT INTO rows SELECT :number, :content, coalesce(max(copy) + 1, 0), :row, :details "
+            "INSERT INTO rows SELECT :number, :content, coalesce(max(copy) + 1, 0), :row, :written "
             "FROM rows WHERE content = :content",
-            {**fields, "details": json.dumps(details) if details else None},
+            {**fields, "written": json.dumps(written) if written else None},
         )
         self._hash.update((text + held).encode())
         self.columns.update(dict.fromkeys(row))
@@ -64,15 +65,13 @@ class Rows:
     def __iter__(self) -> Iterator[KeyedRow]:
         return self.starting_at(0)
 
-    def starting_at(self, start: int) -> Iterator[KeyedRow]:
+    def starting_at(self, start: int, *, for_a_table: bool = False) -> Iterator[KeyedRow]:
         found = self._database.execute("SELECT * FROM rows WHERE number >= ? ORDER BY number", (start,))
-        for number, content, copy, text, _ in found:
-            yield KeyedRow(number, f"{content}-{copy}", json.loads(text))
-
-    def details(self, number: int) -> Row:
-        """Of a workbook's row, as in `Record`."""
-        (text,) = self._database.execute("SELECT details FROM rows WHERE number = ?", (number,)).fetchone()
-        return json.loads(text) if text else {}
+        for number, content, copy, text, written in found:
+            cells = json.loads(text)
+            for name, cell in json.loads(written).items() if written and for_a_table else ():
+                cells[name] = cell if isinstance(cell, str) else Figure(*cell)
+            yield KeyedRow(number, f"{content}-{copy}", cells)
 
     def __contains__(self, key: str) -> bool:
         content, _, copy = key.partition("-")

@@ -19,7 +19,7 @@ from .cells import SAMPLE_LINES, Table, has_content
 from .doubts import WAY_TO_TELL, NumberedRows, of_one_table
 from .formats import Form
 from .headers import Layout, column_key, column_names, find_layout
-from .workbooks import Detail, chosen_sheet, comments_by_row, details_by_row, workbook_suffixes
+from .workbooks import Detail, chosen_sheet, comments_by_row, shown_by_row, workbook_suffixes, written_by_row
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".csv", ".tsv", *_JSON_LINES)
@@ -36,8 +36,10 @@ class Record(NamedTuple):
 
     place: str
     row: Row
-    details: Row | None = None
-    """For a workbook's row, what `details_by_row` knows of some cells."""
+    shown: Row | None = None
+    """From `shown_by_row`. It is `None` unless the row is a workbook's."""
+    written: Row | None = None
+    """From `written_by_row`."""
 
 
 def sheet_suffixes(session: Session) -> tuple[str, ...]:
@@ -127,7 +129,8 @@ class SheetFile:
             line, header = self._take_header(rows, layout, wanted)
         names = column_names(header, f"{self._label}, {noun} {line}")
         comments = comments_by_row(sheet, line, names, wanted) if sheet and sheet.comments else None
-        all_details = details_by_row(sheet, names) if sheet else {}
+        shown = shown_by_row(sheet, names) if sheet else {}
+        written = written_by_row(sheet, names) if sheet else {}
         # As in `a, b`, typed by hand. Otherwise a cell's spaces are its own.
         spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
         quote = f", put quotes around a cell that holds {layout.delimiter!r}," if layout.delimiter else ""
@@ -144,8 +147,8 @@ class SheetFile:
                 cells = [cell.removeprefix(" ") for cell in cells] if spaced else cells
                 cells = cells + [""] * (len(header) - len(cells))
                 row = {name: cells[column] for column, name in names.items()}
-                details = all_details.get(number, {}) if sheet else None
-                yield Record(place, row | comments(number) if comments else row, details)
+                row |= comments(number) if comments else {}
+                yield Record(place, row, shown.get(number, {}) if sheet else None, written.get(number))
 
     @contextmanager
     def _opened(self) -> Iterator[Iterator[str]]:

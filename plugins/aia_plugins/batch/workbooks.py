@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
@@ -91,12 +91,29 @@ def comments_by_row(
     return column_of
 
 
-def details_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, Any]]:
-    """What cells show, or else their value and format. It is `None` where a merged figure is repeated."""
+def shown_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, Any]]:
+    """What cells show on the screen, where that is other than their text."""
+    return _by_row(sheet, names, sheet.shown)
+
+
+def written_by_row(sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, Any]]:
+    """What a table of results holds in place of some cells' text: a value with its format, or a mark.
+
+    A merged figure is marked after its first row, so that an amount is summed once and an id is not lost.
+    """
     stored = ((row, column, figure) for row, column, *figure in sheet.stored)
-    repeats = ((row, column, None) for row, column in sheet.repeats)
+    repeats = (
+        (row, column, f"[merged: {sheet.rows[row - sheet.first_row][column - sheet.first_column]}]")
+        for row, column in sheet.repeats
+    )
+    return _by_row(sheet, names, chain(stored, repeats))
+
+
+def _by_row(
+    sheet: Sheet, names: dict[int, str], cells: Iterable[tuple[int, int, Any]]
+) -> dict[int, dict[str, Any]]:
     by_row: dict[int, dict[str, Any]] = defaultdict(dict)
-    for row, column, detail in chain(sheet.shown, stored, repeats):
+    for row, column, detail in cells:
         if name := names.get(column - sheet.first_column):
             by_row[row][name] = detail
     return by_row
