@@ -13,7 +13,7 @@ import olefile
 
 from . import marks
 from .conversion import Conversion, converted
-from .doc_numbering import with_restarts
+from .doc_numbering import has_lists, with_restarts
 from .doc_table_lists import with_labels, without_tables
 from .doc_text import Stretch, Text
 from .merged_cells import TABLE
@@ -37,7 +37,7 @@ def text(data: bytes) -> str:
         storage.write_stream(document.table_name, table)
         plain = copy.decoded(converted(file.getvalue(), "doc"))
     marked = file.getvalue()
-    if TABLE.search(plain):
+    if has_lists(document.stream) and TABLE.search(plain):
         storage.write_stream("WordDocument", without_tables(document, bytes(copy.stream)))
         plain = with_labels(plain, copy.decoded(converted(file.getvalue(), "doc")))
     plain = copy.conversion.with_merged_cells(plain, marked, "doc")

@@ -12,6 +12,11 @@ _LIST_SIZE, _UNUSED_SIZE, _OVERRIDE_SIZE, _LEVEL_SIZE = 16, 4, 8, 28
 _HAS_A_LEVEL = 0x20
 
 
+def has_lists(header: bytes) -> bool:
+    _, size = struct.unpack_from("<II", header, _OVERRIDES)
+    return bool(size > _LIST_SIZE)
+
+
 def with_restarts(header: bytes, table: bytes) -> bytes:
     """The table stream, as long as it was."""
     start, size = struct.unpack_from("<II", header, _OVERRIDES)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections import deque
 from itertools import islice
 
@@ -24,10 +23,9 @@ def without_tables(document: Text, stream: bytes) -> bytes:
     for stretch in document.stretches():
         for cell_end in re.finditer("\a", stretch.text):
             flat[stretch.part(*cell_end.span()).offset] = ord("\r")
-    pages = document.part_of_table(_PARAGRAPH_PAGES)
-    for (number,) in struct.iter_unpack("<I", pages[4 + 4 * (max(len(pages) - 4, 0) // 8) :]):
-        last = (number + 1) * PAGE - 1
-        properties = slice(number * PAGE + 4 + _BYTES_FOR_A_RUN * flat[last], last)
+    for start in document.pages_in(_PARAGRAPH_PAGES):
+        last = start + PAGE - 1
+        properties = slice(start + 4 + _BYTES_FOR_A_RUN * flat[last], last)
         for code in _IN_A_TABLE:
             flat[properties] = flat[properties].replace(code, code[:2] + b"\0")
     return bytes(flat)

@@ -130,6 +130,12 @@ class Text:
             is_narrow = offset & 1 << 30
             yield (first, last, (offset - is_narrow) // 2, 1) if is_narrow else (first, last, offset, 2)
 
+    def pages_in(self, place: int) -> list[int]:
+        """Where each page of properties starts, by the table that the header names at this place."""
+        table = self.part_of_table(place)
+        count = max(len(table) - 4, 0) // 8
+        return [number * PAGE for (number,) in struct.iter_unpack("<I", table[4 + 4 * count :])]
+
     def _read_fonts(self) -> Iterator[str]:
         table = self.part_of_table(_FONTS)[4:]
         while table:
@@ -138,10 +144,8 @@ class Text:
 
     def _read_formats(self) -> Iterator[tuple[int, bytes]]:
         """The offset at which each run of text ends, with its properties."""
-        table = self.part_of_table(_FORMAT_PAGES)
-        count = max(len(table) - 4, 0) // 8
-        for (number,) in struct.iter_unpack("<I", table[4 + 4 * count :]):
-            page = self.stream[number * PAGE : (number + 1) * PAGE]
+        for start in self.pages_in(_FORMAT_PAGES):
+            page = self.stream[start : start + PAGE]
             for run in range(page[-1]):
                 (end,) = struct.unpack_from("<I", page, 4 + 4 * run)
                 at = 2 * page[4 + 4 * page[-1] + run]
