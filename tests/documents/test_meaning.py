@@ -334,7 +334,7 @@ def test_columns_of_wide_characters_do_not_mix():
         for x, sign in [(50, "左"), (320, "右")]
         for n in range(4)
     ]
-    assert laid_out(cells).split("\n") == [cell.text for cell in cells]
+    assert laid_out(cells, {}).split("\n") == [cell.text for cell in cells]
 
 
 def with_letters(page, **letters):

@@ -67,6 +67,24 @@ def test_a_table_in_a_pdf_has_its_header(found, write):
     assert found("part80")[0]["context"].split() == ["Item", "Debit", "Credit"]
 
 
+@pytest.mark.parametrize("view", ["/Fit", "/XYZ 0 9999 0", "/XYZ null null null", "/FitH 9999"])
+def test_a_pdfs_passage_has_its_bookmark_from_the_heading_on(found, write, view):
+    lines = [(f"{name} is a part that we keep in stock",) for name, _ in ROWS]
+    pages = ["", page_of(*lines[20:40], ("Article 2. Spares",), *lines[40:80]), page_of(*lines[80:90])]
+    bookmarks = [("Stock", 0, "/Fit"), ("Spares", 1, view)]
+    write("notes/a.pdf", documents.pdf(*pages, drawn=True, bookmarks=bookmarks))
+    assert found("part39")[0]["context"] == "[Bookmark: Stock]"
+    assert found("part40")[0]["text"].startswith("[Bookmark: Stock > Spares]\nArticle 2. Spares\n")
+    assert found("part40")[0]["context"] == ""
+    assert found("part85")[0]["context"] == "[Bookmark: Stock > Spares]"
+
+
+def test_a_bookmark_that_names_no_line_stands_where_it_points(pdf_text):
+    page = "BT /F 12 Tf 72 700 Td (above) Tj 0 -200 Td (below) Tj ET"
+    text = pdf_text(documents.pdf(page, drawn=True, bookmarks=[("Terms", 0, "/XYZ 0 600 0")]))
+    assert text.split("\n")[1:] == ["above", "[Bookmark: Terms]", "below"]
+
+
 def test_a_header_of_several_lines_comes_whole_with_its_title_and_unit(found, write):
     header = [("", "Own", "Lent"), ("Item", "Gross", "Gross"), ("", "cost", "price")]
     rows = [(name, amount, 1) for name, amount in ROWS]

@@ -15,14 +15,18 @@ def saved(document):
     return file.getvalue()
 
 
-def pdf(*pages, encrypted=False, drawn=False, sign="0 0 1 1"):
+def pdf(*pages, encrypted=False, drawn=False, sign="0 0 1 1", bookmarks=()):
     """A page for each text, or if `drawn` for each content stream. An empty one has no text, as in a scan.
 
     In the font S, character 3 is the rectangle `sign`, and has no meaning.
+    Each of the `bookmarks` is a title, a page from 0 and a view. They stand each within the one before.
     """
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
+    outline = ""
+    for title, page, view in reversed(bookmarks):
+        outline = f"/First << /Title ({title}) /Dest [{4 + 2 * page} 0 R {view}] {outline} >>"
     objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Catalog /Pages 2 0 R /Outlines << {outline} >> >>",
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ]

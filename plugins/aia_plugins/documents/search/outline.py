@@ -21,6 +21,7 @@ _HEADER_WITHIN = 20  # lines
 _MARGIN_LINES = 6  # how many may stand at the top or the foot of a page, around a table
 _PAGE_END = 3  # the last row itself, and the empty lines between pages
 _CHART = "[Chart"
+BOOKMARK = "[Bookmark: "
 _ONLY_A_TITLE = re.compile(r"\|[^|]*\|( *\|)+ *")
 _HEADING = re.compile(r"(#{1,6}) \S")
 _UNDER_HEADER = re.compile(r"\|?( *:?-+:? *\|)+( *:?-+:? *)?")
@@ -165,7 +166,7 @@ class _Table(NamedTuple):
 
 
 class Columns(Outline):
-    """A PDF's page, whose tables are set with spaces.
+    """A PDF's page, whose sections are marked by its bookmarks, and whose tables are set with spaces.
 
     A header is the spaced lines above a table's first row of figures. Until such a row comes, and in a table
     of words, it is the widest line so far.
@@ -175,13 +176,20 @@ class Columns(Outline):
         self._lines = page.split("\n")
         self._cells = [_cells(line) for line in self._lines]
         self._line = 0
+        self._bookmark: list[str] = before._bookmark if isinstance(before, Columns) else []
         self._left_open: _Table | None = None
         self._tables = list(self._table_of_each_line(self._taken_over(before)))
 
     def follow(self, piece: str) -> None:
         self._line += piece.count("\n")
+        bookmarks = [line for line in piece.split("\n") if line.startswith(BOOKMARK)]
+        self._bookmark = bookmarks[-1:] or self._bookmark
 
     def above(self, passage: str) -> list[str]:
+        bookmark = [] if passage.startswith(BOOKMARK) else self._bookmark
+        return [*bookmark, *(line for line in self._header_above(passage) if not line.startswith(BOOKMARK))]
+
+    def _header_above(self, passage: str) -> list[str]:
         start = next((n for n in range(self._line, len(self._lines)) if self._lines[n].strip()), self._line)
         end = min(start + passage.count("\n") + 1, len(self._lines))
         near = range(start, end)[:_MOST_HEADER_LINES]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .outline import Columns, Indented, Markdown, Outline, Rows
+from .outline import BOOKMARK, Columns, Indented, Markdown, Outline, Rows
 
 _MOST_CHARACTERS = 1500
 _LEAST_CHARACTERS = 450
@@ -15,7 +15,7 @@ _BREAKS = [
     re.compile(f"(?s).*{ending}")
     for ending in (r"\n\n(?=#{1,6} )", r"\n\n(?=\S)", r"\n\n", r"\n", r"([.!?] |[。！？])", " ")
 ]
-_PAGE_BREAKS = [re.compile(r"(?s).*(?<!\w-)\n"), *_BREAKS]
+_PAGE_BREAKS = [re.compile(rf"(?s).*\n(?={re.escape(BOOKMARK)})"), re.compile(r"(?s).*(?<!\w-)\n"), *_BREAKS]
 """A PDF's page has no gaps, and a line may end within a word."""
 _PAGE = r"(?m)\[(?:Page|Slide) (\d{1,9})\]$"
 _PART = r"(?m)^(?=\[(?:(?:Page|Slide) \d{1,9}|Sheet .*)\]$)"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 import pypdfium2
@@ -13,6 +14,7 @@ from .pdf_annotations import Annotations
 from .pdf_cells import Box, Cell
 from .pdf_drawn import Drawn
 from .pdf_layout import laid_out
+from .pdf_sections import Section, first_cell, sections_by_page
 from .pdf_words import PageText
 
 _BLANK = "(Blank.)"
@@ -35,13 +37,20 @@ def text(data: bytes) -> str:
                 "it is an XFA form, which only Adobe's programs draw. Print it to a PDF from one"
             )
         document.init_forms()
-        pages = [_page_text(document, number) for number in range(len(document))]
+        sections = sections_by_page(document)
+        pages = [_page_text(document, number, sections[number]) for number in range(len(document))]
     if all(page in ("", _BLANK) for page in pages):
         raise ValueError("it is a scan, with no text. Run OCR on it, or send it to a model that takes PDFs")
-    return "\n\n".join(f"[Page {number}]\n{page or _NO_TEXT}" for number, page in enumerate(pages, 1))
+    return "\n\n".join(_under_its_number(page, number, sections[number]) for number, page in enumerate(pages))
 
 
-def _page_text(document: Any, number: int) -> str:
+def _under_its_number(page: str, number: int, sections: list[Section]) -> str:
+    """A section may begin on a page that has no line to mark."""
+    unplaced = [section.mark for section in sections if section.mark not in page]
+    return "\n".join([f"[Page {number + 1}]", *unplaced, page or _NO_TEXT])
+
+
+def _page_text(document: Any, number: int, sections: list[Section]) -> str:
     page = document[number]
     drawn = Drawn(page)
     page_text = PageText(page, drawn.rules)
@@ -55,10 +64,14 @@ def _page_text(document: Any, number: int) -> str:
     cells = page_text.cells(is_form=bool(fields)) + fields
     icons = [page_text.cell_at(box, marks.picture()) for box in drawn.icons[:_MOST_ICONS]]
     cells += [icon for icon in icons if _is_in_a_line(icon.box, cells)]
-    words = "\n".join(filter(None, [laid_out(cells), *annotations.notes]))
+    section_marks = defaultdict(list)
+    for section in sections if cells else ():
+        corner = section.corner and page_text.cell_at(section.corner, "").box
+        section_marks[first_cell(section, cells, corner)].append(section.mark)
+    words = "\n".join(filter(None, [laid_out(cells, section_marks), *annotations.notes]))
     if words:
         shares = [area / (page.get_width() * page.get_height()) for area in drawn.picture_areas]
-        if sum(shares) > _SCAN and len("".join(words.split())) < _STAMP_CHARACTERS:
+        if sum(shares) > _SCAN and _is_only_a_stamp(cells):
             words += f"\n{_MOSTLY_PICTURE}"
         elif count := sum(share > _LEAST_PICTURE for share in shares):
             words += f"\n{marks.picture()}" if count == 1 else f"\n[{count} pictures]"
@@ -66,6 +79,10 @@ def _page_text(document: Any, number: int) -> str:
         words = _BLANK
     page.close()
     return words.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # PDFium counts in UTF-16
+
+
+def _is_only_a_stamp(cells: list[Cell]) -> bool:
+    return sum(len(word) for cell in cells for word in cell.text.split()) < _STAMP_CHARACTERS
 
 
 def _is_in_a_line(box: Box, cells: list[Cell]) -> bool:

@@ -22,7 +22,7 @@ class _Row(NamedTuple):
     is_prose: bool
 
 
-def laid_out(cells: list[Cell]) -> str:
+def laid_out(cells: list[Cell], lines_above: dict[Cell, list[str]]) -> str:
     """From the top down. A page in columns keeps the order in which it is drawn, so that they do not mix."""
     if not cells:
         return ""
@@ -41,7 +41,8 @@ def laid_out(cells: list[Cell]) -> str:
             lines += [_indented(texts[row[0]], row[0].box, items) for row in block]
         else:
             lines += _aligned(block, texts)
-    return "\n".join(lines)
+    above = ([line for cell in row.cells for line in lines_above.get(cell, ())] for row in rows)
+    return "\n".join("\n".join([*marks, line]) for marks, line in zip(above, lines, strict=True))
 
 
 def _indented(text: str, box: Box, items: list[Box]) -> str:
