@@ -33,7 +33,9 @@ _SUBCOMMANDS = {
     "blame": ("--no-textconv",),
     "branch": ("--list", "--no-color"),
     "cat-file": (),
+    "check-attr": (),
     "check-ignore": (),
+    "config": ("--name-only", "--get-regexp"),
     "diff": _PLAIN_DIFF,
     "grep": ("--no-color", "--no-textconv", "--no-full-name"),
     "hash-object": (),
@@ -45,7 +47,7 @@ _SUBCOMMANDS = {
     "show": _PLAIN_DIFF,
     "status": ("--ignore-submodules=dirty",),
 }
-_FREE_OF_FILTERS = ("check-ignore", "grep", "ls-tree", "rev-parse")
+_FREE_OF_FILTERS = ("check-attr", "check-ignore", "config", "grep", "ls-tree", "rev-parse")
 
 
 def git_root(folder: Path) -> Path | None:

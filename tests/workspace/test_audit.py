@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import re
 from pathlib import Path
@@ -457,3 +458,50 @@ def test_two_fixes_to_one_file_are_applied_and_undone(bubblewrap, chat, play):
     assert Path("t.py").exists() and Path("u.py").exists()
     chat.type("/undo")
     assert Path("stats.py").read_text() == FAULTY and not Path("t.py").exists()
+
+
+@pytest.fixture
+def filtered(play, write):
+    """A committed file whose Git filter keeps some of its lines out of the repository."""
+    plain_git("config", "filter.strip.clean", "grep -v OUTPUT")
+    write(".gitattributes", "*.nb filter=strip\n")
+    write("a.nb", "cell\nOUTPUT private\n")
+    commit()
+
+
+def test_a_file_that_needs_its_filter_is_named_and_not_sent(chat, play, filtered, write):
+    write("a.nb", "cell\nOUTPUT private\n")
+    status, data = audit(chat, play(a=[]))
+    assert status == 0 and "Audit of commit" in data["answer"]
+    assert data["left_out"] == [{"path": "a.nb", "reason": "its Git filter is not run: stage any change"}]
+    assert "+cell" in seen(chat.requests[0]) and "private" not in seen(chat.requests[0])
+
+
+def test_a_staged_file_is_audited_as_its_filter_left_it(chat, play, filtered, write):
+    write("a.nb", "new cell\nOUTPUT private\n")
+    os.utime("a.nb", (1, 1))  # Git doubts a file that is as new as the index
+    plain_git("add", "a.nb")
+    assert audit(chat, play(a=[]))[1]["left_out"] == []
+    assert "+new cell" in seen(chat.requests[0]) and "private" not in seen(chat.requests[0])
+
+
+def test_uncommitted_work_in_a_submodule_is_named(chat, play, write):
+    write("vendor/lib.py", "x = 1\n")
+    for words in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        plain_git("-C", "vendor", *words)
+    plain_git("submodule", "add", "./vendor", "vendor")
+    commit()
+    assert audit(chat, play(a=[]))[1]["left_out"] == []
+    write("vendor/lib.py", "x = 22\n")
+    assert "Not audited: `vendor` (a submodule's uncommitted work" in audit(chat, "a")[1]["answer"]
+
+
+@pytest.mark.parametrize(("index", "status"), [(".git/index", 1), (".git/index.lock", 0)])
+def test_a_hook_passes_no_commit_whose_staged_version_goes_unread(
+    chat, play, write, monkeypatch, index, status
+):
+    plain_git("add", "stats.py")
+    write("stats.py", "mended = 1\n")
+    monkeypatch.setenv("GIT_INDEX_FILE", index)  # the second is that of `git commit -a`
+    done = chat.command("-m", play(a=[]), "--audit")
+    assert (done.returncode, "would take stats.py as staged" in done.stderr) == (status, bool(status))

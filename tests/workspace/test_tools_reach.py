@@ -124,3 +124,16 @@ def test_a_file_of_git_lfs_is_changed_only_if_its_content_is(asking, use, write,
     write("edited.csv", content + b"3,4\n")
     told = use(call("git", command=command))
     assert "edited.csv" in told and "clean.csv" not in told
+
+
+@pytest.mark.parametrize("command", ["status", "diff"])
+def test_what_a_git_filter_keeps_out_is_in_no_diff(asking, use, write, command):
+    plain_git("config", "filter.strip.clean", "grep -v OUTPUT")
+    write(".gitattributes", "*.nb filter=strip\n")
+    write("a.nb", "cell\n")
+    plain_git("add", ".")
+    plain_git("commit", "-m", "Add a notebook")
+    write("a.nb", "cell\nOUTPUT private\n")
+    told = use(call("git", command=command))
+    assert "[Not compared, since their Git filter is not run: a.nb]" in told
+    assert told.count("a.nb") == 1 and "private" not in told

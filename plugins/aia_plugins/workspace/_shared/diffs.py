@@ -3,15 +3,9 @@
 from __future__ import annotations
 
 import codecs
-import hashlib
 import os
 import re
-from pathlib import Path
 from typing import NamedTuple
-
-from aia import git
-
-from .git_names import git_names
 
 _PRIVATE_KEY = r"(?m)^[-+ ]+-----BEGIN [A-Z ]*PRIVATE KEY"
 
@@ -46,18 +40,3 @@ def _file_diff(text: str) -> FileDiff:
 
 def _unquoted(name: str) -> str:
     return os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0]) if name.startswith('"') else name
-
-
-def clean_in_lfs(folder: Path, revision: str) -> list[str]:
-    """The files of Git LFS that only seem changed, because AIA lets Git run no filter."""
-    listed = git_names(folder, "ls-files", "--modified", "--", ":(attr:filter=lfs)")
-    clean = []
-    for name in listed:
-        if os.path.islink(folder / name) or not os.path.isfile(folder / name):
-            continue
-        with open(folder / name, "rb") as file:
-            pointer = f"\noid sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}\n".encode()
-        versions = (f":./{name}", f"{revision or 'HEAD'}:./{name}")
-        if all(pointer in git(folder, "cat-file", "blob", each, ok=(0, 128)) for each in versions):
-            clean.append(name)
-    return clean

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from aia import AiaError, Incomplete, Mode, Session, Turn, in_thread, shorten, unquoted
 
 from .audit import run
 from .findings import HOLDING
-from .subject import is_revision
+from .subject import edited_since_staged, is_revision
 
 FOUND_STATUS = 3
 
@@ -32,10 +34,22 @@ async def from_command_line(session: Session, words: Sequence[str]) -> int:
             f"--audit takes one revision, not '{shorten(' '.join(revisions))}'. "
             "Write a range as A..B, and put quotes around a message."
         )
+    if not revisions:
+        await in_thread(_refuse_a_partial_commit, session.folder)
     async with session.working(reload=False):
         turn = await audit(session, "".join(revisions), " ".join(messages).strip())
     findings = turn.data.get("findings", ())
     return FOUND_STATUS if any(each["status"] in HOLDING for each in findings) else 0
+
+
+def _refuse_a_partial_commit(folder: Path) -> None:
+    """In a commit's hook, a pass would vouch for staged versions that no robot has read."""
+    commits_the_index = os.path.basename(os.environ.get("GIT_INDEX_FILE", "")) == "index"
+    if commits_the_index and (names := edited_since_staged(folder)):
+        raise AiaError(
+            f"The commit would take {shorten(', '.join(names), 400)} as staged, and the audit reads "
+            "later edits. Stage those, or set them aside with `git stash --keep-index`."
+        )
 
 
 async def from_chat(session: Session, args: str) -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from aia import AiaError, git, git_root, shorten
-from aia_plugins.workspace._shared.diffs import FileDiff, clean_in_lfs, split_diff
+from aia_plugins.workspace._shared.blind_spots import behind_a_filter, busy_submodules, clean_in_lfs
+from aia_plugins.workspace._shared.diffs import FileDiff, split_diff
 from aia_plugins.workspace._shared.git_names import git_names
 
 _DIFF = ("--find-renames", "--unified=8", "--src-prefix=a/", "--dst-prefix=b/")
@@ -34,6 +35,8 @@ class Subject(NamedTuple):
     """The files of which a commit would now take another version than the one that is audited."""
     uncommitted: Sequence[str] = ()
     """The files that have changed since, if it ends at the last commit."""
+    unseen: Mapping[str, str] = {}
+    """The uncommitted work that Git cannot show, each with the reason."""
 
 
 def subject_of(folder: Path, revision: str) -> Subject:
@@ -52,6 +55,7 @@ def subject_of(folder: Path, revision: str) -> Subject:
         raise AiaError(f"There is nothing to audit: {subject.title} changes no file{where}.")
     if not head or subject.commit != head:
         return subject
+    subject = subject._replace(unseen=uncommitted.unseen)
     if not is_dirty:
         return subject._replace(commit="")
     return subject._replace(uncommitted=[*(file.name for file in uncommitted.files), *uncommitted.untracked])
@@ -64,15 +68,26 @@ def is_revision(folder: Path, word: str) -> bool:
 def _uncommitted(folder: Path, head: str) -> Subject:
     files, elsewhere = _diff(folder, head or _empty_tree(folder))
     unchanged = set(clean_in_lfs(folder, ""))
-    files = [file for file in files if file.name not in unchanged]
+    filtered = dict.fromkeys(behind_a_filter(folder), "its Git filter is not run: stage any change")
+    unseen = filtered | dict.fromkeys(
+        busy_submodules(folder), "a submodule's uncommitted work: audit it there"
+    )
+    files = [file for file in files if not (file.name in unchanged or file.name in filtered)]
     untracked = git_names(folder, "ls-files", "--others", "--exclude-standard", "--", ":/")
     if all(_is_empty(folder / name) for name in untracked):  # as `> audit.json` has just made one
         untracked = []
     inside = [name for name in untracked if not name.startswith("../")]
     elsewhere += [name for name in untracked if name.startswith("../")]
-    staged = set(git_names(folder, "diff", "--name-only", "--relative", "--cached")) - unchanged
-    edited = staged and staged.intersection(git_names(folder, "diff", "--name-only", "--relative"))
-    return Subject("the uncommitted change", files, inside, elsewhere, edited_since_staged=sorted(edited))
+    subject = Subject("the uncommitted change", files, inside, elsewhere)
+    return subject._replace(edited_since_staged=edited_since_staged(folder), unseen=unseen)
+
+
+def edited_since_staged(folder: Path) -> list[str]:
+    staged = set(git_names(folder, "diff", "--name-only", "--relative", "--cached"))
+    if not staged:
+        return []
+    edited = staged.intersection(git_names(folder, "diff", "--name-only", "--relative"))
+    return sorted(edited.difference(clean_in_lfs(folder, "")))
 
 
 def _is_empty(path: Path) -> bool:

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from aia import AiaError, git, git_command, in_thread, shorten
-from aia_plugins.workspace._shared.diffs import clean_in_lfs, split_diff
+from aia_plugins.workspace._shared.blind_spots import behind_a_filter, busy_submodules, clean_in_lfs
+from aia_plugins.workspace._shared.diffs import split_diff
 from aia_plugins.workspace._shared.git_names import git_names
 
 from .changes import Change, readable_diff, version_at
@@ -39,9 +40,12 @@ async def history(workspace: Workspace, command: str, revision: str = "", path: 
         words.append(f":(literal){workspace.name_of(target)}")
     within = words[-1]
     is_of_the_files = command == "status" or (command == "diff" and not re.search(r"\.\.|\^[!@-]", revision))
+    notes = ""
     if is_of_the_files:
-        clean = await in_thread(clean_in_lfs, workspace.folder, revision if command == "diff" else "")
-        words += [f":(exclude,literal){name}" for name in clean]
+        skipped, notes = await in_thread(
+            _blind_spots, workspace.folder, revision if command == "diff" else ""
+        )
+        words += [f":(exclude,literal){name}" for name in skipped]
     arguments, environment = await in_thread(git_command, workspace.folder, *words)
     output = await workspace.session.inputs.command(arguments, env=environment)
     output = await in_thread(_without_private_files, workspace, output)
@@ -49,7 +53,18 @@ async def history(workspace: Workspace, command: str, revision: str = "", path: 
         output += await in_thread(_new_files, workspace, within)
     if len(output) > MOST_CHARS:
         return f"{output[:MOST_CHARS]}\n[Cut: {len(output) - MOST_CHARS:,} more characters. Give a path.]"
-    return output or "No changes."
+    return output + notes or "No changes."
+
+
+def _blind_spots(folder: Path, revision: str) -> tuple[list[str], str]:
+    """The files that Git must pass over, and the notes on what it cannot show."""
+    filtered = behind_a_filter(folder)
+    unseen = {
+        "Not compared, since their Git filter is not run": filtered,
+        "Submodules with uncommitted work, which is not shown": busy_submodules(folder),
+    }
+    notes = (f"[{why}: {shorten(', '.join(names), 2000)}]\n" for why, names in unseen.items() if names)
+    return [*clean_in_lfs(folder, revision), *filtered], "".join(notes)
 
 
 def _checked_revision(folder: Path, revision: str) -> str:
