@@ -106,7 +106,8 @@ def never_given(replies: Sequence[Message], steps: Iterable[MessageAdded]) -> Tr
 def closing_notes(question: Message, replies: Sequence[Message], steps: Sequence[MessageAdded]) -> Transcript:
     """What marks a turn as unfinished, and tells the next robot of the calls that were made in private."""
     stopped = Message("assistant", "", robot="AIA", seat="#0", error=_STOPPED, time=question.time)
-    called = [log for log in _logs(steps, "draft") if any(message.tool_calls for message in log)]
+    lasting = (step for step in steps if not step.origin.in_copy)
+    called = [log for log in _logs(lasting, "draft") if any(message.tool_calls for message in log)]
     if done := "\n".join(line for log in called for message in log for line in _told(message)):
         text = f"{_STOPPED} This much had been done for it:\n{tagged('work_done', done)}"
         return (Message("user", text, time=question.time, aside="note"), stopped)

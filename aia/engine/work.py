@@ -11,6 +11,7 @@ from aia.engine.loop import Loop
 from aia.engine.requests import Exchange
 from aia.engine.steps import parent_of, resumable, step_key
 from aia.spec.messages import Message, Transcript
+from aia.spec.tools import Tool
 from aia.spec.turn_events import MessageAdded, Origin, TextWritten, WorkEnded, WorkStarted
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Work:
             key=step_key(robot, transcript),
             kind=kind,
             final=bool(answer and answer.final),
+            in_copy=any(isinstance(tool, Tool) and tool.in_copy for tool in robot.tools or ()),
         )
         self.origin = self._outward if schema is None else self._outward._replace(kind="draft")
         self._said = said

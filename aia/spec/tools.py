@@ -40,6 +40,8 @@ class Tool(NamedTuple):
     """What it does, for a front end's icon."""
     strict: bool = False
     """Asks the server to hold the arguments to the schema, where it can."""
+    in_copy: bool = False
+    """It works in a copy that is thrown away, so after a stop its calls do not count as done."""
 
     @property
     def needs_approval(self) -> bool:

@@ -30,6 +30,8 @@ class Origin(NamedTuple):
     """A draft is private work, or data that is not checked yet."""
     final: bool = False
     """Whether it is an answer that sums up all before it."""
+    in_copy: bool = False
+    """Whether the robot was given tools that work in a copy."""
 
 
 class WorkStarted(NamedTuple):

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -9,9 +10,11 @@ from pathlib import Path
 import pytest
 
 from aia import ProviderError, SavedChats, Workspaces, data_dir
-from aia.testing import call
+from aia.testing import HANG, call
+from support.command import AIA
 from support.crews import seen
 from support.projects import BUGGY, FIXED, PYTHON, plain_git, tree
+from support.wire import Reply
 
 CHECK = f"{PYTHON} -S -c 'import calc; assert calc.add(2, 3) == 5'"
 
@@ -312,3 +315,30 @@ def test_a_check_whose_failure_a_pipe_would_hide_is_refused(chat, plays):
     result = one_shot(chat, plays(first=change("a + b"), second=change("a * b")), f"{CHECK} | tail -3")
     assert "passes even if its tests fail" in result.stderr
     assert (result.returncode, chat.requests) == (1, [])
+
+
+def test_after_a_stop_it_is_held_again_and_no_work_in_a_copy_counts_as_done(chat, plays):
+    models = plays(a=change("a + b"), review=lambda request: HANG)
+    assert "Nothing is applied" in compete(chat, models)
+    assert "+    return a + b" in chat.type("/drafts")
+    plays(a=change("a + b"))
+    assert "Competing" in chat.type("/continue")
+    assert not any("work_done" in seen(request) for request in chat.requests)
+    assert Path("calc.py").read_text() == FIXED
+
+
+def test_a_kill_at_the_offer_keeps_the_diff(bubblewrap, repository, server, terminal):
+    edit = Reply(tool_calls=[("edit", {"path": "calc.py", "old": "a - b", "new": "a + b"})])
+    server.script(edit, "Mended.")
+    window = terminal(shell=f"echo $$ > ../pid; exec {AIA} --sandbox --chat")
+    window.enter(f"/compete {CHECK}")
+    window.send("fix it\r")
+    window.until("Apply Tobor's change?")
+    os.kill(int(Path("../pid").read_text()), signal.SIGKILL)
+    window = terminal("--sandbox", "--continue")
+    window.until("diff was not applied")
+    [patch] = data_dir().glob("patches/*")
+    plain_git("apply", "--check", patch)
+    window.ready()
+    window.send("/continue\r")
+    window.until("Competing")

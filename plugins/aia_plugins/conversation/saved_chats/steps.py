@@ -40,7 +40,7 @@ class Steps:
         if self._on_disk > self._written:
             db.execute("DELETE FROM messages WHERE chat = ? AND step IS NOT NULL", (chat,))
         for origin, message in self.all[self._written :]:
-            step = json.dumps({"key": origin.key, "kind": origin.kind})
+            step = json.dumps({"key": origin.key, "kind": origin.kind, "in_copy": origin.in_copy})
             records.insert(db, session, chat, message, step=step)
 
     def commit(self) -> None:

@@ -5,18 +5,19 @@ from __future__ import annotations
 from pathlib import Path
 
 from aia import (
-    AiaError,
     Event,
     Listener,
     Mode,
     Refused,
     RequestStarted,
+    Rewound,
     Session,
     Turn,
     TurnEnded,
     Workspaces,
     counted,
     data_dir,
+    describe,
     hookimpl,
 )
 
@@ -41,8 +42,8 @@ async def compete(turn: Turn) -> None:
     try:
         await arm(turn.session, turn.args)
         await hold(turn, workspace_for(turn.session, "/compete"))
-    except AiaError as error:  # to fall back would set a robot to work on the real files
-        raise Refused(str(error)) from error
+    except Exception as error:  # to fall back would set a robot to work on the real files
+        raise Refused(describe(error)) from error
 
 
 class _Hint:
@@ -76,8 +77,16 @@ def say_how_to_edit(session: Session, event: TurnEnded) -> None:
 
 
 def patch_file(asked: float) -> Path:
-    """Where a patch that could not be applied is kept, by the time of its question."""
+    """Where a patch that is on offer or could not be applied is kept, by the time of its question."""
     return data_dir() / "patches" / f"{asked:.6f}.patch"
+
+
+def name_kept_patch(session: Session, event: Rewound) -> None:
+    if event.reason != "resume":
+        return
+    asked = next((each.time for each in reversed(session.transcript) if each.is_question), 0)
+    if patch_file(asked).exists():
+        session.show(f"The competition's diff was not applied. It is in {patch_file(asked)}")
 
 
 def erase_patches(session: Session, event: Event) -> None:
@@ -96,5 +105,6 @@ def aia_listeners() -> list[Listener]:
     return [
         Listener(RequestStarted, note_who_can_edit),
         Listener(TurnEnded, say_how_to_edit),
+        Listener(Rewound, name_kept_patch),
         Listener("chat.deleted", erase_patches),
     ]

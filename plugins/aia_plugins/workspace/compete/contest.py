@@ -29,6 +29,9 @@ async def hold(turn: Turn, workspace: Workspace) -> None:
         attempts = [Attempt(turn, robot, copy) for robot, copy in zip(turn.crew, copies, strict=True)]
         try:
             await _run_and_review(turn, copies[0], attempts)
+        except asyncio.CancelledError:
+            turn.show("Nothing is applied. /drafts has the attempts that ended, and /continue starts again.")
+            raise
         finally:  # what was paid for is kept, after Ctrl+C too
             keep_as_drafts(turn, attempts)
     await conclude(turn, sorted(attempts, key=lambda each: each.rank))

@@ -102,7 +102,11 @@ async def _offer(turn: Turn, attempts: dict[str, Attempt]) -> None:
         caveat = ", which fails" if not shown.passed else ", which is flagged" if shown.flag else ""
         hint = " A number shows that attempt." if others else ""
         question = f"{shown.diff}\nApply {shown.robot.name}'s change{caveat}?{hint}"
-        answer = await turn.session.choose(question, ["y", "n", *others], "n")
+        _keep(turn, shown)  # the question may wait for hours, and a kill would lose the drafts
+        try:
+            answer = await turn.session.choose(question, ["y", "n", *others], "n")
+        finally:
+            patch_file(turn.time).unlink(missing_ok=True)
     if answer != "y":  # the conversation is then told of the best, and not of the last that was read
         shown = next(iter(attempts.values()))
     applied = answer == "y" and await _apply(turn, shown)

@@ -135,7 +135,7 @@ class Copy(Workspace):
         return walk
 
     def tools(self) -> list[Tool]:
-        return allowed_tools(self)
+        return [tool._replace(in_copy=True) for tool in allowed_tools(self)]
 
     def reason_to_ask(self, given: str) -> str:
         """Nobody is asked about a copy: what would need a question is refused."""
