@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from aia.host import discovery
+from aia.host.loading import Loader
 from aia.kit import isolation
 from support.command import AIA, ROOT
 from support.crews import play
@@ -53,6 +55,32 @@ def built_ins_as_installed():
         patch.setattr(
             discovery, "_editable", lambda path: not path.startswith(built_ins) and is_editable(path)
         )
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built_ins_loaded_once():
+    """Sessions share them, as a server's do. To find and load them for each took a sixth of a run."""
+    real_locator, real_load = discovery._locator, Loader.load
+    locate_once = cache(real_locator())
+    loaded = {}
+
+    def locator():
+        locate = real_locator()
+        return lambda module: (locate_once if module.startswith("aia_plugins.") else locate)(module)
+
+    def load(loader, source, *, again):
+        if again:  # that may replace modules that the others use
+            loaded.clear()
+        if again or source.files or source.origin != "built-in":
+            return real_load(loader, source, again=again)
+        if source.entry not in loaded or loaded[source.entry].source != source:
+            loaded[source.entry] = real_load(loader, source, again=False)
+        return loaded[source.entry]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(discovery, "_locator", locator)
+        patch.setattr(Loader, "load", load)
         yield
 
 
