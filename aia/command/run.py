@@ -55,14 +55,14 @@ async def carry_out(
     interrupts: Interrupts | None,
     piped: bytes | None = None,
 ) -> int:
-    """Runs the actions, or else talks. Returns an action's exit status. `piped` stands for standard input."""
+    """Runs the actions, or else talks. Returns their exit status. `piped` stands for standard input."""
     try:
         if line.actions:
             return await _act(session, line, piped)
         await _talk(session, console, interrupts, line.arguments, piped)
     except (Exception, SystemExit) as error:
         session.report(error)
-    return 0
+    return session.last_turn.status if session.last_turn and not session.interactive else 0
 
 
 def _warn_of_stray_failure(session: Session, loop: object, context: dict[str, Any]) -> None:

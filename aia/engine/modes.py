@@ -42,11 +42,11 @@ async def checked_for_arming(session: Session, mode: Mode, args: str) -> str:
 def named_mode(session: Session, words: str) -> tuple[Mode, str]:
     """The mode and its arguments in a text such as `vote 5`."""
     name, _, args = words.strip().removeprefix("/").partition(" ")
-    listed = [mode for mode in session.registry.modes.values() if mode.listed]
-    for mode in listed:
-        if name.lower() in (mode.name, *mode.aliases):
+    modes = session.registry.modes.values()
+    for mode in modes:
+        if name.lower() in (mode.name, *mode.aliases) and (mode.listed or not mode.claims):
             return mode, args.strip()
-    names = sorted(mode.name for mode in listed)
+    names = sorted(mode.name for mode in modes if mode.listed)
     raise AiaError(f"Unknown mode '{name}'.{did_you_mean(name, names) or ' The modes: ' + ', '.join(names)}")
 
 
@@ -83,9 +83,10 @@ async def take_turn(turn: Turn, mode: Mode | str | None) -> None:
 
 def _as_asked(turn: Turn) -> Message:
     """The question with the mode that it is meant for, so that it can be asked again after a kill."""
-    if not turn.asked:
+    words = turn.session.settings["mode"]
+    if not (turn.asked or words):
         return turn.question
-    mode, args = turn.asked
+    mode, args = turn.asked or named_mode(turn.session, words)
     return turn.question._replace(mode=f"{mode.name} {args}".strip(), written=turn.written)
 
 

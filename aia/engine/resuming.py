@@ -19,13 +19,50 @@ _FINISH_THE_WORK = "Go on with the task from where you stopped. Do nothing again
 
 
 async def go_on(session: Session) -> Turn:
-    """A turn in which the robots that were stopped go on with their answers."""
+    """A turn in which the robots that were stopped go on with their answers, or their mode runs again."""
     if not (seats := unfinished_seats(session.transcript)):
         raise AiaError("No answer was cut short, so there is nothing to continue. /retry asks again.")
+    stopped = last_turn_of(session.transcript)
+    if stopped[0].mode and _needs_its_mode(session, stopped):
+        return await _run_again(session, stopped)
     await _check_tools(session)
     turn = new_turn(session, Material(_words_to_go_on(session.transcript)))
     turn.resumes = True
     return await take_printed_turn(turn, answered_by(seats))
+
+
+def _needs_its_mode(session: Session, stopped: Transcript) -> bool:
+    """Whether a robot's answer would pass for what only the mode can give, such as a checked result."""
+    name, _, args = stopped[0].mode.partition(" ")
+    mode = session.registry.modes.get(name)
+    if mode and (mode.listed or not mode.claims):
+        if _is_bare(stopped) or (mode.restarts and mode.restarts(args)):
+            return True
+        session.notice(f"Going on without /{name}. /retry runs it again.")
+    return False
+
+
+async def _run_again(session: Session, stopped: Transcript) -> Turn:
+    """The same message with what was said to it. It takes the place of a turn that nothing came of."""
+    question = stopped[0]
+    steering = dict.fromkeys(each.text for each in stopped if each.aside == "steering")
+    text = "\n\n".join([question.original or question.text, *steering])
+    before = session.transcript
+    is_replaced = _is_bare(stopped) and before[-len(stopped) :] == stopped
+    if is_replaced:
+        await session.rewind(before[: -len(stopped)], "retry")
+    turn = Turn(session, text, question.attachments, question.written)
+    turn.resumes = question.resumes or not is_replaced
+    is_standing = question.mode == session.settings["mode"]  # then a mention comes first, as it did
+    try:
+        return await take_printed_turn(turn, None if is_standing and not session.armed else question.mode)
+    finally:
+        if is_replaced and not turn.messages:
+            await session.rewind(before, "retry")
+
+
+def _is_bare(turn: Transcript) -> bool:
+    return not any(each.text or each.tool_calls for each in turn[1:])
 
 
 async def _check_tools(session: Session) -> None:

@@ -41,7 +41,7 @@ class Turn:
         parallel settle session id prompt original attachments written context args crew chief answers drafts
         sources mode asked error failure cancelled seconds quiet schema shape requests open_answer outcome
         text seated messages show at_most carry_on robot new_robot answer answer_all reply time parent
-        data resumes
+        data resumes status
     """
 
     parallel = staticmethod(concurrency.parallel)
@@ -84,6 +84,8 @@ class Turn:
         """Why the message did not get its answer. It stays empty if only some of a crew failed."""
         self.failure: BaseException | None = None
         """The exception behind `error`."""
+        self.status = 0
+        """A mode's verdict, as the exit status of a run that ends with this turn."""
         self.cancelled = False
         self.ended = False
         self.seconds = 0.0

@@ -49,11 +49,13 @@ class Mode(NamedTuple):
     priority: int = -1
     """Claims are tried from the highest down. An armed mode comes before all, and `--mode` stands at 0."""
     listed: bool = True
-    """Off for a mode that only claims: it then has no directive or `--mode` name."""
+    """Off for a mode that only claims, or that its plugin asks for: it then gets no directive."""
     changes_files: bool = False
     """Set it if it writes files or runs commands by itself. Other programs are then not offered it."""
     is_args: Callable[[str], bool] = bool
     """With a `usage`: whether words after its directive are arguments, and not its message."""
+    restarts: Callable[[str], bool] | None = None
+    """Whether, with these arguments, it runs again after a stop. If not, one robot finishes without it."""
 
 
 class Listener(NamedTuple):

@@ -4,6 +4,7 @@ import pytest
 
 from aia import CallEnded, MessageAdded, ProviderError, read_only, unfinished_turn
 from aia.testing import HANG, call
+from support.crews import killed, stopped
 
 BENCH = '''
 import asyncio
@@ -253,19 +254,11 @@ def hang_unless_from(model):
     return lambda request: "Mine." if request.model.name == model else [*[""] * 50, HANG]
 
 
-def killed_copy(chat, line):
-    """Types the line, and leaves the conversation as a kill at its first hang would."""
-    steps = []
-    with chat.session.subscribe(lambda event: isinstance(event, MessageAdded) and steps.append(event)):
-        chat.type(line)
-    chat.run(chat.session.rewind(unfinished_turn(steps), "resume"))
-
-
-@pytest.mark.parametrize("stopped", [lambda chat, line: chat.type(line), killed_copy])
-def test_the_robot_that_had_not_spoken_is_the_one_that_goes_on(chat, stopped):
+@pytest.mark.parametrize("stop", [stopped, killed])
+def test_the_robot_that_had_not_spoken_is_the_one_that_goes_on(chat, stop):
     chat.start("quick,slow")
     chat.model.default = hang_unless_from("quick")
-    stopped(chat, "both of you")
+    stop(chat, "both of you")
     chat.model.default = "Mine too."
     assert "Mine too." in chat.type("/continue")
     assert [request.model.name for request in chat.requests[2:]] == ["slow"]
@@ -276,7 +269,7 @@ def test_the_robot_that_had_not_spoken_is_the_one_that_goes_on(chat, stopped):
 def test_a_message_that_a_kill_left_unanswered_is_asked_again_as_it_was(chat, line, mode):
     chat.start("one,two")
     chat.model.default = HANG
-    killed_copy(chat, line)
+    killed(chat, line)
     chat.model.default = "It is."
     chat.type("/continue")
     turn = chat.session.last_turn
@@ -309,3 +302,17 @@ def test_a_plugins_note_does_not_use_up_the_repair_of_a_schema(chat):
     )
     chat.model.reply("not JSON", {"n": 1})
     assert chat.run(chat.session.ask("a number", schema={"type": "object"})) == {"n": 1}
+
+
+def test_with_no_terminal_a_killed_mode_that_nothing_came_of_runs_again_in_its_place(chat):
+    chat.model.default = HANG
+    killed(chat, "/verify is it so")
+    chat.model.default = "It is."
+    turn = chat.run(chat.session.go_on())
+    assert (turn.prompt, turn.mode, turn.resumes) == ("is it so", "verify", False)
+    assert chat.session.transcript == turn.messages
+
+
+def test_going_on_without_a_mode_says_so(job):
+    job.model.reply(call("pay", amount=1), HANG, "Done.")
+    assert "Going on without /secretly." in job.type("/secretly settle up", "/continue")

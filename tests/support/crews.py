@@ -3,6 +3,8 @@
 import json
 import re
 
+from aia import MessageAdded, unfinished_turn
+
 
 def design(layers=3, files=2):
     return {
@@ -63,3 +65,16 @@ def seen(request):
 
 def speakers(requests):
     return [request.robot for request in requests]
+
+
+def killed(chat, line):
+    """Types the line, and leaves the conversation as a kill at its first hang would."""
+    steps = []
+    with chat.session.subscribe(lambda event: isinstance(event, MessageAdded) and steps.append(event)):
+        chat.type(line)
+    chat.run(chat.session.rewind(unfinished_turn(steps), "resume"))
+
+
+def stopped(chat, line):
+    """Types the line, and presses Ctrl+C at its first hang."""
+    chat.type(line)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from aia import ProviderError, TooLong
-from aia.testing import call
-from support.crews import seen
+from aia.testing import HANG, call
+from support.crews import killed, seen
 from support.projects import FIXED, PYTHON, plain_git, tree
 
 FAULTY = (
@@ -505,3 +505,19 @@ def test_a_hook_passes_no_commit_whose_staged_version_goes_unread(
     monkeypatch.setenv("GIT_INDEX_FILE", index)  # the second is that of `git commit -a`
     done = chat.command("-m", play(a=[]), "--audit")
     assert (done.returncode, "would take stats.py as staged" in done.stderr) == (status, bool(status))
+
+
+@pytest.mark.parametrize("in_a_chat", [False, True])
+def test_after_a_kill_the_same_audit_runs_again(chat, play, in_a_chat):
+    commit()
+    chat.start(play(a=[finding("Halved")], check=lambda request: HANG))
+    killed(chat, "/audit HEAD look for halves")
+    chat.end()
+    play(a=[finding("Halved")])
+    chat.requests.clear()
+    if in_a_chat:
+        chat.start(None, **{"continue": True})
+        assert "Findings: 1 confirmed." in chat.type("/continue")
+    else:
+        assert chat.command("--continue").returncode == 3
+    assert "+def mean" in seen(chat.requests[0]) and "look for halves" in seen(chat.requests[0])

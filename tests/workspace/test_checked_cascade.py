@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from aia import ProviderError
-from aia.testing import call
-from support.crews import seen
+from aia.testing import HANG, call
+from support.crews import killed, seen, stopped
 from support.projects import BUGGY, FIXED, PYTHON, tree
 
 CHECK = f"{PYTHON} -S -c 'import calc; assert calc.add(2, 3) == 5'"
@@ -122,3 +122,16 @@ def test_a_pipe_may_lead_to_the_verdict(chat, plays):
         chat, plays(lean=change("-", "+"), dear="Never."), check="cat calc.py | tail -1 | grep -q +"
     )
     assert result.returncode == 0 and Path("calc.py").read_text() == FIXED
+
+
+@pytest.mark.parametrize("stop", [stopped, killed])
+@pytest.mark.parametrize("left", ["a * b", "5"])
+def test_after_a_stop_the_check_and_the_review_cover_the_earlier_work(chat, plays, stop, left):
+    chat.start("lean,dear", flags__workspace=True, tools__approval="approve", mode=f"cascade {CHECK}")
+    chat.model.reply(change("a - b", left), HANG)
+    stop(chat, "fix it")
+    chat.end()
+    plays(lean="It is done.", dear=change(left, "a + b"))
+    result = chat.command(*APPROVED, "--continue", "--json")
+    assert json.loads(result.stdout)["check"] == {"passed": True, "model": "dear", "reviewed": True}
+    assert "-    return a - b\n+    return a + b" in seen(chat.requests[-1])

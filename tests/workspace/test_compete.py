@@ -12,7 +12,7 @@ import pytest
 from aia import ProviderError, SavedChats, Workspaces, data_dir
 from aia.testing import HANG, call
 from support.command import AIA
-from support.crews import seen
+from support.crews import killed, seen, stopped
 from support.projects import BUGGY, FIXED, PYTHON, plain_git, tree
 from support.wire import Reply
 
@@ -342,3 +342,16 @@ def test_a_kill_at_the_offer_keeps_the_diff(bubblewrap, repository, server, term
     window.ready()
     window.send("/continue\r")
     window.until("Competing")
+
+
+@pytest.mark.parametrize("stop", [stopped, killed])
+def test_going_on_with_no_terminal_prints_a_patch_and_applies_nothing(chat, plays, stop):
+    chat.start(plays(a=change("a + b"), review=lambda request: HANG), sandbox__enabled=True)
+    chat.session.steer("keep it short")
+    chat.type(f"/compete {CHECK}")
+    stop(chat, "fix it")
+    chat.end()
+    plays(a=change("a + b"))
+    result = chat.command("--sandbox", "--continue")
+    assert result.stdout.startswith("diff --git") and Path("calc.py").read_text() == BUGGY
+    assert "keep it short" in chat.requests[-1].messages[-1].text

@@ -154,7 +154,7 @@ def aia_modes() -> list[Mode]:
     help = (
         "Ask the last model only if the others disagree; with CHECK, each in turn until that command passes"
     )
-    return [Mode("cascade", help, cascade, usage="[CHECK]", arm=arm, is_args=_is_command)]
+    return [Mode("cascade", help, cascade, usage="[CHECK]", arm=arm, is_args=_is_command, restarts=bool)]
 
 
 @hookimpl

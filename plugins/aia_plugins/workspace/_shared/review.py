@@ -58,7 +58,7 @@ async def review(
     brief = REVIEW.format(
         subject="rival changes that were" if several else "a change that was",
         task=tagged("task", task),
-        before="passed already before any change." if before.passed else "failed so before any change:",
+        before="passed already at the start." if before.passed else "failed so at the start:",
         run=tagged("check", before.output.strip(), command=check, ending=before.ending),
         each=each,
         each_lower=each.lower(),

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from aia import Action, Directive, ServedTool, Service, Session, Setting, Tool, ToolUse, Workspaces, hookimpl
+from aia import (
+    Action,
+    Directive,
+    Mode,
+    ServedTool,
+    Service,
+    Session,
+    Setting,
+    Tool,
+    ToolUse,
+    Turn,
+    Workspaces,
+    hookimpl,
+)
 
 _FOR_AGENTS = (
     "Have other AI models audit a change in this repository for faults, and check each finding. "
@@ -28,6 +41,12 @@ async def audit_directive(session: Session, args: str) -> None:
     await from_chat(session, args)
 
 
+async def audit_mode(turn: Turn) -> None:
+    from .audit import run
+
+    await run(turn, revision=turn.args, focus=turn.written)
+
+
 class AuditTool:
     """For `--serve-mcp`, which offers it only where it has a workspace."""
 
@@ -45,6 +64,11 @@ class AuditTool:
         from .starting import from_client
 
         return await from_client(use.session, **use.arguments)
+
+
+@hookimpl
+def aia_modes() -> list[Mode]:
+    return [Mode("audit", "", audit_mode, listed=False, restarts=lambda revision: True)]
 
 
 @hookimpl

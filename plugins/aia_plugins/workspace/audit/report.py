@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .audit import Audit
 
 _MOST_NAMED = 30
+_FOUND_STATUS = 3
 
 
 async def conclude(audit: Audit, findings: list[Finding]) -> None:
@@ -22,11 +23,13 @@ async def conclude(audit: Audit, findings: list[Finding]) -> None:
     turn.data["left_out"] = [{"path": name, "reason": why} for name, why in audit.change.left_out.items()]
     turn.data["failed_reviews"] = audit.failures
     turn.reply(_report(audit, findings))
-    if (gaps := _gaps(audit, findings)) and not any(each.status in HOLDING for each in findings):
+    if any(each.status in HOLDING for each in findings):
+        turn.status = _FOUND_STATUS
+    elif gaps := _gaps(audit, findings):
         turn.fail(AiaError(f"The audit is incomplete: {gaps}."))
     if turn.session.interactive:
         await _offer_fixes(turn, findings)
-        if len(turn.seated) > 1 and any(each.status in HOLDING for each in findings):
+        if len(turn.seated) > 1 and turn.status:
             turn.show(
                 f"Only a robot that answers alone can edit, as in: @{turn.chief.name.lower()} fix the first"
             )

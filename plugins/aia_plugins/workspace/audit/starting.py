@@ -5,25 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aia import AiaError, Incomplete, Mode, Session, Turn, in_thread, shorten, unquoted
+from aia import AiaError, Incomplete, Session, Turn, in_thread, shorten, unquoted
 
-from .audit import run
-from .findings import HOLDING
 from .subject import edited_since_staged, is_revision
-
-FOUND_STATUS = 3
 
 
 async def audit(session: Session, revision: str, focus: str) -> Turn:
     """Takes a turn whose answer is the report."""
     await session.start()
     await session.check_crew()
-    mode = Mode("audit", "", partial(run, revision=revision, focus=focus), listed=False)
-    return await session.send(f"Audit {revision or 'my latest change'}. {focus}".strip(), mode=mode)
+    message = f"Audit {revision or 'my latest change'}. {focus}".strip()
+    return await session.send(message, written=focus, mode=f"audit {revision}")
 
 
 async def from_command_line(session: Session, words: Sequence[str]) -> int:
@@ -38,8 +33,7 @@ async def from_command_line(session: Session, words: Sequence[str]) -> int:
         await in_thread(_refuse_a_partial_commit, session.folder)
     async with session.working(reload=False):
         turn = await audit(session, "".join(revisions), " ".join(messages).strip())
-    findings = turn.data.get("findings", ())
-    return FOUND_STATUS if any(each["status"] in HOLDING for each in findings) else 0
+    return turn.status
 
 
 def _refuse_a_partial_commit(folder: Path) -> None:

@@ -97,7 +97,8 @@ def erase_patches(session: Session, event: Event) -> None:
 @hookimpl
 def aia_modes() -> list[Mode]:
     help = "Have each robot attempt the next message in a copy of the workspace, judged by CHECK and a review"
-    return [Mode("compete", help, compete, usage="CHECK", title="Competition", arm=arm, changes_files=True)]
+    mode = Mode("compete", help, compete, usage="CHECK", title="Competition", arm=arm, changes_files=True)
+    return [mode._replace(restarts=lambda check: True)]
 
 
 @hookimpl

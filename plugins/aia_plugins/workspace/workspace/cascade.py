@@ -29,7 +29,7 @@ Nothing is changed yet, and the command gives:
 {run}"""
 
 TAKE_OVER = """\
-Another model has tried, and its work is in the files as they stand. Keep what is right, and mend or take \
+A model has tried, and its work is in the files as they stand. Keep what is right, and mend or take \
 back the rest. This is the diff so far:
 
 {diff}
@@ -57,7 +57,8 @@ class Cascade:
         require_a_verdict(self._check)
         await self._contract.permit(turn.chief.name, self._check, self._contract.workspace.root)
         first = last = await self._run_check()
-        if first.passed:
+        self._diff = await self._diff_so_far() if turn.resumes else ""
+        if first.passed and not self._diff:
             turn.session.warn(
                 f"`{shorten(self._check)}` passes before any change, so the review must decide."
             )
@@ -99,7 +100,7 @@ class Cascade:
     async def _diff_so_far(self) -> str:
         """Of private files, and of those that the record has not kept, it has only the names."""
         workspace = self._contract.workspace
-        changes, unshown = await changes_of_turn(workspace)
+        changes, unshown = await changes_of_turn(workspace, self._turn.resumes)
         unshown += [workspace.name_of(each.path) for each in changes if workspace.is_guarded(each.path)]
         shown = [each for each in changes if workspace.name_of(each.path) not in unshown]
         diff = await in_thread(readable_diff, shown, workspace.root) if shown else ""

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from aia import Session, counted
+from aia import Session, counted, unabridged
 
 from ..changes import Change, Version, readable_diff
 from ..folder import Workspace
@@ -52,14 +52,22 @@ async def show_changes(session: Session, root: Path) -> None:
         session.notice(between)
 
 
-async def changes_of_turn(workspace: Workspace) -> tuple[list[Change], list[str]]:
-    """The running turn's changes to files that Git does not ignore, and the names of those not kept."""
+async def changes_of_turn(workspace: Workspace, resumes: bool) -> tuple[list[Change], list[str]]:
+    """The running turn's changes to files that Git does not ignore, and the names of those not kept.
+
+    If it `resumes`, they include those of the stopped turns that it goes on with.
+    """
     record = record_of(workspace.session)
-    turn = record.place().turn
+    turns = [record.place().turn]
+    for message in reversed(unabridged(workspace.session.transcript)) if resumes else ():
+        if message.is_question:
+            turns.insert(0, key_of(message.time))
+            if not message.resumes:
+                break
 
     def work() -> tuple[list[Change], list[str]]:
         record.recorder.settle()
-        found = _runs(record.recorder.folders([turn]))
+        found = _runs(record.recorder.folders(turns))
         runs = {
             workspace.name_of(path): its[-1] for path, its in found.items() if workspace.root in path.parents
         }
