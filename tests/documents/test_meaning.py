@@ -4,12 +4,15 @@ import email.message
 import io
 import json
 import random
+import re
 import struct
 from decimal import Decimal
 from pathlib import Path
+from random import Random
 
 import olefile
 import pytest
+from pptx import Presentation
 
 from aia import Workbooks
 from aia_plugins.documents.readers.formats import numbers
@@ -105,6 +108,49 @@ def test_a_list_with_no_start_and_a_newer_format_has_its_numbers(sent):
     older = '<Fallback><w:numFmt w:val="decimal"/></Fallback>'
     form = f'<AlternateContent xmlns="{space}">{older}</AlternateContent>'
     assert sent("a.docx", numbered((1, 0), (1, 0), form=form)).split()[1::3] == ["§0", "§1"]
+
+
+def test_a_list_with_a_format_of_its_own_starts_where_its_definition_does(sent):
+    form = '<w:numFmt w:val="decimal"/><w:lvlText w:val="§%1"/>'
+    numbering = (
+        f'<w:abstractNum w:abstractNumId="0">'
+        f'<w:lvl w:ilvl="0"><w:start w:val="3"/>{form}</w:lvl></w:abstractNum>'
+        '<w:num w:numId="1"><w:abstractNumId w:val="0"/>'
+        f'<w:lvlOverride w:ilvl="0"><w:lvl w:ilvl="0">{form}</w:lvl></w:lvlOverride></w:num>'
+    )
+    item = '<w:p><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr><w:r><w:t>Term</w:t></w:r></w:p>'
+    assert "§3 Term" in sent("a.docx", documents.word_of(item, numbering))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "places",
+    [
+        [(0, 0), (12, 0), (0, 20), (12, 20), (0, 40), (12, 40)],
+        [(0, 0), (0, 12), (30, 0), (30, 12), (60, 0), (60, 12)],
+        [(0, 0), (9, 1), (6, 14), (15, 15), (12, 28), (21, 29)],
+    ],
+    ids=["rows", "columns", "overlapping steps"],
+)
+def test_a_slides_labels_stay_with_their_words_whatever_lies_on_top(sent, places, seed):
+    words = ["one", "plan", "two", "build", "three", "ship"]
+    deck = Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    for word, (x, y) in Random(seed).sample(list(zip(words, places, strict=True)), 6):
+        shapes.add_textbox(x * 10**5, y * 10**5, 10**6, 10**6).text = word
+    assert sent("a.pptx", documents.saved(deck)).split()[2:] == words
+    shapes.add_textbox(0, 0, 10**7, 10**7).text = "Steps"
+    assert sent("b.pptx", documents.saved(deck)).split()[2:] == ["Steps", *words]
+
+
+def test_a_placeholder_stands_where_its_layout_has_it(sent):
+    deck = Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[4])  # a title, and two headings over two lists
+    for shape, word in zip(slide.placeholders, ["Plan", "Pros", "cheap", "Cons", "slow"], strict=True):
+        shape.text = word
+    slide.shapes.add_textbox(0, 0, 10**6, 10**5).text = "Draft"
+    text = sent("a.pptx", documents.saved(deck))
+    assert re.findall(r"\w{4,}", text) == ["Slide", "Plan", "Draft", "Pros", "cheap", "Cons", "slow"]
 
 
 def test_the_rows_of_a_repeating_section_are_read(sent):

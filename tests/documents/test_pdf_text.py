@@ -203,3 +203,17 @@ def test_a_boxs_words_stay_under_its_heading(lines):
     left = text("Partners", 50, 700) + text("None", 50, 660)
     top, first, *_ = lines(left + text("Customers", 320, 700) + column(*prose("box", 4), x=320, y=660))
     assert first.index("box") == top.index("Customers")
+
+
+def test_a_row_does_not_join_a_line_of_the_column_beside_it(lines):
+    upper, lower = column(*prose("upper"), x=50, y=700), column(*prose("lower"), x=50, y=560)
+    row = text("Bright light", 400, 600) + text("3", 500, 600)
+    read = lines(upper + text("Light source", 50, 600) + text("in lux", 200, 600) + lower + row)
+    assert ["Bright", "light", "3"] in map(str.split, read)
+
+
+@pytest.mark.parametrize(("letters", "is_marked"), [(12, True), (2, False)])
+def test_words_that_are_drawn_as_outlines_are_marked(lines, letters, is_marked):
+    curves = "".join(f"{n} {n} {n + 3} 30 {n + 2} {n % 2 * 20} c " for n in range(8))
+    shapes = "".join(f"q 1 0 0 1 {100 + 20 * n} 300 cm 0 0 m {curves} f Q " for n in range(letters))
+    assert ("may be words" in lines(text("Datasheet") + shapes)[-1]) == is_marked

@@ -35,7 +35,7 @@ def of_one_table(rows: NumberedRows, header: list[str], label: str) -> NumberedR
             start = list(islice(block, SAMPLE_LINES))
             sample = [cells for _, cells in start if cells != header]
             if follows_a_gap and (first := _later_header(sample, header) or _unlike_start(sample, above)):
-                raise _another_table(first, label)
+                raise _another_table(first, next(n for n, cells in start if cells is first), label)
             above = (above + sample)[:SAMPLE_LINES]
             rest = block  # noqa: B031, since it goes on where the start ends
             yield from _unbroken(chain(start, rest), header, label)
@@ -48,7 +48,7 @@ def _unbroken(block: NumberedRows, header: list[str], label: str) -> NumberedRow
     above: list[str] = []
     for number, cells in block:
         if len(names.intersection(cells)) > 1 and _moves_a_name(cells, header):
-            raise _another_table(cells, label)
+            raise _another_table(cells, number, label)
         is_its_rest = len(cells) < len(header) == len(above) + len(cells) - 1
         if is_its_rest and False in likeness(cells[:1], [above]).values():
             raise AiaError(
@@ -59,10 +59,11 @@ def _unbroken(block: NumberedRows, header: list[str], label: str) -> NumberedRow
         above = cells
 
 
-def _another_table(first: list[str], label: str) -> AiaError:
+def _another_table(first: list[str], number: int, label: str) -> AiaError:
     return AiaError(
-        f"{label}: another table seems to start at '{shorten(filled(first)[0])}'. Keep one table, "
-        "or remove any empty row above that if it is the same one. --header N runs the one at row N."
+        f"{label}: another table seems to start at '{shorten(filled(first)[0])}', in row {number}. "
+        "Keep one table, or remove any empty row above that if it is the same one. "
+        "--header N runs the last table, given its header's row."
     )
 
 

@@ -58,6 +58,21 @@ def _mend_levels(w: str, numbering: Element) -> None:
         level.extend(level.findall("{*}AlternateContent/{*}Fallback/*"))  # for a format such as 001
         if level.find("{*}start") is None:
             etree.SubElement(level, f"{w}start", {f"{w}val": "0"})
+    _pass_on_starts(numbering)
+
+
+def _pass_on_starts(numbering: Element) -> None:
+    """A list that has a format of its own still starts where its definition does."""
+    starts = {
+        (attribute(level.getparent(), "abstractNumId"), attribute(level, "ilvl")): level.find("{*}start")
+        for level in numbering.iterfind("{*}abstractNum/{*}lvl")
+    }
+    for each in numbering.iterfind("{*}num"):
+        definition = attribute(each.find("{*}abstractNumId"), "val")
+        for level in each.iterfind("{*}lvlOverride/{*}lvl"):
+            start = starts.get((definition, attribute(level, "ilvl")))
+            if start is not None and level.find("{*}start") is None:
+                etree.SubElement(level, start.tag, start.attrib)
 
 
 def _stated(properties: Element, styles: Mapping[str, Element]) -> tuple[str, int | None]:

@@ -20,6 +20,7 @@ from .pdf_words import PageText
 _BLANK = "(Blank.)"
 _NO_TEXT = "(No text: a picture or a scan.)"
 _MOSTLY_PICTURE = "(Mostly a picture or a scan, whose words are not read.)"
+_OUTLINES = "[Drawn shapes, which may be words and are not read]"
 _LEAST_PICTURE = 0.02  # of the page. Smaller ones are logos, bullets and rules.
 _SCAN = 0.5  # of the page
 _STAMP_CHARACTERS = 300
@@ -75,6 +76,7 @@ def _page_text(document: Any, number: int, sections: list[Section]) -> str:
             words += f"\n{_MOSTLY_PICTURE}"
         elif count := sum(share > _LEAST_PICTURE for share in shares):
             words += f"\n{marks.picture()}" if count == 1 else f"\n[{count} pictures]"
+        words += f"\n{_OUTLINES}" * drawn.may_hold_words
     elif not pdfium.FPDFPage_CountObjects(page):
         words = _BLANK
     page.close()

@@ -19,8 +19,11 @@ _LEAST_SQUARE = 6
 _MOST_SQUARE = 18
 _LEAST_ICON = 8
 _MOST_ICON = 24
+_MOST_LETTER = 100
 _MOST_SMALL_SHAPES = 600  # a page with more is a chart or a map
 _MOST_OBJECTS = 10_000
+_LETTER_SEGMENTS = 16  # more than a box or a dot has
+_LEAST_LETTERS = 8
 _DARK = 64  # of 255
 
 
@@ -30,6 +33,7 @@ class Drawn:
         self.icons: list[Box] = []
         """Pictures of a letter's size. One may be a tick or a cross, on which a line's meaning turns."""
         self.rules: list[Box] = []
+        self._letters = 0
         self._blots: list[Box] = []
         self._squares: list[Box] = []
         self._strokes: list[Box] = []
@@ -43,6 +47,11 @@ class Drawn:
                 self._note_picture(thing)
                 if kind == pdfium.FPDF_PAGEOBJ_FORM:
                     self.rules += rules_in_group(thing)
+
+    @property
+    def may_hold_words(self) -> bool:
+        """Whether it has shapes like letters, as a watermark that was turned into outlines does."""
+        return self._letters >= _LEAST_LETTERS
 
     def checkboxes(self) -> Iterator[tuple[Box, str]]:
         """Each small square, and its sign: empty, ticked or filled in."""
@@ -64,6 +73,8 @@ class Drawn:
         box = box_of(path)
         width = box.right - box.left
         self.rules += rules_in_path(path, box)
+        if _THIN < box.height < _MOST_LETTER:
+            self._letters += pdfium.FPDFPath_CountSegments(path) > _LETTER_SEGMENTS
         if _THIN < width < _MOST_SQUARE and _THIN <= box.height < _MOST_SQUARE:
             if not _is_rectangle(path):
                 self._strokes.append(box)

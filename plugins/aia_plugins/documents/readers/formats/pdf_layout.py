@@ -125,11 +125,14 @@ def _rows(cells: list[Cell], passages: list[list[Cell]]) -> list[_Row]:
 
 
 def _are_in_two_columns(one: Box, other: Box, columns: list[Box]) -> bool:
-    """Whether each is over or under a paragraph of its own, so that they are level only by chance."""
+    """Whether they are level only by chance: each has a paragraph of its own, or one stands between two."""
     left, right = sorted([one, other])
-    ends = [each.right for each in columns if each.distance_from(left) < 0 < each.distance_from(right)]
-    starts = [each.left for each in columns if each.distance_from(right) < 0 < each.distance_from(left)]
-    return bool(ends and starts) and min(ends) < max(starts)
+    lefts = [each for each in columns if each.distance_from(left) < 0 < each.distance_from(right)]
+    rights = [each for each in columns if each.distance_from(right) < 0 < each.distance_from(left)]
+    if lefts and rights:
+        return min(each.right for each in lefts) < max(each.left for each in rights)
+    has_a_mark = any(each.right - each.left < 2 * each.height for each in (one, other))  # such as a bullet
+    return not has_a_mark and len({each.middle > one.middle for each in lefts + rights}) == 2
 
 
 def _fits(cell: Cell, row: _Row) -> bool:

@@ -9,6 +9,7 @@ from lxml import etree
 from . import drawings, marks
 from .conversion import Conversion, Look
 from .package import ENCRYPTED, OLD_OFFICE, Element, Package, attribute, link_id, name_of, words_in
+from .slide_order import put_in_order
 
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _TRUE = ("1", "true")
@@ -41,6 +42,9 @@ class _Deck:
         shapes = slide.find("{*}cSld/{*}spTree")
         if shapes is None:
             raise ValueError(f"it is broken (slide {number} is missing)")
+        layout = self._package.first_linked(part, "slideLayout")
+        master = layout and self._package.first_linked(layout, "slideMaster")
+        put_in_order(shapes, [self._package.tree(each) for each in (layout, master) if each])
         self._mend_text(shapes)
         for shape in list(shapes.iter("{*}pic", "{*}graphicFrame")):
             if mark := self._mark(part, shape):
