@@ -449,6 +449,18 @@ def test_a_tick_that_is_a_picture_is_marked_in_its_place(pdf_text):
     assert pdf_text(documents.pdf(page, drawn=True)).split()[2:] == ["Live:", "[Picture]", "Online:"]
 
 
+@pytest.mark.parametrize(
+    ("place", "count"),
+    [("30 0 0 25 60 692", 1), ("110 0 0 30 50 640", 1), ("200 0 0 20 45 695", 0)],
+    ids=["a tick over the words", "a signature", "a backdrop"],
+)
+def test_a_small_picture_is_marked_unless_words_stand_in_it(pdf_text, place, count):
+    picture = f"q {place} cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+    page = f"{picture} BT /F 12 Tf 50 700 Td (Submitted on time) Tj ET"
+    text = pdf_text(documents.pdf(page, drawn=True))
+    assert "Submitted on time" in text and text.count("[Picture]") == count
+
+
 def test_a_scan_with_a_stamp_is_marked(pdf_text):
     picture = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
     assert "a picture or a scan" in pdf_text(documents.pdf(f"{picture} BT /F 9 Tf (Copy) Tj ET", drawn=True))

@@ -12,7 +12,7 @@ from . import marks
 from .package import ENCRYPTED
 from .pdf_annotations import Annotations
 from .pdf_cells import Box, Cell
-from .pdf_drawn import Drawn
+from .pdf_drawn import SMALL, Drawn
 from .pdf_layout import laid_out
 from .pdf_sections import Section, first_cell, sections_by_page
 from .pdf_words import PageText
@@ -21,7 +21,6 @@ _BLANK = "(Blank.)"
 _NO_TEXT = "(No text: a picture or a scan.)"
 _MOSTLY_PICTURE = "(Mostly a picture or a scan, whose words are not read.)"
 _OUTLINES = "[Drawn shapes, which may be words and are not read]"
-_LEAST_PICTURE = 0.02  # of the page. Smaller ones are logos, bullets and rules.
 _SCAN = 0.5  # of the page
 _STAMP_CHARACTERS = 300
 _MOST_ICONS = 600
@@ -64,20 +63,19 @@ def _page_text(document: Any, number: int, sections: list[Section]) -> str:
     fields += [page_text.cell_at(box, words) for box, words in annotations.placed]
     cells = page_text.cells(is_form=bool(fields)) + fields
     icons = [page_text.cell_at(box, marks.picture()) for box in drawn.icons[:_MOST_ICONS]]
-    cells += [icon for icon in icons if _is_in_a_line(icon.box, cells)]
+    cells += [icon for icon in icons if cells and not _is_a_backdrop(icon.box, cells)]
     section_marks = defaultdict(list)
     for section in sections if cells else ():
         corner = section.corner and page_text.cell_at(section.corner, "").box
         section_marks[first_cell(section, cells, corner)].append(section.mark)
     words = "\n".join(filter(None, [laid_out(cells, section_marks), *annotations.notes]))
     if words:
-        shares = [area / (page.get_width() * page.get_height()) for area in drawn.picture_areas]
-        if sum(shares) > _SCAN and _is_only_a_stamp(cells):
+        if sum(drawn.picture_shares) > _SCAN and _is_only_a_stamp(cells):
             words += f"\n{_MOSTLY_PICTURE}"
-        elif count := sum(share > _LEAST_PICTURE for share in shares):
+        elif count := sum(share > SMALL for share in drawn.picture_shares):
             words += f"\n{marks.picture()}" if count == 1 else f"\n[{count} pictures]"
         words += f"\n{_OUTLINES}" * drawn.may_hold_words
-    elif not pdfium.FPDFPage_CountObjects(page):
+    elif drawn.is_empty:
         words = _BLANK
     page.close()
     return words.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # PDFium counts in UTF-16
@@ -87,7 +85,7 @@ def _is_only_a_stamp(cells: list[Cell]) -> bool:
     return sum(len(word) for cell in cells for word in cell.text.split()) < _STAMP_CHARACTERS
 
 
-def _is_in_a_line(box: Box, cells: list[Cell]) -> bool:
-    """Whether it is level with some text, and lies over none."""
-    level = [cell.box for cell in cells if cell.box.is_level_with(box)]
-    return bool(level) and not any(each.holds_middle_of(box) for each in level)
+def _is_a_backdrop(box: Box, cells: list[Cell]) -> bool:
+    """Whether some text stands wholly in it, as on a button."""
+    across = (cell.box for cell in cells if box.left <= cell.box.left and cell.box.right <= box.right)
+    return any(map(box.holds_middle_of, across))

@@ -13,12 +13,12 @@ from . import marks
 from .pdf_cells import Box
 from .pdf_rules import box_of, rules_in_group, rules_in_path
 
+SMALL = 0.02  # of the page
 # In points:
 _THIN = 2.5
 _LEAST_SQUARE = 6
 _MOST_SQUARE = 18
 _LEAST_ICON = 8
-_MOST_ICON = 24
 _MOST_LETTER = 100
 _MOST_SMALL_SHAPES = 600  # a page with more is a chart or a map
 _MOST_OBJECTS = 10_000
@@ -29,9 +29,12 @@ _DARK = 64  # of 255
 
 class Drawn:
     def __init__(self, page: Any) -> None:
-        self.picture_areas: list[float] = []
+        self.is_empty = True
+        self.picture_shares: list[float] = []
+        """How much of the page each picture covers."""
         self.icons: list[Box] = []
-        """Pictures of a letter's size. One may be a tick or a cross, on which a line's meaning turns."""
+        """Small pictures. One may be a tick or a signature, on which a line's meaning turns."""
+        self._page_area = page.get_width() * page.get_height()
         self.rules: list[Box] = []
         self._letters = 0
         self._blots: list[Box] = []
@@ -41,6 +44,7 @@ class Drawn:
         for number in range(count):
             thing = pdfium.FPDFPage_GetObject(page.raw, number)
             kind = pdfium.FPDFPageObj_GetType(thing)
+            self.is_empty &= kind == pdfium.FPDF_PAGEOBJ_TEXT
             if kind == pdfium.FPDF_PAGEOBJ_PATH and count < _MOST_OBJECTS:
                 self._note_path(thing)
             elif kind in (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_FORM):
@@ -64,9 +68,10 @@ class Drawn:
 
     def _note_picture(self, thing: Any) -> None:
         areas = _picture_areas(thing)
-        self.picture_areas += areas
+        self.picture_shares += [area / self._page_area for area in areas]
         box = box_of(thing)
-        if areas and all(_LEAST_ICON < side < _MOST_ICON for side in (box.height, box.right - box.left)):
+        width = box.right - box.left
+        if areas and min(width, box.height) > _LEAST_ICON and width * box.height <= SMALL * self._page_area:
             self.icons.append(box)
 
     def _note_path(self, path: Any) -> None:
