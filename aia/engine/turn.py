@@ -161,9 +161,11 @@ class Turn:
         return (self.question, *said_in_private(self.steering, replies), *replies, *self._closing)
 
     def end(self) -> None:
-        """A turn that breaks off stays on record if it has changed something, or was steered."""
+        """A turn that breaks off stays on record if it has changed something, was steered, or restarts."""
         self.ended = True
-        if self.error and (self.steering or self.session.changes_made > self._changes_before):
+        mode = self.session.registry.modes.get(self.mode)
+        restarts = self.cancelled and mode and mode.restarts and mode.restarts(self.args)
+        if self.error and (restarts or self.steering or self.session.changes_made > self._changes_before):
             self._closing = closing_notes(self.question, self.messages[1:], self.steps)
         elif self.cancelled and self.messages:
             self._closing = never_given(self.messages, self.steps)

@@ -8,7 +8,7 @@ import pytest
 
 from aia import ProviderError, TooLong
 from aia.testing import HANG, call
-from support.crews import killed, seen
+from support.crews import killed, seen, stopped
 from support.projects import FIXED, PYTHON, plain_git, tree
 
 FAULTY = (
@@ -507,11 +507,12 @@ def test_a_hook_passes_no_commit_whose_staged_version_goes_unread(
     assert (done.returncode, "would take stats.py as staged" in done.stderr) == (status, bool(status))
 
 
+@pytest.mark.parametrize("stop", [stopped, killed])
 @pytest.mark.parametrize("in_a_chat", [False, True])
-def test_after_a_kill_the_same_audit_runs_again(chat, play, in_a_chat):
+def test_after_a_stop_the_same_audit_runs_again(chat, play, in_a_chat, stop):
     commit()
     chat.start(play(a=[finding("Halved")], check=lambda request: HANG))
-    killed(chat, "/audit HEAD look for halves")
+    stop(chat, "/audit HEAD look for halves")
     chat.end()
     play(a=[finding("Halved")])
     chat.requests.clear()

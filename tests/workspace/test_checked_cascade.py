@@ -135,3 +135,26 @@ def test_after_a_stop_the_check_and_the_review_cover_the_earlier_work(chat, play
     result = chat.command(*APPROVED, "--continue", "--json")
     assert json.loads(result.stdout)["check"] == {"passed": True, "model": "dear", "reviewed": True}
     assert "-    return a - b\n+    return a + b" in seen(chat.requests[-1])
+
+
+def test_a_rejected_cheat_is_reviewed_again_until_a_cascade_is_accepted(chat, plays):
+    def again(**calls):
+        models = plays(**calls)
+        return chat.command(*APPROVED, "--continue", "-m", models, "--mode", f"cascade {CHECK}", "try again")
+
+    assert cascade(chat, plays(lean=change("a - b", "5"), dear="No idea.")).returncode == 1
+    assert again(lean=call("write", path="note.txt", content="Tried."), dear="No idea.").returncode == 1
+    assert again(lean=change("5", "a + b"), dear="Never.").returncode == 0
+    assert again(lean=call("write", path="more.txt", content="More."), dear="Never.").returncode == 0
+    assert "a + b" not in chat.requests[-1].messages[-1].text
+
+
+def test_a_stop_at_the_review_costs_only_the_review_again(chat, plays):
+    models = plays(review=lambda _: HANG, lean="No idea.", dear=change("a - b", "a + b"))
+    chat.start(models, flags__workspace=True, tools__approval="approve")
+    stopped(chat, f"/cascade {CHECK}")
+    stopped(chat, "fix it")
+    plays()
+    chat.requests.clear()
+    assert "[dear]. The review found no fault." in chat.type("/continue")
+    assert [request.robot for request in chat.requests] == ["Reviewer"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from aia import AiaError, Refused, Robot, Turn, attempt, describe, in_thread, shorten, tagged
+from aia import AiaError, Refused, Robot, Turn, attempt, describe, in_thread, shorten, tagged, unabridged
 from aia_plugins.workspace._shared.checks import CHECK_SECONDS, require_a_verdict
 from aia_plugins.workspace._shared.review import review
 
@@ -13,6 +13,8 @@ from .running import Result, run_command
 
 _MOST_HANDED_OVER_CHARS = 60_000
 _FAILURE_LINES = 15
+_ACCEPTED = "passes after the work of"
+_WITH_EARLIER_WORK = "(The change includes earlier work that was never accepted, and was there at the start.)"
 
 BRIEF = """\
 {task}
@@ -46,6 +48,7 @@ class Cascade:
         self._turn = turn
         self._contract = contract
         self._check = check
+        self._earlier = _unaccepted_turns(turn)
         self._diff = ""
         self._objection = ""
         """Why the last pass did not count."""
@@ -57,7 +60,11 @@ class Cascade:
         require_a_verdict(self._check)
         await self._contract.permit(turn.chief.name, self._check, self._contract.workspace.root)
         first = last = await self._run_check()
-        self._diff = await self._diff_so_far() if turn.resumes else ""
+        self._diff = await self._diff_so_far() if self._earlier else ""
+        if turn.resumes and first.passed and self._diff:  # it may have been stopped at its review
+            self._objection = await self._objection_to_pass(first)
+            if not self._objection:
+                return self._conclude(_last_at_work(turn))
         if first.passed and not self._diff:
             turn.session.warn(
                 f"`{shorten(self._check)}` passes before any change, so the review must decide."
@@ -100,7 +107,7 @@ class Cascade:
     async def _diff_so_far(self) -> str:
         """Of private files, and of those that the record has not kept, it has only the names."""
         workspace = self._contract.workspace
-        changes, unshown = await changes_of_turn(workspace, self._turn.resumes)
+        changes, unshown = await changes_of_turn(workspace, self._earlier)
         unshown += [workspace.name_of(each.path) for each in changes if workspace.is_guarded(each.path)]
         shown = [each for each in changes if workspace.name_of(each.path) not in unshown]
         diff = await in_thread(readable_diff, shown, workspace.root) if shown else ""
@@ -119,8 +126,9 @@ class Cascade:
             tool for tool in await turn.session.tools() if tool.read_only and tool.source == "workspace"
         ]
         reviewer = turn.new_robot("Reviewer", model=turn.seated[-1].model).but(tools=reading)
+        task = f"{turn.prompt}\n\n{_WITH_EARLIER_WORK}" if self._earlier else turn.prompt
         try:
-            [verdict] = await review(reviewer, turn.prompt, self._check, first, [self._diff], applied=True)
+            [verdict] = await review(reviewer, task, self._check, first, [self._diff], applied=True)
         except AiaError as error:
             self._unreviewed = f"the review failed: {describe(error).rstrip('.')}"
             return ""
@@ -136,7 +144,8 @@ class Cascade:
         if not winner:
             turn.reply(f"No model's work was accepted under `{self._check}`. It stays in the files as it is.")
             undo = "/undo" if turn.session.conversing else "After `aia --continue`, /undo"
-            turn.fail(AiaError(f"Every model of the cascade failed. {undo} takes back all their changes."))
+            changes = "their changes, a turn at a time" if self._earlier else "all their changes"
+            turn.fail(AiaError(f"Every model of the cascade failed. {undo} takes back {changes}."))
             return
         reviewed = (
             f"It is unreviewed, since {self._unreviewed}."
@@ -144,9 +153,28 @@ class Cascade:
             else "The review found no fault."
         )
         turn.reply(
-            f"`{self._check}` passes after the work of {winner.name} [{winner.model}]. {reviewed}",
+            f"`{self._check}` {_ACCEPTED} {winner.name} [{winner.model}]. {reviewed}",
             robot=winner,
         )
+
+
+def _unaccepted_turns(turn: Turn) -> list[float]:
+    """The times of the turns since a cascade failed or was stopped. A cheat of its may still be in place."""
+    times: list[float] = []
+    check = ""
+    for message in unabridged(turn.session.transcript):
+        if message.is_question:
+            name, _, args = message.mode.partition(" ")
+            check = args if name == turn.mode else ""
+            times += [message.time] if check or times else []
+        elif check and message.text.startswith(f"`{check}` {_ACCEPTED} "):
+            times = []
+    return times
+
+
+def _last_at_work(turn: Turn) -> Robot:
+    seat = next((each.seat for each in reversed(turn.session.transcript) if each.tool_calls), "")
+    return next((robot for robot in turn.seated if robot.member.seat == seat), turn.chief)
 
 
 async def run(turn: Turn, contract: Contract, check: str) -> None:

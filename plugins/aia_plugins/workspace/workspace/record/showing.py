@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from aia import Session, counted, unabridged
+from aia import Session, counted
 
 from ..changes import Change, Version, readable_diff
 from ..folder import Workspace
@@ -52,18 +52,13 @@ async def show_changes(session: Session, root: Path) -> None:
         session.notice(between)
 
 
-async def changes_of_turn(workspace: Workspace, resumes: bool) -> tuple[list[Change], list[str]]:
+async def changes_of_turn(workspace: Workspace, earlier: list[float]) -> tuple[list[Change], list[str]]:
     """The running turn's changes to files that Git does not ignore, and the names of those not kept.
 
-    If it `resumes`, they include those of the stopped turns that it goes on with.
+    Those of the turns that began at the `earlier` times count with them.
     """
     record = record_of(workspace.session)
-    turns = [record.place().turn]
-    for message in reversed(unabridged(workspace.session.transcript)) if resumes else ():
-        if message.is_question:
-            turns.insert(0, key_of(message.time))
-            if not message.resumes:
-                break
+    turns = [*map(key_of, earlier), record.place().turn]
 
     def work() -> tuple[list[Change], list[str]]:
         record.recorder.settle()
