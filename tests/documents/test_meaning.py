@@ -143,6 +143,18 @@ def test_a_slides_labels_stay_with_their_words_whatever_lies_on_top(sent, places
     assert sent("b.pptx", documents.saved(deck)).split()[2:] == ["Steps", *words]
 
 
+def test_the_lines_of_a_diagrams_box_stay_apart(sent):
+    drawing = "http://schemas.openxmlformats.org/drawingml/2006"
+    spaces = f'xmlns:d="{drawing}/diagram" xmlns:a="{drawing}/main"'
+    raised = '<a:r><a:rPr baseline="30000"/><a:t>6</a:t></a:r>'
+    lines = "<a:p><a:r><a:t>Phase 1</a:t></a:r></a:p>"
+    lines += f"<a:p><a:r><a:t>20</a:t></a:r><a:br/><a:r><a:t>10</a:t></a:r>{raised}</a:p>"
+    link = 'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships" r:dm="diagramData"'
+    body = f"<w:p><w:r><w:drawing><d:relIds {spaces} {link}/></w:drawing></w:r></w:p>"
+    data = f"<d:dataModel {spaces}><d:ptLst><d:pt><d:t>{lines}</d:t></d:pt></d:ptLst></d:dataModel>"
+    assert "Phase 1; 20; 10⁶" in sent("a.docx", documents.word_of(body, diagram=data))
+
+
 def test_a_placeholder_stands_where_its_layout_has_it(sent):
     deck = Presentation()
     slide = deck.slides.add_slide(deck.slide_layouts[4])  # a title, and two headings over two lists

@@ -89,13 +89,14 @@ def links(**parts):
     return f'<Relationships xmlns="{space}">{"".join(each)}</Relationships>'
 
 
-def word_of(body, numbering=""):
+def word_of(body, numbering="", diagram="<none/>"):
     """A .docx of this XML."""
     space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     return archive(
         {
             "_rels/.rels": links(officeDocument="word/document.xml"),
-            "word/_rels/document.xml.rels": links(numbering="numbering.xml"),
+            "word/_rels/document.xml.rels": links(numbering="numbering.xml", diagramData="diagram.xml"),
+            "word/diagram.xml": diagram,
             "word/document.xml": f"<w:document {space}><w:body>{body}</w:body></w:document>",
             "word/numbering.xml": f"<w:numbering {space}>{numbering}</w:numbering>",
         }

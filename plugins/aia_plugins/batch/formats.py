@@ -110,6 +110,6 @@ def _cell(value: Any) -> str:
         return ""
     if not isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
-    start = value.lstrip()
-    is_formula = start.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(start.rstrip())
+    start = value.strip()
+    is_formula = start.startswith(("=", "+", "-", "@")) and start != "-" and not _NUMBER.fullmatch(start)
     return f"'{value}" if is_formula else value

@@ -23,6 +23,7 @@ def text(data: bytes) -> str:
     document = _Document(package, main)
     for part in [main, *package.linked(main, "footnotes", "endnotes")]:
         document.mend(part, package.edit(part))
+        drawings.mend_diagrams(package, part, document.conversion)
     mend_numbering(package.edit(main), package.edit(package.first_linked(main, "numbering")), document.styles)
     margins = [line for part in package.linked(main, "header", "footer") for line in document.lines(part)]
     return document.conversion.markdown(package.saved(), "docx") + marks.margins(margins)

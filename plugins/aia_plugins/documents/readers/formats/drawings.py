@@ -1,4 +1,4 @@
-"""Charts and pictures, which Word, Excel and PowerPoint store in the same way."""
+"""Charts, diagrams and pictures, which Word, Excel and PowerPoint store in the same way."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from . import marks, numbers
+from .conversion import Conversion, Look
 from .package import Element, Package, attribute, link_id, name_of, words_in
 
 _AXES = ("{*}catAx", "{*}dateAx", "{*}valAx")
@@ -34,6 +35,34 @@ def chart(package: Package, part: str) -> str:
     titles = [words_in(title) for each in holders for title in each.iterfind("{*}title")]
     heading = ": ".join(filter(None, ["Chart", "; ".join(filter(None, titles))]))
     return f"[{heading}]\n{marks.as_csv(rows)}" if rows else f"[{heading}, whose data is not read]"
+
+
+def mend_diagrams(package: Package, part: str, conversion: Conversion) -> None:
+    """anydoc would run the lines of a SmartArt box together."""
+    for diagram in package.linked(part, "diagramData"):
+        for box in package.edit(diagram).iterfind(".//{*}pt/{*}t"):
+            has_words = False
+            gap = ""
+            for each in box.iterdescendants("{*}p", "{*}br", "{*}t"):
+                if name_of(each) != "t":
+                    gap = "; " * has_words
+                elif each.text:
+                    mend_run(conversion, each)
+                    each.text = gap + each.text
+                    has_words, gap = True, ""
+
+
+def mend_run(conversion: Conversion, text: Element, state: str = "") -> None:
+    """Marks what a run's format means, such as that it is raised."""
+    run = text.getparent()
+    height = float(attribute(run.find("{*}rPr"), "baseline", "0").removesuffix("%"))
+    shift = "superscript" if height > 0 else "subscript" if height < 0 else ""
+    font = attribute(run.find("{*}rPr/{*}latin"), "typeface")
+    sign_font = attribute(run.find("{*}rPr/{*}sym"), "typeface")
+    words = text.text or ""
+    if not marks.is_sign_font(font):
+        words = "".join(marks.as_drawn(c, sign_font) if "\uf000" < c < "\uf100" else c for c in words)
+    text.text = conversion.span(words, Look(shift, font, state))
 
 
 def description(drawing: Element) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lxml import etree
 
 from . import drawings, marks
-from .conversion import Conversion, Look
+from .conversion import Conversion
 from .package import ENCRYPTED, OLD_OFFICE, Element, Package, attribute, link_id, name_of, words_in
 from .slide_order import put_in_order
 
@@ -49,6 +49,7 @@ class _Deck:
         for shape in list(shapes.iter("{*}pic", "{*}graphicFrame")):
             if mark := self._mark(part, shape):
                 shape.getparent().replace(shape, self._shape(mark))
+        drawings.mend_diagrams(self._package, part, self.conversion)
         self._note_backdrop(part, slide)
         for placeholder in shapes.iter("{*}ph"):
             if placeholder.get("type") in ("ftr", "dt"):  # anydoc would drop a footer and a date
@@ -87,18 +88,7 @@ class _Deck:
             is_hidden = any(attribute(each.find("*/{*}cNvPr"), "hidden") in _TRUE for each in holders)
             for text in shape.iterfind(".//{*}r/{*}t"):
                 if "/math" not in text.tag:
-                    self._mend_run(text, "hidden" if is_hidden else "")
-
-    def _mend_run(self, text: Element, state: str) -> None:
-        run = text.getparent()
-        height = float(attribute(run.find("{*}rPr"), "baseline", "0").removesuffix("%"))
-        shift = "superscript" if height > 0 else "subscript" if height < 0 else ""
-        font = attribute(run.find("{*}rPr/{*}latin"), "typeface")
-        sign_font = attribute(run.find("{*}rPr/{*}sym"), "typeface")
-        words = text.text or ""
-        if not marks.is_sign_font(font):
-            words = "".join(marks.as_drawn(c, sign_font) if "\uf000" < c < "\uf100" else c for c in words)
-        text.text = self.conversion.span(words, Look(shift, font, state))
+                    drawings.mend_run(self.conversion, text, "hidden" if is_hidden else "")
 
     def _mend_notes(self, notes: Element) -> None:
         self._mend_text(notes)
