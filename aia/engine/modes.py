@@ -44,7 +44,7 @@ def named_mode(session: Session, words: str) -> tuple[Mode, str]:
     name, _, args = words.strip().removeprefix("/").partition(" ")
     modes = session.registry.modes.values()
     for mode in modes:
-        if name.lower() in (mode.name, *mode.aliases) and (mode.listed or not mode.claims):
+        if name.lower() in (mode.name, *mode.aliases) and mode.is_named:
             return mode, args.strip()
     names = sorted(mode.name for mode in modes if mode.listed)
     raise AiaError(f"Unknown mode '{name}'.{did_you_mean(name, names) or ' The modes: ' + ', '.join(names)}")

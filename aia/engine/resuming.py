@@ -35,7 +35,7 @@ def _needs_its_mode(session: Session, stopped: Transcript) -> bool:
     """Whether a robot's answer would pass for what only the mode can give, such as a checked result."""
     name, _, args = stopped[0].mode.partition(" ")
     mode = session.registry.modes.get(name)
-    if mode and (mode.listed or not mode.claims):
+    if mode and mode.is_named:
         if _is_bare(stopped) or (mode.restarts and mode.restarts(args)):
             return True
         session.notice(f"Going on without /{name}. /retry runs it again.")
@@ -51,7 +51,10 @@ async def _run_again(session: Session, stopped: Transcript) -> Turn:
     is_replaced = _is_bare(stopped) and before[-len(stopped) :] == stopped
     if is_replaced:
         await session.rewind(before[: -len(stopped)], "retry")
-    turn = Turn(session, text, question.attachments, question.written)
+    # A stop leaves what was attached waiting, though the question holds it.
+    session.attachments = tuple(each for each in session.attachments if each not in question.attachments)
+    session.waiting_text = tuple(each for each in session.waiting_text if each.strip() not in text)
+    turn = new_turn(session, Material(text, question.attachments), question.written)
     turn.resumes = question.resumes or not is_replaced
     is_standing = question.mode == session.settings["mode"]  # then a mention comes first, as it did
     try:

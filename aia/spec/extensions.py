@@ -57,6 +57,11 @@ class Mode(NamedTuple):
     restarts: Callable[[str], bool] | None = None
     """Whether, with these arguments, it runs again after a stop. If not, one robot finishes without it."""
 
+    @property
+    def is_named(self) -> bool:
+        """Whether it can be asked for by its name."""
+        return self.listed or not self.claims
+
 
 class Listener(NamedTuple):
     """Runs at each event of one type. A coroutine is awaited before the work goes on.

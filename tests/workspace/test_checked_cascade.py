@@ -158,3 +158,13 @@ def test_a_stop_at_the_review_costs_only_the_review_again(chat, plays):
     chat.requests.clear()
     assert "[dear]. The review found no fault." in chat.type("/continue")
     assert [request.robot for request in chat.requests] == ["Reviewer"]
+
+
+@pytest.mark.parametrize("dear", [ProviderError("Down."), call("write", path="note.txt", content="Tried.")])
+def test_a_failed_review_does_not_pass_what_an_earlier_one_flagged(chat, plays, dear):
+    def review(request):
+        return ProviderError("Down.") if asked(chat, "dear") else reviewing(request)
+
+    models = plays(review=review, lean=change("a - b", "5"), dear=dear)
+    assert cascade(chat, models).returncode == 1
+    assert cascade(chat, models, *APPROVED, "--continue").returncode == 1

@@ -87,7 +87,7 @@ def _from_record(session: Session, last: Transcript, earlier: Transcript) -> _Qu
 def _listed(session: Session, mode_and_arguments: str) -> str | None:
     """The same words, if the mode can be asked for by its name. The others claim a message by themselves."""
     mode = session.registry.modes.get(mode_and_arguments.partition(" ")[0])
-    return mode_and_arguments if mode and (mode.listed or not mode.claims) else None
+    return mode_and_arguments if mode and mode.is_named else None
 
 
 async def _amended(session: Session, question: _Question, more: str) -> _Question:

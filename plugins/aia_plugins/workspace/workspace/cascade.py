@@ -54,6 +54,8 @@ class Cascade:
         """Why the last pass did not count."""
         self._unreviewed = ""
         """Why nobody has read the pass that stands."""
+        self._flagged: dict[str, str] = {}
+        """The objection to each diff that a review has flagged."""
 
     async def run(self) -> None:
         turn = self._turn
@@ -122,6 +124,8 @@ class Cascade:
                 return "No file has changed."
             self._unreviewed = "only files that Git ignores have changed, if any"
             return ""
+        if self._diff in self._flagged:
+            return self._flagged[self._diff]
         reading = [
             tool for tool in await turn.session.tools() if tool.read_only and tool.source == "workspace"
         ]
@@ -130,9 +134,13 @@ class Cascade:
         try:
             [verdict] = await review(reviewer, task, self._check, first, [self._diff], applied=True)
         except AiaError as error:
+            if self._flagged or self._earlier:  # what was rejected may still be in it
+                return f"It builds on work that was not accepted, and the review failed: {describe(error)}"
             self._unreviewed = f"the review failed: {describe(error).rstrip('.')}"
             return ""
-        return verdict.flag and f"The reviewer flagged the change. {verdict.flag}"
+        if verdict.flag:
+            self._flagged[self._diff] = f"The reviewer flagged the change. {verdict.flag}"
+        return self._flagged.get(self._diff, "")
 
     def _conclude(self, winner: Robot | None) -> None:
         turn = self._turn
