@@ -12,6 +12,7 @@ from random import Random
 
 import olefile
 import pytest
+from docx import Document
 from pptx import Presentation
 
 from aia import Workbooks
@@ -153,6 +154,28 @@ def test_the_lines_of_a_diagrams_box_stay_apart(sent):
     body = f"<w:p><w:r><w:drawing><d:relIds {spaces} {link}/></w:drawing></w:r></w:p>"
     data = f"<d:dataModel {spaces}><d:ptLst><d:pt><d:t>{lines}</d:t></d:pt></d:ptLst></d:dataModel>"
     assert "Phase 1; 20; 10⁶" in sent("a.docx", documents.word_of(body, diagram=data))
+
+
+def test_the_text_boxes_of_a_paragraph_come_by_their_places(sent):
+    def box(words, top):
+        return (
+            '<w:r><w:drawing><anchor><positionV relativeFrom="paragraph">'
+            f'<posOffset>{top}</posOffset></positionV><extent cx="90" cy="20"/>'
+            f"<w:txbxContent><w:p><w:r><w:t>{words}</w:t></w:r></w:p></w:txbxContent></anchor></w:drawing></w:r>"
+        )
+
+    body = f"<w:p>{box('Body', 0)}{box('Notes', 50)}{box('Title', -40)}</w:p>"
+    assert sent("a.docx", documents.word_of(body)).split() == ["Title", "Body", "Notes"]
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_a_header_that_no_page_shows_is_marked_as_hidden(sent, is_on):
+    document = Document()
+    document.add_paragraph("Terms")
+    document.sections[0].even_page_header.paragraphs[0].text = "Old plan"
+    document.settings.odd_and_even_pages_header_footer = is_on
+    text = sent("a.docx", documents.saved(document))
+    assert "Old plan" in text and ("[hidden: Old plan]" in text) != is_on
 
 
 def test_a_placeholder_stands_where_its_layout_has_it(sent):

@@ -9,6 +9,7 @@ from lxml import etree
 
 from . import drawings, marks
 from .conversion import Conversion, Look
+from .docx_boxes import put_boxes_in_order
 from .docx_numbering import mend_numbering
 from .package import Element, Package, attribute, link_id, name_of, words_in
 
@@ -25,8 +26,26 @@ def text(data: bytes) -> str:
         document.mend(part, package.edit(part))
         drawings.mend_diagrams(package, part, document.conversion)
     mend_numbering(package.edit(main), package.edit(package.first_linked(main, "numbering")), document.styles)
-    margins = [line for part in package.linked(main, "header", "footer") for line in document.lines(part)]
+    unused = _unused_margins(package, main)
+    margins = [
+        f"[hidden: {line}]" if part in unused else line
+        for part in package.linked(main, "header", "footer")
+        for line in document.lines(part)
+        if line.strip()
+    ]
     return document.conversion.markdown(package.saved(), "docx") + marks.margins(margins)
+
+
+def _unused_margins(package: Package, main: str) -> set[str]:
+    """Word keeps the headers and footers of first and even pages when those are turned off."""
+    body = package.edit(main)
+    settings = package.tree(package.first_linked(main, "settings"))
+    switches = {"first": body.findall(".//{*}titlePg"), "even": settings.findall("{*}evenAndOddHeaders")}
+    off = {kind for kind, found in switches.items() if all(attribute(each, "val") in _OFF for each in found)}
+    links = package.links(main)
+    references = body.iter("{*}headerReference", "{*}footerReference")
+    ids = (link_id(each) for each in references if attribute(each, "type") in off)
+    return {links[each].part for each in ids if each in links}
 
 
 class _Document:
@@ -43,6 +62,7 @@ class _Document:
 
     def mend(self, part: str, root: Element) -> None:
         w = self._w
+        put_boxes_in_order(root)
         for element in list(root.iter(f"{w}sym", f"{w}noBreakHyphen", f"{w}delText")):
             self._as_text(element)
         for element in list(root.iter(f"{w}ruby")):
