@@ -16,12 +16,14 @@ from aia.kit.git import git, git_root
 _MOST_ENTRIES = 200_000
 _SAMPLE_BYTES = 8192
 _EVERYTHING = ("**", "*")
-_KEY_NAME = r"""(?ix)
+_COPY = r"[ ](-[ ])?copy | [ ]\(?\d+\)?"  # as file managers and browsers name one
+_BACKUP = r"[~\#] | \.(bak|backup|old|orig|save|sw[op])"  # as editors do
+_KEY_NAME = rf"""(?ix) [.\#]? (
     env(rc)? | \.env[._-].* | id_(rsa|dsa|ecdsa|ed25519)(_sk)?
-    | .*\.(env(rc)?|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)
+    | .*\.(env(rc)?|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)
     | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|dev\.vars) | kubeconfig
-    | \.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))? | client_secret.*\.json
-"""
+    | \.?(credentials|secrets?)({_COPY})*(\.(json|ya?ml|toml|ini|txt))? | client_secret.*\.json
+) ({_COPY} | {_BACKUP})*"""
 _TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
 _PUBLIC_CERTIFICATES = "cacert.pem"  # every Python environment has one, in pip
 _PRIVATE_KEY = rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([\w+/]{40}|Proc-Type|Version)"

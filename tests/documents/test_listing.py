@@ -95,11 +95,19 @@ def test_globs_match_as_the_standard_library_does(tmp_path):
         ), pattern
 
 
-@pytest.mark.parametrize("name", [".env", ".env.local", "prod.env", "id_ed25519", "tls.key", "secrets.yaml"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *[".env", ".env.local", "prod.env", "id_ed25519", "tls.key", "secrets.yaml", "a.tfstate.backup"],
+        *[".env~", "#.env#", ".env copy 2", "prod.env.bak", ".secrets.yml.swp", "credentials (1).json"],
+    ],
+)
 def test_a_key_file_is_known_by_its_name(tmp_path, name):
     assert is_key_file(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", [".env.example", "id_ed25519.pub", "secrets.py", "environment.md"])
+@pytest.mark.parametrize(
+    "name", [".env.example", "id_ed25519.pub", "secrets.py", "environment.md", "notes.txt~", "env.1"]
+)
 def test_a_similar_name_is_no_key_file(tmp_path, name):
     assert not is_key_file(tmp_path / name)
