@@ -316,3 +316,10 @@ def test_with_no_terminal_a_killed_mode_that_nothing_came_of_runs_again_in_its_p
 def test_going_on_without_a_mode_says_so(job):
     job.model.reply(call("pay", amount=1), HANG, "Done.")
     assert "Going on without /secretly." in job.type("/secretly settle up", "/continue")
+
+
+def test_a_retry_keeps_what_was_said_to_the_job(job):
+    job.session.steer("only in euros")
+    job.model.reply(call("look", at=1), "Done.", "Again.")
+    job.type("settle up", "/retry")
+    assert [each.text for each in job.requests[-1].messages] == ["settle up\n\nonly in euros"]

@@ -522,3 +522,13 @@ def test_after_a_stop_the_same_audit_runs_again(chat, play, in_a_chat, stop):
     else:
         assert chat.command("--continue").returncode == 3
     assert "+def mean" in seen(chat.requests[0]) and "look for halves" in seen(chat.requests[0])
+
+
+def test_a_stopped_audit_does_not_go_on_with_another_change(chat, play, write):
+    commit()
+    chat.start(play(a=[finding("Halved")], check=lambda request: HANG))
+    stopped(chat, "/audit")
+    chat.end()
+    write("notes.txt", "todo\n")
+    result = chat.command("--continue")
+    assert result.returncode == 1 and "would now be of the uncommitted change" in result.stderr

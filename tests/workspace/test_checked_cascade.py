@@ -168,3 +168,14 @@ def test_a_failed_review_does_not_pass_what_an_earlier_one_flagged(chat, plays, 
     models = plays(review=review, lean=change("a - b", "5"), dear=dear)
     assert cascade(chat, models).returncode == 1
     assert cascade(chat, models, *APPROVED, "--continue").returncode == 1
+
+
+def test_a_retry_that_is_stopped_before_any_answer_brings_the_fix_back(chat, plays):
+    models = plays(lean=change("a - b", "a + b"), dear="Never.")
+    chat.start(models, flags__workspace=True, tools__approval="approve", mode=f"cascade {CHECK}")
+    chat.type("fix it")
+    before = chat.session.transcript
+    chat.model.reply(HANG)
+    chat.answer("y")
+    assert "Brought back" in chat.type("/retry")
+    assert Path("calc.py").read_text() == FIXED and chat.session.transcript == before

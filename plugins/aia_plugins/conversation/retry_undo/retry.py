@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aia import AiaError, Attachment, Expander, Line, Material, Mode, Session, Transcript, Turn, answered_by
 
-from .last_turn import memory, remembered, split, unanswered
+from .last_turn import is_bare_question, memory, remembered, split, unanswered
 
 
 class _Question(NamedTuple):
@@ -39,7 +39,8 @@ async def retry(session: Session, more: str) -> None:
             else:
                 await session.send(question.text, question.attachments, written=question.written, mode=mode)
     finally:
-        if not _has_answer(session, question) and question.earlier is not before:
+        came_to_nothing = is_bare_question(session.transcript) and not is_bare_question(before)
+        if (came_to_nothing or not _has_answer(session, question)) and question.earlier is not before:
             await session.rewind(before, "retry")  # the old answer stays
             memory(session).turn = old_turn
 
@@ -58,9 +59,12 @@ def _last_question(session: Session) -> _Question:
     earlier, last = split(transcript)
     if not last:
         raise AiaError("There is no message to retry.")
-    if turn := remembered(session, transcript):
-        return _from_turn(session, turn, earlier)
-    return _from_record(session, last, earlier)
+    turn = remembered(session, transcript)
+    question = _from_turn(session, turn, earlier) if turn else _from_record(session, last, earlier)
+    steering = dict.fromkeys(each.text for each in last if each.aside == "steering")
+    return question._replace(
+        text="\n\n".join([question.text, *steering]), resumes=question.resumes and not steering
+    )
 
 
 def _from_turn(session: Session, turn: Turn, earlier: Transcript) -> _Question:

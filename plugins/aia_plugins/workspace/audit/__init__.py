@@ -44,7 +44,8 @@ async def audit_directive(session: Session, args: str) -> None:
 async def audit_mode(turn: Turn) -> None:
     from .audit import run
 
-    await run(turn, revision=turn.args, focus=turn.written)
+    subject_id, _, revision = turn.args.partition(" ")
+    await run(turn, subject_id, revision, focus=turn.written)
 
 
 class AuditTool:
@@ -68,7 +69,7 @@ class AuditTool:
 
 @hookimpl
 def aia_modes() -> list[Mode]:
-    return [Mode("audit", "", audit_mode, listed=False, restarts=lambda revision: True)]
+    return [Mode("audit", "", audit_mode, listed=False, restarts=lambda args: True)]
 
 
 @hookimpl

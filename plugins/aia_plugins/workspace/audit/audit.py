@@ -32,18 +32,24 @@ _MOST_AT_ONCE_IN_COPIES = 8
 _COPIES_A_CHECK = 3
 
 
-async def run(turn: Turn, revision: str, focus: str) -> None:
+async def run(turn: Turn, subject_id: str, revision: str, focus: str) -> None:
+    """`subject_id` is what the revision meant when the audit was first asked for."""
     try:
-        await _run(turn, revision, focus)
+        await _run(turn, subject_id, revision, focus)
     except Exception as error:  # to fall back would pass off a plain answer as an audit
         raise Refused(describe(error)) from error
 
 
-async def _run(turn: Turn, revision: str, focus: str) -> None:
+async def _run(turn: Turn, subject_id: str, revision: str, focus: str) -> None:
     session = turn.session
     if not (views := session.service(Views)):
         raise AiaError("An audit needs the workspace plugin, which is not loaded.")
     subject = await in_thread(subject_of, session.folder, revision)
+    if subject_id not in ("", subject.id):
+        raise AiaError(
+            f"That audit was of another change ({subject_id}), and would now be of {subject.title}. "
+            "Start a new one, with --audit or /audit."
+        )
     async with views(session, subject.commit) as view:
         change = await in_thread(change_of, subject, view, session.inputs.limit)
         if not change.diffs:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from aia import AiaError, Incomplete, Session, Turn, in_thread, shorten, unquoted
+from aia import AiaError, Incomplete, Session, Turn, attempt, in_thread, shorten, unquoted
 
-from .subject import edited_since_staged, is_revision
+from .subject import edited_since_staged, is_revision, subject_of
 
 
 async def audit(session: Session, revision: str, focus: str) -> Turn:
@@ -18,7 +18,12 @@ async def audit(session: Session, revision: str, focus: str) -> Turn:
     await session.start()
     await session.check_crew()
     message = f"Audit {revision or 'my latest change'}. {focus}".strip()
-    return await session.send(message, written=focus, mode=f"audit {revision}")
+    subject = (
+        await attempt(in_thread(subject_of, session.folder, revision))
+    ).value  # the turn tells a failure
+    return await session.send(
+        message, written=focus, mode=f"audit {subject.id if subject else '-'} {revision}"
+    )
 
 
 async def from_command_line(session: Session, words: Sequence[str]) -> int:

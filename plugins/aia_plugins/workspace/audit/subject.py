@@ -20,6 +20,8 @@ _MOST_MESSAGE_CHARS = 4000
 class Subject(NamedTuple):
     """A change to audit."""
 
+    id: str
+    """The commit that it ends at, or a word for what is not committed."""
     title: str
     """It follows "Audit"."""
     files: list[FileDiff]
@@ -78,7 +80,7 @@ def _uncommitted(folder: Path, head: str) -> Subject:
         untracked = []
     inside = [name for name in untracked if not name.startswith("../")]
     elsewhere += [name for name in untracked if name.startswith("../")]
-    subject = Subject("the uncommitted change", files, inside, elsewhere)
+    subject = Subject("uncommitted", "the uncommitted change", files, inside, elsewhere)
     return subject._replace(edited_since_staged=edited_since_staged(folder), unseen=unseen)
 
 
@@ -112,7 +114,7 @@ def _committed(folder: Path, revision: str) -> Subject:
         title = f"commit {last[:10]}"
     commits = [f"{first}..{last}"] if is_range else ["--max-count=1", last]
     messages = git(folder, "log", "--format=%B", *commits, "--").decode(errors="replace").strip()
-    return Subject(title, files, [], elsewhere, last, messages[:_MOST_MESSAGE_CHARS])
+    return Subject(last[:10], title, files, [], elsewhere, last, messages[:_MOST_MESSAGE_CHARS])
 
 
 def _commit(folder: Path, name: str) -> str:
