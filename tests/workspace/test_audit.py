@@ -251,7 +251,7 @@ def test_uncommitted_work_on_top_of_a_range_is_named(chat, play, write):
     write("new.py", "x = 1\n")
     _, data = audit(chat, play(a=[]), "HEAD~1..")
     assert data["left_out"] == [
-        {"path": name, "reason": "what is not committed"} for name in ("calc.py", "new.py")
+        {"path": name, "reason": "its uncommitted edits"} for name in ("calc.py", "new.py")
     ]
 
 

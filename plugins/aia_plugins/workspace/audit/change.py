@@ -45,7 +45,7 @@ def change_of(subject: Subject, view: View, most_bytes: int) -> Change:
     diffs: dict[str, str] = {}
     left_out = dict.fromkeys(subject.elsewhere, "outside this folder")
     left_out |= dict.fromkeys(subject.edited_since_staged, "its staged version, which has been edited since")
-    left_out |= dict.fromkeys(subject.uncommitted, "what is not committed")
+    left_out |= dict.fromkeys(subject.uncommitted, "its uncommitted edits")
     left_out |= subject.unseen
     files = [*subject.files, *(FileDiff(name, name, "") for name in subject.untracked)]
     private = view.private_among({name for file in files for name in (file.name, file.old_name)})
