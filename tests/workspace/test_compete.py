@@ -355,3 +355,9 @@ def test_going_on_with_no_terminal_prints_a_patch_and_applies_nothing(chat, play
     result = chat.command("--sandbox", "--continue")
     assert result.stdout.startswith("diff --git") and Path("calc.py").read_text() == BUGGY
     assert "keep it short" in chat.requests[-1].messages[-1].text
+
+
+def test_the_offer_stands_if_its_diff_cannot_be_kept(chat, plays):
+    data_dir().mkdir(parents=True, exist_ok=True)
+    (data_dir() / "patches").write_text("in the way")
+    assert "is applied" in compete(chat, plays(a=change("a + b")))

@@ -18,12 +18,9 @@ async def audit(session: Session, revision: str, focus: str) -> Turn:
     await session.start()
     await session.check_crew()
     message = f"Audit {revision or 'my latest change'}. {focus}".strip()
-    subject = (
-        await attempt(in_thread(subject_of, session.folder, revision))
-    ).value  # the turn tells a failure
-    return await session.send(
-        message, written=focus, mode=f"audit {subject.id if subject else '-'} {revision}"
-    )
+    found = await attempt(in_thread(subject_of, session.folder, revision))  # the turn tells a failure
+    subject_id = found.value.id if found.value else "-"
+    return await session.send(message, written=focus, mode=f"audit {subject_id} {revision}")
 
 
 async def from_command_line(session: Session, words: Sequence[str]) -> int:

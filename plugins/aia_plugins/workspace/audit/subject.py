@@ -71,9 +71,7 @@ def _uncommitted(folder: Path, head: str) -> Subject:
     files, elsewhere = _diff(folder, head or _empty_tree(folder))
     unchanged = set(clean_in_lfs(folder, ""))
     filtered = dict.fromkeys(behind_a_filter(folder), "its Git filter is not run: stage any change")
-    unseen = filtered | dict.fromkeys(
-        busy_submodules(folder), "a submodule's uncommitted work: audit it there"
-    )
+    submodules = dict.fromkeys(busy_submodules(folder), "a submodule's uncommitted work: audit it there")
     files = [file for file in files if not (file.name in unchanged or file.name in filtered)]
     untracked = git_names(folder, "ls-files", "--others", "--exclude-standard", "--", ":/")
     if all(_is_empty(folder / name) for name in untracked):  # as `> audit.json` has just made one
@@ -81,7 +79,7 @@ def _uncommitted(folder: Path, head: str) -> Subject:
     inside = [name for name in untracked if not name.startswith("../")]
     elsewhere += [name for name in untracked if name.startswith("../")]
     subject = Subject("uncommitted", "the uncommitted change", files, inside, elsewhere)
-    return subject._replace(edited_since_staged=edited_since_staged(folder), unseen=unseen)
+    return subject._replace(edited_since_staged=edited_since_staged(folder), unseen=filtered | submodules)
 
 
 def edited_since_staged(folder: Path) -> list[str]:

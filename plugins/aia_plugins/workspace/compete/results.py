@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from textwrap import indent
 
 from aia import AiaError, Draft, Turn, columns, cost_in_words, counted, fenced, shorten, write_whole
@@ -102,11 +104,8 @@ async def _offer(turn: Turn, attempts: dict[str, Attempt]) -> None:
         caveat = ", which fails" if not shown.passed else ", which is flagged" if shown.flag else ""
         hint = " A number shows that attempt." if others else ""
         question = f"{shown.diff}\nApply {shown.robot.name}'s change{caveat}?{hint}"
-        _keep(turn, shown)  # the question may wait for hours, and a kill would lose the drafts
-        try:
+        with _kept_meanwhile(turn, shown):
             answer = await turn.session.choose(question, ["y", "n", *others], "n")
-        finally:
-            patch_file(turn.time).unlink(missing_ok=True)
     if answer != "y":  # the conversation is then told of the best, and not of the last that was read
         shown = next(iter(attempts.values()))
     applied = answer == "y" and await _apply(turn, shown)
@@ -127,6 +126,18 @@ async def _apply(turn: Turn, chosen: Attempt) -> bool:
         turn.session.report(AiaError(f"Nothing is applied: {error} The diff is in {_keep(turn, chosen)}"))
         return False
     return True
+
+
+@contextmanager
+def _kept_meanwhile(turn: Turn, shown: Attempt) -> Iterator[None]:
+    """A question may wait for hours, and a kill would lose the drafts. A full disk must not stop it."""
+    with suppress(OSError):
+        _keep(turn, shown)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            patch_file(turn.time).unlink()
 
 
 def _keep(turn: Turn, chosen: Attempt) -> str:
