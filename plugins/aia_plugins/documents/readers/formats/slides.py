@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from lxml import etree
 
@@ -33,6 +34,7 @@ class _Deck:
         self.conversion = Conversion()
         self.backdrops: dict[str, list[str]] = {}
         self._package = package
+        self._template = cache(package.tree)  # many slides share a layout and a master
         self._p = package.tree(main).tag.removesuffix("presentation")
         lists = map(package.tree, package.linked(main, "commentAuthors", "authors"))
         self._authors = {each.get("id"): each.get("name", "") for authors in lists for each in authors}
@@ -44,7 +46,7 @@ class _Deck:
             raise ValueError(f"it is broken (slide {number} is missing)")
         layout = self._package.first_linked(part, "slideLayout")
         master = layout and self._package.first_linked(layout, "slideMaster")
-        put_in_order(shapes, [self._package.tree(each) for each in (layout, master) if each])
+        put_in_order(shapes, [self._template(each) for each in (layout, master) if each])
         self._mend_text(shapes)
         for shape in list(shapes.iter("{*}pic", "{*}graphicFrame")):
             if mark := self._mark(part, shape):
@@ -77,7 +79,7 @@ class _Deck:
             return
         behind = self._package.first_linked(part, "slideLayout" if name_of(root) == "sld" else "slideMaster")
         if behind and behind not in self.backdrops:
-            tree = self._package.tree(behind)
+            tree = self._template(behind)
             fixed = (shape for shape in tree.iter("{*}sp") if shape.find(".//{*}ph") is None)
             self.backdrops[behind] = [words_in(shape) for shape in fixed if shape.find(".//{*}r") is not None]
             self._note_backdrop(behind, tree)
